@@ -1,0 +1,55 @@
+package sched
+
+import (
+	"strconv"
+	"time"
+)
+
+// MaxArraySize is the most elements that one array may have.
+const MaxArraySize = 1_000_000
+
+// JobRef names a job, or one element of an array. Index is 0 outside arrays.
+type JobRef struct {
+	ID    int64
+	Index int
+}
+
+// String returns "12" or "12[3]".
+func (r JobRef) String() string {
+	id := strconv.FormatInt(r.ID, 10)
+	if r.Index == 0 {
+		return id
+	}
+	return id + "[" + strconv.Itoa(r.Index) + "]"
+}
+
+// Range is the array indices from First to Last, Step apart. All three are at least 1.
+type Range struct{ First, Last, Step int }
+
+// Job is the change that submits a job or a whole array. It holds what scheduling needs, and no command.
+type Job struct {
+	// ID is positive and rises in order of arrival.
+	ID                         int64
+	Name, User, Queue, Project string
+	// Submitted and Begin, the earliest start, are in Unix nanoseconds.
+	Submitted, Begin int64
+	// Slots is the least number of slots. MaxSlots, if greater, is the most.
+	Slots, MaxSlots int
+	// Requirement is in the language of package resreq. Bare memory numbers are MB.
+	Requirement string
+	// Hosts lists the hosts and groups to run on. "name+2" prefers one, and "others" allows the rest.
+	Hosts []string
+	// AvoidHosts lists hosts not to run on.
+	AvoidHosts []string
+	RunLimit   time.Duration
+	Exclusive  bool
+	Held       bool
+	// Within a queue, a higher Priority goes first, then a lower Rank, then a lower ID.
+	Priority int
+	Rank     int64
+	// Dependency names jobs by id. See ResolveDependency.
+	Dependency string
+	// Array is empty outside arrays. Throttle, if positive, is the most elements that run at once.
+	Array    []Range
+	Throttle int
+}

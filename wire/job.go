@@ -1,0 +1,102 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/myxce/xce/sched"
+)
+
+// State is a job's state, in LSF's words.
+type State string
+
+// The states of a job.
+const (
+	Pending         State = "PEND"
+	Held            State = "PSUSP"
+	Running         State = "RUN"
+	SystemSuspended State = "SSUSP"
+	UserSuspended   State = "USUSP"
+	Unknown         State = "UNKWN" // its host is silent
+	Zombie          State = "ZOMBI" // killed while its host is silent
+	Done            State = "DONE"
+	Exited          State = "EXIT"
+)
+
+// Ended reports whether s is DONE or EXIT.
+func (s State) Ended() bool { return s == Done || s == Exited }
+
+// Submission asks for a job or an array. Only Command or Script is required.
+type Submission struct {
+	// Command is a line for sh. Script is the text of a file, run by its #! line or else by sh.
+	Command, Script string
+	// Env holds NAME=value entries. Dir is the working directory, and SubmitDir the one submitted from.
+	Env            []string
+	Dir, SubmitDir string
+	Umask          int
+	// Stdout and Stderr may hold %J and %I. They are appended to, unless the Truncate fields say otherwise.
+	Stdin, Stdout, Stderr          string
+	TruncateStdout, TruncateStderr bool
+	// NoReport leaves the job report out of Stdout.
+	NoReport          bool
+	LoginShell        string
+	PreExec, PostExec string
+	// Interactive joins the job's streams to the client's, and Terminal does so through a terminal.
+	Interactive, Terminal bool
+
+	Name, Description, Queue, Project, UserGroup string
+	Array                                        []sched.Range
+	Throttle                                     int
+	// Slots is the least number of slots, 1 if it is 0. MaxSlots, if greater, is the most.
+	Slots, MaxSlots int
+	// Requirements are merged. Their bare memory numbers are in the cluster's memory unit.
+	Requirements []string
+	Hosts        []string
+	Exclusive    bool
+	Held         bool
+	Rerunnable   bool
+	Priority     int
+	Dependency   string
+	// Begin is the earliest start. At Deadline the job is killed.
+	Begin, Deadline    time.Time
+	RunLimit, CPULimit time.Duration
+	// MemoryLimit is for the whole job: "4GB", or a bare number in the cluster's memory unit.
+	MemoryLimit string
+}
+
+// Job is the state of a job, or of one element of an array.
+type Job struct {
+	ID                                          int64
+	Index                                       int
+	Name, Description, User, Queue, Project     string
+	State                                       State
+	SubmitHost, Dir, SubmitDir                  string
+	Stdin, Stdout, Stderr, Requirement, Depends string
+	// Command is empty unless the owner or an admin asks.
+	Command         string
+	Slots, MaxSlots int
+	Priority        int
+	Allocation      sched.Allocation
+	// Attempt counts dispatches.
+	Attempt int
+	// PendReason is one line, for a job that waits or is suspended.
+	PendReason string
+	// ExitCode is 128 plus the signal for a job that a signal ended.
+	ExitCode int
+	// ExitReason is LSF's name for why XCE ended the job, such as TERM_MEMLIMIT, and ExitMessage explains it.
+	ExitReason, ExitMessage     string
+	Submitted, Started, Ended   time.Time
+	RunLimit, CPULimit, CPUTime time.Duration
+	// MemoryLimit and PeakMemory are in bytes.
+	MemoryLimit, PeakMemory int64
+	// History is filled only on request.
+	History []JobEvent
+}
+
+// JobEvent is one step in a job's history.
+type JobEvent struct {
+	Time time.Time
+	// State is the job's state after the event.
+	State State
+	// Text says what happened, such as "dispatched to h1".
+	Text string
+}
