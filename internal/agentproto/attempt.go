@@ -1,0 +1,130 @@
+package agentproto
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/myxce/xce/sched"
+)
+
+// Attempt names one dispatch of a job or of an element of an array.
+type Attempt struct {
+	Job    sched.JobRef
+	Number int
+}
+
+// String returns "12[3].1".
+func (a Attempt) String() string { return a.Job.String() + "." + strconv.Itoa(a.Number) }
+
+// User is whom a job runs as: the submitter, as the kernel described them at submission.
+type User struct {
+	Name     string
+	UID, GID int
+	Groups   []int
+}
+
+// Start runs an attempt. It goes to the first host of the allocation only.
+type Start struct {
+	Attempt Attempt
+	User    User
+	// Command is a line for sh. Script, if it is set, is the text of a file.
+	Command, Script string
+	Env             []string
+	Dir, SubmitDir  string
+	Umask, Nice     int
+	// Stdin, Stdout and Stderr are as submitted: the host expands %J, %I and ~, and supplies the default.
+	Stdin, Stdout, Stderr          string
+	TruncateStdout, TruncateStderr bool
+	NoReport                       bool
+	LoginShell                     string
+	// PreExec and PostExec are lines for sh, run in order as the user. Empty ones are skipped.
+	PreExec, PostExec []string
+	// An Interactive job waits for an Open that attaches to it.
+	Interactive, Terminal bool
+
+	Name, Queue, Project, SubmitHost string
+	Submitted                        time.Time
+	// Array is the range that holds this element's index.
+	Array sched.Range
+	// Allocation gives the hosts, and the charge of "gpu" on this one gives the number of devices.
+	Allocation sched.Allocation
+
+	// The host enforces the limits, also while it has no controller. MemoryLimit is in bytes.
+	RunLimit, CPULimit time.Duration
+	MemoryLimit        int64
+	Deadline           time.Time
+}
+
+// Started says that an attempt's command has been forked. It is not sent for one that ends at once.
+type Started struct {
+	Attempt Attempt
+	At      time.Time
+	PID     int
+}
+
+// Ending is the way in which an attempt ended.
+type Ending uint8
+
+// The endings.
+const (
+	// Exited means that the command ended by itself. The job is DONE if and only if the exit code is 0.
+	Exited Ending = iota
+	// Killed means that a Kill or a limit ended it. The exit code is never 0.
+	Killed
+	// NotStarted means that the command could not be run, as when its output file cannot be opened.
+	NotStarted
+	// PreExecFailed means that a pre-exec command failed, so the job should wait again.
+	PreExecFailed
+	// Lost means that the host lost track of it. It may have run, so it reruns only if it is rerunnable.
+	Lost
+)
+
+// Finished says that an attempt has ended and that none of its processes is left.
+type Finished struct {
+	Attempt Attempt
+	Ending  Ending
+	// ExitCode is 128 plus the signal for a command that a signal ended.
+	ExitCode int
+	// Reason is LSF's name for the cause, such as TERM_MEMLIMIT, or the Kill's. Message explains it.
+	Reason, Message string
+	// Started is zero if the command never ran.
+	Started, Ended time.Time
+	CPUTime        time.Duration
+	// PeakMemory is in bytes.
+	PeakMemory int64
+}
+
+// The reasons that a host gives by itself.
+const (
+	ReasonRunLimit    = "TERM_RUNLIMIT"
+	ReasonCPULimit    = "TERM_CPULIMIT"
+	ReasonMemoryLimit = "TERM_MEMLIMIT"
+	ReasonDeadline    = "TERM_DEADLINE"
+	ReasonSignal      = "TERM_EXTERNAL_SIGNAL"
+	ReasonZombie      = "TERM_ZOMBIE"
+	ReasonPreExec     = "TERM_PRE_EXEC_FAIL"
+	ReasonUnknown     = "TERM_UNKNOWN"
+)
+
+// Usage is what a running attempt has used so far. Memory is in bytes.
+type Usage struct {
+	Attempt            Attempt
+	CPUTime            time.Duration
+	Memory, PeakMemory int64
+}
+
+// Kill ends an attempt with SIGINT, SIGTERM and SIGKILL, Config.Grace apart, even if it is suspended.
+type Kill struct {
+	Attempt Attempt
+	// Reason, such as TERM_OWNER, and Message come back in the Finished.
+	Reason, Message string
+	// Force sends SIGKILL at once.
+	Force bool
+}
+
+// Signal sends one signal to every process of an attempt.
+type Signal struct {
+	Attempt Attempt
+	// Number is Linux's.
+	Number int
+}

@@ -1,0 +1,34 @@
+// Package agentproto is what a controller and the agent of a host say to each other.
+//
+// The agent dials, says hello and sends a Join. The controller logs the join, then answers with a Welcome or
+// a Refusal. From then on the controller sends Commands and the agent sends Reports, each in order. Either
+// side gives the connection up after Config.Silence without a message.
+//
+// # Nothing lost, nothing run twice
+//
+// The controller's log says what should run, and the host's journal says what did. These rules keep the two
+// in step across a crash of the controller, the agent, the supervisor or the machine:
+//
+//  1. A dispatch is durable before its Start is sent, and every dispatch of a job has a new Attempt number.
+//  2. The host journals an attempt before it forks, and ignores a Start for an attempt that it knows.
+//  3. The host keeps each Finished, and sends it again after every Welcome, until an Ack names it. The
+//     controller sends Ack once the end is durable, or at once if the attempt is not the job's current one.
+//  4. Welcome.Expected lists every attempt that the log, as of the join, has on this host as first host,
+//     whether running, suspended, unknown or being killed. The host kills whatever else it runs.
+//  5. After the Welcome, the controller repeats its wishes for each expected attempt: Kill if it is being
+//     killed; otherwise Start if Join.Known lacks it, then Suspend or Resume. All of these can be repeated.
+//  6. A Kill of an attempt that the host does not know is answered with a Finished, and bars a later Start.
+//  7. An attempt whose supervisor died is killed, and finishes as Lost.
+//  8. A journal that is new, or that was written before the machine last booted, may lack attempts that ran.
+//     The host then finishes every expected attempt that it does not know as Lost, and never starts it.
+//
+// By rule 8 no fsync stands between a Start and its fork. Exits are synced in batches, off the reporting path.
+//
+// # Streams
+//
+// Job output and input never share the connection above, so a slow reader stalls only itself. The controller
+// sends Open; the agent dials again, with the Open's Stream number in its hello; and the controller joins that
+// connection to the client's, byte for byte. The client and the host then exchange chunks, and the host's last
+// one carries an exit code or an error. A task lives only as long as its stream, so the controller ends the
+// tasks of a job by closing their streams.
+package agentproto

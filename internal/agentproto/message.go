@@ -1,0 +1,121 @@
+package agentproto
+
+import (
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+)
+
+// Join is an agent's first message.
+type Join struct {
+	Host       string
+	Attributes Attributes
+	// Load holds the first readings, so that jobs need not wait for a report.
+	Load Load
+	// Known lists the attempts that run here, or that have ended and await an Ack.
+	Known []Attempt
+	// Instance is the same for as long as the worker keeps its directory, and differs between workers.
+	Instance string
+}
+
+// Attributes are what a host knows of itself. Sizes are in MB.
+type Attributes struct {
+	Type, Model       string
+	CPUs, Disks       int
+	Memory, Swap, Tmp int64
+}
+
+// Load replaces all that a host reported before. It is sent every Config.Interval, so it is also the heartbeat.
+type Load struct {
+	// Values holds the built-in load indices, and the fresh values of dynamic resource commands.
+	Values []resmgr.NameValue
+	// Measured sums each job's use, capped at its reservation.
+	Measured []resmgr.NameValue
+	Jobs     []Usage
+}
+
+// Report is a message from an agent. Exactly one field is set.
+type Report struct {
+	Join     *Join
+	Load     *Load
+	Started  *Started
+	Finished *Finished
+}
+
+// Command is a message from the controller. At most one field is set.
+// An empty Command is a heartbeat: the controller answers each Load with one.
+type Command struct {
+	Welcome *Welcome
+	Refusal *Refusal
+	Config  *Config
+	Start   *Start
+	Kill    *Kill
+	Signal  *Signal
+	Suspend *Attempt
+	Resume  *Attempt
+	Ack     *Attempt
+	Open    *Open
+}
+
+// Welcome accepts a Join.
+type Welcome struct {
+	Config   Config
+	Expected []Attempt
+}
+
+// Refusal turns a Join down, or ends a connection, as when the host is removed.
+type Refusal struct {
+	Message string
+	// Final means that trying again is of no use, so the agent exits.
+	Final bool
+}
+
+// Config is the part of the configuration that concerns one host. Zero durations mean the defaults.
+type Config struct {
+	Cluster string
+	// Resources are those beyond the built-in ones. They apply before Values.
+	Resources []resmgr.Definition
+	// Values are the host's configured values, and the shared ones of its pools.
+	Values []resmgr.NameValue
+	// Probes are the commands that this host runs for its dynamic resources.
+	Probes []Probe
+	// Grace is the time between the signals that end a job.
+	Grace time.Duration
+	// Interval is the time between load reports, and Silence the longest wait for any message.
+	Interval, Silence time.Duration
+}
+
+// The defaults of Config.
+const (
+	DefaultGrace    = 10 * time.Second
+	DefaultInterval = time.Second
+	DefaultSilence  = 30 * time.Second
+)
+
+// Probe is a line for sh that prints the values of dynamic resources as LSF's elim does: "2 a 10 b 3".
+// It may print once and exit, to be run again after Interval, or keep printing.
+type Probe struct {
+	Command string
+	// Resources are the names that it may report.
+	Resources []string
+	Interval  time.Duration
+}
+
+// Open asks for a stream. The controller has checked that the client may have it.
+// Unless Peek or Task is set, it attaches to an interactive attempt.
+type Open struct {
+	// Stream is the number by which the controller knows the connection that the agent dials.
+	Stream uint64
+	// Attempt is the job's current one. Its Start has been sent first.
+	Attempt Attempt
+	Peek    *Peek
+	// Task runs a command on this host as part of the attempt, whose first host may be another.
+	// Only User, Command, Env, Dir, Umask, Nice, Allocation and the job's names and limits are read.
+	Task *Start
+}
+
+// Peek reads what an attempt has written so far.
+type Peek struct {
+	// Follow goes on until the attempt ends.
+	Follow bool
+}
