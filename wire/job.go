@@ -63,6 +63,14 @@ type Submission struct {
 	MemoryLimit string
 }
 
+// Receipt says that a submission is on disk.
+type Receipt struct {
+	ID    int64
+	Queue string
+	// Warnings name what was ignored, or why the job may never start.
+	Warnings []string
+}
+
 // Job is the state of a job, or of one element of an array.
 type Job struct {
 	ID                                          int64
@@ -71,11 +79,16 @@ type Job struct {
 	State                                       State
 	SubmitHost, Dir, SubmitDir                  string
 	Stdin, Stdout, Stderr, Requirement, Depends string
-	// Command is empty unless the owner or an admin asks.
+	// Command is empty unless the owner or an admin asks. For a script it is the first lines.
 	Command         string
+	UserGroup       string
 	Slots, MaxSlots int
 	Priority        int
-	Allocation      sched.Allocation
+	// AskedHosts are the hosts and groups that the submission named.
+	AskedHosts                         []string
+	Exclusive, Rerunnable, Interactive bool
+	Begin, Deadline                    time.Time
+	Allocation                         sched.Allocation
 	// Attempt counts dispatches.
 	Attempt int
 	// PendReason is one line, for a job that waits or is suspended.
@@ -92,6 +105,9 @@ type Job struct {
 	History []JobEvent
 }
 
+// Ref returns the job's id and index.
+func (j Job) Ref() sched.JobRef { return sched.JobRef{ID: j.ID, Index: j.Index} }
+
 // JobEvent is one step in a job's history.
 type JobEvent struct {
 	Time time.Time
@@ -99,4 +115,74 @@ type JobEvent struct {
 	State State
 	// Text says what happened, such as "dispatched to h1".
 	Text string
+}
+
+// Filter selects jobs and array elements. An empty field selects all.
+type Filter struct {
+	// Jobs are found by id, however long ago they ended. Index 0 of an array means each element.
+	Jobs                 []sched.JobRef
+	User, Queue, Project string
+	// Host is one of the hosts that the job holds or held.
+	Host string
+	// Name may hold *, which stands for any text.
+	Name string
+	// Search is text to find in the id, name, user, queue or project, in either case.
+	Search string
+	States []State
+	// Ended admits DONE and EXIT jobs, which are otherwise left out unless Jobs or States names them.
+	Ended bool
+	// EndedSince leaves out jobs that ended earlier.
+	EndedSince time.Time
+	// History fills Job.History.
+	History bool
+}
+
+// Page is part of a listing, in order of id and index.
+type Page struct {
+	Jobs []Job
+	// Next is where the next page starts after, or zero on the last page. A page before the last may be short.
+	Next sched.JobRef
+}
+
+// Verb is something that can be done to a job.
+type Verb string
+
+// The verbs.
+const (
+	Kill    Verb = "kill"
+	Signal  Verb = "signal"
+	Stop    Verb = "stop"
+	Resume  Verb = "resume"
+	Requeue Verb = "requeue"
+	// Top and Bottom move a job among the waiting jobs of its queue.
+	Top    Verb = "top"
+	Bottom Verb = "bottom"
+)
+
+// Action is a Verb with its options.
+type Action struct {
+	Verb Verb
+	// Signal is the signal's number on Linux, for the verb Signal.
+	Signal int
+	// Force makes Kill end the job at once, without waiting for its host.
+	Force bool
+	// AsDone makes Kill end a running job as DONE.
+	AsDone bool
+	// Hold makes Requeue leave the job in PSUSP.
+	Hold bool
+}
+
+// Result is the outcome of an Action for one job.
+type Result struct {
+	Job sched.JobRef
+	// Err is nil if the action was taken.
+	Err *Error
+}
+
+// Modification changes a job that has not ended.
+type Modification struct {
+	// Fields names the fields of To that replace the job's, such as "Queue" and "RunLimit".
+	// A zero value in To clears the setting.
+	Fields []string
+	To     Submission
 }

@@ -1,0 +1,96 @@
+package rpc
+
+import (
+	"fmt"
+	"net"
+	"os/user"
+	"strconv"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// PeerCaller asks the kernel who is at the other end of conn.
+func PeerCaller(conn *net.UnixConn) (Caller, error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return Caller{}, err
+	}
+	var caller Caller
+	var readErr error
+	if err := raw.Control(func(fd uintptr) { caller, readErr = readCredentials(int(fd)) }); err != nil {
+		return Caller{}, err
+	}
+	if readErr != nil {
+		return Caller{}, fmt.Errorf("cannot read the peer's credentials: %w", readErr)
+	}
+	caller.User = userName(caller.UID)
+	return caller, nil
+}
+
+func readCredentials(fd int) (Caller, error) {
+	cred, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return Caller{}, err
+	}
+	for groups := make([]uint32, 32); ; {
+		size := uint32(4 * len(groups))
+		_, _, errno := unix.Syscall6(unix.SYS_GETSOCKOPT, uintptr(fd), unix.SOL_SOCKET, unix.SO_PEERGROUPS,
+			uintptr(unsafe.Pointer(&groups[0])), uintptr(unsafe.Pointer(&size)), 0)
+		switch errno {
+		case 0:
+			return Caller{UID: cred.Uid, GID: cred.Gid, Groups: groups[:size/4]}, nil
+		case unix.ERANGE:
+			groups = make([]uint32, size/4+1)
+		default:
+			// Kernels before 4.13 and some sandboxes do not tell.
+			return Caller{UID: cred.Uid, GID: cred.Gid, Groups: listedGroups(cred.Uid)}, nil
+		}
+	}
+}
+
+func listedGroups(uid uint32) []uint32 {
+	account, err := user.LookupId(strconv.FormatUint(uint64(uid), 10))
+	if err != nil {
+		return nil
+	}
+	ids, _ := account.GroupIds() // an unreadable group file grants no groups
+	var groups []uint32
+	for _, id := range ids {
+		if gid, err := strconv.ParseUint(id, 10, 32); err == nil {
+			groups = append(groups, uint32(gid))
+		}
+	}
+	return groups
+}
+
+type cachedName struct {
+	name    string
+	expires time.Time
+}
+
+var names = struct {
+	sync.Mutex
+	byUID map[uint32]cachedName
+}{byUID: map[uint32]cachedName{}}
+
+// userName is the login name of uid, or the number if it has none. Every submission asks, so it is cached.
+func userName(uid uint32) string {
+	names.Lock()
+	cached := names.byUID[uid]
+	names.Unlock()
+	if time.Now().Before(cached.expires) {
+		return cached.name
+	}
+	name := strconv.FormatUint(uint64(uid), 10)
+	account, err := user.LookupId(name)
+	if err != nil {
+		return name
+	}
+	names.Lock()
+	defer names.Unlock()
+	names.byUID[uid] = cachedName{account.Username, time.Now().Add(10 * time.Second)}
+	return account.Username
+}

@@ -1,0 +1,67 @@
+package rpc
+
+import (
+	"io"
+	"net"
+
+	"github.com/myxce/xce/wire"
+)
+
+// Greet sends hello and reads the answer, and nothing beyond it. A refusal is returned as a *wire.Error,
+// beside the Welcome that may name the leader. The caller sets any deadline.
+func Greet(conn net.Conn, hello Hello) (Welcome, error) {
+	hello.Version = Version
+	var welcome Welcome
+	if err := writeOne(conn, &hello); err != nil {
+		return welcome, err
+	}
+	if err := readOne(conn, &welcome); err != nil {
+		return welcome, err
+	}
+	if welcome.Err != nil {
+		return welcome, welcome.Err
+	}
+	return welcome, checkVersion("controller", welcome.Version)
+}
+
+// ReadHello reads a connection's first frame, and nothing beyond it. It refuses a peer that is too old.
+func ReadHello(conn net.Conn) (Hello, error) {
+	var hello Hello
+	if err := readOne(conn, &hello); err != nil {
+		return hello, err
+	}
+	if hello.Version < OldestVersion {
+		err := wire.ErrVersion.Errorf("this program speaks protocol %d, and the controller %d to %d: upgrade it",
+			hello.Version, OldestVersion, Version)
+		_ = Answer(conn, hello, Welcome{Err: err}) // the connection is closed either way
+		return hello, err
+	}
+	return hello, nil
+}
+
+// Answer sends welcome, with the newest version that both ends speak.
+func Answer(conn net.Conn, hello Hello, welcome Welcome) error {
+	welcome.Version = min(hello.Version, Version)
+	return writeOne(conn, &welcome)
+}
+
+func checkVersion(peer string, version int) error {
+	if version < OldestVersion || version > Version {
+		return wire.ErrVersion.Errorf("the %s speaks protocol %d, and this program %d to %d: upgrade the older one",
+			peer, version, OldestVersion, Version)
+	}
+	return nil
+}
+
+// Splice copies bytes both ways until either connection ends, and closes both.
+func Splice(a, b net.Conn) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = io.Copy(a, b) // each end learns of a failure from the close
+		a.Close()
+	}()
+	_, _ = io.Copy(b, a)
+	b.Close()
+	<-done
+}

@@ -1,0 +1,165 @@
+// Package rpc is the protocol of a connection to a controller: the hello that opens every connection,
+// the requests of clients, and the chunks of a stream.
+package rpc
+
+import (
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// The protocol versions that this release speaks.
+const (
+	Version       = 1
+	OldestVersion = 1
+)
+
+// Role says what a connection is for.
+type Role string
+
+// The roles.
+const (
+	// RoleClient is followed by Requests.
+	RoleClient Role = "client"
+	// RoleRelay vouches for a user on another machine. That user's own Hello follows.
+	RoleRelay Role = "relay"
+	// RoleAgent is followed by the agent protocol.
+	RoleAgent Role = "agent"
+	// RoleEnrol trades a join token for a certificate.
+	RoleEnrol Role = "enrol"
+	// RoleStream is an agent's end of a stream, and is followed by Chunks.
+	RoleStream Role = "stream"
+	// RoleRaft is followed by the traffic between controllers.
+	RoleRaft Role = "raft"
+)
+
+// Hello is the first frame of every connection.
+type Hello struct {
+	Version int
+	Role    Role
+	// Host is the name of the agent that speaks. Over TLS the certificate must agree.
+	Host string
+	// Caller is set for RoleRelay, and Stream for RoleStream.
+	Caller Caller
+	Stream uint64
+}
+
+// Welcome answers a Hello.
+type Welcome struct {
+	// Version is the one that both ends now speak.
+	Version int
+	Err     *wire.Error
+	// Leader is the address to try instead, if a follower knows one.
+	Leader string
+}
+
+// Caller is a user, as the kernel of that user's machine names them.
+type Caller struct {
+	User     string
+	UID, GID uint32
+	Groups   []uint32
+}
+
+// Op names a request.
+type Op string
+
+// The requests.
+const (
+	OpSubmit     Op = "submit"
+	OpJobs       Op = "jobs"
+	OpSubmission Op = "submission"
+	OpWait       Op = "wait"
+	OpWaitFor    Op = "wait-for"
+	OpWhy        Op = "why"
+	OpControl    Op = "control"
+	OpModify     Op = "modify"
+	OpCluster    Op = "cluster"
+	OpHosts      Op = "hosts"
+	OpQueues     Op = "queues"
+	OpResources  Op = "resources"
+	OpLimits     Op = "limits"
+	OpUsers      Op = "users"
+	OpAdminHost  Op = "admin-host"
+	OpAdminQueue Op = "admin-queue"
+	OpReload     Op = "reload"
+	OpToken      Op = "token"
+	OpBackup     Op = "backup"
+	OpWatch      Op = "watch"
+	OpPeers      Op = "peers"
+	OpRemovePeer Op = "remove-peer"
+	// OpCancel abandons the request with the same ID, and has no reply.
+	OpCancel Op = "cancel"
+	// After the reply to one of these, the connection carries Chunks.
+	OpAttach Op = "attach"
+	OpPeek   Op = "peek"
+	OpLaunch Op = "launch"
+)
+
+// Request is one call. Many may be in flight, and replies come in any order.
+type Request struct {
+	ID uint64
+	Op Op
+	// Key makes it safe to send a change again after a lost reply.
+	Key        string
+	Submission *wire.Submission
+	// Fields are those of Submission that OpModify applies.
+	Fields []string
+	Filter *wire.Filter
+	// Job is the subject of the request, or the place after which a page starts.
+	Job    sched.JobRef
+	Limit  int
+	Action *wire.Action
+	Task   *wire.Task
+	// Name is a host, queue or peer. Text is a comment, condition or address.
+	Name, Verb, Text string
+	Follow           bool
+}
+
+// Reply answers the Request with the same ID.
+type Reply struct {
+	ID uint64
+	// More means that further replies follow, or for OpHosts that there is another page.
+	More       bool
+	Err        *wire.Error
+	Receipt    *wire.Receipt
+	Page       *wire.Page
+	Submission *wire.Submission
+	Results    []wire.Result
+	Why        *sched.Explanation
+	Cluster    *wire.Cluster
+	Hosts      []wire.Host
+	Queues     []sched.QueueStatus
+	Resources  []wire.Resource
+	Limits     []sched.LimitStatus
+	Users      []wire.User
+	Events     []wire.Event
+	Peers      []wire.Peer
+	Warnings   []string
+	Data       []byte
+}
+
+// ChunkKind is the type of a Chunk.
+type ChunkKind uint8
+
+// The kinds of chunk.
+const (
+	// Stdin, Stdout and Stderr carry Data.
+	Stdin ChunkKind = iota + 1
+	Stdout
+	Stderr
+	CloseStdin
+	// Resize sets the terminal to A rows and B columns.
+	Resize
+	// Signal sends the signal A.
+	Signal
+	// Exit ends the stream with the exit code A.
+	Exit
+	// Failure ends the stream with the message in Data.
+	Failure
+)
+
+// Chunk is one frame of a stream between a client and an agent.
+type Chunk struct {
+	Kind ChunkKind
+	Data []byte
+	A, B int
+}
