@@ -1,0 +1,123 @@
+// Package codec is the run-time half of XCE's Cap'n Proto codecs. The other half is written by wiregen.
+//
+// A generated [Type] lists a struct's fields once, and that one list serves to encode and to decode,
+// so the two cannot disagree. Empty slices decode as nil, and times decode in the local zone.
+package codec
+
+import (
+	"errors"
+	"fmt"
+
+	"capnproto.org/go/capnp/v3"
+)
+
+// MaxSize is the size of the largest message, in bytes.
+const MaxSize = 64 << 20
+
+// maxExpansion bounds the memory that lists may take once decoded, as a multiple of the message's size.
+const maxExpansion = 16
+
+var (
+	// ErrTooLarge means that a message would exceed MaxSize.
+	ErrTooLarge = errors.New("message is larger than the limit of 64 MiB")
+	// ErrMalformed is wrapped by errors about bytes that are not a message of the expected type.
+	ErrMalformed = errors.New("malformed message")
+	// ErrUnknownArm is wrapped by errors about a union's arm that this release does not know.
+	ErrUnknownArm = errors.New("unknown kind of message, perhaps from a newer release")
+)
+
+// Type is the codec of T. Goroutines may share it.
+type Type[T any] struct {
+	// Words and Pointers are the sizes of the struct's two sections.
+	Words, Pointers uint16
+	// Fields passes each field of v to this package's function for its type.
+	Fields func(s Struct, v *T)
+}
+
+// Struct is a struct in a message that is being encoded or decoded.
+type Struct struct {
+	raw capnp.Struct
+	*pass
+}
+
+// pass is the state of one encoding or decoding. It keeps the first error, so that fields need not return one.
+type pass struct {
+	encoding  bool
+	allowance int
+	err       error
+}
+
+func (p *pass) ok(err error) bool {
+	if p.err == nil {
+		p.err = err
+	}
+	return p.err == nil
+}
+
+func (t *Type[T]) size() capnp.ObjectSize {
+	return capnp.ObjectSize{DataSize: capnp.Size(t.Words) * 8, PointerCount: t.Pointers}
+}
+
+// Marshal returns v as a message in Cap'n Proto's standard stream encoding.
+func (t *Type[T]) Marshal(v *T) ([]byte, error) {
+	msg, segment, err := capnp.NewMessage(capnp.SingleSegment(nil))
+	if err != nil {
+		return nil, err
+	}
+	defer msg.Release()
+	root, err := capnp.NewRootStruct(segment, t.size())
+	if err != nil {
+		return nil, err
+	}
+	p := &pass{encoding: true}
+	t.Fields(Struct{root, p}, v)
+	if p.err != nil {
+		return nil, p.err
+	}
+	data, err := msg.Marshal()
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
+
+// Unmarshal decodes a message. The result shares no memory with data.
+func (t *Type[T]) Unmarshal(data []byte) (T, error) {
+	var v, zero T
+	if len(data) > MaxSize {
+		return zero, ErrTooLarge
+	}
+	switch err := decode(data, func(s Struct) { t.Fields(s, &v) }); {
+	case err == nil:
+		return v, nil
+	case errors.Is(err, ErrUnknownArm):
+		return zero, err
+	default:
+		return zero, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+}
+
+func decode(data []byte, fields func(Struct)) (err error) {
+	// The library panics on some pointers that no encoder writes.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	msg, err := capnp.Unmarshal(data)
+	if err != nil {
+		return err
+	}
+	// Each object is read once, so only pointers that share a target can spend more than this.
+	msg.ResetReadLimit(2 * uint64(len(data)))
+	root, err := msg.Root()
+	if err != nil {
+		return err
+	}
+	if !root.Struct().IsValid() {
+		return errors.New("its root is not a struct")
+	}
+	p := &pass{allowance: maxExpansion*len(data) + 4096}
+	fields(Struct{root.Struct(), p})
+	return p.err
+}

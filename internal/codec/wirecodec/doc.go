@@ -1,0 +1,4 @@
+// Package wirecodec holds the generated codecs of package wire's types.
+package wirecodec
+
+//go:generate go run github.com/myxce/xce/internal/wiregen -from wire

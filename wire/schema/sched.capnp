@@ -1,0 +1,340 @@
+# Kept by wiregen from the Go types of sched. Ordinals never change.
+@0xbefdc66314a2ee35;
+using ResmgrSchema = import "/wire/schema/resmgr.capnp";
+
+struct Placement {
+  host @0 :Data;
+  slots @1 :Int64;
+}
+
+struct Charge {
+  host @0 :Data;
+  pool @1 :Data;
+  resource @2 :Data;
+  amount @3 :Int64;
+  seconds @4 :Int64;
+  decay @5 :Bool;
+}
+
+struct Allocation {
+  hosts @0 :List(Placement);
+  charges @1 :List(Charge);
+}
+
+struct Pool {
+  name @0 :Data;
+  hosts @1 :List(Data);
+  values @2 :List(ResmgrSchema.NameValue);
+}
+
+struct Share {
+  holder @0 :Data;
+  shares @1 :Int64;
+}
+
+struct Queue {
+  name @0 :Data;
+  description @1 :Data;
+  priority @2 :Int64;
+  default @3 :Bool;
+  closed @4 :Bool;
+  inactive @5 :Bool;
+  users @6 :List(Data);
+  hosts @7 :List(Data);
+  requirement @8 :Data;
+  defaultRunLimit @9 :Int64;
+  maxRunLimit @10 :Int64;
+  maxJobSlots @11 :Int64;
+  dispatchWindow @12 :Data;
+  runWindow @13 :Data;
+  thresholds @14 :List(ResmgrSchema.Threshold);
+  shares @15 :List(Share);
+  preempts @16 :List(Data);
+  requeuePreempted @17 :Bool;
+}
+
+struct Limit {
+  name @0 :Data;
+  users @1 :List(Data);
+  queues @2 :List(Data);
+  hosts @3 :List(Data);
+  projects @4 :List(Data);
+  perUser @5 :Bool;
+  perQueue @6 :Bool;
+  perHost @7 :Bool;
+  perProject @8 :Bool;
+  caps @9 :List(ResmgrSchema.NameValue);
+}
+
+struct Group {
+  name @0 :Data;
+  members @1 :List(Data);
+}
+
+struct Config {
+  policy @0 :Data;
+  resources @1 :List(ResmgrSchema.Definition);
+  pools @2 :List(Pool);
+  queues @3 :List(Queue);
+  limits @4 :List(Limit);
+  hostGroups @5 :List(Group);
+  userGroups @6 :List(Group);
+  reservePerSlot @7 :Bool;
+  grace @8 :Int64;
+  memoryUnit @9 :Data;
+}
+
+struct Range {
+  first @0 :Int64;
+  last @1 :Int64;
+  step @2 :Int64;
+}
+
+struct Ended {
+  id @0 :Int64;
+  indices @1 :List(Range);
+  done @2 :Bool;
+  exitCode @3 :Int64;
+}
+
+struct JobRef {
+  id @0 :Int64;
+  index @1 :Int64;
+}
+
+struct Finish {
+  job @0 :JobRef;
+  done @1 :Bool;
+  exitCode @2 :Int64;
+  cpuTime @3 :Int64;
+}
+
+struct Hold {
+  job @0 :JobRef;
+  release @1 :Bool;
+}
+
+struct Host {
+  name @0 :Data;
+  slots @1 :Int64;
+  down @2 :Bool;
+  closed @3 :Bool;
+  locked @4 :Bool;
+  comment @5 :Data;
+  dispatchWindow @6 :Data;
+  thresholds @7 :List(ResmgrSchema.Threshold);
+  values @8 :List(ResmgrSchema.NameValue);
+}
+
+struct Job {
+  id @0 :Int64;
+  name @1 :Data;
+  user @2 :Data;
+  queue @3 :Data;
+  project @4 :Data;
+  submitted @5 :Int64;
+  begin @6 :Int64;
+  slots @7 :Int64;
+  maxSlots @8 :Int64;
+  requirement @9 :Data;
+  hosts @10 :List(Data);
+  avoidHosts @11 :List(Data);
+  runLimit @12 :Int64;
+  exclusive @13 :Bool;
+  held @14 :Bool;
+  priority @15 :Int64;
+  rank @16 :Int64;
+  dependency @17 :Data;
+  array @18 :List(Range);
+  throttle @19 :Int64;
+}
+
+struct Load {
+  host @0 :Data;
+  pool @1 :Data;
+  values @2 :List(ResmgrSchema.NameValue);
+  measured @3 :List(ResmgrSchema.NameValue);
+}
+
+struct Modify {
+  job @0 :Job;
+}
+
+struct QueueState {
+  queue @0 :Data;
+  closed @1 :Bool;
+  inactive @2 :Bool;
+}
+
+struct RemoveHost {
+  name @0 :Data;
+}
+
+struct Requeue {
+  job @0 :JobRef;
+  cpuTime @1 :Int64;
+}
+
+struct Running {
+  job @0 :JobRef;
+  allocation @1 :Allocation;
+  started @2 :Int64;
+  ran @3 :Int64;
+  since @4 :Int64;
+  suspended @5 :Data;
+  stopped @6 :Bool;
+  evicted @7 :Bool;
+}
+
+struct SetValues {
+  host @0 :Data;
+  pool @1 :Data;
+  values @2 :List(ResmgrSchema.NameValue);
+}
+
+struct Sweep {
+  skip @0 :Int64;
+  again @1 :Bool;
+}
+
+struct Usage {
+  queue @0 :Data;
+  user @1 :Data;
+  cpuTime @2 :Int64;
+  at @3 :Int64;
+}
+
+struct Change {
+  union {
+    unset @0 :Void;
+    config @1 :Config;
+    ended @2 :Ended;
+    finish @3 :Finish;
+    hold @4 :Hold;
+    host @5 :Host;
+    job @6 :Job;
+    load @7 :Load;
+    modify @8 :Modify;
+    queueState @9 :QueueState;
+    removeHost @10 :RemoveHost;
+    requeue @11 :Requeue;
+    running @12 :Running;
+    setValues @13 :SetValues;
+    sweep @14 :Sweep;
+    usage @15 :Usage;
+  }
+}
+
+struct Core {
+}
+
+struct Reason {
+  cause @0 :Data;
+  subject @1 :Data;
+}
+
+struct Decision {
+  kind @0 :Data;
+  job @1 :JobRef;
+  indices @2 :List(Range);
+  allocation @3 :Allocation;
+  reason @4 :Reason;
+  by @5 :JobRef;
+  requeue @6 :Bool;
+}
+
+struct HostCount {
+  count @0 :Int64;
+  cause @1 :Data;
+  examples @2 :List(Data);
+}
+
+struct Holder {
+  job @0 :JobRef;
+  user @1 :Data;
+  holds @2 :Data;
+  estimatedEnd @3 :Int64;
+}
+
+struct Explanation {
+  reason @0 :Reason;
+  summary @1 :Data;
+  hosts @2 :List(HostCount);
+  holders @3 :List(Holder);
+  moreHolders @4 :Int64;
+  reserved @5 :Bool;
+  reservedStart @6 :Int64;
+}
+
+struct ResourceUse {
+  resource @0 :Data;
+  total @1 :ResmgrSchema.Value;
+  reported @2 :ResmgrSchema.Value;
+  used @3 :Int64;
+  available @4 :Int64;
+}
+
+struct HostStatus {
+  host @0 :Host;
+  load @1 :Load;
+  status @2 :Data;
+  slotsUsed @3 :Int64;
+  resources @4 :List(ResourceUse);
+  jobs @5 :List(JobRef);
+}
+
+struct Input {
+  now @0 :Int64;
+  zone @1 :Int64;
+  budget @2 :Int64;
+  changes @3 :List(Change);
+}
+
+struct JobStatus {
+  job @0 :Job;
+  ref @1 :JobRef;
+  state @2 :Data;
+  allocation @3 :Allocation;
+  holding @4 :Allocation;
+  started @5 :Int64;
+  estimatedEnd @6 :Int64;
+}
+
+struct LimitStatus {
+  limit @0 :Data;
+  user @1 :Data;
+  queue @2 :Data;
+  host @3 :Data;
+  project @4 :Data;
+  resource @5 :Data;
+  used @6 :Int64;
+  cap @7 :Int64;
+}
+
+struct Outcome {
+  decisions @0 :List(Decision);
+  digest @1 :UInt64;
+  wake @2 :Int64;
+  warnings @3 :List(Data);
+}
+
+struct PoolStatus {
+  name @0 :Data;
+  resources @1 :List(ResourceUse);
+}
+
+struct QueueStatus {
+  queue @0 :Queue;
+  windowOpen @1 :Bool;
+  pending @2 :Int64;
+  running @3 :Int64;
+  suspended @4 :Int64;
+  pendingSlots @5 :Int64;
+  runningSlots @6 :Int64;
+  suspendedSlots @7 :Int64;
+}
+
+struct WaitCount {
+  reason @0 :Reason;
+  jobs @1 :Int64;
+}
