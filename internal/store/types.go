@@ -1,0 +1,112 @@
+package store
+
+import (
+	"time"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// Request says who asks for a change to a job. Only its owner or an admin may change one.
+type Request struct {
+	// Key is made by the client. A request that repeats the User and Key of a recent success succeeds again,
+	// with the same result, and changes nothing. It may be empty.
+	Key   string
+	User  string
+	Admin bool
+}
+
+// Report is the end of an attempt.
+type Report struct {
+	Finished agentproto.Finished
+	// Requeue says that the exit code is one that the job's queue requeues, and AvoidHost that the next
+	// attempt must run elsewhere. Both are ignored unless the command exited by itself.
+	Requeue, AvoidHost bool
+	// Rerun says that the job's queue makes all its jobs rerunnable.
+	Rerun bool
+}
+
+// Host is what lasts of a worker.
+type Host struct {
+	Name       string
+	Attributes agentproto.Attributes
+	// Instance is that of the latest join.
+	Instance               string
+	Closed, Locked, Hidden bool
+	Comment                string
+	// Silent hosts get no dispatches, and their jobs are UNKWN or ZOMBI. A join clears it.
+	Silent bool
+}
+
+// Config is the text of the configuration in force, and the file that it came from.
+type Config struct{ File, Text string }
+
+// Peer is one of the controllers that share the store.
+type Peer struct {
+	ID, Address string
+	Leader      bool
+}
+
+// Query narrows a listing.
+type Query struct {
+	// After is where the listing starts after.
+	After sched.JobRef
+	// User, if set, selects one user's jobs.
+	User string
+	// Waiting selects PEND and PSUSP, Active the states that hold an allocation, and Ended DONE and EXIT.
+	Waiting, Active, Ended bool
+	// EndedSince leaves out jobs that ended earlier.
+	EndedSince time.Time
+}
+
+// Observer hears the effects of each log entry, in order, before the entry's callers are answered.
+// It may read the store, and call the methods that do not wait. Nothing else is applied until it returns.
+type Observer func(Effects)
+
+// Effects are what follows from one log entry, in order.
+type Effects []Effect
+
+// Effect is one consequence of a command. Exactly one field is set.
+type Effect struct {
+	// Change is for the scheduler. Send all those of one entry in one call.
+	Change sched.Change
+	Job    *JobEffect
+	Host   *HostEffect
+	Config *Config
+}
+
+// JobEffect is a job or an element just after it changed. Index 0 of an array stands for those of its elements
+// that were never touched one by one: it is sent when they are submitted, held, released, modified or killed.
+type JobEffect struct {
+	Job  Job
+	Time time.Time
+	// Order is what must now be asked of Host, the first host of the attempt.
+	Order Order
+	Host  string
+	// Last means that the job, with all its elements, has now ended.
+	Last bool
+}
+
+// Order is something that an agent must do to an attempt.
+type Order uint8
+
+// The orders.
+const (
+	NoOrder Order = iota
+	OrderStart
+	OrderSuspend
+	OrderResume
+	// OrderKill is spelled out by Job.Kill.
+	OrderKill
+	// OrderAbort kills, with Force, an attempt that the store no longer waits for.
+	OrderAbort
+)
+
+// HostEffect is a host just after it changed.
+type HostEffect struct {
+	Host Host
+	// Joined and Silenced mark those commands, and Verb an admin's. A revoked host may never have joined.
+	Joined, Silenced bool
+	Verb             wire.HostVerb
+}
