@@ -14,7 +14,8 @@ type Join struct {
 	Load Load
 	// Known lists the attempts that run here, or that have ended and await an Ack.
 	Known []Attempt
-	// Instance is the same for as long as the worker keeps its directory, and differs between workers.
+	// Instance is the same for as long as the worker keeps its journal, and differs between workers.
+	// It tells a worker that reconnects from a second one that claims the same name.
 	Instance string
 }
 

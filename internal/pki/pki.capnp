@@ -1,0 +1,14 @@
+# Kept by wiregen from the Go types of internal/pki. Ordinals never change.
+@0xf449eb8bf81ca29a;
+
+struct Application {
+  kind @0 :UInt64;
+  token @1 :Data;
+  request @2 :Data;
+}
+
+struct Grant {
+  refusal @0 :Data;
+  chain @1 :Data;
+  authority @2 :Data;
+}

@@ -1,0 +1,96 @@
+package pki
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// DefaultTokenLifetime is how long a token admits machines, unless its maker says otherwise.
+const DefaultTokenLifetime = 24 * time.Hour
+
+const tokenPrefix = "xce1."
+
+// Kind is the part that a machine plays.
+type Kind uint8
+
+// The kinds. A Controller token gives its holder the authority itself.
+const (
+	Host Kind = iota + 1
+	Controller
+)
+
+// String returns "host" or "controller".
+func (k Kind) String() string {
+	if k == Controller {
+		return "controller"
+	}
+	return "host"
+}
+
+// Token admits any number of machines until it expires. It pins the authority, so that a new machine knows
+// its controller, and is signed by it, so that every controller can check it with nothing stored.
+type Token struct {
+	Pin  [sha256.Size]byte
+	Kind Kind
+	// Issued and Expires are in Unix nanoseconds.
+	Issued, Expires int64
+	Seal            [sha256.Size]byte
+}
+
+// Token makes a token that lasts for lifetime.
+func (a *Authority) Token(kind Kind, lifetime time.Duration) Token {
+	now := time.Now()
+	t := Token{Pin: a.pin(), Kind: kind, Issued: now.UnixNano(), Expires: now.Add(lifetime).UnixNano()}
+	t.Seal = a.seal(t)
+	return t
+}
+
+// ParseToken reads what String wrote.
+func ParseToken(text string) (Token, error) {
+	var t Token
+	body, ok := strings.CutPrefix(strings.Trim(text, " \t\r\n\ufeff"), tokenPrefix)
+	data, err := base64.RawURLEncoding.Strict().DecodeString(body)
+	if !ok || err != nil || len(data) != binary.Size(t) {
+		return t, errors.New("the join token is malformed: copy the whole line that `xce-controller token` prints")
+	}
+	_, err = binary.Decode(data, binary.BigEndian, &t)
+	return t, err
+}
+
+// String returns the token as one word. It is a secret.
+func (t Token) String() string { return tokenPrefix + base64.RawURLEncoding.EncodeToString(t.bytes()) }
+
+func (t Token) bytes() []byte {
+	data, _ := binary.Append(nil, binary.BigEndian, t) // every field has a fixed size
+	return data
+}
+
+func (a *Authority) seal(t Token) [sha256.Size]byte {
+	t.Seal = [sha256.Size]byte{}
+	mac := hmac.New(sha256.New, append([]byte("join token "), a.root.key.Seed()...))
+	mac.Write(t.bytes())
+	return [sha256.Size]byte(mac.Sum(nil))
+}
+
+func (a *Authority) checkToken(text string, kind Kind) (Token, error) {
+	t, err := ParseToken(text)
+	seal := a.seal(t)
+	switch {
+	case err != nil:
+		return t, err
+	case !hmac.Equal(seal[:], t.Seal[:]):
+		return t, errors.New("the join token is wrong: this cluster did not issue it")
+	case t.Kind != kind:
+		return t, fmt.Errorf("the join token is for a %s, not a %s", t.Kind, kind)
+	case time.Now().UnixNano() > t.Expires:
+		return t, fmt.Errorf("the join token expired at %s: make another with `xce-controller token`",
+			time.Unix(0, t.Expires).Format(time.DateTime))
+	}
+	return t, nil
+}
