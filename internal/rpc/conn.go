@@ -2,19 +2,38 @@ package rpc
 
 import (
 	"bufio"
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"io"
 	"net"
 	"sync"
+
+	"github.com/myxce/xce/internal/codec"
+	"github.com/myxce/xce/wire"
+)
+
+//go:generate go run github.com/myxce/xce/internal/wiregen Hello Welcome Request Reply Chunk
+
+// The largest frames, in bytes.
+const (
+	// maxHello leaves room for the most groups that Linux gives a user.
+	maxHello   = 1 << 20
+	maxChunk   = 1 << 20
+	MaxRequest = 16 << 20
 )
 
 // Conn carries the frames that follow the hello. One goroutine may read while any number send.
+// A send returns once its frame is written, and frames that wait together share one write.
+// A message that is too large is refused with wire.ErrLimit; any other failure to send closes the connection.
 type Conn struct {
 	net.Conn
 	in *bufio.Reader
-	mu sync.Mutex
+
+	queueMu sync.Mutex
+	queued  []byte
+
+	writeMu  sync.Mutex
+	spare    []byte
+	writeErr error
 }
 
 // NewConn takes over conn.
@@ -24,49 +43,73 @@ func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, in: bufio.NewReader
 func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
 
 // SendRequest writes one request.
-func (c *Conn) SendRequest(r Request) error { return c.send(&r) }
+func (c *Conn) SendRequest(r Request) error { return send(c, &requestCodec, &r, MaxRequest) }
 
 // SendReply writes one reply.
-func (c *Conn) SendReply(r Reply) error { return c.send(&r) }
+func (c *Conn) SendReply(r Reply) error { return send(c, &replyCodec, &r, wire.MaxFrameSize) }
 
 // SendChunk writes one chunk.
-func (c *Conn) SendChunk(chunk Chunk) error { return c.send(&chunk) }
+func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk, maxChunk) }
 
 // ReadRequest reads one request.
-func (c *Conn) ReadRequest() (r Request, err error) { err = readOne(c.in, &r); return r, err }
+func (c *Conn) ReadRequest() (Request, error) { return read(c.in, &requestCodec, MaxRequest) }
 
 // ReadReply reads one reply.
-func (c *Conn) ReadReply() (r Reply, err error) { err = readOne(c.in, &r); return r, err }
+func (c *Conn) ReadReply() (Reply, error) { return read(c.in, &replyCodec, wire.MaxFrameSize) }
 
 // ReadChunk reads one chunk.
-func (c *Conn) ReadChunk() (chunk Chunk, err error) { err = readOne(c.in, &chunk); return chunk, err }
+func (c *Conn) ReadChunk() (Chunk, error) { return read(c.in, &chunkCodec, maxChunk) }
 
-func (c *Conn) send(v any) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return writeOne(c.Conn, v)
-}
-
-func writeOne(w io.Writer, v any) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(append(binary.LittleEndian.AppendUint32(nil, uint32(len(data))), data...))
+// AwaitInput returns once there is something to read, or the connection has ended.
+func (c *Conn) AwaitInput() error {
+	_, err := c.in.Peek(1)
 	return err
 }
 
-func readOne(r io.Reader, v any) error {
-	var size uint32
-	if err := binary.Read(r, binary.LittleEndian, &size); err != nil {
+func read[T any](r io.Reader, t *codec.Type[T], limit int) (message T, err error) {
+	payload, err := wire.ReadFrame(r, limit)
+	if err != nil {
+		return message, err
+	}
+	return t.Unmarshal(payload)
+}
+
+func encode[T any](t *codec.Type[T], message *T, limit int) ([]byte, error) {
+	payload, err := t.Marshal(message)
+	if errors.Is(err, codec.ErrTooLarge) || len(payload) > limit {
+		return nil, wire.ErrLimit.Errorf("the message is larger than the limit of %d MiB", limit>>20)
+	}
+	return payload, err
+}
+
+func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) error {
+	payload, err := encode(t, message, limit)
+	if err != nil {
 		return err
 	}
-	if size > 16<<20 {
-		return errors.New("frame too large")
-	}
-	data := make([]byte, size)
-	if _, err := io.ReadFull(r, data); err != nil {
+	c.queueMu.Lock()
+	c.queued, err = wire.AppendFrame(c.queued, payload)
+	c.queueMu.Unlock()
+	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, v)
+	return c.flush()
+}
+
+func (c *Conn) flush() error {
+	c.writeMu.Lock()
+	defer c.writeMu.Unlock()
+	c.queueMu.Lock()
+	frames := c.queued
+	c.queued, c.spare = c.spare[:0], nil
+	c.queueMu.Unlock()
+	if len(frames) > 0 && c.writeErr == nil {
+		if _, c.writeErr = c.Write(frames); c.writeErr != nil {
+			c.Close()
+		}
+	}
+	if cap(frames) <= 64<<10 {
+		c.spare = frames
+	}
+	return c.writeErr
 }

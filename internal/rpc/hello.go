@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 
+	"github.com/myxce/xce/internal/codec"
 	"github.com/myxce/xce/wire"
 )
 
@@ -11,23 +12,23 @@ import (
 // beside the Welcome that may name the leader. The caller sets any deadline.
 func Greet(conn net.Conn, hello Hello) (Welcome, error) {
 	hello.Version = Version
-	var welcome Welcome
-	if err := writeOne(conn, &hello); err != nil {
-		return welcome, err
+	if err := writeGreeting(conn, &helloCodec, &hello); err != nil {
+		return Welcome{}, err
 	}
-	if err := readOne(conn, &welcome); err != nil {
+	welcome, err := read(conn, &welcomeCodec, maxHello)
+	if err != nil {
 		return welcome, err
 	}
 	if welcome.Err != nil {
 		return welcome, welcome.Err
 	}
-	return welcome, checkVersion("controller", welcome.Version)
+	return welcome, checkVersion(welcome.Version)
 }
 
 // ReadHello reads a connection's first frame, and nothing beyond it. It refuses a peer that is too old.
 func ReadHello(conn net.Conn) (Hello, error) {
-	var hello Hello
-	if err := readOne(conn, &hello); err != nil {
+	hello, err := read(conn, &helloCodec, maxHello)
+	if err != nil {
 		return hello, err
 	}
 	if hello.Version < OldestVersion {
@@ -42,13 +43,21 @@ func ReadHello(conn net.Conn) (Hello, error) {
 // Answer sends welcome, with the newest version that both ends speak.
 func Answer(conn net.Conn, hello Hello, welcome Welcome) error {
 	welcome.Version = min(hello.Version, Version)
-	return writeOne(conn, &welcome)
+	return writeGreeting(conn, &welcomeCodec, &welcome)
 }
 
-func checkVersion(peer string, version int) error {
+func writeGreeting[T any](conn net.Conn, t *codec.Type[T], greeting *T) error {
+	payload, err := encode(t, greeting, maxHello)
+	if err != nil {
+		return err
+	}
+	return wire.WriteFrame(conn, payload)
+}
+
+func checkVersion(version int) error {
 	if version < OldestVersion || version > Version {
-		return wire.ErrVersion.Errorf("the %s speaks protocol %d, and this program %d to %d: upgrade the older one",
-			peer, version, OldestVersion, Version)
+		return wire.ErrVersion.Errorf("the controller speaks protocol %d, and this program %d to %d: upgrade the older one",
+			version, OldestVersion, Version)
 	}
 	return nil
 }

@@ -1,5 +1,6 @@
 # Kept by wiregen from the Go types of wire. Ordinals never change.
 @0xeb94d4517ed59108;
+using ResmgrSchema = import "/wire/schema/resmgr.capnp";
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";
 
@@ -45,6 +46,13 @@ struct Job {
   memoryLimit @32 :Int64;
   peakMemory @33 :Int64;
   history @34 :List(JobEvent);
+  userGroup @35 :Data;
+  askedHosts @36 :List(Data);
+  exclusive @37 :Bool;
+  rerunnable @38 :Bool;
+  interactive @39 :Bool;
+  begin @40 :TimeSchema.Time;
+  deadline @41 :TimeSchema.Time;
 }
 
 struct Submission {
@@ -86,4 +94,125 @@ struct Submission {
   runLimit @35 :Int64;
   cpuLimit @36 :Int64;
   memoryLimit @37 :Data;
+}
+
+struct Action {
+  verb @0 :Data;
+  signal @1 :Int64;
+  force @2 :Bool;
+  asDone @3 :Bool;
+  hold @4 :Bool;
+}
+
+struct Cluster {
+  name @0 :Data;
+  version @1 :Data;
+  leader @2 :Data;
+  started @3 :TimeSchema.Time;
+  configFile @4 :Data;
+  config @5 :SchedSchema.Config;
+  defaultQueue @6 :Data;
+  memoryUnit @7 :Data;
+  admins @8 :List(Data);
+  maxPendingPerUser @9 :Int64;
+  caller @10 :Data;
+  callerIsAdmin @11 :Bool;
+}
+
+struct Error {
+  code @0 :Data;
+  message @1 :Data;
+}
+
+struct Host {
+  name @0 :Data;
+  status @1 :Data;
+  comment @2 :Data;
+  hidden @3 :Bool;
+  slots @4 :Int64;
+  slotsUsed @5 :Int64;
+  runningSlots @6 :Int64;
+  systemSuspendedSlots @7 :Int64;
+  userSuspendedSlots @8 :Int64;
+  values @9 :List(ResmgrSchema.NameValue);
+  resources @10 :List(SchedSchema.ResourceUse);
+  dispatchWindow @11 :Data;
+  thresholds @12 :List(ResmgrSchema.Threshold);
+}
+
+struct Event {
+  time @0 :TimeSchema.Time;
+  job @1 :Job;
+  host @2 :Host;
+  hostRemoved @3 :Bool;
+}
+
+struct Filter {
+  jobs @0 :List(SchedSchema.JobRef);
+  user @1 :Data;
+  queue @2 :Data;
+  project @3 :Data;
+  host @4 :Data;
+  name @5 :Data;
+  search @6 :Data;
+  states @7 :List(Data);
+  ended @8 :Bool;
+  endedSince @9 :TimeSchema.Time;
+  history @10 :Bool;
+}
+
+struct Modification {
+  fields @0 :List(Data);
+  to @1 :Submission;
+}
+
+struct Page {
+  jobs @0 :List(Job);
+  next @1 :SchedSchema.JobRef;
+}
+
+struct Peer {
+  name @0 :Data;
+  address @1 :Data;
+  leader @2 :Bool;
+}
+
+struct Pool {
+  name @0 :Data;
+  hosts @1 :List(Data);
+  use @2 :SchedSchema.ResourceUse;
+}
+
+struct Receipt {
+  id @0 :Int64;
+  queue @1 :Data;
+  warnings @2 :List(Data);
+}
+
+struct Resource {
+  definition @0 :ResmgrSchema.Definition;
+  builtin @1 :Bool;
+  pools @2 :List(Pool);
+}
+
+struct Result {
+  job @0 :SchedSchema.JobRef;
+  err @1 :Error;
+}
+
+struct Task {
+  job @0 :SchedSchema.JobRef;
+  host @1 :Data;
+  command @2 :Data;
+  env @3 :List(Data);
+  dir @4 :Data;
+}
+
+struct User {
+  name @0 :Data;
+  pending @1 :Int64;
+  held @2 :Int64;
+  running @3 :Int64;
+  systemSuspended @4 :Int64;
+  userSuspended @5 :Int64;
 }

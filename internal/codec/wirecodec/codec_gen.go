@@ -4,9 +4,38 @@ package wirecodec
 
 import (
 	"github.com/myxce/xce/internal/codec"
+	"github.com/myxce/xce/internal/codec/resmgrcodec"
 	"github.com/myxce/xce/internal/codec/schedcodec"
 	"github.com/myxce/xce/wire"
 )
+
+var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *wire.Action) {
+	codec.String(s, 0, &v.Verb)
+	codec.Int(s, 0, &v.Signal)
+	codec.Bool(s, 64, &v.Force)
+	codec.Bool(s, 65, &v.AsDone)
+	codec.Bool(s, 66, &v.Hold)
+}}
+
+var Cluster = codec.Type[wire.Cluster]{Words: 2, Pointers: 10, Fields: func(s codec.Struct, v *wire.Cluster) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Version)
+	codec.String(s, 2, &v.Leader)
+	codec.Nested(s, 3, &v.Started, &codec.Time)
+	codec.String(s, 4, &v.ConfigFile)
+	codec.Nested(s, 5, &v.Config, &schedcodec.Config)
+	codec.String(s, 6, &v.DefaultQueue)
+	codec.String(s, 7, &v.MemoryUnit)
+	codec.Strings(s, 8, &v.Admins)
+	codec.Int(s, 0, &v.MaxPendingPerUser)
+	codec.String(s, 9, &v.Caller)
+	codec.Bool(s, 64, &v.CallerIsAdmin)
+}}
+
+var Error = codec.Type[wire.Error]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Error) {
+	codec.String(s, 0, &v.Code)
+	codec.String(s, 1, &v.Message)
+}}
 
 var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.JobEvent) {
 	codec.Nested(s, 0, &v.Time, &codec.Time)
@@ -14,7 +43,7 @@ var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 12, Pointers: 23, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 13, Pointers: 27, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -32,9 +61,16 @@ var Job = codec.Type[wire.Job]{Words: 12, Pointers: 23, Fields: func(s codec.Str
 	codec.String(s, 12, &v.Requirement)
 	codec.String(s, 13, &v.Depends)
 	codec.String(s, 14, &v.Command)
+	codec.String(s, 23, &v.UserGroup)
 	codec.Int(s, 2, &v.Slots)
 	codec.Int(s, 3, &v.MaxSlots)
 	codec.Int(s, 4, &v.Priority)
+	codec.Strings(s, 24, &v.AskedHosts)
+	codec.Bool(s, 768, &v.Exclusive)
+	codec.Bool(s, 769, &v.Rerunnable)
+	codec.Bool(s, 770, &v.Interactive)
+	codec.Nested(s, 25, &v.Begin, &codec.Time)
+	codec.Nested(s, 26, &v.Deadline, &codec.Time)
 	codec.Nested(s, 15, &v.Allocation, &schedcodec.Allocation)
 	codec.Int(s, 5, &v.Attempt)
 	codec.String(s, 16, &v.PendReason)
@@ -50,6 +86,43 @@ var Job = codec.Type[wire.Job]{Words: 12, Pointers: 23, Fields: func(s codec.Str
 	codec.Int(s, 10, &v.MemoryLimit)
 	codec.Int(s, 11, &v.PeakMemory)
 	codec.List(s, 22, &v.History, &JobEvent)
+}}
+
+var Host = codec.Type[wire.Host]{Words: 6, Pointers: 7, Fields: func(s codec.Struct, v *wire.Host) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Status)
+	codec.String(s, 2, &v.Comment)
+	codec.Bool(s, 0, &v.Hidden)
+	codec.Int(s, 1, &v.Slots)
+	codec.Int(s, 2, &v.SlotsUsed)
+	codec.Int(s, 3, &v.RunningSlots)
+	codec.Int(s, 4, &v.SystemSuspendedSlots)
+	codec.Int(s, 5, &v.UserSuspendedSlots)
+	codec.List(s, 3, &v.Values, &resmgrcodec.NameValue)
+	codec.List(s, 4, &v.Resources, &schedcodec.ResourceUse)
+	codec.String(s, 5, &v.DispatchWindow)
+	codec.List(s, 6, &v.Thresholds, &resmgrcodec.Threshold)
+}}
+
+var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *wire.Event) {
+	codec.Nested(s, 0, &v.Time, &codec.Time)
+	codec.Optional(s, 1, &v.Job, &Job)
+	codec.Optional(s, 2, &v.Host, &Host)
+	codec.Bool(s, 0, &v.HostRemoved)
+}}
+
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, Fields: func(s codec.Struct, v *wire.Filter) {
+	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
+	codec.String(s, 1, &v.User)
+	codec.String(s, 2, &v.Queue)
+	codec.String(s, 3, &v.Project)
+	codec.String(s, 4, &v.Host)
+	codec.String(s, 5, &v.Name)
+	codec.String(s, 6, &v.Search)
+	codec.Strings(s, 7, &v.States)
+	codec.Bool(s, 0, &v.Ended)
+	codec.Nested(s, 8, &v.EndedSince, &codec.Time)
+	codec.Bool(s, 1, &v.History)
 }}
 
 var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 23, Fields: func(s codec.Struct, v *wire.Submission) {
@@ -91,4 +164,60 @@ var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 23, Fields: fun
 	codec.Int(s, 6, &v.RunLimit)
 	codec.Int(s, 7, &v.CPULimit)
 	codec.String(s, 22, &v.MemoryLimit)
+}}
+
+var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Modification) {
+	codec.Strings(s, 0, &v.Fields)
+	codec.Nested(s, 1, &v.To, &Submission)
+}}
+
+var Page = codec.Type[wire.Page]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Page) {
+	codec.List(s, 0, &v.Jobs, &Job)
+	codec.Nested(s, 1, &v.Next, &schedcodec.JobRef)
+}}
+
+var Peer = codec.Type[wire.Peer]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Peer) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Address)
+	codec.Bool(s, 0, &v.Leader)
+}}
+
+var Pool = codec.Type[wire.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.Pool) {
+	codec.String(s, 0, &v.Name)
+	codec.Strings(s, 1, &v.Hosts)
+	codec.Nested(s, 2, &v.Use, &schedcodec.ResourceUse)
+}}
+
+var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Receipt) {
+	codec.Int(s, 0, &v.ID)
+	codec.String(s, 0, &v.Queue)
+	codec.Strings(s, 1, &v.Warnings)
+}}
+
+var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Resource) {
+	codec.Nested(s, 0, &v.Definition, &resmgrcodec.Definition)
+	codec.Bool(s, 0, &v.Builtin)
+	codec.List(s, 1, &v.Pools, &Pool)
+}}
+
+var Result = codec.Type[wire.Result]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Result) {
+	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Optional(s, 1, &v.Err, &Error)
+}}
+
+var Task = codec.Type[wire.Task]{Words: 0, Pointers: 5, Fields: func(s codec.Struct, v *wire.Task) {
+	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.String(s, 1, &v.Host)
+	codec.String(s, 2, &v.Command)
+	codec.Strings(s, 3, &v.Env)
+	codec.String(s, 4, &v.Dir)
+}}
+
+var User = codec.Type[wire.User]{Words: 5, Pointers: 1, Fields: func(s codec.Struct, v *wire.User) {
+	codec.String(s, 0, &v.Name)
+	codec.Int(s, 0, &v.Pending)
+	codec.Int(s, 1, &v.Held)
+	codec.Int(s, 2, &v.Running)
+	codec.Int(s, 3, &v.SystemSuspended)
+	codec.Int(s, 4, &v.UserSuspended)
 }}

@@ -11,9 +11,24 @@ import (
 var generatedUnions = codectest.Unions{}
 
 var generatedMessages = []codectest.Message{
+	codectest.Of(&Action),
+	codectest.Of(&Cluster),
+	codectest.Of(&Error),
+	codectest.Of(&Event),
+	codectest.Of(&Filter),
+	codectest.Of(&Host),
 	codectest.Of(&Job),
 	codectest.Of(&JobEvent),
+	codectest.Of(&Modification),
+	codectest.Of(&Page),
+	codectest.Of(&Peer),
+	codectest.Of(&Pool),
+	codectest.Of(&Receipt),
+	codectest.Of(&Resource),
+	codectest.Of(&Result),
 	codectest.Of(&Submission),
+	codectest.Of(&Task),
+	codectest.Of(&User),
 }
 
 func TestCodecs(t *testing.T) { codectest.RoundTrip(t, generatedUnions, generatedMessages) }
