@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/codec"
 	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/workermgr"
 )
 
 //go:generate go run github.com/myxce/xce/internal/wiregen application grant
@@ -82,7 +82,7 @@ func (a *Authority) consider(app application, peer Identity, hosts Registry) (gr
 	if !ok || request.CheckSignature() != nil {
 		return grant{}, errors.New("the request must be signed by its own Ed25519 key")
 	}
-	if err := agentproto.CheckHostName(name); err != nil {
+	if err := workermgr.CheckName(name); err != nil {
 		return grant{}, err
 	}
 	if err := a.authorise(app.Token, name, fingerprint(request.RawSubjectPublicKeyInfo), peer, hosts); err != nil {
