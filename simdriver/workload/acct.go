@@ -83,8 +83,8 @@ func (r *acctReader) record(f *acctFields) error {
 	case d.End < max(d.Start, job.Submit) || job.Run > seconds(maxRun):
 		r.trace.Dropped["times out of order"]++
 	default:
-		r.trace.Jobs = append(r.trace.Jobs, job)
-		r.noteUse(ran, d)
+		r.trace.add(job)
+		r.noteUse(ran, job)
 	}
 	return nil
 }
@@ -178,14 +178,20 @@ func (r *acctReader) hosts(f *acctFields, what string) []Host {
 	return hosts
 }
 
-func (r *acctReader) noteUse(ran []Host, d *Detail) {
+func (r *acctReader) noteUse(ran []Host, job Job) {
+	d, listed := job.Detail, 0
 	if d.Start == 0 {
 		return
+	}
+	for _, host := range ran {
+		listed += host.Slots
 	}
 	// A job that starts and ends within one second still held its slots for a moment.
 	end := max(d.End, d.Start+1)
 	for _, host := range ran {
-		r.use[host.Name] = append(r.use[host.Name], slotEvent{d.Start, host.Slots}, slotEvent{end, -host.Slots})
+		// Where the list accounts for fewer slots than the job had, each host takes its share of them.
+		slots := max(host.Slots, (min(host.Slots, maxSlots)*job.Slots+listed-1)/listed)
+		r.use[host.Name] = append(r.use[host.Name], slotEvent{d.Start, slots}, slotEvent{end, -slots})
 	}
 }
 

@@ -129,7 +129,7 @@ func (r *swfReader) add(id, submit, run, width, limit int64) {
 	default:
 		limit = min(positiveOr(limit, run), maxTime)
 		r.latest = max(r.latest, submit)
-		r.trace.Jobs = append(r.trace.Jobs, Job{
+		r.trace.add(Job{
 			ID: id, Slots: int(width),
 			User: r.label(swfUser), Queue: r.label(swfQueue),
 			Submit: seconds(submit), Run: seconds(min(run, limit)), Limit: seconds(limit),

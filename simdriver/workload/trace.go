@@ -120,6 +120,14 @@ func Read(r io.Reader) (*Trace, error) {
 	return trace, nil
 }
 
+// add doubles the room for jobs when it runs out, which leaves far less garbage than append's smaller steps.
+func (t *Trace) add(job Job) {
+	if len(t.Jobs) == cap(t.Jobs) {
+		t.Jobs = append(make([]Job, 0, 2*len(t.Jobs)+1), t.Jobs...)
+	}
+	t.Jobs = append(t.Jobs, job)
+}
+
 // sortJobs keeps file order for the ties of SWF. lsb.acct is in order of finish, so there the id decides.
 func (t *Trace) sortJobs() {
 	order := func(a, b Job) int { return cmp.Compare(a.Submit, b.Submit) }
