@@ -1,0 +1,151 @@
+// Package config reads the cluster's YAML file into the settings of the scheduler, the host table
+// and the controller. It reports every fault in a file, each with its line.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/workermgr"
+)
+
+// MaxSize is the most bytes that a configuration file may have.
+const MaxSize = 4 << 20
+
+// Config is a checked configuration, with defaults filled in.
+type Config struct {
+	// File and Source are the arguments of Parse, which gives an equal Config for them anywhere.
+	File   string
+	Source []byte
+	// Warnings describe what is allowed but likely a mistake, each with file and line.
+	Warnings []string
+
+	Cluster string
+	Sched   sched.Config
+	// Hosts has a catalogue of its own.
+	Hosts workermgr.Config
+	// Queues holds what the scheduler need not know of each queue, by name.
+	Queues map[string]Queue
+	Probes []Probe
+
+	// Admins lists users and user groups; see IsAdmin.
+	Admins          []string
+	AllowRemoteRoot bool
+	// MaxPendingPerUser is 0 for no cap.
+	MaxPendingPerUser int
+	// LoadInterval is the time between a host's reports, and HostTimeout the silence after which it is lost.
+	LoadInterval, HostTimeout time.Duration
+	// CleanPeriod is how long ended jobs stay in listings.
+	CleanPeriod       time.Duration
+	RecordingMaxBytes int64
+
+	Simulation Simulation
+
+	given []string
+}
+
+// Queue holds the settings of a queue that concern running its jobs.
+type Queue struct {
+	PreExec, PostExec string
+	// RequeueExitCodes make a job wait again. RequeueElsewhereExitCodes also keep it off that host.
+	RequeueExitCodes, RequeueElsewhereExitCodes []int
+	Rerunnable                                  bool
+	Nice                                        int
+	// MemoryLimit is in bytes.
+	MemoryLimit Bound[int64]
+	CPULimit    Bound[time.Duration]
+}
+
+// Bound is a queue's default for a limit, and the most that a job may ask for. 0 means none.
+type Bound[T ~int64] struct{ Default, Max T }
+
+// Apply returns the limit of a job that asked for the given one, or for none with 0.
+// It reports false if the job asked for too much.
+func (b Bound[T]) Apply(asked T) (T, bool) {
+	return cmp.Or(asked, b.Default, b.Max), b.Max == 0 || asked <= b.Max
+}
+
+// Probe is a command that prints the values of dynamic resources.
+type Probe struct {
+	Command   string
+	Interval  time.Duration
+	Resources []string
+	// Pool is the pool that the values belong to. If it is empty, each host runs the command for itself.
+	Pool string
+}
+
+// Simulation changes the hosts of a simulated workload. A controller ignores it.
+type Simulation struct {
+	AddHosts []AddedHost
+	// RemoveHosts holds names and globs.
+	RemoveHosts []string
+}
+
+// AddedHost is Count hosts, at least 1, that exist only in a simulation.
+type AddedHost struct {
+	Name  string
+	Count int
+	// Like names a host of the workload to copy.
+	Like string
+	CPUs int
+	// Memory is in MB.
+	Memory resmgr.Amount
+}
+
+// Default returns the configuration of a cluster without a file.
+func Default() *Config {
+	c, err := Parse("", nil)
+	if err != nil {
+		panic(fmt.Sprintf("config: the defaults are invalid: %v", err))
+	}
+	return c
+}
+
+// Load reads the file at path. An empty path gives the defaults.
+func Load(path string) (*Config, error) {
+	if path == "" {
+		return Default(), nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read configuration: %w", err)
+	}
+	defer f.Close()
+	source, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("read configuration: %w", err)
+	}
+	return Parse(path, source)
+}
+
+// Parse reads source, which messages call file. The error is an Errors.
+func Parse(file string, source []byte) (*Config, error) {
+	r := &report{file: file, lines: map[place]int{}}
+	doc := defaultDocument()
+	var c *Config
+	if root := parseYAML(r, source); root != nil {
+		decode(r, root, &doc)
+	}
+	if !r.fatal {
+		c = build(r, &doc)
+	}
+	if len(r.errors) > 0 {
+		return nil, r.sorted()
+	}
+	c.File, c.Source, c.Warnings, c.given = file, source, r.warnings, r.topKeys()
+	return c, nil
+}
+
+// Has reports whether the file gives a top-level key, such as "queues".
+func (c *Config) Has(key string) bool { return slices.Contains(c.given, key) }
+
+// IsAdmin reports whether the file makes a user an admin.
+func (c *Config) IsAdmin(user string) bool {
+	return len(c.Admins) > 0 && usersMatch(c.Sched, c.Admins, user)
+}

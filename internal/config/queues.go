@@ -1,0 +1,86 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/myxce/xce/resmgr/resreq"
+	"github.com/myxce/xce/sched"
+)
+
+func (b *builder) queues() {
+	entries := b.doc.Queues
+	if len(entries) == 0 {
+		entries = []QueueEntry{{Name: "normal", Priority: 30, Default: true}}
+	}
+	b.Queues = map[string]Queue{}
+	for i, q := range entries {
+		p := top.key("queues").item(i)
+		b.Sched.Queues = append(b.Sched.Queues, b.schedulingOf(p, q))
+		b.places["Queues"] = append(b.places["Queues"], p)
+		b.Queues[q.Name] = b.executionOf(p, q)
+	}
+}
+
+func (b *builder) schedulingOf(p place, q QueueEntry) sched.Queue {
+	queue := sched.Queue{
+		Name: q.Name, Description: q.Description, Priority: q.Priority,
+		Default: q.Default, Closed: q.Closed, Inactive: q.Inactive,
+		Users: q.Users, Hosts: q.Hosts,
+		Requirement:     b.requirement(p.key("resreq"), q.ResReq),
+		DefaultRunLimit: time.Duration(q.DefaultRunLimit), MaxRunLimit: time.Duration(q.RunLimit),
+		MaxJobSlots:    b.between(p.key("max_job_slots"), q.MaxJobSlots, 0, math.MaxInt32),
+		DispatchWindow: q.DispatchWindow, RunWindow: q.RunWindow,
+		Thresholds:       b.thresholds(p.key("thresholds"), q.Thresholds),
+		Preempts:         q.Preempts,
+		RequeuePreempted: b.oneOf(p.key("when_preempted"), cmp.Or(q.WhenPreempted, "suspend"), "suspend", "requeue") == "requeue",
+	}
+	for _, holder := range slices.Sorted(maps.Keys(q.Fairshare)) {
+		shares := b.between(p.key("fairshare").key(holder), q.Fairshare[holder], 1, 1_000_000)
+		queue.Shares = append(queue.Shares, sched.Share{Holder: holder, Shares: shares})
+	}
+	return queue
+}
+
+// requirement returns text in canonical form, which does not depend on the memory unit.
+func (b *builder) requirement(p place, text string) string {
+	r, err := resreq.ParseUnit(b.Sched.MemoryUnit, text)
+	if err != nil {
+		b.errorf(p, "%v", err)
+		return ""
+	}
+	for _, section := range r.Ignored() {
+		b.warnf(p, "%s[] is ignored", section)
+	}
+	return r.String()
+}
+
+func (b *builder) executionOf(p place, q QueueEntry) Queue {
+	return Queue{
+		PreExec: q.PreExec, PostExec: q.PostExec, Rerunnable: q.Rerunnable,
+		Nice:                      b.between(p.key("nice"), q.Nice, -20, 19),
+		RequeueExitCodes:          b.exitCodes(p.key("requeue_exit_codes"), q.RequeueExitCodes),
+		RequeueElsewhereExitCodes: b.exitCodes(p.key("requeue_elsewhere_exit_codes"), q.RequeueElsewhereExitCodes),
+		CPULimit:                  bound(b, p, "cpu_limit", time.Duration(q.DefaultCPULimit), time.Duration(q.CPULimit)),
+		MemoryLimit: bound(b, p, "memory_limit",
+			b.bytes(p.key("default_memory_limit"), q.DefaultMemoryLimit, b.Sched.MemoryUnit),
+			b.bytes(p.key("memory_limit"), q.MemoryLimit, b.Sched.MemoryUnit)),
+	}
+}
+
+func (b *builder) exitCodes(p place, codes []int) []int {
+	for i, code := range codes {
+		b.between(p.item(i), code, 1, 255)
+	}
+	return codes
+}
+
+func bound[T ~int64](b *builder, queue place, key string, byDefault, most T) Bound[T] {
+	if most > 0 && byDefault > most {
+		b.errorf(queue.key("default_"+key), "it is above the queue's %s", key)
+	}
+	return Bound[T]{Default: byDefault, Max: most}
+}
