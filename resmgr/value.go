@@ -25,6 +25,12 @@ func ParseAmount(text string) (Amount, error) {
 	if math.Abs(f) > maxWhole {
 		return 0, fmt.Errorf("%s is too large: the limit is 1e12", text)
 	}
+	if whole, fraction, ok := strings.Cut(text, "."); ok && len(fraction) <= 4 {
+		// A float64 has too few digits for the largest amounts.
+		if exact, err := strconv.ParseInt(whole+(fraction + "0000")[:4], 10, 64); err == nil {
+			return Amount(exact), nil
+		}
+	}
 	return Amount(math.Round(f * float64(One))), nil
 }
 

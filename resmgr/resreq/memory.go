@@ -111,9 +111,10 @@ func settleUnits(e *expr, cluster memoryUnit) (dimension, error) {
 			return dimension{1, true, unit}, nil
 		}
 	case opMemory:
+		e.text = formatMB(e.amount)
 		return dimension{1, true, cluster}, nil
 	}
-	if e.left == nil {
+	if e.left == nil || e.mayCompareStrings() {
 		return dimension{}, nil
 	}
 	left, err := settleUnits(e.left, cluster)
@@ -147,14 +148,14 @@ func settleUnits(e *expr, cluster memoryUnit) (dimension, error) {
 	return whole, err
 }
 
+// mayCompareStrings reports whether e is like card==32G, where only a catalogue can tell what 32G is.
+func (e *expr) mayCompareStrings() bool {
+	siteResource := func(e *expr) bool { return e.op == opName && e.builtin().Kind == 0 }
+	return e.op.compares() && e.left.isLiteral() && e.right.isLiteral() && (siteResource(e.left) || siteResource(e.right))
+}
+
 func matchUnit(e *expr, own, other dimension) error {
-	if other.power != 1 {
-		return nil
-	}
-	if e.op == opMemory {
-		e.text = formatMB(e.amount)
-	}
-	if own.memory {
+	if other.power != 1 || own.memory {
 		return nil
 	}
 	for _, number := range e.scaleFactors() {
