@@ -13,6 +13,8 @@ import (
 	"github.com/myxce/xce/workermgr"
 )
 
+const digits = "0123456789"
+
 // fieldKeys holds the fields of sched's and workermgr's types whose key is not their name in lower case.
 var fieldKeys = map[string]string{
 	"Requirement": "resreq", "DefaultRunLimit": "default_run_limit", "MaxRunLimit": "run_limit",
@@ -111,6 +113,8 @@ func (n *names) checkName(p place, word string) {
 	case n.noun != "host":
 	case !n.mayJoin():
 		n.errorf(p, "unknown host or host group %.60q: it is in neither host_groups nor a row of hosts", name)
+	case len(n.groups) > 0 && !strings.ContainsAny(name, digits+"."):
+		n.errorf(p, "unknown host group %.60q (If it is a host, give it a row of hosts or make it a member of a group.)", name)
 	case len(n.groups) > 0:
 		n.warnf(p, "%.60q is not a host group, so it is taken for a host", name)
 	}
@@ -127,7 +131,6 @@ func (n *names) nearGroup(name string) string {
 	if n.budget -= len(n.groups); n.budget < 0 || len(name) < 3 {
 		return ""
 	}
-	const digits = "0123456789"
 	near := textui.Nearest(name, n.groups)
 	if strings.ContainsAny(name, digits) != strings.ContainsAny(near, digits) {
 		return ""
