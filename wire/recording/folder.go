@@ -59,8 +59,8 @@ func openFolder(dir string) (*folder, error) {
 // lastRound returns the last round of the newest segment that can be read, or 0.
 func (f *folder) lastRound() int64 {
 	for _, segment := range slices.Backward(f.closed) {
-		if round, err := lastRound(segment.path); err == nil {
-			return round
+		if last, err := lastRound(segment.path); err == nil {
+			return last.Round
 		}
 	}
 	return 0

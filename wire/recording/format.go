@@ -14,7 +14,7 @@ import (
 
 //go:generate go run github.com/myxce/xce/internal/wiregen header record
 
-// A segment is the magic, the version, a frame with the header, and then frames that each hold the number of
+// A segment is the magic, the version, a frame with the header, and then frames that each hold the number and time of
 // the last round so far and the next piece of one zstd stream. docs/recording.md has the details.
 const (
 	magic         = "XCE-REC\n"
@@ -84,8 +84,8 @@ type frameReader struct {
 	header header
 	// start is the offset of the frame last begun, and end that of the next.
 	start, end int64
-	// round is the last round in the frames so far, and piece the unread part of the latest.
-	round int64
+	// last is the last round in the frames so far, and piece the unread part of the latest.
+	last  Mark
 	piece []byte
 	// err is why there are no more frames: io.EOF, errTorn, or a failure.
 	err error
@@ -126,7 +126,7 @@ func (f *frameReader) readHeader() error {
 	if f.header, err = headerCodec.Unmarshal(payload); err != nil {
 		return f.damage(err)
 	}
-	if f.round = f.header.Round; f.header.Lost < 0 || f.header.Lost > f.round {
+	if f.last = (Mark{f.header.Round, f.header.Now}); f.header.Lost < 0 || f.header.Lost > f.header.Round {
 		return f.damage(errors.New("impossible round numbers"))
 	}
 	return nil
@@ -173,12 +173,13 @@ func (f *frameReader) advance() bool {
 	if payload, f.err = f.frame(wire.MaxFrameSize); f.err != nil {
 		return false
 	}
-	round, size := binary.Varint(payload)
-	if size <= 0 {
+	round, roundSize := binary.Varint(payload)
+	elapsed, timeSize := binary.Varint(payload[max(roundSize, 0):])
+	if roundSize <= 0 || timeSize <= 0 {
 		f.err = f.damage(errors.New("a frame has no round number"))
 		return false
 	}
-	f.round, f.piece = round, payload[size:]
+	f.last, f.piece = Mark{round, f.last.Now + elapsed}, payload[roundSize+timeSize:]
 	return true
 }
 
@@ -195,13 +196,13 @@ func (f *frameReader) Read(p []byte) (int, error) {
 }
 
 // lastRound returns the last round in a segment's sound frames, without decompressing them.
-func lastRound(path string) (int64, error) {
+func lastRound(path string) (Mark, error) {
 	f, err := openFrames(path)
 	if err != nil {
-		return 0, err
+		return Mark{}, err
 	}
 	defer f.file.Close()
 	for f.advance() {
 	}
-	return f.round, nil
+	return f.last, nil
 }

@@ -12,17 +12,19 @@ import (
 	"strings"
 )
 
-// Segment describes one file of a recording.
+// Mark is a place in a recording: just after a round, at a time in Unix nanoseconds.
+type Mark struct{ Round, Now int64 }
+
+// Segment describes one file of a recording. Its Mark is that of its checkpoint.
 type Segment struct {
 	Path string
-	// Round is the number of the round before its checkpoint, and Now the checkpoint's time in Unix nanoseconds.
-	Round, Now int64
+	Mark
 }
 
 // Reader streams the entries of a recording, holding one at a time. It is not safe for concurrent use.
 type Reader struct {
 	segments []Segment
-	last     int64
+	last     Mark
 	// next is the segment to open when open ends.
 	next int
 	open *segmentReader
@@ -49,7 +51,7 @@ func Open(path string) (*Reader, error) {
 			return nil, err
 		}
 		frames.file.Close()
-		r.segments = append(r.segments, Segment{Path: path, Round: frames.header.Round, Now: frames.header.Now})
+		r.segments = append(r.segments, Segment{path, frames.last})
 	}
 	if len(r.segments) == 0 {
 		return nil, fmt.Errorf("%s: %w: the folder has no %s segments", path, ErrNotRecording, extension)
@@ -88,8 +90,8 @@ func segmentPaths(path string) ([]string, error) {
 // Segments returns the segments, oldest first. There is at least one.
 func (r *Reader) Segments() []Segment { return slices.Clone(r.segments) }
 
-// LastRound returns the number of the last round that the recording had when it was opened.
-func (r *Reader) LastRound() int64 { return r.last }
+// End returns where the recording ended when it was opened.
+func (r *Reader) End() Mark { return r.last }
 
 // Next returns the next entry, or io.EOF. Each Round has a Checkpoint somewhere before it.
 // Damage is a *DamageError. After any error, Next returns it again until the next seek.

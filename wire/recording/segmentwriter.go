@@ -27,8 +27,8 @@ type segmentWriter struct {
 	file       io.WriteCloser
 	zip        *zstd.Encoder
 	compressed bytes.Buffer
-	// round is the last round added, and flushedRound the last that is in the file.
-	round, flushedRound int64
+	// last is the last round added, and stored the last that is in the file.
+	last, stored Mark
 	// size is that of the file. The other three count bytes of records, before compression.
 	size, added, flushed, checkpointSize int64
 	// replaced means that the checkpoint of the next segment has been asked for.
@@ -37,7 +37,7 @@ type segmentWriter struct {
 
 // createSegment writes a segment as far as the end of its checkpoint.
 func createSegment(path string, create func(string) (io.WriteCloser, error), h header, changes iter.Seq[sched.Change]) (*segmentWriter, error) {
-	s := &segmentWriter{path: path, round: h.Round}
+	s := &segmentWriter{path: path, last: Mark{h.Round, h.Now}, stored: Mark{h.Round, h.Now}}
 	var err error
 	if s.zip, err = zstd.NewWriter(&s.compressed, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowSize), zstd.WithEncoderCRC(false)); err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (s *segmentWriter) addRound(in sched.Input, out sched.Outcome) error {
 	if err := s.add(&last, false); err != nil {
 		return err
 	}
-	s.round++
+	s.last = Mark{s.last.Round + 1, in.Now}
 	return nil
 }
 
@@ -153,11 +153,12 @@ func (s *segmentWriter) flush() error {
 	if err := s.zip.Flush(); err != nil {
 		return err
 	}
-	if err := s.writeFrame(nil, append(binary.AppendVarint(nil, s.round), s.compressed.Bytes()...)); err != nil {
+	mark := binary.AppendVarint(binary.AppendVarint(nil, s.last.Round), s.last.Now-s.stored.Now)
+	if err := s.writeFrame(nil, append(mark, s.compressed.Bytes()...)); err != nil {
 		return err
 	}
 	s.compressed.Reset()
-	s.flushed, s.flushedRound = s.added, s.round
+	s.flushed, s.stored = s.added, s.last
 	return nil
 }
 

@@ -242,12 +242,12 @@ func (w *Writer) flush() {
 	if w.segment == nil {
 		return
 	}
-	before := w.segment.flushedRound
+	before := w.segment.stored.Round
 	if err := w.segment.flush(); err != nil {
 		w.fail(err)
 		return
 	}
-	if w.segment.flushedRound > before {
+	if w.segment.stored.Round > before {
 		w.retryDelay = 0
 	}
 	if err := w.folder.trim(w.opts.MaxBytes - w.segment.size); err != nil {
@@ -264,7 +264,7 @@ func (w *Writer) closeSegment() error {
 	if s == nil {
 		return nil
 	}
-	w.segment, w.safe = nil, s.flushedRound
+	w.segment, w.safe = nil, s.stored.Round
 	w.folder.add(s.path, s.size)
 	return s.close()
 }
