@@ -26,6 +26,8 @@ type Cluster struct {
 	// Caller is the name by which the controller knows this client's user.
 	Caller        string
 	CallerIsAdmin bool
+	// CleanPeriod is how long after its end a job should still be listed unasked. See Filter.EndedSince.
+	CleanPeriod time.Duration
 }
 
 // Host is the state of one worker.

@@ -15,12 +15,14 @@ var callerCodec = codec.Type[Caller]{Words: 2, Pointers: 2, Fields: func(s codec
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var helloCodec = codec.Type[Hello]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *Hello) {
+var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 4, Fields: func(s codec.Struct, v *Hello) {
 	codec.Int(s, 0, &v.Version)
 	codec.String(s, 0, &v.Role)
 	codec.String(s, 1, &v.Host)
 	codec.Nested(s, 2, &v.Caller, &callerCodec)
 	codec.Int(s, 1, &v.Stream)
+	codec.Bool(s, 128, &v.Direct)
+	codec.String(s, 3, &v.Address)
 }}
 
 var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *Welcome) {

@@ -28,6 +28,8 @@ const (
 	RoleEnrol Role = "enrol"
 	// RoleStream is an agent's end of a stream, and is followed by Chunks.
 	RoleStream Role = "stream"
+	// RolePeer asks the leader to add the controller whose id is in Host. Nothing follows.
+	RolePeer Role = "peer"
 	// RoleRaft is followed by the traffic between controllers.
 	RoleRaft Role = "raft"
 )
@@ -41,6 +43,10 @@ type Hello struct {
 	// Caller is set for RoleRelay, and Stream for RoleStream.
 	Caller Caller
 	Stream uint64
+	// Direct, from a controller that relays, means that the caller is on that controller's own socket.
+	Direct bool
+	// Address is set for RolePeer.
+	Address string
 }
 
 // Welcome answers a Hello.
@@ -65,6 +71,7 @@ type Op string
 // The requests.
 const (
 	OpSubmit     Op = "submit"
+	OpCheck      Op = "check"
 	OpJobs       Op = "jobs"
 	OpSubmission Op = "submission"
 	OpWait       Op = "wait"

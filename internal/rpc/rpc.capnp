@@ -16,6 +16,8 @@ struct Hello {
   host @2 :Data;
   caller @3 :Caller;
   stream @4 :UInt64;
+  direct @5 :Bool;
+  address @6 :Data;
 }
 
 struct Welcome {

@@ -23,6 +23,13 @@ func (c *Client) SubmitOnce(ctx context.Context, key string, job wire.Submission
 	return value(reply.Receipt), err
 }
 
+// Check says whether Submit would accept job, and with what warnings, and submits nothing. The receipt has no ID.
+// It does not look at the dependency or at the cap on pending jobs.
+func (c *Client) Check(ctx context.Context, job wire.Submission) (wire.Receipt, error) {
+	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpCheck, Submission: &job})
+	return value(reply.Receipt), err
+}
+
 // Job returns one job or array element with its history. For a whole array, use Jobs.
 func (c *Client) Job(ctx context.Context, ref sched.JobRef) (wire.Job, error) {
 	page, err := c.Page(ctx, wire.Filter{Jobs: []sched.JobRef{ref}, History: true}, sched.JobRef{}, 1)

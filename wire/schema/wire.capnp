@@ -117,6 +117,7 @@ struct Cluster {
   maxPendingPerUser @9 :Int64;
   caller @10 :Data;
   callerIsAdmin @11 :Bool;
+  cleanPeriod @12 :Int64;
 }
 
 struct Error {

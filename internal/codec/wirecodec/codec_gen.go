@@ -17,7 +17,7 @@ var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, Fields: func(s codec
 	codec.Bool(s, 66, &v.Hold)
 }}
 
-var Cluster = codec.Type[wire.Cluster]{Words: 2, Pointers: 10, Fields: func(s codec.Struct, v *wire.Cluster) {
+var Cluster = codec.Type[wire.Cluster]{Words: 3, Pointers: 10, Fields: func(s codec.Struct, v *wire.Cluster) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Version)
 	codec.String(s, 2, &v.Leader)
@@ -30,6 +30,7 @@ var Cluster = codec.Type[wire.Cluster]{Words: 2, Pointers: 10, Fields: func(s co
 	codec.Int(s, 0, &v.MaxPendingPerUser)
 	codec.String(s, 9, &v.Caller)
 	codec.Bool(s, 64, &v.CallerIsAdmin)
+	codec.Int(s, 2, &v.CleanPeriod)
 }}
 
 var Error = codec.Type[wire.Error]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Error) {
