@@ -1,0 +1,64 @@
+package bsub
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// Inherit gives the job this process's directory, environment and umask, and settles the paths that depend on them.
+func (r *Request) Inherit() error {
+	here, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("finding the working directory: %w", err)
+	}
+	r.SubmitDir, r.Dir = here, absolute(r.Dir, here)
+	r.Env = r.env.apply(os.Environ())
+	r.Umask = umask()
+	r.Stdin = expandHome(r.Stdin)
+	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")
+	return nil
+}
+
+// outputFile puts a file called name in path if that is a directory.
+func (r *Request) outputFile(path, name string) string {
+	if path = expandHome(path); path == "" {
+		return ""
+	}
+	if info, err := os.Stat(absolute(path, r.Dir)); strings.HasSuffix(path, "/") || err == nil && info.IsDir() {
+		return filepath.Join(path, name)
+	}
+	return path
+}
+
+func absolute(path, base string) string {
+	if path = expandHome(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+// expandHome does for a directive what the shell does for a command line.
+func expandHome(path string) string {
+	if home := os.Getenv("HOME"); home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}
+
+// umask asks /proc first, because the system call must set the mask to read it, which other goroutines would feel.
+func umask() int {
+	status, _ := os.ReadFile("/proc/self/status")
+	if _, after, ok := strings.Cut(string(status), "\nUmask:\t"); ok {
+		digits, _, _ := strings.Cut(after, "\n")
+		if mask, err := strconv.ParseInt(digits, 8, 16); err == nil {
+			return int(mask)
+		}
+	}
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return mask
+}

@@ -1,0 +1,139 @@
+package bsub
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/resmgr/resreq"
+	"github.com/myxce/xce/wire"
+)
+
+// Request is a submission, and what the submitting command is to do around it.
+type Request struct {
+	wire.Submission
+	// OtherQueues are to be tried in turn if Queue refuses the job.
+	OtherQueues []string
+	// Wait asks the command to wait for the job.
+	Wait bool
+	// Ignored names the options that were given and are not acted on. Warnings covers them too.
+	Ignored  []string
+	Warnings []string
+
+	now   time.Time
+	env   envRule
+	nodes int
+	gpus  string // as a requirement
+}
+
+func newRequest(settings []setting, now time.Time) (Request, error) {
+	r := Request{now: now}
+	for i, wins := range winners(settings) {
+		target := &r
+		if !wins {
+			target = &Request{now: now} // an overridden value is still checked
+		}
+		if err := target.apply(settings[i]); err != nil {
+			return r, err
+		}
+	}
+	r.warnOfIgnored(settings)
+	return r, cmp.Or(r.addImpliedRequirements(), r.checkCombination())
+}
+
+func (r *Request) apply(s setting) error {
+	if s.option.apply == nil {
+		return nil
+	}
+	if strings.ContainsRune(s.value, 0) {
+		return s.place.errorf("%s: the value holds a NUL byte", s.option.Name)
+	}
+	err := s.option.apply(r, s.value)
+	if err == nil {
+		return nil
+	}
+	hint := ""
+	switch {
+	case s.place.Line > 0 && strings.Contains(s.value, "$"):
+		hint = " (variables are not expanded in #BSUB lines)"
+	case s.place.Line == 0 && plainPunctuation(s.value) != s.value:
+		hint = " (it has typographic quotes or dashes, which the shell does not know: type them again)"
+	}
+	if _, showsValue := errors.AsType[*resreq.SyntaxError](err); showsValue {
+		return s.place.errorf("%s%s: %w", s.option.Name, hint, err)
+	}
+	return s.place.errorf("%s %s: %w%s", s.option.Name, quote(s.value), err, hint)
+}
+
+// warnOfIgnored gives one warning for all ignored options: "ignoring -B, -u (mail); -a (site hook)".
+func (r *Request) warnOfIgnored(settings []setting) {
+	var features []string
+	names := map[string][]string{}
+	for _, s := range settings {
+		if o := s.option; o.Ignored && !slices.Contains(r.Ignored, o.Name) {
+			r.Ignored = append(r.Ignored, o.Name)
+			if names[o.Help] = append(names[o.Help], o.Name); len(names[o.Help]) == 1 {
+				features = append(features, o.Help)
+			}
+		}
+	}
+	for i, feature := range features {
+		features[i] = fmt.Sprintf("%s (%s)", strings.Join(names[feature], ", "), feature)
+	}
+	if len(features) > 0 {
+		r.Warnings = append(r.Warnings, "ignored, as XCE does not act on it: "+strings.Join(features, "; "))
+	}
+}
+
+// addImpliedRequirements states -nnodes and -gpu as requirements, where -R does not already speak of the same.
+func (r *Request) addImpliedRequirements() error {
+	if r.nodes == 0 && r.gpus == "" {
+		return nil
+	}
+	given, err := resreq.Parse(r.Requirements...)
+	if err != nil {
+		return err
+	}
+	if r.nodes > 0 {
+		r.Exclusive, r.Slots = true, max(r.Slots, r.nodes)
+		if given.Span.Kind == resreq.SpanUnset {
+			r.Requirements = append(r.Requirements, fmt.Sprintf("span[ptile=%d]", (r.Slots+r.nodes-1)/r.nodes))
+		} else if given.Span.Kind == resreq.SpanTile {
+			r.Slots = max(r.Slots, r.nodes*given.Span.Size)
+		}
+	}
+	reservesGPU := func(u resreq.Usage) bool { return u.Resource == "gpu" }
+	if r.gpus != "" && !slices.ContainsFunc(slices.Concat(given.Usage...), reservesGPU) {
+		r.Requirements = append(r.Requirements, r.gpus)
+	}
+	return nil
+}
+
+func (r *Request) checkCombination() error {
+	var commandLine Place
+	switch {
+	case r.Interactive && r.Wait:
+		return commandLine.errorf("-K cannot go with -I, which already waits")
+	case r.Interactive && len(r.Array) > 0:
+		return commandLine.errorf("-I cannot go with an array in -J")
+	case !r.Deadline.IsZero() && !r.Deadline.After(r.Begin):
+		return commandLine.errorf("the deadline of -t is not after the start of -b")
+	}
+	return nil
+}
+
+// Requirement returns all the job's requirements as one, in the user's own spelling if that reads the same.
+func (r *Request) Requirement() string {
+	joined := strings.Join(r.Requirements, " ")
+	merged, err := resreq.Parse(r.Requirements...)
+	if err != nil {
+		return joined
+	}
+	if whole, err := resreq.Parse(joined); err == nil && whole.String() == merged.String() {
+		return joined
+	}
+	return merged.String()
+}
