@@ -84,7 +84,7 @@ func (r *Request) warnOfIgnored(settings []setting) {
 		features[i] = fmt.Sprintf("%s (%s)", strings.Join(names[feature], ", "), feature)
 	}
 	if len(features) > 0 {
-		r.Warnings = append(r.Warnings, "ignored, as XCE does not act on it: "+strings.Join(features, "; "))
+		r.Warnings = append(r.Warnings, "ignoring "+strings.Join(features, "; "))
 	}
 }
 
