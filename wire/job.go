@@ -79,7 +79,7 @@ type Job struct {
 	State                                       State
 	SubmitHost, Dir, SubmitDir                  string
 	Stdin, Stdout, Stderr, Requirement, Depends string
-	// Command is empty unless the owner or an admin asks. For a script it is the first lines.
+	// Command is empty unless the owner or an admin asks. They also see its first line as the Name of a job that has none.
 	Command         string
 	UserGroup       string
 	Slots, MaxSlots int
@@ -135,6 +135,8 @@ type Filter struct {
 	EndedSince time.Time
 	// History fills Job.History.
 	History bool
+	// Public leaves out what only a job's owner and the admins may see, whoever asks.
+	Public bool
 }
 
 // Page is part of a listing, in order of id and index.

@@ -160,6 +160,7 @@ struct Filter {
   ended @8 :Bool;
   endedSince @9 :TimeSchema.Time;
   history @10 :Bool;
+  public @11 :Bool;
 }
 
 struct Modification {

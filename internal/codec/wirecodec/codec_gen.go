@@ -124,6 +124,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, Fields: func(s codec
 	codec.Bool(s, 0, &v.Ended)
 	codec.Nested(s, 8, &v.EndedSince, &codec.Time)
 	codec.Bool(s, 1, &v.History)
+	codec.Bool(s, 2, &v.Public)
 }}
 
 var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 23, Fields: func(s codec.Struct, v *wire.Submission) {
