@@ -71,7 +71,8 @@ type Charge struct {
 // Reason is the short form of why a job waits or is suspended.
 type Reason struct {
 	Cause Cause
-	// Subject names the resource, limit or queue concerned, if there is one.
+	// Subject names the resource, limit, queue or host concerned, if there is one.
+	// For a dependency that can no longer be met, it is "impossible".
 	Subject string
 }
 

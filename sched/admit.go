@@ -1,0 +1,128 @@
+package sched
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/myxce/xce/resmgr"
+)
+
+// Admit judges a job before it is submitted, and changes nothing. It returns the job with its queue, slots and run
+// limit filled in, or the cause for refusing it. A job that no host can ever run draws only a warning, for such
+// a host may yet join.
+func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
+	spec.Queue = cmp.Or(spec.Queue, c.defaultQueue().Name)
+	q := c.queueByName[spec.Queue]
+	if q == nil || q.missing {
+		return Job{}, nil, fmt.Errorf("%w %q: the queues are %s", errNoQueue, spec.Queue, c.queueNames())
+	}
+	spec.Slots = cmp.Or(spec.Slots, 1)
+	spec.RunLimit = cmp.Or(spec.RunLimit, q.DefaultRunLimit, q.MaxRunLimit)
+	if q.MaxJobSlots > 0 && spec.Slots <= q.MaxJobSlots {
+		spec.MaxSlots = min(spec.MaxSlots, q.MaxJobSlots)
+	}
+	if err := cmp.Or(q.admits(&spec), checkForm(&spec), c.checkHosts(spec.Hosts)); err != nil {
+		return Job{}, nil, err
+	}
+	cl := c.classOf(&spec)
+	if err := cmp.Or(cl.shape.fault, c.checkCeilings(cl.shape)); err != nil {
+		return Job{}, nil, err
+	}
+	return spec, c.doubts(cl), nil
+}
+
+func (c *Core) queueNames() string {
+	names := make([]string, len(c.queues))
+	for i, q := range c.queues {
+		names[i] = q.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+func (q *queue) admits(spec *Job) error {
+	switch {
+	case q.Closed:
+		return fmt.Errorf("queue %s is closed", q.Name)
+	case !q.users.has(spec.User):
+		return fmt.Errorf("user %s may not use queue %s", spec.User, q.Name)
+	case q.MaxRunLimit > 0 && spec.RunLimit > q.MaxRunLimit:
+		return fmt.Errorf("the run limit %s is above the %s that queue %s allows", spec.RunLimit, q.MaxRunLimit, q.Name)
+	case q.MaxJobSlots > 0 && spec.Slots > q.MaxJobSlots:
+		return fmt.Errorf("too many processors requested: %d, and queue %s allows %d", spec.Slots, q.Name, q.MaxJobSlots)
+	}
+	return nil
+}
+
+func checkForm(spec *Job) error {
+	switch {
+	case spec.Slots < 1 || spec.MaxSlots != 0 && spec.MaxSlots < spec.Slots:
+		return fmt.Errorf("bad number of slots %d,%d: the least must be 1 or more, and not above the most", spec.Slots, spec.MaxSlots)
+	case spec.RunLimit < 0:
+		return errors.New("the run limit is negative")
+	case spec.Throttle < 0:
+		return errors.New("the array's throttle is negative")
+	}
+	if spec.Dependency != "" {
+		if _, err := parseDependency(spec.Dependency, maxResolvedDependency); err != nil {
+			return err
+		}
+	}
+	_, err := Indices(spec.Array)
+	return err
+}
+
+func (c *Core) checkHosts(list []string) error {
+	for _, word := range list {
+		name, _, err := splitPreference(word)
+		if err != nil {
+			return err
+		}
+		name = strings.TrimLeft(name, "~")
+		if name != "all" && name != "others" && !isGlob(name) && !c.hostGroups.has(name) && c.knownHost(name) == nil {
+			return fmt.Errorf("no such host or host group %q", name)
+		}
+	}
+	return nil
+}
+
+// checkCeilings holds a job to what its queue reserves of each built-in resource.
+func (c *Core) checkCeilings(s *shape) error {
+	if s.fault != nil || len(s.queue.requirement.Usage) == 0 {
+		return nil
+	}
+	ceilings := map[string]resmgr.Amount{}
+	for _, u := range slices.Concat(s.queue.requirement.Usage...) {
+		if _, builtin := resmgr.Builtin(u.Resource); builtin {
+			ceilings[u.Resource] = max(ceilings[u.Resource], u.Amount)
+		}
+	}
+	for _, u := range slices.Concat(s.requirement.Usage...) {
+		if most, capped := ceilings[u.Resource]; capped && u.Amount > most {
+			return fmt.Errorf("error in rusage section: %s of %s is above the %s that queue %s allows",
+				c.amount(u.Resource, u.Amount), u.Resource, c.amount(u.Resource, most), s.queue.Name)
+		}
+	}
+	return nil
+}
+
+func (c *Core) doubts(cl *class) (warnings []string) {
+	s := cl.shape
+	for _, section := range s.requirement.Ignored() {
+		warnings = append(warnings, section+"[] is ignored")
+	}
+	if len(c.hosts) > 0 && !slices.ContainsFunc(s.options, func(o *option) bool { return c.canFit(o, atBest) || c.canFit(o, future) }) {
+		warnings = append(warnings, "the job will wait for ever: "+c.summarizeNever(s.options[0]))
+	}
+	for _, n := range cl.counters {
+		for i, most := range n.limit.Caps {
+			if !slices.ContainsFunc(s.options, func(o *option) bool { return o.least(n.limit.columns[i], s.minSlots) <= most.Value.Amount }) {
+				warnings = append(warnings, fmt.Sprintf("the job will wait for ever: limit %s allows only %s=%s",
+					n.limit.Name, most.Name, c.amount(most.Name, most.Value.Amount)))
+			}
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,200 @@
+package sched
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// Restore builds a core from a checkpoint, without deciding anything. It is how a restart, a new leader and a
+// replay all begin. The warnings describe changes that were skipped.
+func Restore(cp Checkpoint, opts ...Option) (core *Core, warnings []string) {
+	c := New(opts...)
+	c.advance(cp.Now, cp.Zone)
+	if cp.Changes != nil {
+		for change := range cp.Changes {
+			c.apply(change)
+		}
+	}
+	c.settle()
+	// These jobs and load reports have had their round.
+	c.fresh, c.reporting, c.changed = nil, nil, false
+	warnings, c.warnings = c.warnings, nil
+	return c, warnings
+}
+
+// Checkpoint returns the core's state as changes. They are a copy: any goroutine may range over them, at any
+// later time and more than once.
+func (c *Core) Checkpoint() Checkpoint {
+	s := c.snapshot()
+	return Checkpoint{Now: c.now, Zone: c.zone, Digest: c.digest, Changes: func(yield func(Change) bool) {
+		if yield(s.config) {
+			s.contents(yield)
+		}
+	}}
+}
+
+// snapshot is quick to take. Sorting the jobs and spelling them out is left to whoever reads it.
+type snapshot struct {
+	config  Config
+	cluster []Change
+	jobs    []savedJob
+	sorted  sync.Once
+}
+
+type savedJob struct {
+	id, submitted, begin, rank int64
+	name                       string
+	// template is nil for a job that has ended.
+	template *Job
+	held     bool
+	more     *savedDetails
+}
+
+// savedDetails is what a plain job that simply waits does not have.
+type savedDetails struct {
+	dependency string
+	array      []Range
+	throttle   int
+	elements   []Change
+}
+
+func (c *Core) snapshot() *snapshot {
+	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, len(c.jobs))}
+	for _, name := range slices.Sorted(maps.Keys(c.queueStates)) {
+		s.cluster = append(s.cluster, c.queueStates[name])
+	}
+	addLoad := func(l Load, host, pool string) {
+		if l.Host, l.Pool = host, pool; len(l.Values)+len(l.Measured) > 0 {
+			s.cluster = append(s.cluster, l)
+		}
+	}
+	for _, p := range c.pools {
+		addLoad(c.loadOf(&p.supply), "", p.name)
+	}
+	for _, h := range c.knownHosts() {
+		s.cluster = append(s.cluster, c.describeHost(h))
+		addLoad(c.loadOf(&h.supply), h.name, "")
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(c.usage), func(a, b usageKey) int {
+		return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.user, b.user))
+	}) {
+		s.cluster = append(s.cluster, *c.usage[key])
+	}
+	if c.sweep != (Sweep{}) {
+		s.cluster = append(s.cluster, c.sweep)
+	}
+	for _, j := range c.jobs {
+		s.jobs = append(s.jobs, j.save())
+	}
+	return s
+}
+
+func (j *job) save() savedJob {
+	saved := savedJob{id: j.id, submitted: j.submitted, begin: j.begin, rank: j.rank, name: j.name}
+	if j.class != nil {
+		saved.template, saved.held = &j.class.template, j.count(held) > j.count(waiting)+j.count(unpaired)
+		if j.array == nil && j.dependency == nil && j.plainState.waits() {
+			return saved
+		}
+	}
+	saved.more = &savedDetails{elements: j.saveElements(saved.held)}
+	if j.class != nil {
+		spec := j.spec()
+		saved.more.dependency, saved.more.array, saved.more.throttle = spec.Dependency, spec.Array, spec.Throttle
+	}
+	return saved
+}
+
+// saveElements lists the changes that bring the elements of a job just submitted, held or not, to their states.
+func (j *job) saveElements(submittedHeld bool) (changes []Change) {
+	type end struct {
+		state elementState
+		code  int
+	}
+	var ends []end
+	indices := map[end][]int{}
+	for position := range j.size() {
+		switch state, ref := j.state(position), j.ref(position); {
+		case state == running:
+			t := j.task(position)
+			changes = append(changes, Running{
+				Job: ref, Allocation: t.allocation, Started: t.started, Ran: t.ran, Since: t.since,
+				Suspended: t.suspended, Stopped: t.stopped, Evicted: t.evicted,
+			})
+		case state.waits() && (state == held) != submittedHeld:
+			changes = append(changes, Hold{Job: ref, Release: submittedHeld})
+		case state.ended():
+			e := end{state, j.code(position)}
+			if indices[e] == nil {
+				ends = append(ends, e)
+			}
+			indices[e] = append(indices[e], ref.Index)
+		}
+	}
+	for _, e := range ends {
+		change := Ended{ID: j.id, Done: e.state == done, ExitCode: e.code}
+		if j.array != nil {
+			change.Indices = Ranges(indices[e])
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// contents yields all but the configuration.
+func (s *snapshot) contents(yield func(Change) bool) {
+	yieldAll := func(changes []Change) bool {
+		return !slices.ContainsFunc(changes, func(change Change) bool { return !yield(change) })
+	}
+	if !yieldAll(s.cluster) {
+		return
+	}
+	s.sorted.Do(func() { slices.SortFunc(s.jobs, func(a, b savedJob) int { return cmp.Compare(a.id, b.id) }) })
+	for i := range s.jobs {
+		saved := &s.jobs[i]
+		if saved.template != nil && !yield(saved.spec()) || saved.more != nil && !yieldAll(saved.more.elements) {
+			return
+		}
+	}
+}
+
+func (saved *savedJob) spec() Job {
+	spec := *saved.template
+	spec.ID, spec.Name, spec.Submitted, spec.Begin = saved.id, saved.name, saved.submitted, saved.begin
+	spec.Rank, spec.Held = saved.rank, saved.held
+	if more := saved.more; more != nil {
+		spec.Dependency, spec.Array, spec.Throttle = more.dependency, more.array, more.throttle
+	}
+	return spec
+}
+
+// Standing returns, in order of job, the decisions that led to the present state: a DISPATCH for each job that
+// holds an allocation, then a PREEMPT or SUSPEND if it is stopped by one, and a PEND for each that waits.
+func (c *Core) Standing() (decisions []Decision) {
+	for _, j := range c.jobsByID() {
+		for _, t := range slices.SortedFunc(j.tasks, func(a, b *task) int { return compareRefs(a.ref, b.ref) }) {
+			decisions = append(decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: t.allocation})
+			switch t.suspended {
+			case "", CauseHeld:
+			case CausePreempted:
+				decisions = append(decisions, Decision{Kind: Preempt, Job: t.ref, Requeue: t.evicted})
+			default:
+				decisions = append(decisions, Decision{Kind: Suspend, Job: t.ref, Reason: Reason{Cause: t.suspended}})
+			}
+		}
+		if d, waits := c.atRest().pendOf(j); waits {
+			decisions = append(decisions, d)
+		}
+	}
+	return decisions
+}
+
+func compareJobs(a, b *job) int { return cmp.Compare(a.id, b.id) }
+
+// jobsByID returns the jobs that have not wholly ended.
+func (c *Core) jobsByID() []*job {
+	jobs := slices.SortedFunc(maps.Values(c.jobs), compareJobs)
+	return slices.DeleteFunc(jobs, func(j *job) bool { return j.class == nil })
+}

@@ -1,0 +1,175 @@
+package sched
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// class is the jobs that the scheduler cannot tell apart. If one cannot start, none behind it can.
+type class struct {
+	shape    *shape
+	runLimit time.Duration
+	lane     *lane
+	// listed means that the class is in its lane, at the place first.
+	listed, moved bool
+	first         turn
+	// line holds the jobs that could start, in order.
+	line []*job
+
+	// counters are of the limits that apply on any host.
+	counters   []*counter
+	hostLimits []*limit
+
+	// These belong to the pass under way: the place in line of the next job, and its turn.
+	next     int
+	nextTurn turn
+	examined uint64
+
+	template       Job
+	jobCount       int
+	pending, ready int
+
+	verdict      Reason
+	summary      string
+	verdictEpoch uint64
+}
+
+// turn is a job's place within its queue.
+type turn struct {
+	priority int
+	rank, id int64
+}
+
+func (a turn) compare(b turn) int {
+	switch {
+	case a.priority != b.priority:
+		return cmp.Compare(b.priority, a.priority)
+	case a.rank != b.rank:
+		return cmp.Compare(a.rank, b.rank)
+	}
+	return cmp.Compare(a.id, b.id)
+}
+
+func (cl *class) turnOf(j *job) turn { return turn{cl.template.Priority, j.rank, j.id} }
+
+func (cl *class) before(other *class) bool { return cl.nextTurn.compare(other.nextTurn) < 0 }
+
+type classKey struct {
+	shape         *shape
+	user, project string
+	runLimit      time.Duration
+	priority      int
+}
+
+// classTable stores each distinct request, and each part of one, once.
+type classTable struct {
+	classes  map[classKey]*class
+	shapes   map[shapeKey]*shape
+	domains  map[string]*domain
+	rankings map[string]*ranking
+	moved    []*class
+	// classesInUse is the count after idle classes were last dropped.
+	classesInUse int
+	// epoch counts rounds, to date what inspection caches.
+	epoch uint64
+}
+
+func newClassTable() classTable {
+	return classTable{
+		classes: map[classKey]*class{}, shapes: map[shapeKey]*shape{},
+		domains: map[string]*domain{}, rankings: map[string]*ranking{}, epoch: 1,
+	}
+}
+
+func joinWords(words []string) string { return strings.Join(words, "\x00") }
+
+func (c *Core) classOf(spec *Job) *class {
+	s := c.shapeOf(spec)
+	key := classKey{s, spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority}
+	if cl := c.classes[key]; cl != nil {
+		return cl
+	}
+	cl := &class{shape: s, runLimit: key.runLimit, lane: c.laneOf(s.queue, spec.User), template: Job{
+		User: spec.User, Queue: s.queue.Name, Project: spec.Project, Slots: s.minSlots,
+		Requirement: spec.Requirement, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
+		RunLimit: key.runLimit, Exclusive: spec.Exclusive, Priority: spec.Priority,
+	}}
+	if s.maxSlots > s.minSlots {
+		cl.template.MaxSlots = s.maxSlots
+	}
+	c.bindLimits(cl)
+	c.classes[key] = cl
+	return cl
+}
+
+// dropIdleClasses keeps the tables in proportion to the jobs, at a cost that the new classes have paid for.
+func (c *Core) dropIdleClasses() {
+	const spare = 8192
+	if len(c.classes) < 2*c.classesInUse+spare {
+		return
+	}
+	maps.DeleteFunc(c.classes, func(_ classKey, cl *class) bool { return cl.jobCount == 0 })
+	c.classesInUse = len(c.classes)
+	c.shapes, c.domains, c.rankings = map[shapeKey]*shape{}, map[string]*domain{}, map[string]*ranking{}
+	for _, cl := range c.classes {
+		s := cl.shape
+		if c.shapes[s.key] = s; s.fault == nil {
+			c.domains[s.domain.key], c.rankings[s.ranking.key] = s.domain, s.ranking
+		}
+	}
+	c.dropIdleCounters()
+}
+
+func (cl *class) placeInLine(j *job) int {
+	turn := cl.turnOf(j)
+	if n := len(cl.line); n == 0 || cl.turnOf(cl.line[n-1]).compare(turn) < 0 {
+		return n
+	}
+	if cl.line[0] == j {
+		return 0
+	}
+	i, _ := slices.BinarySearchFunc(cl.line, j, func(other, _ *job) int { return cl.turnOf(other).compare(turn) })
+	return i
+}
+
+func (c *Core) joinLine(j *job) {
+	i := j.class.placeInLine(j)
+	j.class.line = slices.Insert(j.class.line, i, j)
+	c.noteMove(j.class, i)
+}
+
+func (c *Core) leaveLine(j *job) {
+	i := j.class.placeInLine(j)
+	j.class.line = removeAt(j.class.line, i)
+	c.noteMove(j.class, i)
+}
+
+func (c *Core) noteMove(cl *class, placeInLine int) {
+	if placeInLine == 0 && !cl.moved {
+		cl.moved, c.moved = true, append(c.moved, cl)
+	}
+}
+
+// settleLanes moves each class whose first job has changed to its new place in its lane.
+func (c *Core) settleLanes() {
+	byTurn := func(cl *class, t turn) int { return cl.first.compare(t) }
+	for _, cl := range c.moved {
+		if l := cl.lane; cl.listed {
+			i, _ := slices.BinarySearchFunc(l.classes, cl.first, byTurn)
+			l.classes = removeAt(l.classes, i)
+		}
+	}
+	// All leave before any returns, for a modified job takes its turn from one class to another.
+	for _, cl := range c.moved {
+		cl.moved, cl.listed = false, len(cl.line) > 0 && cl.shape.fault == nil
+		if l := cl.lane; cl.listed {
+			cl.first = cl.turnOf(cl.line[0])
+			i, _ := slices.BinarySearchFunc(l.classes, cl.first, byTurn)
+			l.classes = slices.Insert(l.classes, i, cl)
+		}
+	}
+	c.moved = emptied(c.moved)
+}

@@ -1,0 +1,89 @@
+package sched
+
+import "slices"
+
+// heap keeps its least item first.
+type heap[T interface{ before(T) bool }] []T
+
+func (h *heap[T]) push(item T) {
+	*h = append(*h, item)
+	items := *h
+	for i := len(items) - 1; i > 0 && items[i].before(items[(i-1)/2]); i = (i - 1) / 2 {
+		items[i], items[(i-1)/2] = items[(i-1)/2], items[i]
+	}
+}
+
+func (h *heap[T]) pop() {
+	items := *h
+	items[0] = items[len(items)-1]
+	*h = items[:len(items)-1]
+	h.fixFirst()
+}
+
+// fixFirst restores the order after the first item has changed.
+func (h *heap[T]) fixFirst() {
+	items := *h
+	for i, child := 0, 1; child < len(items); i, child = child, 2*child+1 {
+		if child+1 < len(items) && items[child+1].before(items[child]) {
+			child++
+		}
+		if !items[child].before(items[i]) {
+			return
+		}
+		items[i], items[child] = items[child], items[i]
+	}
+}
+
+// removeAt closes the gap from the nearer end, so that taking from the front of a long line is cheap.
+func removeAt[T any](items []T, i int) []T {
+	const short = 32
+	if len(items) < short || i > len(items)/2 {
+		return slices.Delete(items, i, i+1)
+	}
+	copy(items[1:], items[:i])
+	clear(items[:1])
+	return items[1:]
+}
+
+// emptied returns a scratch slice for reuse, unless a burst has made it large.
+func emptied[T any](items []T) []T {
+	const large = 1 << 16
+	if cap(items) > large {
+		return nil
+	}
+	clear(items)
+	return items[:0]
+}
+
+type bitset []uint64
+
+func (b bitset) has(i int) bool { return i/64 < len(b) && b[i/64]&(1<<(i%64)) != 0 }
+
+func (b *bitset) put(i int, on bool) {
+	for len(*b) <= i/64 {
+		*b = append(*b, 0)
+	}
+	if on {
+		(*b)[i/64] |= 1 << (i % 64)
+	} else {
+		(*b)[i/64] &^= 1 << (i % 64)
+	}
+}
+
+func (b bitset) overlaps(other bitset) bool {
+	for i := range min(len(b), len(other)) {
+		if b[i]&other[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *bitset) addAll(other bitset) {
+	for i, word := range other {
+		if i == len(*b) {
+			*b = append(*b, 0)
+		}
+		(*b)[i] |= word
+	}
+}

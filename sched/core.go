@@ -1,0 +1,165 @@
+package sched
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tidwall/btree"
+)
+
+// never is the time of an end that cannot be estimated.
+const never = math.MaxInt64
+
+const maxWarnings = 100
+
+// Core is the scheduler's state. It is not safe for concurrent use, inspection included.
+type Core struct {
+	picker   Picker
+	now      int64
+	zone     int
+	sweep    Sweep
+	warnings []string
+	state
+}
+
+// state is all that a new configuration rebuilds.
+type state struct {
+	*settings
+	hostTable
+	classTable
+
+	jobs map[int64]*job
+	// fresh holds the jobs that no round has seen.
+	fresh []*job
+	// awaited holds the jobs that others depend on and that have changed; spent, those that may be forgotten.
+	awaited, spent []*job
+	begins         *btree.BTreeG[*job]
+	gated          [gateCount]int
+
+	// tasks holds every job that has an allocation, in order of estimated end.
+	tasks     *btree.BTreeG[*task]
+	suspended *btree.BTreeG[*task]
+	decaying  *btree.BTreeG[*task]
+	digest    uint64
+
+	queueStates map[string]QueueState
+	usage       map[usageKey]*Usage
+
+	// changed says that this round differs from the last, and review that a running job may have to stop.
+	changed, review bool
+	pass            Pass
+}
+
+// Option alters a new Core.
+type Option func(*Core)
+
+// WithPicker replaces the built-in policies.
+func WithPicker(picker Picker) Option { return func(c *Core) { c.picker = picker } }
+
+// New returns a core with no hosts and one queue, "normal".
+func New(opts ...Option) *Core {
+	c := &Core{}
+	for _, opt := range opts {
+		opt(c)
+	}
+	defaults, _ := compile(Config{})
+	c.reset(defaults)
+	return c
+}
+
+func (c *Core) reset(s *settings) {
+	unlocked := btree.Options{NoLocks: true}
+	c.state = state{
+		settings:    s,
+		hostTable:   newHostTable(),
+		classTable:  newClassTable(),
+		jobs:        map[int64]*job{},
+		begins:      btree.NewBTreeGOptions(beginsBefore, unlocked),
+		tasks:       btree.NewBTreeGOptions(endsBefore, unlocked),
+		suspended:   btree.NewBTreeGOptions(startedBefore, unlocked),
+		decaying:    btree.NewBTreeGOptions(decaysBefore, unlocked),
+		queueStates: map[string]QueueState{},
+		usage:       map[usageKey]*Usage{},
+		review:      true,
+		pass:        Pass{core: c},
+	}
+	for _, q := range s.queues {
+		q.dispatchWindow, q.runWindow = c.watchWindow(q.DispatchWindow), c.watchWindow(q.RunWindow)
+	}
+}
+
+// Now returns the time of the latest round or checkpoint.
+func (c *Core) Now() int64 { return c.now }
+
+// Round applies in, settles accounts, decides and commits. Equal histories of inputs give equal outcomes.
+// It fails, and changes nothing, only if in.Now is before the last round.
+func (c *Core) Round(in Input) (Outcome, error) { return c.round(in, nil) }
+
+// Follow is Round for a replay. It returns the decisions that the picker makes, but commits exactly those of
+// recorded, and Digest is that of the result. After a recorded decision that cannot apply it returns an error,
+// and the core is of no further use.
+func (c *Core) Follow(in Input, recorded Outcome) (Outcome, error) { return c.round(in, &recorded) }
+
+func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
+	if in.Now < c.now {
+		return Outcome{}, fmt.Errorf("time went back from %d to %d", c.now, in.Now)
+	}
+	c.advance(in.Now, in.Zone)
+	for _, change := range in.Changes {
+		c.apply(change)
+	}
+	c.settle()
+
+	picked, again := c.pick(in.Budget)
+	committed := picked
+	if recorded != nil {
+		committed = recorded.Decisions
+		if !slices.EqualFunc(picked, committed, Decision.Equal) {
+			c.review = true
+		}
+	}
+	for _, d := range committed {
+		if err := c.commit(d); err != nil {
+			return Outcome{}, fmt.Errorf("cannot commit %s: %w", d, err)
+		}
+		// A victim may free more than was needed, which a job earlier in the pass could use.
+		again = again || d.Kind == Preempt
+	}
+	c.changed = false
+	c.settle()
+
+	out := Outcome{Decisions: picked, Digest: c.digest, Wake: c.nextWake(), Warnings: c.warnings}
+	if again || c.changed {
+		out.Wake = c.now
+	}
+	c.warnings = nil
+	c.epoch++
+	return out, nil
+}
+
+func (c *Core) apply(change Change) {
+	if change == nil {
+		c.warn("skipped a nil change")
+		return
+	}
+	change.applyTo(c)
+	c.changed = true
+}
+
+// settle brings all that follows from the states of jobs up to date.
+func (c *Core) settle() {
+	c.settleDependencies()
+	c.forgetSpentJobs()
+	c.settleLanes()
+	c.dropIdleClasses()
+}
+
+func (c *Core) warn(format string, args ...any) {
+	switch {
+	case len(c.warnings) < maxWarnings:
+		c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+	case len(c.warnings) == maxWarnings:
+		c.warnings = append(c.warnings, "further warnings of this round are left out")
+	}
+}

@@ -1,0 +1,175 @@
+package sched
+
+import "slices"
+
+// subjectImpossible is the Subject of a dependency that can no longer be met.
+const subjectImpossible = "impossible"
+
+// atRest returns the pass between rounds, when its overlay is empty, for diagnosis.
+func (c *Core) atRest() *Pass { return c.openPass() }
+
+// reason says why a waiting element has not started, given the overlay.
+func (p *Pass) reason(j *job, position int) Reason {
+	gate := p.core.gateOf(j, int(j.picked))
+	switch state := j.state(position); {
+	case state == held:
+		return Reason{Cause: CauseHeld}
+	case gate == gateDependency || state == unpaired && gate != gateBeginTime:
+		if d := j.dependency; d.fault != nil || d.root.judge(j, position).final {
+			return Reason{CauseDependency, subjectImpossible}
+		}
+		return Reason{Cause: CauseDependency}
+	case gate != gateOpen:
+		return Reason{Cause: gateCauses[gate]}
+	}
+	return p.classReason(j.class)
+}
+
+func (p *Pass) classReason(cl *class) Reason {
+	if cl.verdictEpoch != p.core.epoch {
+		cl.verdict, cl.summary, cl.verdictEpoch = p.diagnose(cl), "", p.core.epoch
+	}
+	return cl.verdict
+}
+
+// diagnose puts the questions that placement puts, and leaves out one rule at a time to find the one that binds.
+func (p *Pass) diagnose(cl *class) Reason {
+	c, s := p.core, cl.shape
+	switch {
+	case s.fault != nil:
+		return Reason{Cause: CauseInvalid}
+	case s.queue.Inactive:
+		return Reason{CauseQueueInactive, s.queue.Name}
+	case !s.queue.dispatches():
+		return Reason{CauseWindow, s.queue.Name}
+	case p.cut && cl.examined != p.serial:
+		return Reason{Cause: CauseUnexamined}
+	case p.fits(cl, heedPools|heedLimits):
+		if c.picker != nil || c.sweep.Skip > 0 || p.cut {
+			return Reason{Cause: CauseUnexamined}
+		}
+		return Reason{Cause: CauseReserved}
+	}
+	o := c.likeliestOption(cl)
+	switch {
+	case !c.canFit(o, future) && !c.canFit(o, atBest):
+		return Reason{Cause: CauseNever}
+	case cl.isLimited():
+		if b := p.limitInTheWay(cl, o); b.found() {
+			return Reason{CauseLimit, b.counter.limit.Name}
+		}
+	}
+	if n := p.poolInTheWay(o); n != nil {
+		return Reason{CauseResource, n.Name}
+	}
+	return c.hostsInTheWay(o)
+}
+
+// likeliestOption returns the first alternative among those that are nearest to fitting.
+func (c *Core) likeliestOption(cl *class) *option {
+	options := cl.shape.options
+	if len(options) == 1 {
+		return options[0]
+	}
+	for _, test := range []func(*option) bool{
+		func(o *option) bool { return c.canFit(o, future) && !cl.breachAnywhere(o, cl.shape.minSlots).found() },
+		func(o *option) bool { return c.canFit(o, future) },
+		func(o *option) bool { return c.canFit(o, atBest) },
+	} {
+		if i := slices.IndexFunc(options, test); i >= 0 {
+			return options[i]
+		}
+	}
+	return options[0]
+}
+
+func (p *Pass) limitInTheWay(cl *class, o *option) breach {
+	c := p.core
+	if b := cl.breachAnywhere(o, cl.shape.minSlots); b.found() {
+		return b
+	}
+	if h, ok := p.place(cl, heedPools); ok {
+		return cl.breachBy(&h)
+	}
+	if len(cl.hostLimits) == 0 || !c.canFit(o, future) || c.fitsEmpty(o, cl, future) {
+		return breach{}
+	}
+	for _, h := range c.knownHosts() {
+		capacity, _ := c.capacity(o, h, c.emptyAccount(), future)
+		if room, tightest := cl.roomUnderLimits(o, h, nil); room < capacity {
+			return tightest
+		}
+	}
+	return breach{}
+}
+
+// poolInTheWay returns a shared resource for want of which the job cannot start.
+func (p *Pass) poolInTheWay(o *option) *need {
+	slots := o.shape.minSlots
+	for i := range o.poolNeeds {
+		n := &o.poolNeeds[i]
+		if !slices.ContainsFunc(n.pools, func(from *pool) bool {
+			return from.available(n, &from.trial, present) >= o.least(n.column, slots)
+		}) {
+			return n
+		}
+	}
+	if len(o.poolNeeds) == 0 {
+		return nil
+	}
+	o.shape.domain.update(p.core)
+	h, ok := p.placeSlots(&class{shape: o.shape}, o, slots, 0)
+	if !ok {
+		return nil
+	}
+	if n := o.shortPool(h.seats[0].host, slots, trialAccount, present); n != nil {
+		return n
+	}
+	return &o.poolNeeds[0]
+}
+
+// hostsInTheWay blames slots only if they alone are too few.
+func (c *Core) hostsInTheWay(o *option) Reason {
+	s := o.shape
+	idle := c.canFit(o, future)
+	if s.minSlots > c.freeSlots && idle {
+		return Reason{Cause: CauseSlots}
+	}
+	s.domain.update(c)
+	s.ranking.update(c)
+	d, free, subject := s.demand(s.minSlots), tally{}, ""
+	for _, h := range s.ranking.hosts {
+		_, limit := c.capacity(o, h, &h.trial, present)
+		name := c.resourceOf(o, limit)
+		if limit.kind != fewSlots && name == "" {
+			continue
+		}
+		if subject == "" {
+			subject = name
+		}
+		if free.add(d, h.free, +1); subject != "" && free.meets(d) {
+			return Reason{CauseResource, subject}
+		}
+	}
+	if idle {
+		return Reason{Cause: CauseSlots}
+	}
+	return Reason{Cause: CauseHosts}
+}
+
+// resourceOf names the consumable resource that an obstacle is about, if it is about one.
+func (c *Core) resourceOf(o *option, limit obstacle) string {
+	switch limit.kind {
+	case hostNeed:
+		return o.hostNeeds[limit.item].Name
+	case dynamicCondition:
+		name := ""
+		for _, i := range o.shape.conditions[limit.item].Reads() {
+			if d := &c.definitions[i]; d.Consumable && (name == "" || d.Name < name) {
+				name = d.Name
+			}
+		}
+		return name
+	}
+	return ""
+}

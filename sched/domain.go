@@ -1,0 +1,140 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+// hostChoice is a list of hosts in which "name+2" is preferred and "others" allows the rest.
+type hostChoice struct {
+	allowed *nameSet
+	// levels is empty if nothing is preferred.
+	levels []preference
+	others int
+}
+
+type preference struct {
+	hosts *nameSet
+	level int
+}
+
+// splitPreference parts "name+2" or "name+".
+func splitPreference(word string) (name string, level int, err error) {
+	name, digits, preferred := strings.Cut(word, "+")
+	if !preferred {
+		return name, 0, nil
+	}
+	if digits == "" {
+		return name, 1, nil
+	}
+	if level, err = strconv.Atoi(digits); err != nil || level < 0 {
+		return name, 0, fmt.Errorf("bad preference in %q: write %s+2", word, name)
+	}
+	return name, level, nil
+}
+
+func compileHostChoice(groups groupTable, list []string) (choice hostChoice, err error) {
+	var names []string
+	prefers := false
+	for _, word := range list {
+		name, level, err := splitPreference(word)
+		if err != nil {
+			return choice, err
+		}
+		prefers = prefers || level > 0
+		if name == "others" {
+			names, choice.others = append(names, "all"), level
+			continue
+		}
+		if names = append(names, name); strings.HasPrefix(name, "~") {
+			continue
+		}
+		set, err := groups.compile([]string{name})
+		if err != nil {
+			return choice, err
+		}
+		choice.levels = append(choice.levels, preference{set, level})
+	}
+	if !prefers {
+		choice.levels = nil
+	} else if len(choice.levels) == 0 {
+		choice.others = 0
+	}
+	choice.allowed, err = groups.compile(names)
+	return choice, err
+}
+
+func (c *hostChoice) level(name string) int {
+	level := -1
+	for _, p := range c.levels {
+		if p.level > level && p.hosts.has(name) {
+			level = p.level
+		}
+	}
+	if level < 0 {
+		return c.others
+	}
+	return level
+}
+
+// domain is the hosts that suit a job by what they are, whatever their load.
+type domain struct {
+	members bitset
+	version uint64
+
+	key        string
+	queue      *queue
+	asked      hostChoice
+	avoid      []string
+	conditions []resreq.Condition
+}
+
+func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain, error) {
+	parts := []string{s.key.queue, s.key.hosts, s.key.avoid}
+	for _, term := range static {
+		parts = append(parts, term.String())
+	}
+	key := strings.Join(parts, "\x01")
+	if d := c.domains[key]; d != nil {
+		return d, nil
+	}
+	asked, err := compileHostChoice(c.hostGroups, spec.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static}
+	c.domains[key] = d
+	return d, nil
+}
+
+// update must come before a read of members.
+func (d *domain) update(c *Core) {
+	if d.version == c.hostVersion {
+		return
+	}
+	for _, h := range c.hosts {
+		if h.version > d.version {
+			d.members.put(h.id, !h.removed && d.exclusion(c, h).kind == noObstacle)
+		}
+	}
+	d.version = c.hostVersion
+}
+
+func (d *domain) exclusion(c *Core, h *host) obstacle {
+	if !d.queue.hosts.allowed.has(h.name) {
+		return obstacle{kind: outsideQueue}
+	}
+	if !d.asked.allowed.has(h.name) || slices.Contains(d.avoid, h.name) {
+		return obstacle{kind: notAsked}
+	}
+	for i, term := range d.conditions {
+		if !term.Holds(c.sight(h, &h.trial, present)) {
+			return obstacle{kind: staticCondition, item: i}
+		}
+	}
+	return obstacle{}
+}

@@ -1,0 +1,344 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+const (
+	maxHolders = 10
+	// maxSurveyedHosts is the largest cluster for which Reason counts hosts, as Explain always does.
+	maxSurveyedHosts = 500
+)
+
+// Reason says in short why a job waits or is suspended. It is zero for any other job.
+// For index 0 of an array it speaks of the first element that waits.
+// The work is shared among jobs that ask for the same, so it suits long listings.
+func (c *Core) Reason(ref JobRef) (reason Reason, summary string) {
+	j, position, ok := c.findForInspection(ref)
+	if !ok {
+		return Reason{}, ""
+	}
+	return c.summarize(j, position)
+}
+
+func (c *Core) findForInspection(ref JobRef) (j *job, position int, ok bool) {
+	if j = c.jobs[ref.ID]; j == nil || j.class == nil {
+		return nil, 0, false
+	}
+	if j.array == nil || ref.Index != 0 {
+		position, ok = j.position(ref.Index)
+		return j, position, ok
+	}
+	if position = slices.IndexFunc(j.array.states, elementState.waits); position < 0 {
+		position = slices.Index(j.array.states, running)
+	}
+	return j, position, true
+}
+
+func (c *Core) summarize(j *job, position int) (Reason, string) {
+	if t := j.task(position); t != nil {
+		return c.summarizeSuspension(t)
+	}
+	if !j.state(position).waits() {
+		return Reason{}, ""
+	}
+	reason := c.atRest().reason(j, position)
+	switch reason.Cause {
+	case CauseHeld:
+		return reason, "it is held until it is resumed"
+	case CauseBeginTime:
+		return reason, "it may not begin before " + c.clockTime(j.begin)
+	case CauseThrottle:
+		return reason, fmt.Sprintf("its array runs %d elements, and may run %d at once", j.count(running), j.array.throttle)
+	case CauseDependency:
+		return reason, summarizeDependency(j.dependency, reason)
+	}
+	if cl := j.class; cl.summary == "" {
+		cl.summary = c.summarizeClass(cl, reason, len(c.hosts) <= maxSurveyedHosts)
+	}
+	return reason, j.class.summary
+}
+
+func (c *Core) clockTime(t int64) string {
+	return time.Unix(0, t).In(time.FixedZone("", c.zone)).Format(time.DateTime)
+}
+
+func summarizeDependency(d *dependency, reason Reason) string {
+	const shown = 200
+	text := d.text
+	if len(text) > shown {
+		text = text[:shown] + "..."
+	}
+	switch {
+	case d.fault != nil:
+		return d.fault.Error()
+	case reason.Subject == subjectImpossible:
+		return "its dependency " + text + " can never be met"
+	}
+	return "its dependency " + text + " is not met yet"
+}
+
+func (c *Core) summarizeSuspension(t *task) (Reason, string) {
+	if t.suspended == "" {
+		return Reason{}, ""
+	}
+	switch reason := c.keepsSuspended(t); {
+	case reason.Cause == CauseHeld:
+		return reason, "it is stopped until it is resumed"
+	case reason.Cause == CauseWindow:
+		return reason, fmt.Sprintf("the run window of queue %s (%s) is closed", reason.Subject, t.queue().RunWindow)
+	case reason.Cause == CauseLocked:
+		return reason, "host " + reason.Subject + " is locked" + quotedComment(c.hostByName[reason.Subject])
+	case reason.Cause == CauseHosts:
+		return reason, "host " + reason.Subject + " is unavailable"
+	case reason.Cause == CauseLoad:
+		return reason, reason.Subject + " is past its threshold on a host of the job"
+	case t.evicted:
+		return reason, "it was preempted, and is being requeued"
+	case t.suspended == CausePreempted:
+		whole, _ := c.undecayed(t)
+		yielded, _ := c.splitYield(whole)
+		return Reason{Cause: CausePreempted}, "it was preempted, and waits to get back " + c.describeHolding(&yielded)
+	}
+	return Reason{Cause: t.suspended}, "it is about to resume"
+}
+
+func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
+	s := cl.shape
+	switch reason.Cause {
+	case CauseInvalid:
+		return "the configuration no longer allows it: " + s.fault.Error()
+	case CauseQueueInactive:
+		return "queue " + s.queue.Name + " is inactive"
+	case CauseWindow:
+		if !s.queue.dispatchWindow.isOpen() {
+			return fmt.Sprintf("the dispatch window of queue %s (%s) is closed", s.queue.Name, s.queue.DispatchWindow)
+		}
+		return fmt.Sprintf("the run window of queue %s (%s) is closed", s.queue.Name, s.queue.RunWindow)
+	case CauseUnexamined:
+		return "it fits, and the scheduler has not come to it yet"
+	case CauseReserved:
+		return "it fits, but what it would take is kept for a job ahead of it"
+	}
+	o := c.likeliestOption(cl)
+	switch reason.Cause {
+	case CauseNever:
+		return c.summarizeNever(o)
+	case CauseLimit:
+		return c.summarizeBreach(cl, c.atRest().limitInTheWay(cl, o))
+	}
+	if n := c.atRest().poolInTheWay(o); n != nil {
+		return c.summarizePools(o, n)
+	}
+	summary := "no suitable host takes jobs now"
+	if reason.Cause == CauseSlots {
+		summary = "it needs " + s.describeSlots() + ", and too few are free"
+	} else if reason.Cause == CauseResource {
+		summary = "not enough " + reason.Subject + " is available"
+		if n := o.needOf(c.columnOf(reason.Subject)); n != nil {
+			summary += ": it needs " + c.describeNeed(o, n)
+		}
+	}
+	if !surveyed {
+		return summary
+	}
+	return summary + " (" + joinCounts(c.survey(cl, o, present)) + ")"
+}
+
+func (c *Core) summarizeBreach(cl *class, b breach) string {
+	l := b.counter.limit
+	most, whose := l.Caps[b.cap], ""
+	if l.PerUser {
+		whose = " for user " + cl.template.User
+	}
+	if l.PerHost {
+		whose += " on each host"
+	}
+	return fmt.Sprintf("limit %s allows %s=%s%s: %s in use, and it needs %s", l.Name, most.Name,
+		c.amount(most.Name, most.Value.Amount), whose, c.amount(most.Name, b.counter.used[b.cap]), c.amount(most.Name, b.asked))
+}
+
+func (c *Core) summarizePools(o *option, n *need) string {
+	var states []string
+	for _, p := range n.pools {
+		state := fmt.Sprintf("%s in use", c.amount(n.Name, p.trial.amounts[n.column]))
+		if total := p.total(n.consumable); total.IsSet() {
+			state = fmt.Sprintf("%s of %s in use", c.amount(n.Name, p.trial.amounts[n.column]), c.amount(n.Name, total.Amount))
+		}
+		if free := p.reported.Get(n.index); free.IsSet() {
+			state += ", " + c.amount(n.Name, free.Amount) + " reported free"
+		} else if !p.has(n.consumable) {
+			state += ", no amount reported"
+		}
+		if len(n.pools) > 1 {
+			state = "pool " + p.name + ": " + state
+		}
+		states = append(states, state)
+	}
+	return fmt.Sprintf("not enough %s is available: it needs %s (%s)", n.Name, c.describeNeed(o, n), strings.Join(states, "; "))
+}
+
+func (c *Core) summarizeNever(o *option) string {
+	s := o.shape
+	for i := range o.poolNeeds {
+		n, most := &o.poolNeeds[i], resmgr.Amount(0)
+		for _, p := range n.pools {
+			most = max(most, p.ceiling(n.consumable))
+		}
+		if most < o.least(n.column, s.minSlots) {
+			return fmt.Sprintf("no pool can ever supply %s of %s: the largest has %s", c.describeNeed(o, n), n.Name, c.amount(n.Name, most))
+		}
+	}
+	s.domain.update(c)
+	counts := c.survey(nil, o, atBest)
+	if len(counts) == 0 {
+		return "the cluster has no hosts"
+	}
+	for i := range o.hostNeeds {
+		n, most, suitable := &o.hostNeeds[i], resmgr.Amount(0), false
+		for _, h := range c.hosts {
+			if s.domain.members.has(h.id) {
+				most, suitable = max(most, h.ceiling(n.consumable)), true
+			}
+		}
+		if d := s.demand(s.minSlots); suitable && most < n.total(min(d.unit, s.minSlots), 1) {
+			return fmt.Sprintf("no host can ever supply %s of %s: the largest has %s", c.describeNeed(o, n), n.Name, c.amount(n.Name, most))
+		}
+	}
+	return fmt.Sprintf("no host can ever meet its request for %s (%s)", s.describeSlots(), joinCounts(counts))
+}
+
+func (c *Core) amount(resource string, a resmgr.Amount) string {
+	if i, ok := c.catalog.Lookup(resource); ok && c.definitions[i].Memory {
+		return resreq.FormatMemory(a, c.config.MemoryUnit)
+	}
+	return a.String()
+}
+
+func (c *Core) describeNeed(o *option, n *need) string {
+	slots := o.shape.minSlots
+	if d := o.shape.demand(slots); !n.Shared && d.single {
+		slots = min(slots, d.unit)
+	}
+	if n.scope == resreq.PerTask && slots > 1 {
+		return fmt.Sprintf("%d slots x %s = %s", slots, c.amount(n.Name, n.amount), c.amount(n.Name, n.total(slots, 1)))
+	}
+	return c.amount(n.Name, n.amount)
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (s *shape) describeSlots() string {
+	text := counted(s.minSlots, "slot")
+	switch {
+	case s.exclusive || s.wantsWholeHosts():
+		text += " on empty hosts"
+	case s.minSlots == 1:
+		return text
+	case s.span.Kind == resreq.SpanOneHost:
+		return text + " on one host"
+	case s.span.Kind == resreq.SpanTile:
+		text += fmt.Sprintf(", %d to a host", s.span.Size)
+	case s.span.Kind == resreq.SpanBlock:
+		text += fmt.Sprintf(" in blocks of %d", s.span.Size)
+	}
+	if len(s.same) > 0 {
+		text += " with the same " + strings.Join(s.requirement.Same, " and ")
+	}
+	return text
+}
+
+func (c *Core) describeHolding(h *holding) string {
+	const shown = 4
+	var parts []string
+	for _, s := range h.seats[:min(shown, len(h.seats))] {
+		parts = append(parts, counted(s.slots, "slot")+" on "+s.host.name)
+	}
+	if len(h.seats) > shown {
+		parts = append(parts, "slots on "+counted(len(h.seats)-shown, "more host"))
+	}
+	for column := range c.consumables {
+		if sum := h.amountIn(column, anyHost); sum > 0 {
+			name := c.consumables[column].Name
+			parts = append(parts, name+"="+c.amount(name, sum))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Explain says in full why a job waits or is suspended, from the same tests that decide. It reports false if the
+// core has no such job. For index 0 of an array it speaks of the first element that waits.
+func (c *Core) Explain(ref JobRef) (Explanation, bool) {
+	j, position, ok := c.findForInspection(ref)
+	if !ok {
+		return Explanation{}, false
+	}
+	var e Explanation
+	e.Reason, e.Summary = c.summarize(j, position)
+	cl := j.class
+	if t := j.task(position); t != nil {
+		if e.Reason.Cause == CausePreempted && !t.evicted {
+			c.addHolders(&e, c.holdsWhatWasYielded(t))
+		}
+		return e, true
+	}
+	switch e.Reason.Cause {
+	case CauseNever:
+		e.Hosts = c.survey(nil, c.likeliestOption(cl), atBest)
+	case CauseLimit:
+		c.addHolders(&e, countsAgainst(c.atRest().limitInTheWay(cl, c.likeliestOption(cl)).counter))
+	case CauseSlots, CauseResource, CauseHosts:
+		o := c.likeliestOption(cl)
+		if e.Summary = c.summarizeClass(cl, e.Reason, false); c.atRest().poolInTheWay(o) == nil {
+			e.Hosts = c.survey(cl, o, present)
+		}
+		c.addHolders(&e, c.holdsWhatIsShort(o, e.Reason))
+		e.ReservedStart, e.Reserved = c.promised()[j.ref(position)]
+	case CauseReserved:
+		c.explainReserved(&e, j.ref(position))
+	}
+	return e, true
+}
+
+// promised returns the reserved start of each job that has one, or 0 if it is unknown, by going through a pass
+// and dropping it. Under fcfs it has the job at which the pass stops.
+func (c *Core) promised() map[JobRef]int64 {
+	if c.pass.promisesEpoch == c.epoch {
+		return c.pass.promises
+	}
+	p := c.openPass()
+	p.promises, p.promisesEpoch, p.thorough = map[JobRef]int64{}, c.epoch, true
+	if c.picker == nil {
+		p.schedule()
+	}
+	if cl := p.stopped; cl != nil {
+		j := cl.line[cl.next]
+		p.reservations = append(p.reservations, &reservation{class: cl, job: j.ref(j.nextUnpicked())})
+	}
+	for _, r := range p.reservations {
+		if p.workOut(r); r.projection != nil {
+			p.promises[r.job] = known(r.time)
+		}
+	}
+	p.close()
+	return p.promises
+}
+
+// known turns never into 0, as callers see it.
+func known(t int64) int64 {
+	if t == never {
+		return 0
+	}
+	return t
+}

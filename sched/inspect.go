@@ -1,0 +1,212 @@
+package sched
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
+
+// Job returns the state of a job or array element. It reports false for one that the core has forgotten.
+// Index 0 of an array gives its first element that waits, or else that runs.
+func (c *Core) Job(ref JobRef) (JobStatus, bool) {
+	j, position, ok := c.findForInspection(ref)
+	if !ok {
+		return JobStatus{}, false
+	}
+	return c.jobStatus(j, position), true
+}
+
+// Jobs yields every job and array element that has not ended, in order.
+func (c *Core) Jobs() iter.Seq[JobStatus] {
+	return func(yield func(JobStatus) bool) {
+		for _, j := range c.jobsByID() {
+			for position := range j.size() {
+				if !j.state(position).ended() && !yield(c.jobStatus(j, position)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var stateNames = [stateCount]string{waiting: "PEND", unpaired: "PEND", held: "PSUSP", running: "RUN", done: "DONE", exited: "EXIT"}
+
+func (c *Core) jobStatus(j *job, position int) JobStatus {
+	status := JobStatus{Job: j.spec(), Ref: j.ref(position), State: stateNames[j.state(position)]}
+	status.Job.Held = j.state(position) == held
+	if t := j.task(position); t != nil {
+		status.Allocation, status.Holding = t.allocation, c.allocationOf(&t.holding)
+		status.Started, status.EstimatedEnd = t.started, known(t.end)
+		if t.stopped {
+			status.State = "USUSP"
+		} else if t.suspended != "" {
+			status.State = "SSUSP"
+		}
+	}
+	return status
+}
+
+// Host returns the state of one host.
+func (c *Core) Host(name string) (HostStatus, bool) {
+	h := c.knownHost(name)
+	if h == nil {
+		return HostStatus{}, false
+	}
+	return c.hostStatuses([]*host{h})[0], true
+}
+
+// Hosts returns the state of each host, by name.
+func (c *Core) Hosts() []HostStatus { return c.hostStatuses(c.knownHosts()) }
+
+func (c *Core) hostStatuses(hosts []*host) []HostStatus {
+	statuses := make([]HostStatus, len(hosts))
+	byID := make([]*HostStatus, len(c.hosts))
+	for i, h := range hosts {
+		statuses[i] = HostStatus{
+			Host: c.describeHost(h), Load: c.loadOf(&h.supply), Status: h.status(), SlotsUsed: h.kept.slots,
+			Resources: c.resourceUses(&h.supply, func(r *consumable) bool { return !r.Shared && h.has(r) }),
+		}
+		statuses[i].Load.Host, byID[h.id] = h.name, &statuses[i]
+	}
+	for t := range c.allTasks {
+		for _, s := range t.granted.seats {
+			if status := byID[s.host.id]; status != nil {
+				status.Jobs = append(status.Jobs, t.ref)
+			}
+		}
+	}
+	for i := range statuses {
+		slices.SortFunc(statuses[i].Jobs, compareRefs)
+	}
+	return statuses
+}
+
+func (h *host) status() string {
+	switch {
+	case h.spec.Down:
+		return "unavail"
+	case h.spec.Closed:
+		return "closed_Adm"
+	case h.spec.Locked:
+		return "closed_Lock"
+	case !h.window.isOpen():
+		return "closed_Wind"
+	case h.kept.exclusive > 0:
+		return "closed_Excl"
+	case h.kept.slots >= h.slots:
+		return "closed_Full"
+	case !h.accepting:
+		return "closed_Busy"
+	}
+	return "ok"
+}
+
+func (c *Core) resourceUses(s *supply, has func(*consumable) bool) (uses []ResourceUse) {
+	for column := range c.consumables {
+		if r, used := &c.consumables[column], s.kept.amounts[column]; has(r) || used != 0 {
+			uses = append(uses, ResourceUse{
+				Resource: r.Name, Total: s.total(r), Reported: s.reported.Get(r.index), Used: used, Available: s.room[column] - used,
+			})
+		}
+	}
+	return uses
+}
+
+// Pools returns the state of each pool, in the order of the configuration.
+func (c *Core) Pools() (pools []PoolStatus) {
+	for _, p := range c.pools {
+		uses := c.resourceUses(&p.supply, func(r *consumable) bool { return p.listed[r.index] })
+		for i, listed := range p.listed {
+			if index := resmgr.Index(i); listed && c.column[i] < 0 {
+				uses = append(uses, ResourceUse{
+					Resource: c.definitions[i].Name, Total: p.configured.Get(index), Reported: p.reported.Get(index),
+					Available: p.value(index).Amount,
+				})
+			}
+		}
+		slices.SortFunc(uses, func(a, b ResourceUse) int { return cmp.Compare(a.Resource, b.Resource) })
+		pools = append(pools, PoolStatus{Name: p.name, Resources: uses})
+	}
+	return pools
+}
+
+// Queues returns the state of each queue, highest priority first.
+func (c *Core) Queues() (queues []QueueStatus) {
+	places := map[*queue]int{}
+	for _, t := range c.tiers {
+		for _, q := range t.queues {
+			places[q] = len(queues)
+			status := QueueStatus{
+				Queue: q.Queue, WindowOpen: q.dispatchWindow.isOpen() && q.runWindow.isOpen(),
+				Running: q.running, Suspended: q.suspended, RunningSlots: q.runningSlots, SuspendedSlots: q.suspendedSlots,
+			}
+			status.Queue.Default = q == c.defaultQueue()
+			queues = append(queues, status)
+		}
+	}
+	for _, cl := range c.classes {
+		if i, ok := places[cl.shape.queue]; ok {
+			queues[i].Pending += cl.pending
+			queues[i].PendingSlots += cl.pending * cl.shape.minSlots
+		}
+	}
+	return queues
+}
+
+// Limits returns the use of each cap, in the order of the configuration. A limit that nothing counts against
+// appears once, without names.
+func (c *Core) Limits() (limits []LimitStatus) {
+	for _, l := range c.limits {
+		keys := slices.DeleteFunc(slices.Collect(maps.Keys(l.counters)), func(key counterKey) bool { return l.counters[key].idle() })
+		slices.SortFunc(keys, func(a, b counterKey) int {
+			return cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.queue, b.queue), cmp.Compare(a.host, b.host), cmp.Compare(a.project, b.project))
+		})
+		if len(keys) == 0 {
+			keys = []counterKey{{}}
+		}
+		for _, key := range keys {
+			for i, most := range l.Caps {
+				status := LimitStatus{
+					Limit: l.Name, User: key.user, Queue: key.queue, Host: key.host, Project: key.project,
+					Resource: most.Name, Cap: most.Value.Amount,
+				}
+				if n := l.counters[key]; n != nil {
+					status.Used = n.used[i]
+				}
+				limits = append(limits, status)
+			}
+		}
+	}
+	return limits
+}
+
+// Waits counts the waiting jobs by reason, most first. It takes time in proportion to the distinct requests.
+func (c *Core) Waits() (waits []WaitCount) {
+	add := func(reason Reason, jobs int) {
+		if i := slices.IndexFunc(waits, func(w WaitCount) bool { return w.Reason == reason }); i >= 0 {
+			waits[i].Jobs += jobs
+		} else if jobs > 0 {
+			waits = append(waits, WaitCount{reason, jobs})
+		}
+	}
+	for g := gateHeld; g < gateCount; g++ {
+		add(Reason{Cause: gateCauses[g]}, c.gated[g])
+	}
+	p, unlisted := c.atRest(), c.gated[gateOpen]
+	for _, q := range c.queues {
+		for _, l := range q.lanes {
+			for _, cl := range l.classes {
+				add(p.classReason(cl), cl.ready)
+				unlisted -= cl.ready
+			}
+		}
+	}
+	add(Reason{Cause: CauseInvalid}, unlisted)
+	slices.SortFunc(waits, func(a, b WaitCount) int {
+		return cmp.Or(cmp.Compare(b.Jobs, a.Jobs), cmp.Compare(a.Reason.String(), b.Reason.String()))
+	})
+	return waits
+}

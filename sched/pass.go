@@ -1,0 +1,284 @@
+package sched
+
+import (
+	"iter"
+	"slices"
+)
+
+// Picker chooses the jobs to start in a round, in place of the built-in policies. It must depend on nothing but
+// what the Pass shows it, or its recordings will not verify. Suspension and resumption stay with the core.
+type Picker func(*Pass)
+
+// Pass is one round's view of the core. What it starts goes to an overlay, and becomes state only when the
+// round's decisions are committed. It is valid only during the call of a Picker.
+type Pass struct {
+	core      *Core
+	serial    uint64
+	decisions []Decision
+
+	// undo lists the overlay's changes of accounts, and pickedJobs the jobs that it has started part of.
+	undo       []overlaid
+	pickedJobs []*job
+	// tenures are those that the overlay has begun, in place of the tasks in altered where there was one.
+	tenures []*tenure
+	altered map[*task]bool
+
+	reservations []*reservation
+	claimedHosts bitset
+	claimedPools []poolColumn
+	// stopped is the class at which fcfs stopped.
+	stopped *class
+	// thorough makes the pass go on when no slot is free, so as to make every reservation.
+	thorough bool
+	budget
+
+	// The rest is scratch space, and what inspection caches.
+	seats            []seat
+	charges          []charge
+	bindings         []*reservation
+	spareProjections []*projection
+	sight            sight
+	empty            account
+	promises         map[JobRef]int64
+	promisesEpoch    uint64
+}
+
+type overlaid struct {
+	holding holding
+	sign    int
+	// limited is the class whose limits were charged too, if any.
+	limited *class
+}
+
+// pick decides a round on the overlay, and leaves the state as it found it.
+// again says that the budget left work for another round.
+func (c *Core) pick(steps int) (decisions []Decision, again bool) {
+	p := c.openPass()
+	p.budget = budget{steps: steps, skip: c.sweep.Skip}
+	p.suspend()
+	p.resumeInPlace()
+	if c.picker != nil {
+		for _, t := range c.tiers {
+			p.resumeVictims(t)
+		}
+		c.picker(p)
+	} else {
+		p.schedule()
+	}
+	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
+	p.pendFreshJobs()
+	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
+	return p.close(), again
+}
+
+func (c *Core) openPass() *Pass {
+	p := &c.pass
+	p.serial++
+	p.stopped, p.thorough, p.budget = nil, false, budget{}
+	return p
+}
+
+// close drops the overlay.
+func (p *Pass) close() []Decision {
+	p.rollBack(0)
+	for _, j := range p.pickedJobs {
+		if j.picked = 0; j.array != nil {
+			clear(j.array.picked)
+			j.array.nextPick = 0
+		}
+	}
+	p.dropReservations()
+	if len(p.altered) > 0 {
+		clear(p.altered)
+	}
+	decisions := p.decisions
+	p.decisions, p.undo, p.pickedJobs, p.tenures = nil, emptied(p.undo), emptied(p.pickedJobs), emptied(p.tenures)
+	return decisions
+}
+
+func (p *Pass) overlay(o overlaid) {
+	p.undo = append(p.undo, o)
+	p.applyOverlaid(&p.undo[len(p.undo)-1], +1)
+}
+
+func (p *Pass) applyOverlaid(o *overlaid, sign int) {
+	p.core.overlay(&o.holding, sign*o.sign)
+	if o.limited != nil {
+		o.limited.countAgainstLimits(&o.holding, sign*o.sign)
+	}
+}
+
+func (p *Pass) rollBack(length int) {
+	for i := len(p.undo) - 1; i >= length; i-- {
+		p.applyOverlaid(&p.undo[i], -1)
+	}
+	clear(p.undo[length:])
+	p.undo = p.undo[:length]
+}
+
+// alter replaces a task's tenure for the rest of the pass.
+func (p *Pass) alter(t *task, end int64, h holding) {
+	if p.altered == nil {
+		p.altered = map[*task]bool{}
+	}
+	p.altered[t] = true
+	p.tenures = append(p.tenures, &tenure{end: end, started: t.started, ref: t.ref, holding: h})
+}
+
+// schedule is the built-in picker.
+func (p *Pass) schedule() {
+	c := p.core
+	for _, t := range c.tiers {
+		p.resumeVictims(t)
+		goOn := func() bool {
+			return p.stopped == nil && !p.cut && (c.freeSlots > 0 || t.mayPreempt || p.thorough)
+		}
+		if !goOn() {
+			continue
+		}
+		t.inTurn(c.now, func(cl *class) bool {
+			if p.budget.visits() {
+				p.budget.spend(p.visit(cl))
+			}
+			return goOn()
+		})
+	}
+}
+
+// visit tries to start the class's next job.
+func (p *Pass) visit(cl *class) (started bool) {
+	cl.examined = p.serial
+	j := cl.line[cl.next]
+	h, ok := p.place(cl, heedAll)
+	if !ok && len(cl.shape.queue.victims) > 0 {
+		h, ok = p.preempt(cl, j.ref(j.nextUnpicked()))
+	}
+	if !ok {
+		p.wait(cl, j)
+		return false
+	}
+	p.dispatch(j, j.nextUnpicked(), h)
+	cl.lane.cost += uint64(costPerSlot * h.slots())
+	if !p.canStartMore(j) {
+		cl.next++
+	}
+	if cl.next < len(cl.line) {
+		cl.nextTurn = cl.turnOf(cl.line[cl.next])
+		cl.lane.again.push(cl)
+	}
+	return true
+}
+
+func (p *Pass) canStartMore(j *job) bool {
+	return int(j.picked) < j.count(waiting) && p.core.gateOf(j, int(j.picked)) == gateOpen
+}
+
+func (j *job) isPicked(position int) bool {
+	return j.picked > 0 && (j.array == nil || j.array.picked[position])
+}
+
+// nextUnpicked returns the first waiting element that the pass has not started. There must be one.
+func (j *job) nextUnpicked() int {
+	a := j.array
+	if a == nil {
+		return 0
+	}
+	position := max(a.nextPick, a.lowestWaiting)
+	for a.states[position] != waiting || a.picked[position] {
+		position++
+	}
+	if j.picked > 0 {
+		a.nextPick = position
+	}
+	return position
+}
+
+func (p *Pass) dispatch(j *job, position int, h holding) {
+	c := p.core
+	if j.picked++; j.picked == 1 {
+		p.pickedJobs = append(p.pickedJobs, j)
+	}
+	if j.array != nil {
+		j.array.picked[position] = true
+	}
+	t := &tenure{end: c.estimatedEnd(j.class, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
+	p.tellReservations(&h, t.end)
+	p.overlay(overlaid{h, +1, j.class})
+	p.tenures = append(p.tenures, t)
+	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: c.allocationOf(&h)})
+}
+
+// pendFreshJobs gives a PEND to whatever the round sees for the first time and has not started.
+func (p *Pass) pendFreshJobs() {
+	c := p.core
+	c.epoch++
+	if len(c.fresh) > 1 {
+		slices.SortFunc(c.fresh, compareJobs)
+	}
+	for _, j := range slices.Compact(c.fresh) {
+		if d, waits := p.pendOf(j); waits {
+			p.decisions = append(p.decisions, d)
+		}
+	}
+}
+
+func (p *Pass) pendOf(j *job) (d Decision, waits bool) {
+	var indices []int
+	for position := range j.size() {
+		if !j.state(position).waits() || j.isPicked(position) {
+			continue
+		}
+		if !waits {
+			d, waits = Decision{Kind: Pend, Job: j.ref(position), Reason: p.reason(j, position)}, true
+		}
+		if j.array != nil {
+			indices = append(indices, j.array.indices[position])
+		}
+	}
+	d.Indices = Ranges(indices)
+	return d, waits
+}
+
+// Waiting yields the jobs and array elements that could start if there were room, by queue priority and then in
+// their queue's order.
+func (p *Pass) Waiting() iter.Seq[JobRef] {
+	return func(yield func(JobRef) bool) {
+		for _, j := range p.core.jobsInTurn() {
+			for position := range j.size() {
+				if p.isStartable(j, position) && !yield(j.ref(position)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (c *Core) jobsInTurn() (jobs []*job) {
+	for _, t := range c.tiers {
+		start := len(jobs)
+		t.inTurn(c.now, func(cl *class) bool {
+			jobs = append(jobs, cl.line...)
+			return true
+		})
+		slices.SortFunc(jobs[start:], func(a, b *job) int { return a.class.turnOf(a).compare(b.class.turnOf(b)) })
+	}
+	return jobs
+}
+
+func (p *Pass) isStartable(j *job, position int) bool {
+	s := j.class.shape
+	return s.fault == nil && s.queue.dispatches() && j.state(position) == waiting && !j.isPicked(position) && p.canStartMore(j)
+}
+
+// Start dispatches a waiting job to the best hosts for it, and reports whether it fits them and its limits.
+func (p *Pass) Start(ref JobRef) bool {
+	j, position, err := p.core.findLive(ref)
+	if err != nil || !p.isStartable(j, position) {
+		return false
+	}
+	h, ok := p.place(j.class, heedAll)
+	if ok {
+		p.dispatch(j, position, h)
+	}
+	return ok
+}

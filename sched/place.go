@@ -1,0 +1,205 @@
+package sched
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+// rules are what a placement heeds beside the hosts themselves. Diagnosis leaves some out to see which one binds.
+type rules uint8
+
+const (
+	heedPools rules = 1 << iota
+	heedLimits
+	heedReservations
+	heedAll = heedPools | heedLimits | heedReservations
+)
+
+// place finds where a job of the class would go now: under its first alternative that fits, and as wide as it can.
+// It changes nothing.
+func (p *Pass) place(cl *class, heed rules) (holding, bool) {
+	return p.placeUpTo(cl, cl.shape.maxSlots, heed)
+}
+
+func (p *Pass) placeUpTo(cl *class, maxSlots int, heed rules) (holding, bool) {
+	s := cl.shape
+	if s.minSlots > p.core.freeSlots {
+		return holding{}, false
+	}
+	s.domain.update(p.core)
+	for _, o := range s.options {
+		best, ok := p.placeSlots(cl, o, s.minSlots, heed)
+		if !ok {
+			continue
+		}
+		for fits, most := s.minSlots, min(maxSlots, p.core.freeSlots); fits < most; {
+			slots := most - (most-fits)/2
+			if wider, ok := p.placeSlots(cl, o, slots, heed); ok {
+				best, fits = wider, slots
+			} else {
+				most = slots - 1
+			}
+		}
+		return best, true
+	}
+	return holding{}, false
+}
+
+func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding, bool) {
+	c := p.core
+	switch {
+	case heed&heedLimits != 0 && cl.breachAnywhere(o, slots).found(),
+		heed&heedPools != 0 && !o.grouped && o.shortPool(nil, slots, trialAccount, present) != nil,
+		heed&heedReservations != 0 && p.surelyDelays(cl, slots):
+		return holding{}, false
+	}
+	candidates := c.candidates(o, slots)
+	if len(candidates) == 0 {
+		return holding{}, false
+	}
+	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed}
+	if heed&heedReservations != 0 {
+		f.reservations = p.binding(c.estimatedEnd(cl, c.now, 0))
+	}
+	if !o.grouped {
+		if h, ok := f.fill(candidates); ok {
+			return h, true
+		}
+	} else {
+		for _, group := range c.groups(o, candidates) {
+			if heed&heedPools != 0 && o.shortPool(group[0], slots, trialAccount, present) != nil {
+				continue
+			}
+			if h, ok := f.fill(group); ok {
+				return h, true
+			}
+		}
+	}
+	c.noteShortage(o, candidates)
+	return holding{}, false
+}
+
+// groups parts the usable hosts into those that one job may share, in the order of each group's best host.
+func (c *Core) groups(o *option, hosts []*host) (groups [][]*host) {
+	places := map[uint64]int{}
+	for _, h := range hosts {
+		if c.usable(o, h) == 0 {
+			continue
+		}
+		key := o.groupOf(h)
+		i, seen := places[key]
+		if !seen {
+			i, places[key], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], h)
+	}
+	return groups
+}
+
+// filling is one attempt to seat a job.
+type filling struct {
+	pass   *Pass
+	class  *class
+	option *option
+	slots  int
+	heed   rules
+	// reservations are those that the job would outlast. While the attempt lasts, they count what it has taken.
+	reservations []*reservation
+}
+
+func (f *filling) fill(hosts []*host) (holding, bool) {
+	p := f.pass
+	taken := holding{seats: p.seats[:0], charges: p.charges[:0], exclusive: f.class.shape.exclusive}
+	ok := f.seat(&taken, hosts) && f.chargePools(&taken)
+	for _, r := range f.reservations {
+		r.projection.add(&taken, -1)
+	}
+	p.seats, p.charges = taken.seats, taken.charges
+	if !ok {
+		return holding{}, false
+	}
+	taken.seats, taken.charges = slices.Clone(taken.seats), append([]charge(nil), taken.charges...)
+	return taken, f.heed&heedLimits == 0 || !f.class.breachBy(&taken).found()
+}
+
+func (f *filling) seat(taken *holding, hosts []*host) bool {
+	d := f.option.shape.demand(f.slots)
+	if !d.single || d.rest == 0 || d.units == 0 {
+		return f.seatDemand(taken, hosts, d)
+	}
+	// Under ptile, the host with fewer slots comes last.
+	whole, rest := demand{unit: d.unit, units: d.units, single: true}, demand{unit: d.rest, units: 1, single: true}
+	return f.seatDemand(taken, hosts, whole) && f.seatDemand(taken, slices.DeleteFunc(slices.Clone(hosts), taken.sitsOn), rest)
+}
+
+// seatDemand takes slots host by host until the demand is met.
+func (f *filling) seatDemand(taken *holding, hosts []*host, d demand) bool {
+	c, o := f.pass.core, f.option
+	for _, h := range hosts {
+		capacity, _ := c.capacity(o, h, &h.trial, present)
+		if capacity > 0 && f.heed&heedLimits != 0 && len(f.class.hostLimits) > 0 {
+			room, _ := f.class.roomUnderLimits(o, h, taken.seats)
+			capacity = min(capacity, room)
+		}
+		slots := d.take(capacity)
+		if slots > 0 && !f.tryTake(taken, h, slots, true) {
+			// Find the most that the reservations spare here.
+			slots = d.take(sort.Search(slots-1, func(n int) bool {
+				fewer := d.take(n + 1)
+				return fewer > 0 && !f.tryTake(taken, h, fewer, false)
+			}))
+			if slots > 0 && !f.tryTake(taken, h, slots, true) {
+				slots = 0
+			}
+		}
+		if slots == 0 {
+			continue
+		}
+		if d = d.less(slots); d.isMet() {
+			return true
+		}
+	}
+	return false
+}
+
+// tryTake reports whether the reservations spare so many slots on h and, if so and if asked to, takes them.
+func (f *filling) tryTake(taken *holding, h *host, slots int, keep bool) bool {
+	seats, charges := len(taken.seats), len(taken.charges)
+	taken.seats = append(taken.seats, seat{h, slots})
+	for i := range f.option.hostNeeds {
+		if n := &f.option.hostNeeds[i]; n.scope != resreq.PerJob || seats == 0 {
+			taken.charges = append(taken.charges, n.charge(h, nil, n.total(slots, 1)))
+		}
+	}
+	part := holding{seats: taken.seats[seats:], charges: taken.charges[charges:], exclusive: taken.exclusive}
+	spared := spare(f.reservations, &part)
+	if !spared || !keep {
+		for _, r := range f.reservations {
+			r.projection.add(&part, -1)
+		}
+		taken.seats, taken.charges = taken.seats[:seats], taken.charges[:charges]
+	}
+	return spared
+}
+
+func (f *filling) chargePools(taken *holding) bool {
+	needs := f.option.poolNeeds
+	if len(needs) == 0 || f.heed&heedPools == 0 {
+		return true
+	}
+	first, start, available := taken.seats[0].host, len(taken.charges), true
+	for i := range needs {
+		n := &needs[i]
+		from, amount := n.poolFor(first), n.total(f.slots, len(taken.seats))
+		taken.charges = append(taken.charges, n.charge(first, from, amount))
+		available = available && amount <= from.available(n, &from.trial, present)
+	}
+	return spare(f.reservations, &holding{charges: taken.charges[start:]}) && available
+}
+
+func (n *need) charge(h *host, from *pool, amount resmgr.Amount) charge {
+	return charge{host: h, pool: from, column: n.column, amount: amount, lapse: n.lapse, decay: n.decay}
+}

@@ -1,0 +1,192 @@
+package sched
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
+
+// maxVictimTrials bounds the search for a smaller set of victims than the greedy one.
+const maxVictimTrials = 10_000
+
+type victim struct {
+	task          *task
+	yielded, kept holding
+	// worth is how much of what the preemptor wants the victim yields.
+	worth resmgr.Amount
+}
+
+// preempt makes room for a job, if victims can, and returns its place.
+func (p *Pass) preempt(cl *class, by JobRef) (holding, bool) {
+	if !p.core.wouldFitIdle(cl) {
+		return holding{}, false
+	}
+	victims := p.chooseVictims(cl)
+	if len(victims) == 0 {
+		return holding{}, false
+	}
+	length := len(p.undo)
+	spared := p.tellReservationsOfVictims(victims, +1)
+	for _, v := range victims {
+		p.overlay(overlaid{holding: v.yielded, sign: -1})
+	}
+	// A job that gets in by preemption takes no more slots than it must.
+	h, ok := p.placeUpTo(cl, cl.shape.minSlots, heedAll)
+	if !ok || !spared {
+		p.rollBack(length)
+		p.tellReservationsOfVictims(victims, -1)
+		return holding{}, false
+	}
+	for _, v := range victims {
+		p.alter(v.task, never, v.kept)
+		p.decisions = append(p.decisions,
+			Decision{Kind: Preempt, Job: v.task.ref, By: by, Requeue: v.task.queue().RequeuePreempted})
+	}
+	return h, true
+}
+
+// tellReservationsOfVictims counts that victims now hold only what they keep, but with no end in sight.
+func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared bool) {
+	spared = true
+	for _, r := range p.reservations {
+		if p.workOut(r); r.projection == nil {
+			continue
+		}
+		for i := range victims {
+			if v := &victims[i]; r.last != nil && v.task.compare(r.last) <= 0 {
+				r.projection.add(&v.yielded, 0)
+				r.projection.add(&v.kept, sign)
+			} else {
+				r.projection.add(&v.yielded, -sign)
+			}
+		}
+		spared = spared && r.projection.fits()
+	}
+	return spared
+}
+
+// possibleVictims lists the running jobs that could help, those that should yield first at the front.
+func (p *Pass) possibleVictims(cl *class) (victims []victim) {
+	s := cl.shape
+	for t := range p.core.allTasks {
+		if t.suspended != "" || t.holding.exclusive || p.altered[t] || !slices.Contains(s.queue.victims, t.queue()) {
+			continue
+		}
+		v := victim{task: t}
+		v.yielded, v.kept = p.core.splitYield(t.holding)
+		v.worth = v.yielded.amountIn(slotsColumn, func(h *host) bool { return s.domain.members.has(h.id) })
+		for _, ch := range v.yielded.charges {
+			if slices.ContainsFunc(s.options, func(o *option) bool { return o.needOf(ch.column) != nil }) {
+				v.worth += ch.amount
+			}
+		}
+		if v.worth > 0 {
+			victims = append(victims, v)
+		}
+	}
+	slices.SortFunc(victims, func(a, b victim) int { return compareExpendable(a.task, b.task) })
+	return victims
+}
+
+// compareExpendable puts the job of the lowest queue first, and then the one that started last.
+func compareExpendable(a, b *task) int {
+	return cmp.Or(cmp.Compare(a.queue().Priority, b.queue().Priority), b.compareStarts(&a.tenure))
+}
+
+// chooseVictims returns the fewest victims that let the job fit, or none.
+func (p *Pass) chooseVictims(cl *class) []victim {
+	search := victimSearch{projection: p.project(cl), trialsLeft: maxVictimTrials}
+	defer p.discard(search.projection)
+	if search.fits() {
+		return nil
+	}
+	all := p.possibleVictims(cl)
+	for i := range all {
+		if search.helps(all[i : i+1]) {
+			return all[i : i+1]
+		}
+	}
+	best := search.pare(all)
+	if len(best) > 2 && cl.shape.demand(cl.shape.minSlots).single {
+		for _, group := range byHost(all) {
+			if pared := search.pare(group); pared != nil && len(pared) < len(best) {
+				best = pared
+			}
+		}
+	}
+	for size := 2; size < len(best); size++ {
+		if found := search.exactly(size, all); found != nil {
+			best = found
+		}
+	}
+	slices.SortFunc(best, func(a, b victim) int { return compareExpendable(a.task, b.task) })
+	return best
+}
+
+func byHost(victims []victim) (groups [][]victim) {
+	places := map[*host]int{}
+	for _, v := range victims {
+		for _, s := range v.yielded.seats {
+			if _, seen := places[s.host]; !seen {
+				places[s.host], groups = len(groups), append(groups, nil)
+			}
+			groups[places[s.host]] = append(groups[places[s.host]], v)
+		}
+	}
+	return groups
+}
+
+// victimSearch tries sets of victims on a projection, and leaves it as it was.
+type victimSearch struct {
+	*projection
+	trialsLeft int
+}
+
+func (s *victimSearch) addAll(victims []victim, sign int) {
+	for i := range victims {
+		s.add(&victims[i].yielded, sign)
+	}
+}
+
+func (s *victimSearch) helps(victims []victim) bool {
+	s.addAll(victims, -1)
+	defer s.addAll(victims, +1)
+	return s.fits()
+}
+
+// pare takes all the victims, then spares each that is not needed, the smallest first. It returns nil if all do not help.
+func (s *victimSearch) pare(victims []victim) (needed []victim) {
+	if !s.helps(victims) {
+		return nil
+	}
+	victims = slices.Clone(victims)
+	slices.Reverse(victims)
+	slices.SortStableFunc(victims, func(a, b victim) int { return cmp.Compare(a.worth, b.worth) })
+	s.addAll(victims, -1)
+	for i := range victims {
+		if s.add(&victims[i].yielded, +1); !s.fits() {
+			s.add(&victims[i].yielded, -1)
+			needed = append(needed, victims[i])
+		}
+	}
+	s.addAll(needed, +1)
+	return needed
+}
+
+// exactly returns the first set of that size that helps, if it finds one before the trials run out.
+func (s *victimSearch) exactly(size int, victims []victim) []victim {
+	for i := 0; i+size <= len(victims) && s.trialsLeft > 0; i++ {
+		s.trialsLeft--
+		s.add(&victims[i].yielded, -1)
+		var rest []victim
+		if size > 1 {
+			rest = s.exactly(size-1, victims[i+1:])
+		}
+		found := rest != nil || size == 1 && s.fits()
+		if s.add(&victims[i].yielded, +1); found {
+			return append(rest, victims[i])
+		}
+	}
+	return nil
+}

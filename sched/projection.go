@@ -1,0 +1,187 @@
+package sched
+
+import "github.com/myxce/xce/resmgr"
+
+// projection answers whether one job would fit if some holdings came or went. It starts from the trial accounts,
+// copies a host's when it first alters it, and keeps a running tally, so each step costs only the hosts it names.
+type projection struct {
+	core    *Core
+	class   *class
+	demand  demand
+	options []projectedOption
+
+	hosts []projectedHost
+	// places has, by host id, one more than the host's place in hosts.
+	places []int32
+	pools  []projectedPool
+}
+
+type projectedOption struct {
+	*option
+	all    tally
+	groups map[uint64]*projectedGroup
+	// rooms holds what limits allowed on each host when first asked, so that the tally adds up as the pass goes on.
+	rooms map[*host]int
+}
+
+func (o *projectedOption) roomOn(cl *class, h *host) int {
+	room, asked := o.rooms[h]
+	if !asked {
+		if o.rooms == nil {
+			o.rooms = map[*host]int{}
+		}
+		room, _ = cl.roomUnderLimits(o.option, h, nil)
+		o.rooms[h] = room
+	}
+	return room
+}
+
+type projectedGroup struct {
+	tally
+	member *host
+}
+
+type projectedHost struct {
+	host *host
+	account
+}
+
+type projectedPool struct {
+	pool *pool
+	account
+}
+
+// project starts a projection for a job of the class, under those of its alternatives that limits allow.
+func (p *Pass) project(cl *class) *projection {
+	c, s := p.core, cl.shape
+	pr := &projection{core: c}
+	if n := len(p.spareProjections); n > 0 {
+		pr, p.spareProjections = p.spareProjections[n-1], p.spareProjections[:n-1]
+	}
+	if missing := len(c.hosts) - len(pr.places); missing > 0 {
+		pr.places = append(pr.places, make([]int32, missing)...)
+	}
+	pr.class, pr.demand = cl, s.demand(s.minSlots)
+	for _, o := range s.options {
+		if !cl.breachAnywhere(o, s.minSlots).found() {
+			pr.options = append(pr.options, projectedOption{option: o})
+		}
+	}
+	s.domain.update(c)
+	s.ranking.update(c)
+	for _, h := range s.ranking.hosts {
+		pr.count(h, &h.trial, +1)
+	}
+	return pr
+}
+
+func (p *Pass) discard(pr *projection) {
+	for i := range pr.hosts {
+		pr.places[pr.hosts[i].host.id] = 0
+	}
+	pr.hosts, pr.pools, pr.options = pr.hosts[:0], pr.pools[:0], pr.options[:0]
+	p.spareProjections = append(p.spareProjections, pr)
+}
+
+func (pr *projection) count(h *host, held *account, sign int) {
+	for i := range pr.options {
+		o := &pr.options[i]
+		capacity, _ := pr.core.capacity(o.option, h, held, future)
+		if capacity > 0 && len(pr.class.hostLimits) > 0 {
+			capacity = min(capacity, o.roomOn(pr.class, h))
+		}
+		if capacity == 0 {
+			continue
+		}
+		if !o.grouped {
+			o.all.add(pr.demand, capacity, sign)
+			continue
+		}
+		key := o.groupOf(h)
+		if o.groups == nil {
+			o.groups = map[uint64]*projectedGroup{}
+		}
+		if o.groups[key] == nil {
+			o.groups[key] = &projectedGroup{member: h}
+		}
+		o.groups[key].add(pr.demand, capacity, sign)
+	}
+}
+
+func (a *account) copyFrom(other *account) {
+	a.slots, a.exclusive, a.amounts = other.slots, other.exclusive, append(a.amounts[:0], other.amounts...)
+}
+
+// extended lengthens a slice by one, and keeps what an earlier use left in that place.
+func extended[T any](items []T) []T {
+	if len(items) < cap(items) {
+		return items[:len(items)+1]
+	}
+	var zero T
+	return append(items, zero)
+}
+
+func (pr *projection) hostAccount(h *host) *account {
+	if pr.places[h.id] == 0 {
+		pr.hosts = extended(pr.hosts)
+		pr.places[h.id] = int32(len(pr.hosts))
+		own := &pr.hosts[len(pr.hosts)-1]
+		own.host = h
+		own.copyFrom(&h.trial)
+	}
+	return &pr.hosts[pr.places[h.id]-1].account
+}
+
+func (pr *projection) poolAccount(p *pool) *account {
+	for i := range pr.pools {
+		if pr.pools[i].pool == p {
+			return &pr.pools[i].account
+		}
+	}
+	pr.pools = extended(pr.pools)
+	own := &pr.pools[len(pr.pools)-1]
+	own.pool = p
+	own.copyFrom(&p.trial)
+	return &own.account
+}
+
+// add counts a holding in, or with a sign of -1 out. A sign of 0 only shields the projection from a coming
+// change of the trial accounts.
+func (pr *projection) add(h *holding, sign int) {
+	members := pr.class.shape.domain.members
+	for _, s := range h.seats {
+		if members.has(s.host.id) {
+			held := pr.hostAccount(s.host)
+			pr.count(s.host, held, -1)
+			held.seat(s, h.exclusive, sign)
+			pr.count(s.host, held, +1)
+		}
+	}
+	for i := range h.charges {
+		ch := &h.charges[i]
+		if amount := resmgr.Amount(sign) * ch.amount; ch.pool != nil {
+			pr.poolAccount(ch.pool).amounts[ch.column] += amount
+		} else if members.has(ch.host.id) {
+			held := pr.hostAccount(ch.host)
+			pr.count(ch.host, held, -1)
+			held.amounts[ch.column] += amount
+			pr.count(ch.host, held, +1)
+		}
+	}
+}
+
+func (pr *projection) fits() bool {
+	slots := pr.class.shape.minSlots
+	for i := range pr.options {
+		o := &pr.options[i]
+		if !o.grouped && o.all.meets(pr.demand) && (len(o.poolNeeds) == 0 || o.shortPool(nil, slots, pr.poolAccount, future) == nil) {
+			return true
+		}
+		for _, g := range o.groups {
+			if g.meets(pr.demand) && o.shortPool(g.member, slots, pr.poolAccount, future) == nil {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,191 @@
+package sched
+
+import "slices"
+
+// maxReservations bounds the blocked jobs that hold a reservation in one round.
+const maxReservations = 64
+
+// reservation promises a blocked job that later jobs will not delay it. Its time is worked out only when a later
+// job could start, which gives the same time, as nothing has changed in between.
+type reservation struct {
+	class *class
+	job   JobRef
+	// projection is the cluster at that time. It is nil until then, and again if the job turns out never to fit.
+	projection *projection
+	worked     bool
+	time       int64
+	// last is the last tenure that must end first.
+	last *tenure
+}
+
+type poolColumn struct {
+	pool   *pool
+	column int
+}
+
+// wait applies the policy to a job that cannot start.
+func (p *Pass) wait(cl *class, j *job) {
+	c, s := p.core, cl.shape
+	switch c.config.Policy {
+	case FCFS:
+		if p.isBlocked(cl) {
+			p.stopped = cl
+		}
+	case Easy:
+		s.domain.update(c)
+		hostsClaimed := len(p.reservations) > 0 && p.claimedHosts.overlaps(s.domain.members)
+		pools := s.shortPools()
+		if hostsClaimed && len(pools) == 0 || len(p.reservations) == maxReservations ||
+			slices.ContainsFunc(pools, func(pc poolColumn) bool { return slices.Contains(p.claimedPools, pc) }) {
+			return
+		}
+		needsHosts := len(pools) == 0 || !p.fits(cl, heedLimits)
+		if needsHosts && hostsClaimed || !p.isBlocked(cl) {
+			return
+		}
+		if p.claimedPools = append(p.claimedPools, pools...); needsHosts {
+			p.claimedHosts.addAll(s.domain.members)
+		}
+		p.reservations = append(p.reservations, &reservation{class: cl, job: j.ref(j.nextUnpicked())})
+	}
+}
+
+func (p *Pass) fits(cl *class, heed rules) bool {
+	_, ok := p.place(cl, heed)
+	return ok
+}
+
+// shortPools lists the pools that have too little left for the shape.
+func (s *shape) shortPools() (short []poolColumn) {
+	for _, o := range s.options {
+		for i := range o.poolNeeds {
+			n := &o.poolNeeds[i]
+			for _, p := range n.pools {
+				if p.available(n, &p.trial, present) < o.least(n.column, s.minSlots) {
+					short = append(short, poolColumn{p, n.column})
+				}
+			}
+		}
+	}
+	return short
+}
+
+// isBlocked reports whether only resources in use keep a job that has failed to start from starting.
+func (p *Pass) isBlocked(cl *class) bool {
+	if p.core.tasks.Len()+len(p.tenures) == 0 || !p.core.wouldFitIdle(cl) {
+		return false
+	}
+	// If it fits without them, a limit or a reservation is what it waits for.
+	return !cl.isLimited() && len(p.reservations) == 0 || !p.fits(cl, heedPools)
+}
+
+// wouldFitIdle reports whether the job would fit the hosts as they are, and its limits, if no job held anything else.
+func (c *Core) wouldFitIdle(cl *class) bool {
+	return slices.ContainsFunc(cl.shape.options, func(o *option) bool {
+		return !cl.breachAnywhere(o, cl.shape.minSlots).found() && c.canFit(o, future) &&
+			(len(cl.hostLimits) == 0 || c.fitsEmpty(o, cl, future))
+	})
+}
+
+// workOut releases jobs in order of estimated end until the reserved job fits.
+// Jobs without an estimate go last, oldest first, and then the time is never.
+func (p *Pass) workOut(r *reservation) {
+	if r.worked {
+		return
+	}
+	pr := p.project(r.class)
+	r.worked, r.time = true, p.core.now
+	fits := pr.fits()
+	p.eachTenure(func(t *tenure) bool {
+		if fits && (t.end > r.time || t.end == never) {
+			return false
+		}
+		pr.add(&t.holding, -1)
+		r.time, r.last, fits = max(r.time, t.end), t, pr.fits()
+		return true
+	})
+	if fits {
+		r.projection = pr
+	} else {
+		p.discard(pr)
+	}
+}
+
+// eachTenure merges the committed tasks with the overlay's, in order of estimated end.
+func (p *Pass) eachTenure(yield func(*tenure) bool) {
+	slices.SortFunc(p.tenures, (*tenure).compare)
+	overlay, goOn := p.tenures, true
+	p.core.tasks.Scan(func(t *task) bool {
+		for ; goOn && len(overlay) > 0 && overlay[0].compare(&t.tenure) < 0; overlay = overlay[1:] {
+			goOn = yield(overlay[0])
+		}
+		goOn = goOn && (len(p.altered) > 0 && p.altered[t] || yield(&t.tenure))
+		return goOn
+	})
+	for ; goOn && len(overlay) > 0; overlay = overlay[1:] {
+		goOn = yield(overlay[0])
+	}
+}
+
+// binds reports whether a job that starts now and ends then would still hold its share at the reserved time.
+func (r *reservation) binds(end int64) bool {
+	return r.projection != nil && (end > r.time || r.time == never)
+}
+
+// binding returns the reservations that bind such a job. The result is valid until the next call.
+func (p *Pass) binding(end int64) []*reservation {
+	p.bindings = p.bindings[:0]
+	for _, r := range p.reservations {
+		if p.workOut(r); r.binds(end) {
+			p.bindings = append(p.bindings, r)
+		}
+	}
+	return p.bindings
+}
+
+// spare counts a holding against the reservations, and reports whether all of their jobs still fit.
+func spare(reservations []*reservation, h *holding) bool {
+	spared := true
+	for _, r := range reservations {
+		r.projection.add(h, +1)
+		spared = spared && r.projection.fits()
+	}
+	return spared
+}
+
+// tellReservations must come before the trial accounts gain a holding that lasts until end.
+func (p *Pass) tellReservations(h *holding, end int64) {
+	for _, r := range p.reservations {
+		if p.workOut(r); r.binds(end) {
+			r.projection.add(h, +1)
+		} else if r.projection != nil {
+			r.projection.add(h, 0)
+		}
+	}
+}
+
+// surelyDelays is a short cut for a common case: the reserved job wants only slots, anywhere among the same hosts.
+func (p *Pass) surelyDelays(cl *class, slots int) bool {
+	for _, r := range p.reservations {
+		pr := r.projection
+		if pr == nil || len(pr.options) != 1 || r.class.shape.domain != cl.shape.domain || !pr.demand.spreadsFreely() {
+			continue
+		}
+		o := &pr.options[0]
+		countsEverySlot := len(o.hostNeeds)+len(o.poolNeeds)+len(o.shape.conditions)+len(r.class.hostLimits) == 0 &&
+			!o.grouped && !o.shape.exclusive && !o.shape.wantsWholeHosts()
+		if countsEverySlot && o.all.units-slots < pr.demand.units && r.binds(p.core.estimatedEnd(cl, p.core.now, 0)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Pass) dropReservations() {
+	for _, r := range p.reservations {
+		if r.projection != nil {
+			p.discard(r.projection)
+		}
+	}
+	p.reservations, p.claimedHosts, p.claimedPools = emptied(p.reservations), p.claimedHosts[:0], p.claimedPools[:0]
+}

@@ -1,0 +1,236 @@
+package sched
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+// shape is what a job asks of hosts and pools, whoever submits it and however long it runs.
+type shape struct {
+	minSlots, maxSlots int
+	exclusive          bool
+	queue              *queue
+	span               resreq.Span
+	domain             *domain
+	ranking            *ranking
+	// conditions are the terms of select[] that charges or load can change. The domain has the rest.
+	conditions []condition
+	// readsPools means that a condition does, so a host's verdict can change without a touch.
+	readsPools bool
+	same       []resmgr.Index
+	options    []*option
+
+	key         shapeKey
+	requirement *resreq.Requirement
+	// fault is why the shape cannot be scheduled under this configuration.
+	fault error
+}
+
+type shapeKey struct {
+	queue, requirement string
+	hosts, avoid       string
+	minSlots, maxSlots int
+	exclusive          bool
+}
+
+type condition struct {
+	resreq.Condition
+	// readsLoad means that it reads something other than amounts that jobs hold.
+	readsLoad bool
+}
+
+// option is one alternative of rusage[].
+type option struct {
+	shape                *shape
+	hostNeeds, poolNeeds []need
+	// grouped means that the hosts of one job must agree, on same[] or on their pools.
+	grouped bool
+	scan    scan
+	// These cache canFit.
+	fitsIdle, fitsEver datedAnswer
+}
+
+type need struct {
+	*consumable
+	column int
+	amount resmgr.Amount
+	scope  resreq.Scope
+	lapse  time.Duration
+	decay  bool
+	pools  []*pool
+}
+
+func (c *Core) shapeOf(spec *Job) *shape {
+	key := shapeKey{
+		queue: spec.Queue, requirement: spec.Requirement, hosts: joinWords(spec.Hosts), avoid: joinWords(spec.AvoidHosts),
+		minSlots: max(spec.Slots, 1), maxSlots: max(spec.Slots, spec.MaxSlots, 1), exclusive: spec.Exclusive,
+	}
+	if key.queue == "" {
+		key.queue = c.defaultQueue().Name
+	}
+	s := c.shapes[key]
+	if s == nil {
+		s = &shape{key: key, minSlots: key.minSlots, maxSlots: key.maxSlots, exclusive: key.exclusive, queue: c.queueNamed(key.queue)}
+		s.fault = c.bindShape(s, spec)
+		c.shapes[key] = s
+	}
+	return s
+}
+
+func (c *Core) bindShape(s *shape, spec *Job) error {
+	if s.queue.missing {
+		return fmt.Errorf("%w %q", errNoQueue, s.queue.Name)
+	}
+	if s.maxSlots > maxJobSlots {
+		return fmt.Errorf("%d slots is above the limit of %d for one job", s.maxSlots, maxJobSlots)
+	}
+	own, err := resreq.Parse(spec.Requirement)
+	if err != nil {
+		return err
+	}
+	s.requirement = resreq.Merge(s.queue.requirement, own)
+	terms, err := s.requirement.Bind(c.catalog)
+	if err != nil {
+		return err
+	}
+	if s.domain, err = c.domainOf(s, spec, c.sortConditions(s, terms)); err != nil {
+		return err
+	}
+	s.ranking = c.rankingOf(s)
+	s.span = s.requirement.Span
+	for _, name := range s.requirement.Same {
+		i, _ := c.catalog.Lookup(name)
+		s.same = append(s.same, i)
+	}
+	for _, usage := range s.requirement.Usage {
+		s.options = append(s.options, c.bindOption(s, usage))
+	}
+	if len(s.options) == 0 {
+		s.options = []*option{c.bindOption(s, nil)}
+	}
+	return nil
+}
+
+// sortConditions gives the shape the terms that can change from round to round, and returns the others.
+func (c *Core) sortConditions(s *shape, terms []resreq.Condition) (static []resreq.Condition) {
+	for _, term := range terms {
+		changes, readsLoad := false, false
+		for _, i := range term.Reads() {
+			d := &c.definitions[i]
+			changes = changes || d.Dynamic || d.Consumable || d.Shared || i == c.slotsIndex
+			readsLoad = readsLoad || d.Dynamic && !d.Consumable
+			s.readsPools = s.readsPools || d.Shared
+		}
+		if changes {
+			s.conditions = append(s.conditions, condition{term, readsLoad})
+		} else {
+			static = append(static, term)
+		}
+	}
+	return static
+}
+
+func (c *Core) bindOption(s *shape, usage []resreq.Usage) *option {
+	o := &option{shape: s, grouped: len(s.same) > 0}
+	for _, u := range usage {
+		if u.Amount <= 0 {
+			continue
+		}
+		column := c.columnOf(u.Resource)
+		n := need{consumable: &c.consumables[column], column: column, amount: u.Amount, scope: u.Scope}
+		if u.Duration > 0 {
+			n.lapse, n.decay = max(u.Duration.Round(time.Second), time.Second), u.Decay
+		}
+		if n.scope == resreq.ScopeDefault {
+			n.scope = c.defaultScope(n.Shared)
+		}
+		if n.Shared {
+			n.pools = c.poolsOf(n.index)
+			o.poolNeeds, o.grouped = append(o.poolNeeds, n), o.grouped || len(n.pools) > 1
+		} else {
+			o.hostNeeds = append(o.hostNeeds, n)
+		}
+	}
+	byName := func(a, b need) int { return cmp.Compare(a.Name, b.Name) }
+	slices.SortFunc(o.hostNeeds, byName)
+	slices.SortFunc(o.poolNeeds, byName)
+	return o
+}
+
+func (c *Core) defaultScope(shared bool) resreq.Scope {
+	switch {
+	case c.config.ReservePerSlot:
+		return resreq.PerTask
+	case shared:
+		return resreq.PerJob
+	}
+	return resreq.PerHost
+}
+
+// total is the need's amount for a job of so many slots on so many hosts.
+func (n *need) total(slots, hosts int) resmgr.Amount {
+	times := 1
+	switch n.scope {
+	case resreq.PerTask:
+		times = slots
+	case resreq.PerHost:
+		times = hosts
+	}
+	if times > 1 && n.amount > math.MaxInt64/2/resmgr.Amount(times) {
+		return math.MaxInt64 / 2
+	}
+	return n.amount * resmgr.Amount(times)
+}
+
+func (o *option) needOf(column int) *need {
+	for _, needs := range [][]need{o.hostNeeds, o.poolNeeds} {
+		for i := range needs {
+			if needs[i].column == column {
+				return &needs[i]
+			}
+		}
+	}
+	return nil
+}
+
+// least is the smallest amount of a limit's column that a job of so many slots takes.
+func (o *option) least(column, slots int) resmgr.Amount {
+	switch column {
+	case slotsColumn:
+		return resmgr.Amount(slots) * resmgr.One
+	case jobsColumn:
+		return resmgr.One
+	}
+	if n := o.needOf(column); n != nil {
+		return n.total(slots, o.shape.demand(slots).fewestHosts())
+	}
+	return 0
+}
+
+func (o *option) growsWithSlots(column int) bool {
+	if column < 0 {
+		return column == slotsColumn
+	}
+	n := o.needOf(column)
+	return n != nil && n.scope == resreq.PerTask
+}
+
+// groupOf is equal for hosts that one job may share.
+func (o *option) groupOf(h *host) (key uint64) {
+	for _, i := range o.shape.same {
+		v := h.configured.Get(i)
+		key = mix(mix(key, hashText(v.Text)+uint64(v.Kind)), uint64(v.Amount))
+	}
+	for i := range o.poolNeeds {
+		if p := h.pools[o.poolNeeds[i].index]; p != nil {
+			key = mix(key, p.key)
+		}
+	}
+	return key
+}

@@ -1,0 +1,188 @@
+package sched
+
+import (
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
+
+// suspend stops the jobs of locked hosts and closed run windows, and one job for each report of too high a load.
+func (p *Pass) suspend() {
+	c := p.core
+	if c.review {
+		for t := range c.allTasks {
+			if reason := standingOrder(t); t.suspended == "" && reason.Cause != "" {
+				p.decideSuspend(t, reason)
+			}
+		}
+	}
+	overloaded := c.overloadedHosts()
+	if len(overloaded) == 0 {
+		return
+	}
+	runningOn := map[*host][]*task{}
+	for t := range c.allTasks {
+		for _, s := range t.holding.seats {
+			if t.suspended == "" && slices.Contains(overloaded, s.host) {
+				runningOn[s.host] = append(runningOn[s.host], t)
+			}
+		}
+	}
+	for _, h := range overloaded {
+		p.relieve(h, slices.DeleteFunc(runningOn[h], func(t *task) bool { return p.altered[t] }))
+	}
+}
+
+// standingOrder returns a reason, other than load, for which the task may not run.
+func standingOrder(t *task) Reason {
+	if q := t.queue(); !q.runWindow.isOpen() {
+		return Reason{CauseWindow, q.Name}
+	}
+	for _, s := range t.granted.seats {
+		if s.host.spec.Locked {
+			return Reason{CauseLocked, s.host.name}
+		}
+	}
+	return Reason{}
+}
+
+// overloadedHosts returns, by name, the hosts that have just reported a load past any stop threshold.
+func (c *Core) overloadedHosts() (hosts []*host) {
+	for _, h := range c.reporting {
+		if c.pastStop(h, h.thresholds) != nil ||
+			slices.ContainsFunc(c.queues, func(q *queue) bool { return c.pastStop(h, q.thresholds) != nil }) {
+			hosts = append(hosts, h)
+		}
+	}
+	slices.SortFunc(hosts, compareHosts)
+	return slices.Compact(hosts)
+}
+
+func (p *Pass) relieve(h *host, tasks []*task) {
+	c := p.core
+	// With nobody at the keyboard, stopping the last job would serve no one.
+	if len(tasks) == 1 && h.value(c.idleIndex).Amount >= resmgr.One {
+		return
+	}
+	slices.SortFunc(tasks, compareExpendable)
+	for _, t := range tasks {
+		for _, thresholds := range [][]threshold{h.thresholds, t.queue().thresholds} {
+			if passed := c.pastStop(h, thresholds); passed != nil {
+				p.decideSuspend(t, Reason{CauseLoad, passed.Resource})
+				return
+			}
+		}
+	}
+}
+
+func (p *Pass) decideSuspend(t *task, reason Reason) {
+	p.alter(t, never, t.holding)
+	p.decisions = append(p.decisions, Decision{Kind: Suspend, Job: t.ref, Reason: reason})
+}
+
+// keepsSuspended returns a reason, other than want of room, for which the task may not resume.
+func (c *Core) keepsSuspended(t *task) Reason {
+	if t.stopped {
+		return Reason{Cause: CauseHeld}
+	}
+	if t.evicted {
+		return Reason{Cause: CausePreempted}
+	}
+	if reason := standingOrder(t); reason.Cause != "" {
+		return reason
+	}
+	for _, s := range t.granted.seats {
+		if s.host.removed || s.host.spec.Down {
+			return Reason{CauseHosts, s.host.name}
+		}
+		for _, thresholds := range [][]threshold{s.host.thresholds, t.queue().thresholds} {
+			if passed := c.pastSched(s.host, thresholds); passed != nil {
+				return Reason{CauseLoad, passed.Resource}
+			}
+		}
+	}
+	return Reason{}
+}
+
+func (p *Pass) decideResume(t *task, h holding) {
+	p.alter(t, p.core.estimatedEnd(t.job.class, p.core.now, t.ran), h)
+	p.decisions = append(p.decisions, Decision{Kind: Resume, Job: t.ref})
+}
+
+// resumeInPlace resumes suspended jobs that have kept their whole allocation.
+func (p *Pass) resumeInPlace() {
+	if p.core.suspended.Len() == 0 {
+		return
+	}
+	for t := range p.core.suspended.Scan {
+		// A victim whose queue is gone belongs to no tier.
+		if t.suspended == CausePreempted {
+			if t.queue().missing {
+				p.resumeVictim(t)
+			}
+		} else if p.core.keepsSuspended(t).Cause == "" {
+			p.decideResume(t, t.holding)
+		}
+	}
+}
+
+// resumeVictims gives the tier's preempted jobs, oldest first, the first claim on what they yielded.
+func (p *Pass) resumeVictims(tier *tier) {
+	if p.core.suspended.Len() == 0 {
+		return
+	}
+	for t := range p.core.suspended.Scan {
+		if q := t.queue(); t.suspended == CausePreempted && !q.missing && q.Priority == tier.priority {
+			p.resumeVictim(t)
+		}
+	}
+}
+
+func (p *Pass) resumeVictim(t *task) {
+	c := p.core
+	if c.keepsSuspended(t).Cause != "" {
+		return
+	}
+	whole, _ := c.undecayed(t)
+	yielded, _ := c.splitYield(whole)
+	end := c.estimatedEnd(t.job.class, c.now, t.ran)
+	if hasRoomFor(&yielded) && p.stopped == nil && p.wouldSpare(&yielded, end) {
+		p.tellReservations(&yielded, end)
+		p.overlay(overlaid{holding: yielded, sign: +1})
+		p.decideResume(t, whole)
+		return
+	}
+	// The claim overfills the overlay, so that no later job takes what the victim waits for.
+	for _, r := range p.reservations {
+		if p.workOut(r); r.projection != nil {
+			r.projection.add(&yielded, 0)
+		}
+	}
+	p.overlay(overlaid{holding: yielded, sign: +1})
+}
+
+func (p *Pass) wouldSpare(h *holding, end int64) bool {
+	binding := p.binding(end)
+	spared := spare(binding, h)
+	for _, r := range binding {
+		r.projection.add(h, -1)
+	}
+	return spared
+}
+
+func hasRoomFor(h *holding) bool {
+	for _, s := range h.seats {
+		// A host that has since lost slots still takes the job back when it is empty.
+		held := &s.host.trial
+		if held.slots > 0 && (h.exclusive || held.exclusive > 0 || held.slots+s.slots > s.host.slots) {
+			return false
+		}
+	}
+	for i := range h.charges {
+		ch := &h.charges[i]
+		if from := ch.supply(); ch.amount > 0 && from.trial.amounts[ch.column]+ch.amount > from.room[ch.column] {
+			return false
+		}
+	}
+	return true
+}
