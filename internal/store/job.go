@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"github.com/myxce/xce/internal/agentproto"
@@ -48,16 +50,16 @@ type Job struct {
 }
 
 // User returns the submitter's name.
-func (j Job) User() string { return j.job.shared.User.Name }
+func (j Job) User() string { return j.job.user() }
 
 // Name returns the job's name, without an index.
 func (j Job) Name() string { return j.job.name }
 
 // Queue returns the job's queue.
-func (j Job) Queue() string { return j.job.shared.Submission.Queue }
+func (j Job) Queue() string { return j.job.queue() }
 
 // Project returns the job's project.
-func (j Job) Project() string { return j.job.shared.Submission.Project }
+func (j Job) Project() string { return j.job.shared().Submission.Project }
 
 // Allocation returns what the job holds, or held when it ended.
 func (j Job) Allocation() sched.Allocation { return j.task.Allocation }
@@ -85,18 +87,20 @@ func (j Job) Kill() (agentproto.Kill, bool) {
 // Spec returns the job's description, without its environment. Its dependency names jobs by id.
 func (j Job) Spec() Spec { return j.job.spec() }
 
-// Env returns the job's environment. Of jobs that have ended, only those from Store.Job have theirs.
+// Env returns the job's environment. Like its script, it is freed some days after the job ends.
 func (j Job) Env() []string { return splitEnv(j.job.env.text()) }
 
 // Info returns the job as users see it, without PendReason. Command is filled, so clear it for strangers.
 func (j Job) Info(withHistory bool) wire.Job {
-	shared, sub, t := j.job.shared, &j.job.shared.Submission, j.task
+	shared, sub, t := j.job.shared(), &j.job.shared().Submission, j.task
 	info := wire.Job{
 		ID: j.Ref.ID, Index: j.Ref.Index, State: j.State,
 		Name: j.job.name, Description: sub.Description, User: shared.User.Name, Queue: sub.Queue, Project: sub.Project,
 		SubmitHost: shared.SubmitHost, Dir: sub.Dir, SubmitDir: sub.SubmitDir,
 		Stdin: sub.Stdin, Stdout: j.job.stdout, Stderr: j.job.stderr,
-		Requirement: shared.Requirement, Depends: j.job.extra.Dependency, Command: j.job.command,
+		Requirement: shared.Requirement, Depends: j.job.extra.Dependency, Command: j.command(),
+		UserGroup: sub.UserGroup, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
+		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots, Priority: sub.Priority,
 		Allocation: t.Allocation, Attempt: t.Attempt,
 		Submitted: timeOf(j.job.submitted), Started: timeOf(t.Started), Ended: timeOf(t.Ended),
@@ -110,6 +114,33 @@ func (j Job) Info(withHistory bool) wire.Job {
 		info.History = j.history()
 	}
 	return info
+}
+
+// maxShownScript is the most of a script that stands in for a job's command.
+const maxShownScript = 512
+
+func (j Job) command() string {
+	script := j.job.script.text()
+	if j.job.command != "" || len(script) <= maxShownScript {
+		return cmp.Or(j.job.command, script)
+	}
+	script = script[:maxShownScript]
+	if end := strings.LastIndexByte(script, '\n'); end > 0 {
+		return script[:end]
+	}
+	return strings.ToValidUTF8(script, "")
+}
+
+func (j Job) history() []wire.JobEvent {
+	text := "submitted"
+	if host := j.job.shared().SubmitHost; host != "" {
+		text += " from " + host
+	}
+	history := []wire.JobEvent{{Time: timeOf(j.job.submitted), State: wire.Pending, Text: text}}
+	for _, e := range j.task.History {
+		history = append(history, wire.JobEvent{Time: timeOf(e.Time), State: e.State, Text: e.Text})
+	}
+	return history
 }
 
 func timeOf(nanos int64) time.Time {

@@ -1,46 +1,275 @@
 package store
 
 import (
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
+// rankSpacing leaves room between the ranks of consecutive ids for jobs that are moved.
+const rankSpacing = 1 << 16
+
+// maxHistory bounds the events kept for one job. The oldest go first.
+const maxHistory = 100
+
+// A job is a submission. It holds only what tends to differ between jobs, and shares the rest.
+// Once in the state it never changes: an update stores a copy.
+type job struct {
+	id, submitted                 int64
+	name, command, stdout, stderr string
+	template, script, env         *blob
+	extra                         *extra
+}
+
+// extra is what most jobs lack. They all point to noExtra.
+type extra struct {
+	// Array is sorted, without overlaps.
+	Array      []sched.Range
+	Dependency string
+	DependsOn  []int64
+	AvoidHosts []string
+	// Held and History are those of the elements that have no task.
+	Held    bool
+	History []event
+	// Swept is the end of the elements that were killed before they had a task.
+	Swept *task
+	// Shift is added to the rank.
+	Shift    int64
+	Revision int
+	// Revived means that some of the job ended and was requeued.
+	Revived bool
+}
+
+var noExtra = &extra{}
+
+// jobRecord is a job as it is written down.
+type jobRecord struct {
+	ID, Submitted                 int64
+	Name, Command, Stdout, Stderr string
+	Template, Script, Env         hash
+	Extra                         *extra
+}
+
+func (j *job) record() jobRecord {
+	r := jobRecord{
+		ID: j.id, Submitted: j.submitted, Name: j.name, Command: j.command, Stdout: j.stdout, Stderr: j.stderr,
+		Template: j.template.key(), Script: j.script.key(), Env: j.env.key(),
+	}
+	if j.extra != noExtra {
+		r.Extra = j.extra
+	}
+	return r
+}
+
+// job links a record to its blobs. It is complete if find knew them all, and nil without its template.
+func (r *jobRecord) job(find func(hash) *blob) (j *job, complete bool) {
+	complete = true
+	link := func(h hash) *blob {
+		if h == (hash{}) {
+			return nil
+		}
+		b := find(h)
+		complete = complete && b != nil
+		return b
+	}
+	j = &job{
+		id: r.ID, submitted: r.Submitted, name: r.Name, command: r.Command, stdout: r.Stdout, stderr: r.Stderr,
+		template: link(r.Template), script: link(r.Script), env: link(r.Env), extra: r.Extra,
+	}
+	if j.extra == nil {
+		j.extra = noExtra
+	}
+	if j.template == nil || j.template.spec == nil {
+		return nil, false
+	}
+	return j, complete
+}
+
+func (j *job) blobs() [3]*blob { return [3]*blob{j.template, j.script, j.env} }
+
+func (j *job) shared() *Spec { return j.template.spec }
+
+func (j *job) user() string { return j.shared().User.Name }
+
+func (j *job) queue() string { return j.shared().Submission.Queue }
+
+func (j *job) rank() int64 { return j.id*rankSpacing + j.extra.Shift }
+
+func (j *job) isArray() bool { return len(j.extra.Array) > 0 }
+
+var onlyIndexZero = indexSet{{Step: 1}}
+
+func (j *job) indices() indexSet {
+	if j.isArray() {
+		return j.extra.Array
+	}
+	return onlyIndexZero
+}
+
+func (j *job) ref(index int) sched.JobRef { return sched.JobRef{ID: j.id, Index: index} }
+
+// edited returns a copy of j whose extra has been through edit.
+func (j *job) edited(edit func(*extra)) *job {
+	next, more := *j, *j.extra
+	edit(&more)
+	next.extra = &more
+	return &next
+}
+
+func (j *job) spec() Spec {
+	spec := *j.shared()
+	sub := &spec.Submission
+	sub.Name, sub.Command, sub.Stdout, sub.Stderr = j.name, j.command, j.stdout, j.stderr
+	sub.Script, sub.Array, sub.Dependency, sub.Held = j.script.text(), j.extra.Array, j.extra.Dependency, j.extra.Held
+	spec.AvoidHosts = j.extra.AvoidHosts
+	return spec
+}
+
+func (j *job) sched() sched.Job {
+	spec := j.spec()
+	change := spec.Sched()
+	change.ID, change.Submitted, change.Rank = j.id, j.submitted, j.rank()
+	return change
+}
+
+var noTask = &task{}
+
+// untouched describes the elements that have no task.
+func (j *job) untouched() *task {
+	if j.extra == noExtra {
+		return noTask
+	}
+	return &task{Stopped: j.extra.Held, History: j.extra.History}
+}
+
 type phase uint8
+
+const (
+	waiting phase = iota
+	active
+	ended
+)
+
+// A fate is what becomes of an attempt that has been told to end.
 type fate uint8
 
 const (
-	active phase = iota + 1
-	ended
-	undecided fate = 0
+	undecided fate = iota
+	fateExit
+	fateDone
+	fateRequeue
+	fateRequeueHeld
+	// fateYield is a requeue, unless the command got to its end first.
+	fateYield
 )
 
-type blob struct{ data string }
-
-func (b *blob) text() string { return b.data }
-
-type job struct {
-	shared                        *Spec
-	env                           *blob
-	name, command, stdout, stderr string
-	submitted                     int64
-	extra                         *struct{ Dependency string }
-}
-
+// A task is the state of a job, or of one element, that has been dispatched or acted on by itself.
+// Once in the state it never changes: an update stores a copy.
+//
+// The whole of an ended task is in the archive. While the rest of its array lives, the state keeps a
+// tombstone: a task with only Done and ExitCode, which stands for every element from Index to Through.
 type task struct {
-	Phase                      phase
-	Fate                       fate
-	Allocation                 sched.Allocation
-	Attempt, ExitCode          int
-	Started, Ended, PeakMemory int64
-	CPUTime                    time.Duration
-	Reason, Message            string
+	ID             int64
+	Index, Through int
+	Phase          phase
+	Attempt        int
+	Allocation     sched.Allocation
+	// Started, Since, Ran, Suspended, Stopped and Evicted are as in sched.Running.
+	Started, Since   int64
+	Ran              time.Duration
+	Suspended        sched.Cause
+	Stopped, Evicted bool
+	Fate             fate
+	Reason, Message  string
+	PreExecFailures  int
+	Ended            int64
+	Done             bool
+	ExitCode         int
+	CPUTime          time.Duration
+	PeakMemory       int64
+	History          []event
 }
 
-func (t *task) host() string           { return "" }
-func (t *task) suspended() bool        { return false }
-func (j *job) spec() Spec              { return *j.shared }
-func (j Job) history() []wire.JobEvent { return nil }
-func splitEnv(s string) []string       { return strings.Split(s, "\x00") }
+func (t *task) ref() sched.JobRef { return sched.JobRef{ID: t.ID, Index: t.Index} }
+
+func (t *task) host() string {
+	if len(t.Allocation.Hosts) == 0 {
+		return ""
+	}
+	return t.Allocation.Hosts[0].Host
+}
+
+func (t *task) suspended() bool { return t.Suspended != "" }
+
+func (t *task) killed() bool { return t.Fate == fateExit || t.Fate == fateDone }
+
+func (t *task) state(hostSilent bool) wire.State {
+	switch {
+	case t.Phase == ended && t.Done:
+		return wire.Done
+	case t.Phase == ended:
+		return wire.Exited
+	case t.Phase == waiting && t.Stopped:
+		return wire.Held
+	case t.Phase == waiting:
+		return wire.Pending
+	case hostSilent && t.killed():
+		return wire.Zombie
+	case hostSilent:
+		return wire.Unknown
+	case t.Stopped:
+		return wire.UserSuspended
+	case t.Suspended != "":
+		return wire.SystemSuspended
+	}
+	return wire.Running
+}
+
+func (t *task) running() sched.Running {
+	return sched.Running{
+		Job: t.ref(), Allocation: t.Allocation, Started: t.Started, Ran: t.Ran, Since: t.Since,
+		Suspended: t.Suspended, Stopped: t.Stopped, Evicted: t.Evicted,
+	}
+}
+
+// setSuspension changes why an active task is suspended, and returns the order that follows.
+func (t *task) setSuspension(now int64, cause sched.Cause, stopped bool) Order {
+	was := t.suspended()
+	if stopped && cause == "" {
+		// Once released, it goes on when the scheduler says so.
+		cause = sched.CauseHeld
+	}
+	t.Suspended, t.Stopped = cause, stopped
+	if was == t.suspended() {
+		return NoOrder
+	}
+	order := OrderResume
+	if !was {
+		t.Ran += time.Duration(max(now-t.Since, 0))
+		order = OrderSuspend
+	}
+	t.Since = now
+	if t.Fate != undecided {
+		return NoOrder
+	}
+	return order
+}
+
+type event struct {
+	Time  int64
+	State wire.State
+	Text  string
+}
+
+// withEvent never writes to history, which older copies of the record share.
+func withEvent(history []event, e event) []event {
+	return append(slices.Clip(history[max(len(history)+1-maxHistory, 0):]), e)
+}
+
+// An outcome is how each element of a job ended.
+type outcome struct {
+	ID    int64
+	Parts []sched.Ended
+}

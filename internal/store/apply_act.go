@@ -1,0 +1,206 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// act is what a user or an admin does to a job. Index 0 of an array means each element.
+type act struct {
+	Job    sched.JobRef
+	Action wire.Action
+	User   string
+	Admin  bool
+}
+
+func (c act) apply(s *state) result {
+	j := s.job(c.Job.ID)
+	if j == nil {
+		return result{err: errEnded(c.Job)}
+	}
+	if err := mayChange(j, c.User, c.Admin); err != nil {
+		return result{err: err}
+	}
+	targets, untouched := []sched.JobRef{c.Job}, false
+	if c.Job.Index == 0 {
+		targets, untouched = nil, s.progressOf(j).untouched > 0
+		for _, t := range s.liveTasks(j) {
+			targets = append(targets, t.ref())
+		}
+	} else if s.element(c.Job) == nil {
+		return result{err: errEnded(c.Job)}
+	}
+	var err error
+	switch c.Action.Verb {
+	case wire.Kill:
+		c.kill(s, j, targets, untouched)
+	case wire.Stop, wire.Resume:
+		c.hold(s, j, targets)
+	case wire.Requeue:
+		err = c.requeue(s, j, targets)
+	case wire.Top, wire.Bottom:
+		err = c.move(s, j)
+	default:
+		err = wire.ErrInvalid.Errorf("unknown action %q", c.Action.Verb)
+	}
+	return result{job: j.id, err: err}
+}
+
+func errEnded(ref sched.JobRef) error {
+	return wire.ErrEnded.Errorf("job %s has already finished", ref)
+}
+
+func mayChange(j *job, user string, admin bool) error {
+	if !admin && user != j.user() {
+		return wire.ErrDenied.Errorf("permission denied: job %d belongs to %s", j.id, j.user())
+	}
+	return nil
+}
+
+// reason returns LSF's name for the action, such as TERM_FORCE_OWNER.
+func (c act) reason(j *job, prefix string) string {
+	if c.User == j.user() {
+		return prefix + "OWNER"
+	}
+	return prefix + "ADMIN"
+}
+
+func (c act) kill(s *state, j *job, targets []sched.JobRef, untouched bool) {
+	reason, text := c.reason(j, "TERM_"), "killed by "+c.User
+	if c.Action.Force {
+		reason = c.reason(j, "TERM_FORCE_")
+	}
+	for _, ref := range targets {
+		e := s.element(ref)
+		e.Reason, e.Message = reason, text
+		switch {
+		case e.Phase == waiting:
+			e.end(NoOrder, false, exitKilledWaiting, text)
+		case c.Action.Force && c.Action.AsDone:
+			e.end(OrderAbort, true, 0, text)
+		case c.Action.Force:
+			e.end(OrderAbort, false, exitKilled, text)
+		case !e.killed():
+			if e.Fate = fateExit; c.Action.AsDone {
+				e.Fate = fateDone
+			}
+			e.save(OrderKill, "kill requested by "+c.User)
+		}
+	}
+	if untouched {
+		s.sweep(j, reason, text)
+	}
+}
+
+// sweep kills all the elements that have no task, at a cost that does not grow with their number.
+func (s *state) sweep(j *job, reason, text string) {
+	if !j.isArray() {
+		e := s.element(j.ref(0))
+		e.Reason, e.Message = reason, text
+		e.end(NoOrder, false, exitKilledWaiting, text)
+		return
+	}
+	swept := &task{
+		Phase: ended, Ended: s.Clock, ExitCode: exitKilledWaiting, Reason: reason, Message: text,
+		History: withEvent(j.extra.History, event{Time: s.Clock, State: wire.Exited, Text: text}),
+	}
+	j = s.editJob(j, func(x *extra) { x.Swept = swept })
+	for _, part := range slices.Collect(s.spans(j, 0)) {
+		if part.task == nil {
+			s.bury(j, part.first, part.last, false, exitKilledWaiting)
+		}
+	}
+	s.tell(sched.Finish{Job: j.ref(0), ExitCode: exitKilledWaiting})
+	s.announce(j, 0, swept, NoOrder).Last = s.retireIfEnded(j)
+}
+
+func (c act) hold(s *state, j *job, targets []sched.JobRef) {
+	stop, text := c.Action.Verb == wire.Stop, "resumed by "+c.User
+	if stop {
+		text = "stopped by " + c.User
+	}
+	s.tell(sched.Hold{Job: c.Job, Release: !stop})
+	for _, ref := range targets {
+		switch e := s.element(ref); {
+		case e.Stopped == stop:
+		case e.Phase == waiting:
+			e.Stopped = stop
+			e.save(NoOrder, text)
+		default:
+			e.save(e.setSuspension(s.Clock, e.Suspended, stop), text)
+		}
+	}
+	if c.Job.Index == 0 && j.extra.Held != stop {
+		s.noteUntouched(j, stop, text)
+	}
+}
+
+func (c act) requeue(s *state, j *job, targets []sched.JobRef) error {
+	err := error(wire.ErrState.Errorf("job %s has not started", c.Job))
+	for _, ref := range targets {
+		e := s.element(ref)
+		if e.Phase != active {
+			continue
+		}
+		if e.killed() {
+			if err != nil {
+				err = wire.ErrState.Errorf("job %s is being killed; requeue it once it has ended", ref)
+			}
+			continue
+		}
+		if e.Fate = fateRequeue; c.Action.Hold {
+			e.Fate = fateRequeueHeld
+		}
+		e.Reason, e.Message = c.reason(j, "TERM_REQUEUE_"), "requeued by "+c.User
+		e.save(OrderKill, "requeue requested by "+c.User)
+		err = nil
+	}
+	return err
+}
+
+// move ranks a job before or after the waiting jobs of its queue: all of them for an admin, else the user's own.
+func (c act) move(s *state, j *job) error {
+	if !s.progressOf(j).waits() {
+		return wire.ErrState.Errorf("job %s is not pending", c.Job)
+	}
+	rank := j.rank()
+	for other := range s.jobs.all() {
+		switch {
+		case other == j || other.queue() != j.queue() || !c.Admin && other.user() != c.User || !s.progressOf(other).waits():
+		case c.Action.Verb == wire.Top:
+			rank = min(rank, other.rank()-1)
+		default:
+			rank = max(rank, other.rank()+1)
+		}
+	}
+	j = s.editJob(j, func(x *extra) { x.Shift += rank - j.rank() })
+	s.tell(sched.Modify{Job: j.sched()})
+	s.noteAll(j, "moved to the "+string(c.Action.Verb)+" by "+c.User)
+	return nil
+}
+
+// expire kills what still waits of a job whose deadline has passed.
+type expire struct{ ID int64 }
+
+func (c expire) apply(s *state) result {
+	const text = "its deadline passed before it started"
+	j := s.job(c.ID)
+	if j == nil {
+		return result{}
+	}
+	untouched := s.progressOf(j).untouched > 0
+	for _, t := range s.liveTasks(j) {
+		if t.Phase == waiting {
+			e := s.element(t.ref())
+			e.Reason, e.Message = agentproto.ReasonDeadline, text
+			e.end(NoOrder, false, exitKilledWaiting, text)
+		}
+	}
+	if untouched {
+		s.sweep(j, agentproto.ReasonDeadline, text)
+	}
+	return result{job: c.ID}
+}

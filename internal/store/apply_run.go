@@ -1,0 +1,158 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/sched"
+)
+
+// maxPreExecFailures is how often a job's pre-exec command may fail before the job ends.
+const maxPreExecFailures = 5
+
+// decide carries out a round's decisions. Other commands may have come between the round and this one, so each
+// is checked again, and the scheduler is corrected where the changes already on their way would not do it.
+type decide struct {
+	Now       int64
+	Decisions []sched.Decision
+}
+
+func (c decide) apply(s *state) result {
+	s.Clock = max(s.Clock, c.Now)
+	for _, d := range c.Decisions {
+		switch e := s.element(d.Job); {
+		case d.Kind == sched.Dispatch && e == nil:
+			s.correctEnded(d.Job)
+		case d.Kind == sched.Dispatch:
+			e.dispatch(c.Now, d.Allocation)
+		case e != nil && e.Phase == active:
+			e.obey(c.Now, d)
+		}
+	}
+	return result{}
+}
+
+// correctEnded is needed because the kill of a whole array spares the elements that the scheduler has started.
+func (s *state) correctEnded(ref sched.JobRef) {
+	if ref.Index != 0 {
+		s.tell(sched.Finish{Job: ref, ExitCode: exitKilledWaiting})
+	}
+}
+
+func (e *element) dispatch(now int64, allocation sched.Allocation) {
+	s := e.s
+	if e.Phase == active {
+		s.tell(e.running())
+		return
+	}
+	e.Allocation = allocation
+	if h := s.host(e.host()); e.Stopped || h == nil || h.Silent {
+		s.tell(sched.Requeue{Job: e.ref()})
+		return
+	}
+	e.Phase, e.Started, e.Since = active, now, now
+	e.Attempt++
+	if e.job.extra.Revived {
+		// The decision may date from before the job ended, in which case the scheduler has forgotten it.
+		s.tell(e.running())
+	}
+	text := "dispatched to " + e.host()
+	if others := len(allocation.Hosts) - 1; others > 0 {
+		text += " and " + strconv.Itoa(others) + " more"
+	}
+	e.save(OrderStart, text)
+}
+
+func (e *element) obey(now int64, d sched.Decision) {
+	switch {
+	case d.Kind == sched.Preempt && d.Requeue:
+		order := NoOrder
+		if e.Evicted = true; e.Fate == undecided {
+			order = OrderKill
+			e.Fate, e.Reason, e.Message = fateYield, "TERM_PREEMPT", "requeued to make way for job "+d.By.String()
+		}
+		e.save(order, "preempted by job "+d.By.String())
+	case d.Kind == sched.Preempt:
+		e.save(e.setSuspension(now, sched.CausePreempted, e.Stopped), "preempted by job "+d.By.String())
+	case d.Kind == sched.Suspend:
+		e.save(e.setSuspension(now, d.Reason.Cause, e.Stopped), "suspended: "+d.Reason.String())
+	case d.Kind == sched.Resume && e.Suspended != "":
+		e.save(e.setSuspension(now, "", e.Stopped), "resumed")
+	}
+}
+
+// finish is a host's report that an attempt has ended.
+type finish struct {
+	Host   string
+	Report Report
+}
+
+func (c finish) apply(s *state) result {
+	f := c.Report.Finished
+	e := s.element(f.Attempt.Job)
+	if e == nil || e.Phase != active || e.Attempt != f.Attempt.Number || e.host() != c.Host {
+		return result{}
+	}
+	e.CPUTime, e.PeakMemory = f.CPUTime, f.PeakMemory
+	if !f.Ended.IsZero() {
+		// The host's clock may be off.
+		e.Ended = min(max(f.Ended.UnixNano(), e.Started), s.Clock)
+	}
+	e.conclude(c.Report)
+	return result{}
+}
+
+// conclude ends or requeues an element whose attempt is over.
+func (e *element) conclude(r Report) {
+	f := r.Finished
+	if f.Ending == agentproto.PreExecFailed {
+		e.PreExecFailures++
+	}
+	switch {
+	case e.Fate == fateDone:
+		e.end(NoOrder, true, 0, e.Message)
+	case e.Fate == fateExit:
+		e.end(NoOrder, false, cmp.Or(f.ExitCode, exitKilled), e.Message)
+	case e.Fate == fateRequeue, e.Fate == fateRequeueHeld, e.Fate == fateYield && f.Ending != agentproto.Exited:
+		e.requeue(e.Message)
+	case f.Ending == agentproto.PreExecFailed && e.PreExecFailures < maxPreExecFailures:
+		e.requeue("requeued: " + cmp.Or(f.Message, "its pre-exec command failed"))
+	case f.Ending == agentproto.Lost && (r.Rerun || e.job.shared().Submission.Rerunnable):
+		e.requeue("requeued: lost on " + e.host())
+	case f.Ending == agentproto.Exited && r.Requeue:
+		if r.AvoidHost {
+			e.avoidHost()
+		}
+		e.requeue(fmt.Sprintf("requeued: exited with code %d", f.ExitCode))
+	default:
+		e.endAsReported(f)
+	}
+}
+
+func (e *element) endAsReported(f agentproto.Finished) {
+	e.Reason, e.Message = f.Reason, f.Message
+	if f.Ending == agentproto.Exited && f.ExitCode == 0 {
+		e.end(NoOrder, true, 0, "done")
+		return
+	}
+	code := cmp.Or(f.ExitCode, exitLost)
+	text := fmt.Sprintf("exited with code %d", code)
+	if f.Message != "" {
+		text += ": " + f.Message
+	}
+	e.end(NoOrder, false, code, text)
+}
+
+func (e *element) avoidHost() {
+	if slices.Contains(e.job.extra.AvoidHosts, e.host()) {
+		return
+	}
+	e.job = e.s.editJob(e.job, func(x *extra) {
+		x.AvoidHosts = append(slices.Clip(x.AvoidHosts), e.host())
+		x.Revision++
+	})
+	e.s.tell(sched.Modify{Job: e.job.sched()})
+}

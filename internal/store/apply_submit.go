@@ -1,0 +1,197 @@
+package store
+
+import (
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// A description is a job together with all that the state may lack in order to hold it.
+type description struct {
+	Job jobRecord
+	// Blobs leaves out those that the state had when the command was prepared.
+	Blobs []string
+	// Outcomes are those of the jobs that it depends on and that had ended, when the state had seen Revivals.
+	Outcomes []outcome
+	Revivals int64
+}
+
+// admit returns the described job, having stored and told the outcomes that it depends on.
+// If the description is out of date, it changes nothing and returns nil.
+func (s *state) admit(d *description) *job {
+	j := s.blobs.link(&d.Job, d.Blobs)
+	if j == nil || len(d.Outcomes) > 0 && d.Revivals != s.Revivals {
+		return nil
+	}
+	supplied := map[int64]outcome{}
+	for _, o := range d.Outcomes {
+		supplied[o.ID] = o
+	}
+	var needed []outcome
+	for _, id := range j.extra.DependsOn {
+		if s.job(id) != nil {
+			continue
+		}
+		o, ok := supplied[id]
+		if !ok {
+			return nil
+		}
+		needed = append(needed, o)
+	}
+	for _, o := range needed {
+		s.outcomes.Set(o)
+		for _, part := range o.Parts {
+			s.tell(part)
+		}
+	}
+	return j
+}
+
+type submit struct {
+	Description description
+	User        string
+	MaxPending  int
+}
+
+func (c submit) apply(s *state) result {
+	if c.MaxPending > 0 && s.waitingJobs[c.User] >= c.MaxPending {
+		return result{err: wire.ErrLimit.Errorf("%s has %d pending jobs, and the limit for one user is %d",
+			c.User, s.waitingJobs[c.User], c.MaxPending)}
+	}
+	j := s.admit(&c.Description)
+	if j == nil {
+		return result{err: errStale}
+	}
+	s.LastID++
+	j.id, j.submitted = s.LastID, s.Clock
+	if j.extra.Held {
+		j.extra.History = []event{{Time: s.Clock, State: wire.Held, Text: "held from the start"}}
+	}
+	s.putJob(nil, j)
+	s.tell(j.sched())
+	s.announce(j, 0, j.untouched(), NoOrder)
+	return result{job: j.id}
+}
+
+type modify struct {
+	Description description
+	By          string
+	// Revision and Started are as they were when the command was prepared.
+	Revision int
+	Started  bool
+}
+
+func (c modify) apply(s *state) result {
+	old := s.job(c.Description.Job.ID)
+	if old == nil || old.extra.Revision != c.Revision || c.Started != (s.progressOf(old).active > 0) {
+		return result{err: errStale}
+	}
+	j := s.admit(&c.Description)
+	if j == nil {
+		return result{err: errStale}
+	}
+	asked := j.extra
+	j.submitted, j.extra = old.submitted, old.extra
+	j = j.edited(func(x *extra) {
+		x.Dependency, x.DependsOn, x.AvoidHosts = asked.Dependency, asked.DependsOn, asked.AvoidHosts
+		x.Revision++
+	})
+	text := "modified by " + c.By
+	if j.queue() != old.queue() {
+		text = "switched from queue " + old.queue() + " to " + j.queue() + " by " + c.By
+	}
+	s.putJob(old, j)
+	s.tell(sched.Modify{Job: j.sched()})
+	s.noteAll(j, text)
+	return result{job: j.id}
+}
+
+// noteAll adds an event to the history of every element that has not ended.
+func (s *state) noteAll(j *job, text string) {
+	for _, t := range s.liveTasks(j) {
+		s.element(t.ref()).save(NoOrder, text)
+	}
+	s.noteUntouched(j, j.extra.Held, text)
+}
+
+// noteUntouched holds or releases the elements that have no task, and adds an event to their history.
+func (s *state) noteUntouched(j *job, held bool, text string) {
+	if s.progressOf(j).untouched == 0 {
+		return
+	}
+	j = s.editJob(j, func(x *extra) {
+		x.Held = held
+		x.History = withEvent(x.History, event{Time: s.Clock, State: (&task{Stopped: held}).state(false), Text: text})
+	})
+	s.announce(j, 0, j.untouched(), NoOrder)
+}
+
+// revive makes ended elements wait again.
+type revive struct {
+	// Description and Outcome are read only if the whole job has ended.
+	Description description
+	Outcome     *outcome
+	// Tasks are the elements as they were archived.
+	Tasks []task
+	By    string
+	Hold  bool
+}
+
+func (c revive) apply(s *state) result {
+	j := s.job(c.Description.Job.ID)
+	whole := j == nil
+	if c.Description.Revivals != s.Revivals || whole != (c.Outcome != nil) || len(c.Tasks) == 0 {
+		return result{err: errStale}
+	}
+	if whole {
+		if j = s.admit(&c.Description); j == nil {
+			return result{err: errStale}
+		}
+		s.reinstate(j, *c.Outcome)
+		s.tell(j.sched())
+	}
+	s.Revivals++
+	j = s.editJob(j, func(x *extra) { x.Revived = true })
+	for _, old := range c.Tasks {
+		if !s.exhume(j, old.Index) {
+			continue
+		}
+		e := s.element(j.ref(old.Index))
+		e.Attempt, e.History, e.Stopped = old.Attempt, old.History, c.Hold
+		e.save(NoOrder, "requeued by "+c.By)
+		s.tell(sched.Requeue{Job: e.ref()})
+		s.tell(sched.Hold{Job: e.ref(), Release: !c.Hold})
+	}
+	if whole {
+		for _, part := range s.endedParts(j) {
+			s.tell(part)
+		}
+	}
+	return result{job: j.id}
+}
+
+// reinstate brings a job back from the archive, with a tombstone for each element.
+func (s *state) reinstate(j *job, o outcome) {
+	s.putJob(nil, j)
+	s.outcomes.Delete(o)
+	for _, part := range o.Parts {
+		ranges := part.Indices
+		if !j.isArray() {
+			ranges = onlyIndexZero
+		}
+		for _, r := range ranges {
+			s.bury(j, r.First, r.Last, part.Done, part.ExitCode)
+		}
+	}
+}
+
+// exhume takes one element out of its tombstone, if it has one.
+func (s *state) exhume(j *job, index int) bool {
+	t := s.taskAt(j.ref(index))
+	if t == nil || t.Phase != ended || !j.indices().has(index) {
+		return false
+	}
+	s.dropTask(j, t)
+	s.bury(j, t.Index, index-1, t.Done, t.ExitCode)
+	s.bury(j, index+1, t.Through, t.Done, t.ExitCode)
+	return true
+}

@@ -1,0 +1,180 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/myxce/xce/sched"
+)
+
+const (
+	maxCachedBytes = 8 << 20
+	// idBatch is the number of ids that a listing of the whole archive reads in one transaction.
+	idBatch = 1024
+)
+
+// archiveTx reads a bucket that has not been made yet as an empty one.
+type archiveTx struct{ *bolt.Tx }
+
+func (tx archiveTx) get(bucket string, key []byte) []byte {
+	if b := tx.Bucket([]byte(bucket)); b != nil {
+		return b.Get(key)
+	}
+	return nil
+}
+
+func (tx archiveTx) from(bucket string, first []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		if b := tx.Bucket([]byte(bucket)); b != nil {
+			c := b.Cursor()
+			for key, value := c.Seek(first); key != nil && yield(key, value); {
+				key, value = c.Next()
+			}
+		}
+	}
+}
+
+// job returns nil if the archive lacks the job. Its script and environment are nil if they have been freed,
+// and complete is then false.
+func (a *archive) job(id int64) (r *retired, complete bool, err error) {
+	a.mu.Lock()
+	r = a.jobs[id]
+	a.mu.Unlock()
+	if r != nil {
+		return r, true, nil
+	}
+	err = a.read(func(tx archiveTx) error {
+		sealed := tx.get(jobsBucket, numbers(id))
+		if sealed == nil {
+			return nil
+		}
+		record, err := unseal(archivedJobCodec, sealed)
+		if err != nil {
+			return fmt.Errorf("job %d: %w", id, err)
+		}
+		r = &retired{outcome: record.Outcome, ended: record.Ended}
+		if r.job, complete = record.Job.job(func(h hash) *blob { return a.blob(tx, h) }); r.job == nil {
+			return fmt.Errorf("the description of job %d is damaged", id)
+		}
+		return nil
+	})
+	return r, complete, err
+}
+
+// blob returns nil for a blob that is missing or damaged.
+func (a *archive) blob(tx archiveTx, h hash) *blob {
+	a.mu.Lock()
+	b := a.cache[h]
+	a.mu.Unlock()
+	if b != nil {
+		return b
+	}
+	b, err := parseBlob(string(tx.get(blobsBucket, h[:])))
+	if err != nil || b.hash != h {
+		return nil
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.cached += len(b.data); a.cached > maxCachedBytes {
+		a.cache, a.cached = map[hash]*blob{}, len(b.data)
+	}
+	a.cache[h] = b
+	return b
+}
+
+// task returns the end of an element that is known to have ended.
+func (a *archive) task(j *job, index int) (*task, error) {
+	ref := sched.JobRef{ID: j.id, Index: index}
+	a.mu.Lock()
+	t := a.tasks[ref]
+	a.mu.Unlock()
+	if t != nil {
+		return t, nil
+	}
+	err := a.read(func(tx archiveTx) (err error) {
+		switch sealed := tx.get(tasksBucket, numbers(j.id, int64(index))); {
+		case sealed != nil:
+			if t, err = unseal(taskCodec, sealed); err != nil {
+				return fmt.Errorf("job %s: %w", ref, err)
+			}
+		case j.extra.Swept != nil:
+			t = new(*j.extra.Swept)
+			t.ID, t.Index, t.Through = j.id, index, index
+		default:
+			return fmt.Errorf("the end of job %s is missing", ref)
+		}
+		return nil
+	})
+	return t, err
+}
+
+// unflushed lists the ids of the jobs that are not on disk yet and that match.
+// Call it before reading the disk, so that a flush in between hides nothing.
+func (a *archive) unflushed(match func(*retired) bool) []int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var ids []int64
+	for id, r := range a.jobs {
+		if match(r) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// nextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
+func (a *archive) nextIDs(first int64, q Query) ([]int64, error) {
+	ids := a.unflushed(func(r *retired) bool { return r.job.id >= first })
+	recentOnly := q.EndedSince.Unix() > 0
+	err := a.read(func(tx archiveTx) error {
+		if recentOnly {
+			for key, user := range tx.from(endsBucket, numbers(q.EndedSince.Unix()/60)) {
+				if id := number(key); id >= first && (q.User == "" || q.User == string(user)) {
+					ids = append(ids, id)
+				}
+			}
+			return nil
+		}
+		limit := len(ids) + idBatch
+		for key := range tx.from(jobsBucket, numbers(first)) {
+			if ids = append(ids, number(key)); len(ids) == limit {
+				ids = slices.DeleteFunc(ids, func(id int64) bool { return id > number(key) })
+				break
+			}
+		}
+		return nil
+	})
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
+
+// named lists a user's jobs that ended since a time and have a name, or with isPrefix a name that starts so.
+func (a *archive) named(user, name string, isPrefix bool, since time.Time) ([]int64, error) {
+	ids := a.unflushed(func(r *retired) bool { return r.job.user() == user && nameMatches(r.job.name, name, isPrefix) })
+	prefix := []byte(user + "\x00" + name)
+	if !isPrefix {
+		prefix = append(prefix, 0)
+	}
+	err := a.read(func(tx archiveTx) error {
+		for key, ended := range tx.from(namesBucket, prefix) {
+			if !bytes.HasPrefix(key, prefix) {
+				break
+			}
+			if number(ended) >= since.UnixNano() {
+				ids = append(ids, number(key))
+			}
+		}
+		return nil
+	})
+	return ids, err
+}
+
+func nameMatches(name, wanted string, isPrefix bool) bool {
+	return name != "" && (name == wanted || isPrefix && strings.HasPrefix(name, wanted))
+}

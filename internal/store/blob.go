@@ -1,0 +1,110 @@
+package store
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"sync"
+)
+
+type hash [sha256.Size]byte
+
+// The first byte of a blob says what it holds, so that no script can pass for a template.
+const (
+	textBlob     = "t"
+	templateBlob = "s"
+)
+
+// A blob is a script, an environment or a template: the part of a Spec that similar jobs have in common.
+// Each is stored once, for as long as a job uses it.
+type blob struct {
+	hash hash
+	data string
+	// spec is the decoded form of a template.
+	spec *Spec
+}
+
+func parseBlob(data string) (*blob, error) {
+	b := &blob{hash: sha256.Sum256([]byte(data)), data: data}
+	if encoded, ok := strings.CutPrefix(data, templateBlob); ok {
+		spec, err := specCodec.Unmarshal([]byte(encoded))
+		if err != nil {
+			return nil, fmt.Errorf("a job's description: %w", err)
+		}
+		b.spec = &spec
+	}
+	return b, nil
+}
+
+func (b *blob) key() hash {
+	if b == nil {
+		return hash{}
+	}
+	return b.hash
+}
+
+func (b *blob) text() string {
+	if b == nil {
+		return ""
+	}
+	return strings.TrimPrefix(b.data, textBlob)
+}
+
+func splitEnv(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, "\x00")
+}
+
+// blobTable counts the live jobs that use each blob. Submitters read it while the log is applied.
+type blobTable struct {
+	mu     sync.Mutex
+	byHash map[hash]countedBlob
+}
+
+type countedBlob struct {
+	blob *blob
+	jobs int
+}
+
+func (t *blobTable) find(h hash) *blob {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.byHash[h].blob
+}
+
+// count adds delta to the uses of each blob of j.
+func (t *blobTable) count(j *job, delta int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, b := range j.blobs() {
+		if b == nil {
+			continue
+		}
+		if jobs := t.byHash[b.hash].jobs + delta; jobs > 0 {
+			t.byHash[b.hash] = countedBlob{b, jobs}
+		} else {
+			delete(t.byHash, b.hash)
+		}
+	}
+}
+
+// link returns the job of a record whose blobs are each in the table or among those supplied, or else nil.
+func (t *blobTable) link(r *jobRecord, supplied []string) *job {
+	j, complete := r.job(func(h hash) *blob {
+		if b := t.find(h); b != nil {
+			return b
+		}
+		for _, data := range supplied {
+			if b, err := parseBlob(data); err == nil && b.hash == h {
+				return b
+			}
+		}
+		return nil
+	})
+	if !complete {
+		return nil
+	}
+	return j
+}

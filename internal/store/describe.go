@@ -1,0 +1,134 @@
+package store
+
+import (
+	"crypto/sha256"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+const (
+	// maxNameSize keeps a job's name within what the archive can index.
+	maxNameSize = 4096
+	// nameLife is how long a dependency can find an ended job by its name. By its id there is no limit.
+	nameLife = time.Hour
+)
+
+// describe splits a Spec into a record and its blobs, as of the view v.
+func (s *Store) describe(v *View, spec Spec) (description, error) {
+	sub := &spec.Submission
+	if len(sub.Name) > maxNameSize || strings.ContainsRune(sub.Name, 0) {
+		return description{}, wire.ErrInvalid.Errorf("a job's name may have at most %d bytes, and no NUL", maxNameSize)
+	}
+	d := description{Job: jobRecord{Name: sub.Name, Command: sub.Command, Stdout: sub.Stdout, Stderr: sub.Stderr}}
+	var err error
+	if d.Job.Extra, err = s.extraOf(v, &spec); err != nil {
+		return d, err
+	}
+	if err := s.addOutcomes(v, &d); err != nil {
+		return d, err
+	}
+	if sub.Script != "" {
+		d.Job.Script = s.addBlob(&d, textBlob, sub.Script)
+	}
+	if slices.ContainsFunc(sub.Env, func(entry string) bool { return strings.IndexByte(entry, 0) >= 0 }) {
+		return d, wire.ErrInvalid.Errorf("the environment holds a NUL")
+	} else if len(sub.Env) > 0 {
+		d.Job.Env = s.addBlob(&d, textBlob, sub.Env...)
+	}
+	sub.Name, sub.Command, sub.Stdout, sub.Stderr, sub.Script, sub.Dependency = "", "", "", "", "", ""
+	sub.Env, sub.Array, sub.Held, spec.AvoidHosts = nil, nil, false, nil
+	template, err := specCodec.Marshal(&spec)
+	d.Job.Template = s.addBlob(&d, templateBlob, string(template))
+	return d, err
+}
+
+// addBlob returns the hash of parts joined by NULs, and adds them to d unless the state has them.
+func (s *Store) addBlob(d *description, kind string, parts ...string) hash {
+	size := len(kind) + len(parts)
+	for _, part := range parts {
+		size += len(part)
+	}
+	data := append(make([]byte, 0, size), kind...)
+	for _, part := range parts {
+		data = append(append(data, part...), 0)
+	}
+	data = data[:size-1]
+	h := hash(sha256.Sum256(data))
+	if s.machine.blobs.Load().find(h) == nil {
+		d.Blobs = append(d.Blobs, string(data))
+	}
+	return h
+}
+
+// extraOf returns nil for a job that needs no extra.
+func (s *Store) extraOf(v *View, spec *Spec) (*extra, error) {
+	sub := &spec.Submission
+	if len(sub.Array) == 0 && sub.Dependency == "" && !sub.Held && len(spec.AvoidHosts) == 0 {
+		return nil, nil
+	}
+	x := &extra{Held: sub.Held, AvoidHosts: spec.AvoidHosts}
+	if len(sub.Array) > 0 {
+		indices, err := sched.Indices(sub.Array)
+		if err != nil {
+			return nil, wire.ErrInvalid.Errorf("%v", err)
+		}
+		x.Array = sched.Ranges(indices)
+	}
+	if sub.Dependency != "" {
+		var err error
+		lookup := func(name string) ([]int64, error) { return s.named(v, spec.User.Name, name) }
+		if x.Dependency, x.DependsOn, err = sched.ResolveDependency(sub.Dependency, lookup); err != nil {
+			return nil, wire.ErrInvalid.Errorf("%v", err)
+		}
+	}
+	return x, nil
+}
+
+// named lists a user's live and recently ended jobs of a name, which may end in * for any text.
+func (s *Store) named(v *View, user, pattern string) ([]int64, error) {
+	name, isPrefix := strings.CutSuffix(pattern, "*")
+	ids, err := s.archive.named(user, name, isPrefix, time.Now().Add(-nameLife))
+	if err != nil {
+		return nil, err
+	}
+	owner := &Spec{}
+	owner.User.Name = user
+	for j := range v.byName.from(&job{name: name, template: &blob{spec: owner}}) {
+		if j.user() != user || !nameMatches(j.name, name, isPrefix) {
+			break
+		}
+		ids = append(ids, j.id)
+	}
+	if len(ids) == 0 {
+		return nil, errors.New(user + " has no job named " + pattern)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids), nil
+}
+
+// addOutcomes looks up how the jobs that d depends on ended, for those that have.
+func (s *Store) addOutcomes(v *View, d *description) error {
+	d.Revivals = v.Revivals
+	if d.Job.Extra == nil {
+		return nil
+	}
+	for _, id := range d.Job.Extra.DependsOn {
+		if v.job(id) != nil {
+			continue
+		}
+		r, _, err := s.archive.job(id)
+		if err != nil {
+			return err
+		}
+		if r == nil {
+			return wire.ErrInvalid.Errorf("dependency %q: job %d is not found", d.Job.Extra.Dependency, id)
+		}
+		d.Outcomes = append(d.Outcomes, r.outcome)
+	}
+	return nil
+}

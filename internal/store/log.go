@@ -1,0 +1,220 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+	wal "github.com/hashicorp/raft-wal"
+	"github.com/hashicorp/raft-wal/segment"
+	"golang.org/x/exp/slog"
+
+	"github.com/myxce/xce/internal/statefile"
+	"github.com/myxce/xce/wire"
+)
+
+const (
+	segmentBytes = 8 << 20
+	// closedName is a file that exists while the log is closed in good order. It holds the last index.
+	closedName = "closed"
+	diskRetry  = 100 * time.Millisecond
+)
+
+// diskLog is raft's log and its vote, on a disk that may fail and heal.
+type diskLog struct {
+	dir          string
+	segmentBytes int
+	files        *logFiles
+	logger       *slog.Logger
+	// alive ends the retries.
+	alive context.Context
+	// insist is told of entries that could not be written. It may alter them, and says whether to try again.
+	insist func(err error, unwritten []*raft.Log) bool
+
+	failure atomic.Pointer[wire.Error]
+	// mu is held for writing while wal is replaced. After a failure, only a fresh one can be trusted to write.
+	mu      sync.RWMutex
+	wal     *wal.WAL
+	tainted atomic.Bool
+}
+
+func (l *diskLog) open() error {
+	if err := os.MkdirAll(l.dir, privateDir); err != nil {
+		return err
+	}
+	marker := filepath.Join(l.dir, closedName)
+	text, _ := os.ReadFile(marker)
+	closedAt, unclosed := strconv.ParseUint(string(text), 10, 64)
+	if err := l.load(unclosed == nil); err != nil {
+		return err
+	}
+	last, err := l.wal.LastIndex()
+	if err == nil && last < closedAt {
+		err = fmt.Errorf("the log in %s ends at entry %d, but had %d entries when it was closed", l.dir, last, closedAt)
+	}
+	if err == nil {
+		err = errors.Join(os.RemoveAll(marker), syncDir(l.dir), syncDir(filepath.Dir(l.dir)), makePrivate(l.dir))
+	}
+	if err != nil {
+		return errors.Join(err, l.wal.Close())
+	}
+	return nil
+}
+
+func (l *diskLog) load(wasClosed bool) error {
+	meta := &checkedMeta{logger: l.logger, wasClosed: wasClosed}
+	opened, err := wal.Open(l.dir, wal.WithMetaStore(meta), wal.WithSegmentFiler(segment.NewFiler(l.dir, l.files)),
+		wal.WithSegmentSize(l.segmentBytes), wal.WithLogger(hclog.NewNullLogger()))
+	if err != nil {
+		return errors.Join(err, meta.Close())
+	}
+	l.wal = opened
+	return nil
+}
+
+func (l *diskLog) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last, unknown := l.wal.LastIndex()
+	err := l.wal.Close()
+	if err == nil && unknown == nil && !l.tainted.Load() {
+		// Without the marker, the next start is merely as careful as after a crash.
+		_ = statefile.Write(filepath.Join(l.dir, closedName), strconv.AppendUint(nil, last, 10))
+	}
+	return err
+}
+
+func (l *diskLog) reloadIfTainted() error {
+	if !l.tainted.Load() {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_ = l.wal.Close() // it has failed already
+	err := l.load(false)
+	l.tainted.Store(err != nil)
+	return err
+}
+
+func (l *diskLog) try(change func(*wal.WAL) error) error {
+	if err := l.reloadIfTainted(); err != nil {
+		return err
+	}
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	err := change(l.wal)
+	if err != nil {
+		l.tainted.Store(true)
+	}
+	return err
+}
+
+// write runs one change, and keeps track of the disk's health.
+func (l *diskLog) write(change func(*wal.WAL) error) error {
+	err := l.try(change)
+	if errors.Is(err, wal.ErrSealed) {
+		// The next segment could not be made in the background. Reloading makes it, or says why not.
+		err = l.try(change)
+	}
+	if err == nil {
+		if l.failure.Swap(nil) != nil {
+			l.logger.Info("the disk can be written again")
+		}
+		return nil
+	}
+	failure := wire.ErrStorage.Errorf("the controller cannot write to its disk: %v", err)
+	if l.failure.Swap(failure) == nil {
+		l.logger.Error("refusing changes until the disk can be written", "err", err)
+	}
+	return failure
+}
+
+// pause waits before another try, and reports whether the store is still open.
+func (l *diskLog) pause() bool {
+	select {
+	case <-l.alive.Done():
+		return false
+	case <-time.After(diskRetry):
+		return true
+	}
+}
+
+func (l *diskLog) StoreLogs(logs []*raft.Log) error {
+	for {
+		err := l.write(func(w *wal.WAL) error {
+			// A failed write that could not be taken back may have left these entries behind.
+			if last, err := w.LastIndex(); err == nil && last >= logs[0].Index {
+				if err := w.DeleteRange(logs[0].Index, last); err != nil {
+					return err
+				}
+			}
+			return w.StoreLogs(logs)
+		})
+		if err == nil || !l.insist(err, logs) || !l.pause() {
+			return err
+		}
+	}
+}
+
+func (l *diskLog) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
+
+func (l *diskLog) DeleteRange(first, last uint64) error {
+	return l.write(func(w *wal.WAL) error { return w.DeleteRange(first, last) })
+}
+
+func (l *diskLog) Set(key, value []byte) error {
+	return l.mustWrite(func(w *wal.WAL) error { return w.Set(key, value) })
+}
+
+func (l *diskLog) SetUint64(key []byte, value uint64) error {
+	return l.mustWrite(func(w *wal.WAL) error { return w.SetUint64(key, value) })
+}
+
+// mustWrite never fails, because raft panics if it cannot save its term. It gives up only once the store is
+// closing, by when no peer can hear of the vote.
+func (l *diskLog) mustWrite(change func(*wal.WAL) error) error {
+	for l.write(change) != nil && l.pause() {
+	}
+	return nil
+}
+
+func (l *diskLog) FirstIndex() (uint64, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.wal.FirstIndex()
+}
+
+func (l *diskLog) LastIndex() (uint64, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.wal.LastIndex()
+}
+
+func (l *diskLog) GetLog(index uint64, log *raft.Log) error {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.wal.GetLog(index, log)
+}
+
+func (l *diskLog) Get(key []byte) ([]byte, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.wal.Get(key)
+}
+
+func (l *diskLog) GetUint64(key []byte) (uint64, error) {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	return l.wal.GetUint64(key)
+}
+
+// IsMonotonic tells raft that the log can have no gaps.
+func (l *diskLog) IsMonotonic() bool { return true }

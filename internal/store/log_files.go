@@ -1,0 +1,70 @@
+package store
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	walfs "github.com/hashicorp/raft-wal/fs"
+	"github.com/hashicorp/raft-wal/types"
+)
+
+// logFiles makes the log's segments private, and lets them grow as they are written.
+type logFiles struct {
+	walfs.FS
+	// fault, which tests set, fails an operation: "create", "write" or "sync".
+	fault func(operation string) error
+}
+
+func (f *logFiles) injected(operation string) error {
+	if f.fault == nil {
+		return nil
+	}
+	return f.fault(operation)
+}
+
+func (f *logFiles) Create(dir, name string, _ uint64) (types.WritableFile, error) {
+	if err := f.injected("create"); err != nil {
+		return nil, err
+	}
+	return f.open(dir, name, os.O_CREATE|os.O_EXCL)
+}
+
+func (f *logFiles) OpenWriter(dir, name string) (types.WritableFile, error) {
+	return f.open(dir, name, 0)
+}
+
+func (f *logFiles) open(dir, name string, flags int) (types.WritableFile, error) {
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|flags, privateFile)
+	if err != nil {
+		return nil, err
+	}
+	if err := syncDir(dir); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &logFile{File: file, files: f}, nil
+}
+
+// A logFile takes back a write that fails, so that a request that was refused does not turn up after a restart.
+// The log syncs after each write.
+type logFile struct {
+	*os.File
+	files *logFiles
+	// written is where the latest write began.
+	written int64
+}
+
+func (f *logFile) WriteAt(p []byte, offset int64) (int, error) {
+	f.written = offset
+	n, err := f.File.WriteAt(p, offset)
+	return n, f.undoIf(errors.Join(err, f.files.injected("write")))
+}
+
+func (f *logFile) Sync() error { return f.undoIf(errors.Join(f.File.Sync(), f.files.injected("sync"))) }
+
+func (f *logFile) undoIf(err error) error {
+	if err != nil && f.Truncate(f.written) == nil {
+		_ = f.File.Sync() // the first error is the one to report
+	}
+	return err
+}

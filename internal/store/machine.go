@@ -1,0 +1,140 @@
+package store
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/raft"
+)
+
+// machine is the state as raft drives it.
+type machine struct {
+	archive *archive
+	// halt stops the store for good. Skipping an entry would make this controller differ from its peers.
+	halt func(error)
+
+	published atomic.Pointer[View]
+	blobs     atomic.Pointer[blobTable]
+	// logBytes is the size of the entries since the latest snapshot, and snapshotBytes the size of that.
+	logBytes, snapshotBytes atomic.Int64
+
+	mu       sync.Mutex
+	state    *state
+	observer Observer
+	halted   error
+}
+
+func newMachine(archive *archive, halt func(error)) *machine {
+	m := &machine{archive: archive, halt: halt}
+	m.replace(newState(archive))
+	return m
+}
+
+func (m *machine) replace(s *state) {
+	m.state = s
+	m.blobs.Store(s.blobs)
+	m.published.Store(s.frozen())
+}
+
+func (m *machine) observe(start func(*View) (Observer, error)) (err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.observer, err = start(m.published.Load())
+	return err
+}
+
+func (m *machine) stopObserving() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.observer = nil
+}
+
+// Apply returns a []result, or nil for an entry that it did not apply.
+func (m *machine) Apply(l *raft.Log) any {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	e, err := decodeEntry(l.Data)
+	if err != nil && m.halted == nil {
+		m.halted = fmt.Errorf("cannot read log entry %d: %w", l.Index, err)
+		m.halt(m.halted)
+	}
+	if m.halted != nil || e.term != l.Term {
+		return nil
+	}
+	m.logBytes.Add(int64(len(l.Data)))
+	results, effects := m.state.applyEntry(e)
+	m.published.Store(m.state.frozen())
+	if m.observer != nil && len(effects) > 0 {
+		m.observer(effects)
+	}
+	return results
+}
+
+func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return &snapshot{machine: m, view: m.published.Load(), logBytes: m.logBytes.Load()}, m.halted
+}
+
+func (m *machine) Restore(source io.ReadCloser) error {
+	counted := &byteCounter{}
+	r := bufio.NewReader(io.TeeReader(source, counted))
+	s, err := readState(r, m.archive)
+	stateBytes := counted.n
+	for err == nil {
+		if _, end := r.Peek(1); end != nil {
+			break
+		}
+		err = m.archive.merge(r)
+	}
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.replace(s)
+	m.snapshotBytes.Store(stateBytes)
+	// An archive that came from a peer counts as log, so that a plain snapshot soon replaces this one.
+	m.logBytes.Store(counted.n - stateBytes)
+	return nil
+}
+
+// minLogBytes is the least log that is worth a snapshot.
+const minLogBytes = 16 << 20
+
+// wantsSnapshot waits for the log to outweigh the last snapshot, so the work of snapshots stays linear.
+func (m *machine) wantsSnapshot() bool {
+	return m.logBytes.Load() > max(minLogBytes, m.snapshotBytes.Load())
+}
+
+type snapshot struct {
+	machine  *machine
+	view     *View
+	logBytes int64
+}
+
+func (s *snapshot) Persist(sink raft.SnapshotSink) error {
+	// The log is about to go, and with it the only other copy of the jobs that have ended.
+	if err := s.machine.archive.flush(); err != nil {
+		return err
+	}
+	counted := &byteCounter{}
+	if err := s.view.writeTo(io.MultiWriter(sink, counted)); err != nil {
+		return err
+	}
+	s.machine.logBytes.Add(-s.logBytes)
+	s.machine.snapshotBytes.Store(counted.n)
+	return nil
+}
+
+func (*snapshot) Release() {}
+
+type byteCounter struct{ n int64 }
+
+func (c *byteCounter) Write(p []byte) (int, error) {
+	c.n += int64(len(p))
+	return len(p), nil
+}

@@ -1,0 +1,218 @@
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// A snapshot is a run of checksummed frames: snapshotMagic with the format version, then chunks up to one
+// marked End. In a backup, and in a snapshot sent to a peer, the archive follows, likewise up to an End.
+const snapshotMagic = "XCE state"
+
+// chunkBytes is roughly the size at which a chunk is closed.
+const chunkBytes = 1 << 20
+
+// A chunk is part of the state. A job comes after its blobs, and a task after its job.
+type chunk struct {
+	Head        *head
+	Blobs       []string
+	Jobs        []jobRecord
+	Tasks       []task
+	Hosts       []Host
+	Credentials []credential
+	Usage       []sched.Usage
+	Outcomes    []outcome
+	Receipts    []receipt
+	Archive     []archiveItem
+	End         bool
+}
+
+// chunkWriter keeps its first error, and writes nothing after it.
+type chunkWriter struct {
+	chunk
+	w    io.Writer
+	size int
+	err  error
+}
+
+// added accounts for an item with about this many bytes of variable size.
+func (w *chunkWriter) added(size int) {
+	const fixed = 256
+	if w.size += fixed + size; w.size >= chunkBytes {
+		w.flush()
+	}
+}
+
+func (w *chunkWriter) flush() {
+	if w.err == nil {
+		var payload []byte
+		if payload, w.err = chunkCodec.Marshal(&w.chunk); w.err == nil {
+			w.err = wire.WriteFrame(w.w, payload)
+		}
+	}
+	w.chunk, w.size = chunk{Jobs: w.Jobs[:0], Tasks: w.Tasks[:0]}, 0
+}
+
+func (w *chunkWriter) end() error {
+	w.End = true
+	w.flush()
+	return w.err
+}
+
+// Rough sizes of the items of lists, for chunkWriter.added.
+const (
+	rangeBytes = 24
+	itemBytes  = 128
+)
+
+func (v *View) writeTo(out io.Writer) error {
+	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), formatVersion))}
+	w.Head = &v.head
+	w.flush()
+	v.writeJobs(w)
+	for t := range v.tasks.all() {
+		w.Tasks = append(w.Tasks, *t)
+		w.added(itemBytes * (len(t.History) + len(t.Allocation.Hosts) + len(t.Allocation.Charges)))
+	}
+	for h := range v.hosts.all() {
+		w.Hosts = append(w.Hosts, *h)
+		w.added(len(h.Comment))
+	}
+	for c := range v.credentials.all() {
+		w.Credentials = append(w.Credentials, c)
+		w.added(0)
+	}
+	for u := range v.usage.all() {
+		w.Usage = append(w.Usage, u)
+		w.added(0)
+	}
+	for o := range v.outcomes.all() {
+		w.Outcomes = append(w.Outcomes, o)
+		size := 0
+		for _, part := range o.Parts {
+			size += itemBytes + rangeBytes*len(part.Indices)
+		}
+		w.added(size)
+	}
+	for _, r := range v.receipts {
+		w.Receipts = append(w.Receipts, r)
+		w.added(0)
+	}
+	return w.end()
+}
+
+func (v *View) writeJobs(w *chunkWriter) {
+	written := map[*blob]bool{nil: true}
+	for j := range v.jobs.all() {
+		x := j.extra
+		size := len(j.name) + len(j.command) + len(j.stdout) + len(j.stderr) +
+			2*len(x.Dependency) + rangeBytes*len(x.Array) + itemBytes*len(x.History)
+		for _, b := range j.blobs() {
+			if !written[b] {
+				written[b] = true
+				w.Blobs = append(w.Blobs, b.data)
+				size += len(b.data)
+			}
+		}
+		w.Jobs = append(w.Jobs, j.record())
+		w.added(size)
+	}
+}
+
+var errCutShort = errors.New("it is cut short")
+
+// readState loads the state from the start of a snapshot.
+func readState(r *bufio.Reader, archive archiver) (*state, error) {
+	header, err := wire.ReadFrame(r, len(snapshotMagic)+1)
+	version, isSnapshot := bytes.CutPrefix(header, []byte(snapshotMagic))
+	if err != nil || !isSnapshot || len(version) != 1 {
+		return nil, errors.New("it is not a snapshot or backup of XCE")
+	}
+	if err := checkVersion(int(version[0])); err != nil {
+		return nil, err
+	}
+	s := newState(archive)
+	return s, readChunks(r, s.load)
+}
+
+// readChunks reads up to and including a chunk marked End.
+func readChunks(r io.Reader, use func(*chunk) error) error {
+	for {
+		payload, err := wire.ReadFrame(r, wire.MaxFrameSize)
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return errCutShort
+		} else if err != nil {
+			return err
+		}
+		c, err := chunkCodec.Unmarshal(payload)
+		if err != nil {
+			return err
+		}
+		if err := use(&c); err != nil || c.End {
+			return err
+		}
+	}
+}
+
+func (s *state) load(c *chunk) error {
+	if c.Head != nil {
+		s.head = *c.Head
+	}
+	if err := s.loadJobs(c); err != nil {
+		return err
+	}
+	for _, t := range c.Tasks {
+		j := s.job(t.ID)
+		if j == nil {
+			return fmt.Errorf("job %d is missing", t.ID)
+		}
+		s.putTask(j, &t)
+	}
+	for _, h := range c.Hosts {
+		s.hosts.Set(&h)
+	}
+	for _, kept := range c.Credentials {
+		s.credentials.Set(kept)
+	}
+	for _, u := range c.Usage {
+		s.usage.Set(u)
+	}
+	for _, o := range c.Outcomes {
+		s.outcomes.Set(o)
+	}
+	for _, r := range c.Receipts {
+		s.addReceipt(r)
+	}
+	return nil
+}
+
+func (s *state) loadJobs(c *chunk) error {
+	fresh := map[hash]*blob{}
+	for _, data := range c.Blobs {
+		b, err := parseBlob(data)
+		if err != nil {
+			return err
+		}
+		fresh[b.hash] = b
+	}
+	find := func(h hash) *blob {
+		if b := s.blobs.find(h); b != nil {
+			return b
+		}
+		return fresh[h]
+	}
+	for i := range c.Jobs {
+		j, complete := c.Jobs[i].job(find)
+		if !complete {
+			return fmt.Errorf("part of job %d is missing", c.Jobs[i].ID)
+		}
+		s.putJob(nil, j)
+	}
+	return nil
+}

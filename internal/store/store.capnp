@@ -1,0 +1,303 @@
+# Kept by wiregen from the Go types of internal/store. Ordinals never change.
+@0x9f0d09292e77a8f5;
+using SchedSchema = import "/wire/schema/sched.capnp";
+using TimeSchema = import "/wire/schema/time.capnp";
+using WireSchema = import "/wire/schema/wire.capnp";
+
+struct Act {
+  job @0 :SchedSchema.JobRef;
+  action @1 :WireSchema.Action;
+  user @2 :Data;
+  admin @3 :Bool;
+}
+
+struct ActOnHost {
+  host @0 :Data;
+  comment @1 :Data;
+  verb @2 :Data;
+}
+
+struct ActOnQueue {
+  configured @0 :SchedSchema.QueueState;
+  verb @1 :Data;
+}
+
+struct Decide {
+  now @0 :Int64;
+  decisions @1 :List(SchedSchema.Decision);
+}
+
+struct PkiEnrolment {
+  host @0 :Data;
+  key @1 :Data;
+  tokenIssued @2 :Int64;
+}
+
+struct Enrol {
+  enrolment @0 :PkiEnrolment;
+}
+
+struct Expire {
+  id @0 :Int64;
+}
+
+struct AgentprotoAttempt {
+  job @0 :SchedSchema.JobRef;
+  number @1 :Int64;
+}
+
+struct AgentprotoFinished {
+  attempt @0 :AgentprotoAttempt;
+  ending @1 :UInt64;
+  exitCode @2 :Int64;
+  reason @3 :Data;
+  message @4 :Data;
+  started @5 :TimeSchema.Time;
+  ended @6 :TimeSchema.Time;
+  cpuTime @7 :Int64;
+  peakMemory @8 :Int64;
+}
+
+struct Report {
+  finished @0 :AgentprotoFinished;
+  requeue @1 :Bool;
+  avoidHost @2 :Bool;
+  rerun @3 :Bool;
+}
+
+struct Finish {
+  host @0 :Data;
+  report @1 :Report;
+}
+
+struct AgentprotoAttributes {
+  type @0 :Data;
+  model @1 :Data;
+  cpus @2 :Int64;
+  disks @3 :Int64;
+  memory @4 :Int64;
+  swap @5 :Int64;
+  tmp @6 :Int64;
+}
+
+struct Join {
+  host @0 :Data;
+  instance @1 :Data;
+  attributes @2 :AgentprotoAttributes;
+}
+
+struct Event {
+  time @0 :Int64;
+  state @1 :Data;
+  text @2 :Data;
+}
+
+struct Task {
+  id @0 :Int64;
+  index @1 :Int64;
+  through @2 :Int64;
+  phase @3 :UInt64;
+  attempt @4 :Int64;
+  allocation @5 :SchedSchema.Allocation;
+  started @6 :Int64;
+  since @7 :Int64;
+  ran @8 :Int64;
+  suspended @9 :Data;
+  stopped @10 :Bool;
+  evicted @11 :Bool;
+  fate @12 :UInt64;
+  reason @13 :Data;
+  message @14 :Data;
+  preExecFailures @15 :Int64;
+  ended @16 :Int64;
+  done @17 :Bool;
+  exitCode @18 :Int64;
+  cpuTime @19 :Int64;
+  peakMemory @20 :Int64;
+  history @21 :List(Event);
+}
+
+struct Extra {
+  array @0 :List(SchedSchema.Range);
+  dependency @1 :Data;
+  dependsOn @2 :List(Int64);
+  avoidHosts @3 :List(Data);
+  held @4 :Bool;
+  history @5 :List(Event);
+  swept @6 :Task;
+  shift @7 :Int64;
+  revision @8 :Int64;
+  revived @9 :Bool;
+}
+
+struct JobRecord {
+  id @0 :Int64;
+  submitted @1 :Int64;
+  name @2 :Data;
+  command @3 :Data;
+  stdout @4 :Data;
+  stderr @5 :Data;
+  template @6 :Data;
+  script @7 :Data;
+  env @8 :Data;
+  extra @9 :Extra;
+}
+
+struct Outcome {
+  id @0 :Int64;
+  parts @1 :List(SchedSchema.Ended);
+}
+
+struct Description {
+  job @0 :JobRecord;
+  blobs @1 :List(Data);
+  outcomes @2 :List(Outcome);
+  revivals @3 :Int64;
+}
+
+struct Modify {
+  description @0 :Description;
+  by @1 :Data;
+  revision @2 :Int64;
+  started @3 :Bool;
+}
+
+struct Revive {
+  description @0 :Description;
+  outcome @1 :Outcome;
+  tasks @2 :List(Task);
+  by @3 :Data;
+  hold @4 :Bool;
+}
+
+struct Config {
+  file @0 :Data;
+  text @1 :Data;
+}
+
+struct SetConfig {
+  config @0 :Config;
+}
+
+struct Secret {
+  name @0 :Data;
+  value @1 :Data;
+}
+
+struct SetSecret {
+  secret @0 :Secret;
+}
+
+struct Silence {
+  host @0 :Data;
+  rerunQueues @1 :List(Data);
+}
+
+struct Submit {
+  description @0 :Description;
+  user @1 :Data;
+  maxPending @2 :Int64;
+}
+
+struct Command {
+  union {
+    unset @0 :Void;
+    act @1 :Act;
+    actOnHost @2 :ActOnHost;
+    actOnQueue @3 :ActOnQueue;
+    decide @4 :Decide;
+    enrol @5 :Enrol;
+    expire @6 :Expire;
+    finish @7 :Finish;
+    join @8 :Join;
+    modify @9 :Modify;
+    revive @10 :Revive;
+    setConfig @11 :SetConfig;
+    setSecret @12 :SetSecret;
+    silence @13 :Silence;
+    submit @14 :Submit;
+  }
+}
+
+struct Request {
+  key @0 :Data;
+  command @1 :Command;
+}
+
+struct AgentprotoUser {
+  name @0 :Data;
+  uid @1 :Int64;
+  gid @2 :Int64;
+  groups @3 :List(Int64);
+}
+
+struct Spec {
+  submission @0 :WireSchema.Submission;
+  user @1 :AgentprotoUser;
+  submitHost @2 :Data;
+  requirement @3 :Data;
+  memoryLimit @4 :Int64;
+  avoidHosts @5 :List(Data);
+}
+
+struct Head {
+  clock @0 :Int64;
+  lastID @1 :Int64;
+  revivals @2 :Int64;
+  inForce @3 :Config;
+  queues @4 :List(SchedSchema.QueueState);
+  secrets @5 :List(Secret);
+}
+
+struct Host {
+  name @0 :Data;
+  attributes @1 :AgentprotoAttributes;
+  instance @2 :Data;
+  closed @3 :Bool;
+  locked @4 :Bool;
+  hidden @5 :Bool;
+  comment @6 :Data;
+  silent @7 :Bool;
+}
+
+struct PkiHostRecord {
+  key @0 :Data;
+  revoked @1 :Int64;
+}
+
+struct Credential {
+  host @0 :Data;
+  record @1 :PkiHostRecord;
+}
+
+struct Receipt {
+  key @0 :Data;
+  job @1 :Int64;
+  time @2 :Int64;
+}
+
+struct ArchiveItem {
+  bucket @0 :Data;
+  key @1 :Data;
+  value @2 :Data;
+}
+
+struct Chunk {
+  head @0 :Head;
+  blobs @1 :List(Data);
+  jobs @2 :List(JobRecord);
+  tasks @3 :List(Task);
+  hosts @4 :List(Host);
+  credentials @5 :List(Credential);
+  usage @6 :List(SchedSchema.Usage);
+  outcomes @7 :List(Outcome);
+  receipts @8 :List(Receipt);
+  archive @9 :List(ArchiveItem);
+  end @10 :Bool;
+}
+
+struct ArchivedJob {
+  job @0 :JobRecord;
+  outcome @1 :Outcome;
+  ended @2 :Int64;
+}

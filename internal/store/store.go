@@ -1,0 +1,228 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+	"golang.org/x/exp/slog"
+)
+
+const (
+	// flushInterval is how often the archive is written.
+	flushInterval = 500 * time.Millisecond
+	pruneInterval = time.Hour
+	// upkeepRetry is the pause after the archive or a snapshot could not be written.
+	upkeepRetry = 5 * time.Second
+	// trailingEntries stay in the log after a snapshot, for peers that are a little behind.
+	trailingEntries = 1024
+)
+
+var errClosed = errors.New("the store is closed")
+
+// Options configure Open.
+type Options struct {
+	// Dir is the cluster's directory. The store keeps to its subdirectory "state" and its file "controller.lock".
+	Dir    string
+	Logger *slog.Logger
+	// Network is nil for a controller that has no peers.
+	Network *Network
+
+	// Tests set these.
+	segmentBytes    int
+	trailingEntries uint64
+	fault           func(operation string) error
+}
+
+// Store is a cluster's lasting state. Goroutines may share it.
+type Store struct {
+	id, address string
+	network     *Network
+	logger      *slog.Logger
+	archive     *archive
+	machine     *machine
+	log         *diskLog
+	raft        *raft.Raft
+	// started is closed once raft is set.
+	started chan struct{}
+	term    atomic.Pointer[term]
+
+	// alive ends when the store is closed or can go no further, and its cause says which.
+	alive context.Context
+	stop  context.CancelCauseFunc
+	// closeNetwork runs before alive ends, and closers after, from last to first.
+	closeNetwork func() error
+	closers      []func() error
+	closeOnce    sync.Once
+}
+
+// Open locks the directory and loads the state. Call it before touching anything else in the directory.
+func Open(opts Options) (*Store, error) {
+	lock, err := lockDir(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{logger: opts.Logger, started: make(chan struct{}), closers: []func() error{lock.Close}}
+	if s.logger == nil {
+		s.logger = slog.New(slog.NewTextHandler(io.Discard, nil))
+	}
+	s.alive, s.stop = context.WithCancelCause(context.Background())
+	if err := s.open(filepath.Join(opts.Dir, stateName), opts); err != nil {
+		_ = s.Close() // the first error is the one to report
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) open(dir string, opts Options) (err error) {
+	if s.id, err = loadIdentity(dir); err != nil {
+		return err
+	}
+	s.log = &diskLog{
+		dir: filepath.Join(dir, logName), segmentBytes: cmp.Or(opts.segmentBytes, segmentBytes),
+		files: &logFiles{fault: opts.fault}, logger: s.logger, alive: s.alive, insist: s.insist,
+	}
+	if err := s.log.open(); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, s.log.close)
+	snapshots, err := s.load(dir)
+	if err != nil {
+		return err
+	}
+	if err := s.startRaft(dir, opts, snapshots); err != nil {
+		return err
+	}
+	var upkeep sync.WaitGroup
+	upkeep.Go(s.keepUp)
+	s.closers = append(s.closers, func() error { upkeep.Wait(); return nil })
+	return nil
+}
+
+// load opens the archive and restores the latest snapshot. raft replays the rest.
+func (s *Store) load(dir string) (*snapshotFiles, error) {
+	first, err := s.log.FirstIndex()
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, archiveName)
+	if _, err := os.Stat(path); err != nil && first > 1 {
+		return nil, fmt.Errorf("cannot find the archive of finished jobs: %w", err)
+	}
+	if s.archive, err = openArchive(path); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.archive.db.Close)
+	s.machine = newMachine(s.archive, s.stop)
+	snapshots, err := openSnapshots(dir)
+	if err != nil {
+		return nil, err
+	}
+	covered, err := snapshots.restoreLatest(s.machine)
+	if err == nil && first > covered+1 {
+		err = fmt.Errorf("the log starts at entry %d, and %s has no readable snapshot of those before", first, snapshots.dir)
+	}
+	return snapshots, errors.Join(err, syncDir(dir))
+}
+
+func (s *Store) raftConfig(opts Options) *raft.Config {
+	c := raft.DefaultConfig()
+	c.LocalID = raft.ServerID(s.id)
+	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = soloTimeout, soloTimeout, soloTimeout
+	if opts.Network != nil {
+		c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = peerTimeout, peerTimeout, peerLease
+	}
+	// keepUp asks for snapshots, by bytes and not by entries.
+	c.SnapshotThreshold = math.MaxUint64
+	c.TrailingLogs = cmp.Or(opts.trailingEntries, trailingEntries)
+	c.NoSnapshotRestoreOnStart = true
+	c.ShutdownOnRemove = false
+	c.NoLegacyTelemetry = true
+	c.Logger = hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, Output: raftOutput{s.logger}, DisableTime: true})
+	return c
+}
+
+// raftOutput passes raft's complaints on quietly: they repeat for as long as a peer is away.
+type raftOutput struct{ logger *slog.Logger }
+
+func (o raftOutput) Write(line []byte) (int, error) {
+	o.logger.Debug("raft: " + strings.TrimSpace(string(line)))
+	return len(line), nil
+}
+
+// insist decides what follows a failed write to the log. A controller with peers steps down, so that one of them
+// leads. One that is alone keeps leading, refuses what it is asked, and tries again.
+func (s *Store) insist(err error, unwritten []*raft.Log) bool {
+	select {
+	case <-s.started:
+	default:
+		return false
+	}
+	if len(s.servers()) > 1 {
+		return false
+	}
+	if t := s.term.Load(); t != nil {
+		t.refuse(err, unwritten)
+	}
+	return true
+}
+
+// keepUp writes the archive and takes snapshots, off the path of any request.
+func (s *Store) keepUp() {
+	var pruned time.Time
+	for pause := flushInterval; ; {
+		select {
+		case <-s.alive.Done():
+			return
+		case <-time.After(pause):
+		}
+		err := s.archive.flush()
+		if err == nil && time.Since(pruned) > pruneInterval {
+			pruned = time.Now()
+			err = s.archive.prune(pruned.Add(-payloadLife))
+		}
+		if err == nil && s.machine.wantsSnapshot() {
+			err = s.raft.Snapshot().Error()
+		}
+		if pause = flushInterval; err != nil && s.alive.Err() == nil {
+			pause = upkeepRetry
+			s.logger.Warn("cannot compact the log for now", "err", err)
+		}
+	}
+}
+
+// Close stops the store and unlocks the directory.
+func (s *Store) Close() (err error) {
+	s.closeOnce.Do(func() {
+		if s.closeNetwork != nil {
+			err = s.closeNetwork()
+		}
+		s.stop(errClosed)
+		for _, closer := range slices.Backward(s.closers) {
+			err = errors.Join(err, closer())
+		}
+	})
+	return err
+}
+
+// Err returns why the disk cannot be written at present, or nil.
+func (s *Store) Err() error {
+	if err := s.log.failure.Load(); err != nil {
+		return err
+	}
+	return nil
+}
+
+func (s *Store) view() *View { return s.machine.published.Load() }

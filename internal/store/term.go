@@ -1,0 +1,229 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/myxce/xce/wire"
+)
+
+const (
+	// entryBytes is the size at which an entry takes no more requests.
+	entryBytes = 1 << 20
+	// maxRequestBytes keeps an entry within what the log can hold.
+	maxRequestBytes = 48 << 20
+)
+
+var errNotLeading = wire.ErrUnavailable.Errorf("this controller does not lead the cluster")
+
+// A proposal is an encoded request on its way to the log.
+type proposal struct {
+	data []byte
+	// A patient proposal waits for a failing disk to heal, where any other is refused.
+	patient bool
+	answer  func(result)
+}
+
+// A term is one spell of leadership. It has one entry in flight at a time, so that all the requests that arrive
+// during one fsync share the next.
+type term struct {
+	number uint64
+	wake   chan struct{}
+
+	mu            sync.Mutex
+	queue, flight []proposal
+	over          bool
+}
+
+// Lead waits until this controller leads and has applied the whole log. It then calls start, while nothing is
+// applied, and passes the effects of all later entries to the Observer that start returns. It returns nil
+// once leadership is lost, and otherwise the error of start, of ctx or of a state that cannot be read.
+//
+// Changes are accepted from the call of start until Lead returns. start itself must not wait for one.
+func (s *Store) Lead(ctx context.Context, start func(*View) (Observer, error)) error {
+	number, err := s.awaitLeadership(ctx)
+	if err != nil {
+		return err
+	}
+	t := &term{number: number, wake: make(chan struct{}, 1)}
+	s.term.Store(t)
+	defer t.end()
+	defer s.machine.stopObserving()
+	if err := s.machine.observe(start); err != nil {
+		return err
+	}
+	go t.run(s.raft)
+	for err == nil && s.raft.State() == raft.Leader && s.raft.CurrentTerm() == number {
+		err = s.await(ctx, s.raft.LeaderCh())
+	}
+	return err
+}
+
+func (s *Store) awaitLeadership(ctx context.Context) (term uint64, err error) {
+	for {
+		if term = s.raft.CurrentTerm(); s.raft.State() == raft.Leader {
+			var behind error
+			caughtUp := make(chan bool)
+			go func() {
+				defer close(caughtUp)
+				if behind = s.raft.Barrier(0).Error(); behind == nil {
+					behind = s.advertise()
+				}
+			}()
+			if err := s.await(ctx, caughtUp); err != nil {
+				return 0, err
+			}
+			if behind == nil {
+				return term, context.Cause(s.alive)
+			}
+		} else if err := s.await(ctx, s.raft.LeaderCh()); err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (s *Store) await(ctx context.Context, signal <-chan bool) error {
+	select {
+	case <-signal:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.alive.Done():
+		return context.Cause(s.alive)
+	}
+}
+
+// propose waits until a request has been applied.
+func (s *Store) propose(ctx context.Context, r request) result {
+	if err := s.Err(); err != nil {
+		return result{err: err}
+	}
+	answered := make(chan result, 1)
+	s.send(r, proposal{answer: func(res result) { answered <- res }})
+	select {
+	case res := <-answered:
+		return res
+	case <-ctx.Done():
+		return result{err: ctx.Err()}
+	}
+}
+
+// enqueue does not wait. If leadership is lost first, the command is dropped, and the next leader learns the
+// same from its own scheduler or from the agents.
+func (s *Store) enqueue(c command, applied func()) {
+	s.send(request{Command: c}, proposal{patient: true, answer: func(res result) {
+		if res.err == nil && applied != nil {
+			applied()
+		}
+	}})
+}
+
+func (s *Store) send(r request, p proposal) {
+	var err error
+	if p.data, err = encodeRequest(r); err != nil || len(p.data) > maxRequestBytes {
+		p.answer(result{err: wire.ErrLimit.Errorf("the request is larger than the limit of %d MiB", maxRequestBytes>>20)})
+	} else if t := s.term.Load(); t == nil || !t.add(p) {
+		p.answer(result{err: errNotLeading})
+	}
+}
+
+func (t *term) add(p proposal) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.over {
+		return false
+	}
+	t.queue = append(t.queue, p)
+	select {
+	case t.wake <- struct{}{}:
+	default:
+	}
+	return true
+}
+
+func (t *term) run(log *raft.Raft) {
+	for range t.wake {
+		for data := t.takeOff(); data != nil; data = t.takeOff() {
+			future := log.Apply(data, 0)
+			var results []result
+			if future.Error() == nil {
+				results, _ = future.Response().([]result)
+			}
+			t.land(results)
+		}
+	}
+}
+
+// takeOff moves the head of the queue into flight, and returns its entry, or nil if the queue is empty.
+func (t *term) takeOff() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	n := 0
+	for size := 0; n < len(t.queue) && size < entryBytes; n++ {
+		size += len(t.queue[n].data)
+	}
+	if n == 0 {
+		return nil
+	}
+	t.flight = slices.Clone(t.queue[:n])
+	t.queue = slices.Delete(t.queue, 0, n)
+	return t.encodeFlight()
+}
+
+func (t *term) encodeFlight() []byte {
+	requests := make([][]byte, len(t.flight))
+	for i, p := range t.flight {
+		requests[i] = p.data
+	}
+	return encodeEntry(t.number, time.Now().UnixNano(), requests)
+}
+
+// land answers the proposals in flight. Without results, their fate is unknown.
+func (t *term) land(results []result) {
+	t.mu.Lock()
+	flight := t.flight
+	t.flight = nil
+	t.mu.Unlock()
+	for i, p := range flight {
+		if i < len(results) {
+			p.answer(results[i])
+		} else {
+			p.answer(result{err: errNotLeading})
+		}
+	}
+}
+
+// refuse turns down the proposals that will not wait for the disk, and takes those in flight out of their
+// entry, which is among the unwritten ones. That is sound only while no peer can have seen the entry.
+func (t *term) refuse(err error, unwritten []*raft.Log) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	refused := func(p proposal) bool {
+		if !p.patient {
+			p.answer(result{err: err})
+		}
+		return !p.patient
+	}
+	t.queue = slices.DeleteFunc(t.queue, refused)
+	for _, l := range unwritten {
+		if l.Type == raft.LogCommand && !t.over {
+			t.flight = slices.DeleteFunc(t.flight, refused)
+			l.Data = t.encodeFlight()
+		}
+	}
+}
+
+func (t *term) end() {
+	t.mu.Lock()
+	unanswered := append(t.flight, t.queue...)
+	t.over, t.flight, t.queue = true, nil, nil
+	close(t.wake)
+	t.mu.Unlock()
+	for _, p := range unanswered {
+		p.answer(result{err: errNotLeading})
+	}
+}
