@@ -56,7 +56,7 @@ func (s *Store) Lead(ctx context.Context, start func(*View) (Observer, error)) e
 	if err := s.machine.observe(start); err != nil {
 		return err
 	}
-	go t.run(s.raft)
+	go t.run(s.commit)
 	for err == nil && s.raft.State() == raft.Leader && s.raft.CurrentTerm() == number {
 		err = s.await(ctx, s.raft.LeaderCh())
 	}
@@ -145,15 +145,18 @@ func (t *term) add(p proposal) bool {
 	return true
 }
 
-func (t *term) run(log *raft.Raft) {
+// commit returns the results of an entry, or nil if its fate is unknown.
+func (s *Store) commit(entry []byte) (results []result) {
+	if future := s.raft.Apply(entry, 0); future.Error() == nil {
+		results, _ = future.Response().([]result)
+	}
+	return results
+}
+
+func (t *term) run(commit func(entry []byte) []result) {
 	for range t.wake {
-		for data := t.takeOff(); data != nil; data = t.takeOff() {
-			future := log.Apply(data, 0)
-			var results []result
-			if future.Error() == nil {
-				results, _ = future.Response().([]result)
-			}
-			t.land(results)
+		for entry := t.takeOff(); entry != nil; entry = t.takeOff() {
+			t.land(commit(entry))
 		}
 	}
 }
@@ -182,7 +185,7 @@ func (t *term) encodeFlight() []byte {
 	return encodeEntry(t.number, time.Now().UnixNano(), requests)
 }
 
-// land answers the proposals in flight. Without results, their fate is unknown.
+// land answers the proposals in flight.
 func (t *term) land(results []result) {
 	t.mu.Lock()
 	flight := t.flight

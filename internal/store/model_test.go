@@ -1,0 +1,314 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/hashicorp/raft"
+	"pgregory.net/rapid"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+const slotsPerHost = 2
+
+var (
+	modelHosts  = []string{"h1", "h2"}
+	modelQueues = []string{"normal", "cheap", "urgent"}
+	modelConfig = sched.Config{Queues: []sched.Queue{
+		{Name: "normal", Priority: 2, Shares: []sched.Share{{Holder: "default", Shares: 1}}},
+		{Name: "cheap", Priority: 1, RequeuePreempted: true},
+		{Name: "urgent", Priority: 3, Preempts: []string{"normal", "cheap"}},
+	}}
+)
+
+// A model is a store without raft, joined to a real scheduler by queues that the test empties when it likes.
+type model struct {
+	*Store
+	dir  string
+	core *sched.Core
+	now  int64
+
+	changes []sched.Change
+	rounds  []decide
+	starts  map[agentproto.Attempt]int
+
+	entries  [][]byte
+	snapshot []byte
+	// covered is the number of entries that the snapshot holds.
+	covered int
+}
+
+func bareStore(t *rapid.T, dir, name string) *Store {
+	archive, err := openArchive(filepath.Join(dir, name))
+	must(t, err)
+	archive.db.NoSync, archive.db.NoGrowSync = true, true
+	t.Cleanup(func() { must(t, archive.db.Close()) })
+	return &Store{archive: archive, log: &diskLog{}, machine: newMachine(archive, func(err error) { panic(err) })}
+}
+
+func newModel(t *rapid.T, dir string) *model {
+	m := &model{
+		Store: bareStore(t, dir, "live"), dir: dir, core: sched.New(),
+		changes: []sched.Change{modelConfig}, starts: map[agentproto.Attempt]int{},
+	}
+	m.machine.observer = m.observe
+	leading := &term{wake: make(chan struct{}, 1)}
+	m.term.Store(leading)
+	t.Cleanup(leading.end)
+	go leading.run(func(entry []byte) []result {
+		m.entries = append(m.entries, entry)
+		return m.machine.Apply(&raft.Log{Data: entry}).([]result)
+	})
+	for _, host := range modelHosts {
+		must(t, m.Join(t.Context(), host, "", agentproto.Attributes{}))
+	}
+	return m
+}
+
+func hostChange(h Host) sched.Change {
+	return sched.Host{Name: h.Name, Slots: slotsPerHost, Down: h.Silent, Locked: h.Locked}
+}
+
+func (m *model) observe(effects Effects) {
+	for _, e := range effects {
+		switch {
+		case e.Change != nil:
+			m.changes = append(m.changes, e.Change)
+		case e.Host != nil:
+			m.changes = append(m.changes, hostChange(e.Host.Host))
+		case e.Job != nil && e.Job.Order == OrderStart:
+			m.starts[e.Job.Job.Attempt()]++
+		}
+	}
+}
+
+// tolerate passes the refusals that a user may meet.
+func tolerate(t *rapid.T, err error) {
+	for _, code := range []error{wire.ErrEnded, wire.ErrState, wire.ErrNotFound, wire.ErrInvalid, errStale} {
+		if errors.Is(err, code) {
+			return
+		}
+	}
+	must(t, err)
+}
+
+func (m *model) drawID(t *rapid.T) int64 {
+	last := max(m.view().LastID, 1)
+	return last - rapid.Int64Range(0, last-1).Draw(t, "age")
+}
+
+func (m *model) drawSpec(t *rapid.T) Spec {
+	sub := wire.Submission{
+		Name:       rapid.SampledFrom([]string{"", "a", "b"}).Draw(t, "name"),
+		Queue:      rapid.SampledFrom(modelQueues).Draw(t, "queue"),
+		Script:     rapid.SampledFrom([]string{"one", "two"}).Draw(t, "script"),
+		Slots:      rapid.IntRange(1, 3).Draw(t, "slots"),
+		Array:      rapid.SampledFrom([][]sched.Range{nil, nil, upTo(3), {{First: 1, Last: 6, Step: 2}, {First: 2, Last: 2, Step: 1}}}).Draw(t, "array"),
+		Held:       rapid.IntRange(0, 7).Draw(t, "held") == 7,
+		Rerunnable: rapid.Bool().Draw(t, "rerunnable"),
+	}
+	if condition := rapid.SampledFrom([]string{"", "", "", "done(%d)", "ended(%d)", "exit(%d,3)"}).Draw(t, "condition"); condition != "" {
+		sub.Dependency = fmt.Sprintf(condition, m.drawID(t))
+	}
+	return specOf(rapid.SampledFrom([]string{"ann", "bob"}).Draw(t, "user"), sub)
+}
+
+// submit lets other commands come between preparing a job and applying it.
+func (m *model) submit(t *rapid.T) {
+	spec := m.drawSpec(t)
+	d, err := m.describe(m.view(), spec)
+	if tolerate(t, err); err != nil {
+		return
+	}
+	if rapid.Bool().Draw(t, "overtaken") {
+		m.act(t)
+	}
+	tolerate(t, m.do(t.Context(), submit{Description: d, User: spec.User.Name}))
+}
+
+func (m *model) act(t *rapid.T) {
+	ref := sched.JobRef{ID: m.drawID(t), Index: rapid.SampledFrom([]int{0, 0, 0, 1, 2, 3}).Draw(t, "index")}
+	tolerate(t, m.Act(t.Context(), root, ref, rapid.SampledFrom([]wire.Action{
+		{Verb: wire.Kill}, {Verb: wire.Requeue}, {Verb: wire.Stop}, {Verb: wire.Resume},
+		{Verb: wire.Kill, Force: true}, {Verb: wire.Requeue, Hold: true}, {Verb: wire.Top}, {Verb: wire.Bottom},
+	}).Draw(t, "action")))
+}
+
+func (m *model) modify(t *rapid.T) {
+	to := m.drawSpec(t).Submission
+	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(spec *Spec, _ bool) error {
+		spec.Submission.Queue, spec.Submission.Name, spec.Submission.Dependency = to.Queue, to.Name, to.Dependency
+		return nil
+	}))
+}
+
+func (m *model) finish(t *rapid.T) {
+	jobs := slices.Concat(m.OnHost("h1"), m.OnHost("h2"))
+	if len(jobs) == 0 {
+		return
+	}
+	job := jobs[rapid.IntRange(0, len(jobs)-1).Draw(t, "job")]
+	r := rapid.SampledFrom([]Report{
+		exited(0), exited(3), endedBy(agentproto.Killed, 130), endedBy(agentproto.Lost, 0),
+		endedBy(agentproto.PreExecFailed, 1), {Requeue: true, AvoidHost: true},
+	}).Draw(t, "report")
+	r.Finished.Attempt, r.Finished.CPUTime = job.Attempt(), time.Hour
+	must(t, m.do(t.Context(), finish{Host: job.Host(), Report: r}))
+}
+
+func (m *model) hostEvent(t *rapid.T) {
+	host := rapid.SampledFrom(modelHosts).Draw(t, "host")
+	must(t, m.do(t.Context(), rapid.SampledFrom([]command{
+		join{Host: host}, actOnHost{Host: host, Verb: wire.UnlockHost}, silence{Host: host}, actOnHost{Host: host, Verb: wire.LockHost},
+	}).Draw(t, "event")))
+}
+
+func (m *model) round(t *rapid.T) {
+	m.now = max(m.now, m.view().Now())
+	out, err := m.core.Round(sched.Input{Now: m.now, Changes: m.changes})
+	must(t, err)
+	t.Logf("round: %+v\ndecided: %v %v", m.changes, out.Decisions, out.Warnings)
+	m.changes = nil
+	if decisions := slices.DeleteFunc(slices.Clone(out.Decisions), func(d sched.Decision) bool { return d.Kind == sched.Pend }); len(decisions) > 0 {
+		m.rounds = append(m.rounds, decide{Now: m.now, Decisions: decisions})
+	}
+}
+
+func (m *model) deliver(t *rapid.T) {
+	for _, round := range m.rounds {
+		must(t, m.do(t.Context(), round))
+	}
+	m.rounds = nil
+}
+
+func (m *model) takeSnapshot(t *rapid.T) {
+	var data bytes.Buffer
+	must(t, m.Backup(&data))
+	m.snapshot, m.covered = data.Bytes(), len(m.entries)
+}
+
+// settle runs rounds until neither side has anything more to say, and then checks that they agree.
+func (m *model) settle(t *rapid.T) {
+	m.round(t)
+	for n := 0; len(m.rounds)+len(m.changes) > 0; n++ {
+		if n > 100 {
+			t.Fatalf("the store and the scheduler keep correcting each other")
+		}
+		m.deliver(t)
+		m.round(t)
+	}
+	want := map[sched.JobRef]string{}
+	for job, err := range m.Jobs(Query{Waiting: true, Active: true}) {
+		must(t, err)
+		want[job.Ref] = fmt.Sprint(job.task.state(false), job.Queue(), job.Allocation())
+	}
+	same(t, "the scheduler's jobs", liveJobs(m.core), want)
+	must(t, m.core.Audit())
+
+	changes := []sched.Change{modelConfig}
+	for _, h := range m.view().Hosts() {
+		changes = append(changes, hostChange(h))
+	}
+	changes = slices.AppendSeq(changes, m.view().Changes())
+	rebuilt, warnings := sched.Restore(sched.Checkpoint{Now: m.now, Changes: slices.Values(changes)})
+	same(t, "warnings", warnings, nil)
+	same(t, "a rebuilt scheduler's jobs", liveJobs(rebuilt), want)
+	same(t, "a rebuilt scheduler's digest", rebuilt.Checkpoint().Digest, m.core.Checkpoint().Digest)
+	for ref := range want {
+		was, _ := m.core.Reason(ref)
+		is, _ := rebuilt.Reason(ref)
+		same(t, "whether "+ref.String()+" waits for another", is.Cause == sched.CauseDependency, was.Cause == sched.CauseDependency)
+	}
+}
+
+func liveJobs(core *sched.Core) map[sched.JobRef]string {
+	jobs := map[sched.JobRef]string{}
+	for job := range core.Jobs() {
+		if state := wire.State(job.State); !state.Ended() {
+			jobs[job.Ref] = fmt.Sprint(state, job.Job.Queue, job.Allocation)
+		}
+	}
+	return jobs
+}
+
+func (m *model) checkStarts(t *rapid.T) {
+	for attempt, n := range m.starts {
+		same(t, "starts of "+attempt.String(), n, 1)
+	}
+}
+
+// checkRestart rebuilds a store from the snapshot, if there is one, and the rest of the log.
+func (m *model) checkRestart(t *rapid.T) {
+	restarted := bareStore(t, m.dir, "restarted")
+	if m.snapshot != nil {
+		must(t, restarted.machine.Restore(io.NopCloser(bytes.NewReader(m.snapshot))))
+	}
+	for _, entry := range m.entries[m.covered:] {
+		restarted.machine.Apply(&raft.Log{Data: entry})
+	}
+	same(t, "jobs after a restart", allInfos(t, restarted), allInfos(t, m.Store), cmpopts.EquateEmpty())
+
+	var want, got bytes.Buffer
+	must(t, errors.Join(m.view().writeTo(&want), restarted.view().writeTo(&got)))
+	same(t, "the snapshots are equal", bytes.Equal(got.Bytes(), want.Bytes()), true)
+
+	must(t, restarted.machine.Restore(io.NopCloser(&want)))
+	same(t, "counts kept and recounted", derived(m.machine.state), derived(restarted.machine.state), cmp.AllowUnexported(progress{}))
+}
+
+func allInfos(t *rapid.T, s *Store) (infos []wire.Job) {
+	for job, err := range s.Jobs(everything) {
+		must(t, err)
+		infos = append(infos, job.Info(true))
+	}
+	return infos
+}
+
+func derived(s *state) []any {
+	uses := map[hash]int{}
+	for h, counted := range s.blobs.byHash {
+		uses[h] = counted.jobs
+	}
+	return []any{uses, s.progress, s.dependents, s.waitingJobs, s.byName.Len(), s.byHost.Len()}
+}
+
+func TestStoreAndSchedulerStayInStep(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		m := newModel(rt, t.TempDir())
+		for range 3 {
+			m.submit(rt)
+		}
+		rt.Repeat(map[string]func(*rapid.T){
+			"submit": m.submit, "act": m.act, "act twice": func(t *rapid.T) { m.act(t); m.act(t) },
+			"modify": m.modify, "finish": m.finish, "host": m.hostEvent,
+			"round": m.round, "deliver": m.deliver, "settle": m.settle,
+			"flush": func(t *rapid.T) { must(t, m.archive.flush()) }, "snapshot": m.takeSnapshot,
+			"": m.checkStarts,
+		})
+		m.settle(rt)
+		m.checkRestart(rt)
+	})
+}
+
+func TestIndexSetMatchesAList(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		list := slices.Sorted(slices.Values(rapid.SliceOfDistinct(rapid.IntRange(1, 30), rapid.ID).Draw(t, "indices")))
+		set := indexSet(sched.Ranges(list))
+		first, last := rapid.IntRange(0, 31).Draw(t, "first"), rapid.IntRange(0, 31).Draw(t, "last")
+		want := slices.DeleteFunc(list, func(index int) bool { return index < first || index > last })
+		same(t, "each", slices.Collect(set.each(first, last)), want, cmpopts.EquateEmpty())
+		same(t, "count", set.count(first, last), len(want))
+		same(t, "any", set.any(first, last), len(want) > 0)
+	})
+}
