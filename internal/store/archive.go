@@ -145,13 +145,13 @@ func archiveItems(jobs map[int64]*retired, tasks map[sched.JobRef]*task) ([]arch
 	var errs error
 	add := func(bucket string, key, value []byte) { items = append(items, archiveItem{bucket, key, value}) }
 	for ref, t := range tasks {
-		value, err := seal(taskCodec, t)
+		value, err := seal(&taskCodec, t)
 		errs = errors.Join(errs, err)
 		add(tasksBucket, numbers(ref.ID, int64(ref.Index)), value)
 	}
 	lastUse := map[*blob]int64{}
 	for id, r := range jobs {
-		value, err := seal(archivedJobCodec, &archivedJob{Job: r.job.record(), Outcome: r.outcome, Ended: r.ended})
+		value, err := seal(&archivedJobCodec, &archivedJob{Job: r.job.record(), Outcome: r.outcome, Ended: r.ended})
 		errs = errors.Join(errs, err)
 		add(jobsBucket, numbers(id), value)
 		add(endsBucket, numbers(r.ended/int64(time.Minute), id), []byte(r.job.user()))

@@ -54,7 +54,7 @@ func (a *archive) job(id int64) (r *retired, complete bool, err error) {
 		if sealed == nil {
 			return nil
 		}
-		record, err := unseal(archivedJobCodec, sealed)
+		record, err := unseal(&archivedJobCodec, sealed)
 		if err != nil {
 			return fmt.Errorf("job %d: %w", id, err)
 		}
@@ -100,7 +100,7 @@ func (a *archive) task(j *job, index int) (*task, error) {
 	err := a.read(func(tx archiveTx) (err error) {
 		switch sealed := tx.get(tasksBucket, numbers(j.id, int64(index))); {
 		case sealed != nil:
-			if t, err = unseal(taskCodec, sealed); err != nil {
+			if t, err = unseal(&taskCodec, sealed); err != nil {
 				return fmt.Errorf("job %s: %w", ref, err)
 			}
 		case j.extra.Swept != nil:
