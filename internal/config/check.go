@@ -26,7 +26,7 @@ func keyOf(field string) string { return cmp.Or(fieldKeys[field], strings.ToLowe
 
 // checkScheduling gives the faults that the scheduler finds their places in the file.
 func (b *builder) checkScheduling() {
-	for _, fault := range schedFaults(b.Sched) {
+	for _, fault := range b.Sched.Check() {
 		p := top.key(keyOf(fault.Section))
 		if places := b.places[fault.Section]; fault.Item < len(places) {
 			p = places[fault.Item]

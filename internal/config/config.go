@@ -147,5 +147,5 @@ func (c *Config) Has(key string) bool { return slices.Contains(c.given, key) }
 
 // IsAdmin reports whether the file makes a user an admin.
 func (c *Config) IsAdmin(user string) bool {
-	return len(c.Admins) > 0 && usersMatch(c.Sched, c.Admins, user)
+	return len(c.Admins) > 0 && c.Sched.UsersMatch(c.Admins, user)
 }
