@@ -1,0 +1,315 @@
+openapi: 3.0.3
+info:
+  title: XCE
+  version: "1"
+  description: >-
+    The read-only state of an XCE cluster. Later releases may add routes, parameters, fields and kinds of event.
+    Commands, scripts and environments are never served.
+  license: {name: Apache-2.0}
+security: [{}, {bearer: []}, {basic: []}]
+paths:
+  /api/v1/jobs:
+    get:
+      operationId: listJobs
+      summary: Jobs and array elements, in order of id and index
+      parameters:
+        - {name: id, in: query, schema: {$ref: "#/components/schemas/JobRef"}, description: "One job, or each element of an array, ended or not."}
+        - {name: state, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/State"}}}
+        - {name: all, in: query, schema: {type: boolean}, description: Include jobs that have ended.}
+        - {name: user, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: queue, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: project, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: host, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: name, in: query, schema: {type: string, maxLength: 1024}, description: "The job's name; * stands for any text."}
+        - {name: search, in: query, schema: {type: string, maxLength: 1024}, description: "Text to find in the id, name, user, queue or project."}
+        - {name: after, in: query, schema: {$ref: "#/components/schemas/JobRef"}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+      responses:
+        "200":
+          description: One page. It may be short, so follow Link until there is none.
+          headers:
+            Link: {description: 'The next page, as <URL>; rel="next".', schema: {type: string}}
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/jobs/{id}:
+    get:
+      operationId: getJob
+      summary: One job, with its history and why it waits
+      parameters:
+        - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/JobRef"}}
+      responses:
+        "200":
+          description: The job, however long ago it ended.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Job"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/hosts:
+    get:
+      operationId: listHosts
+      summary: Hosts, in order of name
+      parameters:
+        - {name: all, in: query, schema: {type: boolean}, description: Include hidden hosts.}
+      responses:
+        "200":
+          description: The hosts.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Host"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/queues:
+    get:
+      operationId: listQueues
+      summary: Queues
+      responses:
+        "200":
+          description: The queues.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/resources:
+    get:
+      operationId: listResources
+      summary: The catalogue of resources, with the pools of shared ones
+      responses:
+        "200":
+          description: The resources, in order of name.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Resource"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/summary:
+    get:
+      operationId: getSummary
+      summary: What the dashboard shows above its job list
+      responses:
+        "200":
+          description: The summary. In a large cluster it may be up to 10 seconds old.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Summary"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/events:
+    get:
+      operationId: watch
+      summary: Changes to jobs and hosts, as server-sent events
+      description: >-
+        The first event is `ready`. The data of `job` is a Job, and that of `host` and `host_removed` is a Host.
+        `ping` comes every 5 seconds. The stream ends if events were missed; connect again, and list after `ready`.
+      responses:
+        "200":
+          description: The stream.
+          content:
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This description
+      responses:
+        "200":
+          description: OpenAPI 3.0.
+          content:
+            application/yaml: {}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether a leading controller answers
+      security: []
+      responses:
+        "200":
+          description: It does. Otherwise the status is 503.
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {type: string, enum: [ok]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Prometheus metrics, all named xce_*
+      responses:
+        "200":
+          description: The metrics.
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    basic: {type: http, scheme: basic, description: "Any user name, with the token as the password."}
+  responses:
+    Error:
+      description: "400 bad parameter, 401 no token, 403 foreign Host header, 404 not found, 405 not GET, 503 no controller."
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string}}}
+  schemas:
+    JobRef: {type: string, pattern: '^\d+(\[\d+\])?$', example: "12[3]"}
+    State: {type: string, enum: [PEND, PSUSP, RUN, SSUSP, USUSP, UNKWN, ZOMBI, DONE, EXIT]}
+    HostStatus:
+      type: string
+      enum: [ok, unavail, closed_Adm, closed_Lock, closed_Wind, closed_Excl, closed_Full, closed_Busy]
+    Time: {type: string, format: date-time}
+    Job:
+      type: object
+      required: [id, index, name, user, queue, state, exit_code, exit_reason, exit_message, hosts, pend_reason,
+        project, slots, resreq, attempt, run_limit_s, cpu_time_s, peak_memory_bytes]
+      properties:
+        id: {type: integer, format: int64}
+        index: {type: integer, description: "0 outside arrays, and in an event about all waiting elements of one."}
+        name: {type: string}
+        user: {type: string}
+        queue: {type: string}
+        state: {$ref: "#/components/schemas/State"}
+        exit_code: {type: integer, nullable: true, description: Null until the job has ended.}
+        exit_reason: {type: string, example: TERM_MEMLIMIT}
+        exit_message: {type: string}
+        hosts: {type: array, items: {type: string}}
+        pend_reason: {type: string, description: One line. Empty in events.}
+        project: {type: string}
+        slots: {type: integer}
+        resreq: {type: string}
+        attempt: {type: integer, description: The number of dispatches so far.}
+        submitted: {$ref: "#/components/schemas/Time"}
+        started: {$ref: "#/components/schemas/Time"}
+        ended: {$ref: "#/components/schemas/Time"}
+        run_limit_s: {type: number}
+        cpu_time_s: {type: number}
+        peak_memory_bytes: {type: integer, format: int64}
+        history:
+          type: array
+          items:
+            type: object
+            required: [time, state, text]
+            properties:
+              time: {$ref: "#/components/schemas/Time"}
+              state: {$ref: "#/components/schemas/State"}
+              text: {type: string}
+        why: {$ref: "#/components/schemas/Why"}
+    Why:
+      type: object
+      description: Only from getJob, for a job that waits or is suspended.
+      required: [cause, subject, summary, hosts, holders, more_holders, reserved]
+      properties:
+        cause: {type: string, example: resource}
+        subject: {type: string, description: "The resource, limit or queue concerned."}
+        summary: {type: string}
+        hosts:
+          type: array
+          description: The hosts that cannot take the job, by cause.
+          items:
+            type: object
+            required: [count, cause, examples]
+            properties:
+              count: {type: integer}
+              cause: {type: string}
+              examples: {type: array, items: {type: string}}
+        holders:
+          type: array
+          description: Jobs that hold what this one needs.
+          items:
+            type: object
+            required: [id, index, user, holds]
+            properties:
+              id: {type: integer, format: int64}
+              index: {type: integer}
+              user: {type: string}
+              holds: {type: string}
+              estimated_end: {$ref: "#/components/schemas/Time"}
+        more_holders: {type: integer}
+        reserved: {type: boolean, description: Later jobs may not delay this one.}
+        reserved_start: {$ref: "#/components/schemas/Time"}
+    Host:
+      type: object
+      required: [name, status, slots, slots_used, resources, used, comment, hidden]
+      properties:
+        name: {type: string}
+        status: {$ref: "#/components/schemas/HostStatus"}
+        slots: {type: integer}
+        slots_used: {type: integer}
+        resources:
+          type: object
+          description: Attributes, configured resources and load, by name. Memory is in MB.
+          additionalProperties:
+            oneOf: [{type: boolean}, {type: number}, {type: string}]
+        used:
+          type: object
+          description: What jobs have reserved, by name.
+          additionalProperties: {type: number}
+        comment: {type: string}
+        hidden: {type: boolean}
+    Queue:
+      type: object
+      required: [name, description, priority, default, status, pending, running, suspended,
+        pending_slots, running_slots, suspended_slots]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        priority: {type: integer}
+        default: {type: boolean}
+        status: {type: string, enum: ["Open:Active", "Open:Inact", "Closed:Active", "Closed:Inact"]}
+        pending: {type: integer}
+        running: {type: integer}
+        suspended: {type: integer}
+        pending_slots: {type: integer}
+        running_slots: {type: integer}
+        suspended_slots: {type: integer}
+    Resource:
+      type: object
+      required: [name, type, description, builtin, consumable, dynamic, pools]
+      properties:
+        name: {type: string}
+        type: {type: string, enum: [bool, number, string]}
+        description: {type: string}
+        builtin: {type: boolean}
+        consumable: {type: boolean}
+        dynamic: {type: boolean}
+        pools:
+          type: array
+          items:
+            type: object
+            required: [name, hosts, total, reported, used, available]
+            properties:
+              name: {type: string}
+              hosts: {type: array, items: {type: string}}
+              total: {type: number, nullable: true}
+              reported: {type: number, nullable: true, description: "The free amount that the resource's command last printed."}
+              used: {type: number}
+              available: {type: number}
+    Summary:
+      type: object
+      required: [cluster, version, policy, time, hosts, queues, shared_resources, throughput, recently_ended]
+      properties:
+        cluster: {type: string}
+        version: {type: string}
+        policy: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        hosts:
+          type: array
+          items:
+            type: object
+            required: [name, status, slots, slots_used, ut]
+            properties:
+              name: {type: string}
+              status: {$ref: "#/components/schemas/HostStatus"}
+              slots: {type: integer}
+              slots_used: {type: integer}
+              ut: {type: number, description: "CPU use, from 0 to 1."}
+              comment: {type: string}
+        queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
+        shared_resources: {type: array, items: {$ref: "#/components/schemas/Resource"}}
+        throughput:
+          type: object
+          description: Jobs that ended in each interval, oldest first. The last interval is still filling.
+          required: [interval_s, done, exited]
+          properties:
+            interval_s: {type: integer}
+            done: {type: array, items: {type: integer}}
+            exited: {type: array, items: {type: integer}}
+        recently_ended: {type: array, items: {$ref: "#/components/schemas/Job"}}
