@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/codec"
-	"github.com/myxce/xce/wire"
 )
 
 //go:generate go run github.com/myxce/xce/internal/wiregen Command Report
@@ -56,13 +55,13 @@ func ToController(conn net.Conn) *ControllerConn {
 
 // Receive waits for the next message. The deadline, if any, is the net.Conn's.
 func (c *Conn[In, Out]) Receive() (In, error) {
-	data, err := wire.ReadFrame(c.r, maxMessage)
+	message, err := c.in.ReadFrame(c.r, maxMessage)
 	if err != nil {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		return *new(In), cmp.Or(c.failure, err)
+		return message, cmp.Or(c.failure, err)
 	}
-	return c.in.Unmarshal(data)
+	return message, nil
 }
 
 // Send queues a message, which must not change afterwards. It never blocks.
@@ -125,11 +124,8 @@ func (c *Conn[In, Out]) drain() {
 func (c *Conn[In, Out]) write(batch []Out) error {
 	var frames []byte
 	for i := range batch {
-		data, err := c.out.Marshal(&batch[i])
-		if err == nil {
-			frames, err = wire.AppendFrame(frames, data)
-		}
-		if err != nil {
+		var err error
+		if frames, err = c.out.AppendFrame(frames, &batch[i]); err != nil {
 			return err
 		}
 		if len(frames) >= batchBytes || i == len(batch)-1 {

@@ -27,7 +27,7 @@ func OpenCredentials(path, host string) (*Credentials, error) {
 	c := &Credentials{path: path, host: host}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return c, c.Discard()
+		return c, c.replace(bundle{key: newKey()})
 	}
 	if err != nil {
 		return nil, err
@@ -43,9 +43,6 @@ func OpenCredentials(path, host string) (*Credentials, error) {
 	c.current.Store(&b)
 	return c, nil
 }
-
-// Discard replaces the credentials with a new key that is not enrolled.
-func (c *Credentials) Discard() error { return c.replace(bundle{key: newKey()}) }
 
 func (c *Credentials) replace(b bundle) error {
 	if err := b.save(c.path); err != nil {
@@ -75,16 +72,19 @@ func (c *Credentials) ClientConfig() *tls.Config {
 	return config
 }
 
-// Enrol gets a certificate, on a connection made under the token's ClientConfig.
+// Enrol gets a certificate, on a connection made under the token's ClientConfig. If there is a valid one
+// already, the cluster has turned it down, so the new one is for a new key.
 func (c *Credentials) Enrol(conn io.ReadWriter, token Token) error {
-	return c.obtain(conn, token.String())
+	if c.Valid() {
+		return c.obtain(conn, bundle{key: newKey()}, token.String())
+	}
+	return c.obtain(conn, *c.current.Load(), token.String())
 }
 
 // Renew gets a later certificate, on a connection made under c's ClientConfig.
-func (c *Credentials) Renew(conn io.ReadWriter) error { return c.obtain(conn, "") }
+func (c *Credentials) Renew(conn io.ReadWriter) error { return c.obtain(conn, *c.current.Load(), "") }
 
-func (c *Credentials) obtain(conn io.ReadWriter, token string) error {
-	b := *c.current.Load()
+func (c *Credentials) obtain(conn io.ReadWriter, b bundle, token string) error {
 	request, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: pkix.Name{CommonName: c.host}}, b.key)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/myxce/xce/internal/codec"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/workermgr"
 )
@@ -52,7 +51,7 @@ type Registry interface {
 // ServeEnrolment answers one application, on a TLS connection from peer. The caller sets any deadline.
 // The error is for the log: the applicant has been told.
 func (a *Authority) ServeEnrolment(conn io.ReadWriter, peer Identity, hosts Registry) error {
-	app, err := receive(conn, &applicationCodec)
+	app, err := applicationCodec.ReadFrame(conn, maxMessage)
 	if err != nil {
 		return err
 	}
@@ -63,7 +62,7 @@ func (a *Authority) ServeEnrolment(conn io.ReadWriter, peer Identity, hosts Regi
 	if err != nil {
 		answer = grant{Refusal: err.Error()}
 	}
-	return errors.Join(err, send(conn, &grantCodec, answer))
+	return errors.Join(err, grantCodec.WriteFrame(conn, &answer))
 }
 
 func (a *Authority) consider(app application, peer Identity, hosts Registry) (grant, error) {
@@ -122,28 +121,12 @@ func FetchAuthority(conn io.ReadWriter, token Token) (*Authority, error) {
 }
 
 func apply(conn io.ReadWriter, app application) (grant, error) {
-	if err := send(conn, &applicationCodec, app); err != nil {
+	if err := applicationCodec.WriteFrame(conn, &app); err != nil {
 		return grant{}, err
 	}
-	answer, err := receive(conn, &grantCodec)
+	answer, err := grantCodec.ReadFrame(conn, maxMessage)
 	if answer.Refusal != "" {
 		err = fmt.Errorf("%w: %s", ErrRefused, answer.Refusal)
 	}
 	return answer, err
-}
-
-func send[T any](w io.Writer, t *codec.Type[T], message T) error {
-	data, err := t.Marshal(&message)
-	if err != nil {
-		return err
-	}
-	return wire.WriteFrame(w, data)
-}
-
-func receive[T any](r io.Reader, t *codec.Type[T]) (T, error) {
-	data, err := wire.ReadFrame(r, maxMessage)
-	if err != nil {
-		return *new(T), err
-	}
-	return t.Unmarshal(data)
 }

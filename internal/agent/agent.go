@@ -1,0 +1,215 @@
+//go:build linux
+
+// Package agent joins a host to a cluster. It keeps a connection to the leading controller, reports the host's
+// load, passes jobs to the supervisor, and serves the user socket on its machine. It holds no state about jobs.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/exp/slog"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/statefile"
+	"github.com/myxce/xce/internal/supervisor"
+	"github.com/myxce/xce/workermgr"
+)
+
+// Options describe one worker. Dir and Join are required.
+type Options struct {
+	// Name is the host's name in the cluster. The default is the machine's.
+	Name string
+	// Dir holds the user socket, and under workers/NAME the worker's own state. Workers may share it.
+	Dir string
+	// Join lists the controllers: the path of one socket or its directory, or any number of HOST:PORT.
+	Join []string
+	// Token is needed over TCP until the worker has enrolled.
+	Token       string
+	Containment contain.Mode
+	// NoUserSocket is for a worker inside a controller, which serves users itself.
+	NoUserSocket bool
+	// KillOnExit makes Run kill the jobs and wait for the supervisor. Otherwise jobs outlive it.
+	KillOnExit bool
+	Logger     *slog.Logger
+	// Attributes may alter what the host reports of itself.
+	Attributes func(*agentproto.Attributes)
+	// Dial replaces the making of connections to controllers, beneath TLS.
+	Dial func(ctx context.Context, address string) (net.Conn, error)
+}
+
+type agent struct {
+	Options
+	log        *slog.Logger
+	link       *link
+	supervisor supervisor.Client
+	machine    *machine
+	probes     *probes
+	relay      relay
+	// background holds all that Run waits for.
+	background sync.WaitGroup
+}
+
+// fatal marks an error that trying again will not cure.
+type fatal struct{ error }
+
+func (f fatal) Unwrap() error { return f.error }
+
+func isFatal(err error) bool { return errors.As(err, new(fatal)) }
+
+// Run serves until ctx ends, and then returns nil. It waits out any outage, and fails only for a lasting cause,
+// such as a refused token.
+func Run(ctx context.Context, options Options) (err error) {
+	a, lock, err := newAgent(options)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if a.KillOnExit {
+		defer func() { err = errors.Join(err, a.supervisor.Shutdown(context.WithoutCancel(ctx))) }()
+	}
+	defer a.probes.configure(agentproto.Config{})
+	defer a.background.Wait()
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if err := a.serveUsers(running); err != nil {
+		return err
+	}
+	held := make(chan struct{})
+	a.background.Go(func() { stop(a.holdSupervisor(running, sync.OnceFunc(func() { close(held) }))) })
+	a.background.Go(func() { a.link.renew(running) })
+	select {
+	case <-held:
+		stop(a.stayJoined(running))
+	case <-running.Done():
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return context.Cause(running)
+}
+
+func newAgent(options Options) (a *agent, lock *os.File, err error) {
+	if options.Name == "" {
+		if options.Name, err = os.Hostname(); err != nil {
+			return nil, nil, err
+		}
+	}
+	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
+		return nil, nil, err
+	}
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.NewTextHandler(io.Discard, nil))
+	}
+	a = &agent{Options: options, log: options.Logger.With("host", options.Name), machine: &machine{}}
+	if err := workermgr.CheckName(a.Name); err != nil {
+		return nil, nil, err
+	}
+	if a.link, err = newLink(options, a.log); err != nil {
+		return nil, nil, err
+	}
+	a.probes = newProbes(a.log)
+	a.supervisor = supervisor.Client{Dir: filepath.Join(a.Dir, "workers", a.Name), Containment: a.Containment}
+	if lock, err = claim(a.supervisor.Dir); errors.Is(err, statefile.ErrLocked) {
+		err = fmt.Errorf("a worker named %s already runs in %s: give this one another --name", a.Name, a.Dir)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := a.link.loadCredentials(filepath.Join(a.supervisor.Dir, "host.pem")); err != nil {
+		lock.Close()
+		return nil, nil, err
+	}
+	return a, lock, nil
+}
+
+// claim makes and locks a worker's private directory. Users must be able to pass through the ones above it.
+func claim(dir string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	for _, path := range []string{filepath.Dir(dir), dir} {
+		var stat syscall.Stat_t
+		if err := syscall.Lstat(path, &stat); err != nil || stat.Uid != 0 && int(stat.Uid) != os.Geteuid() {
+			return nil, fmt.Errorf("%s belongs to another user: choose another --dir", path)
+		}
+	}
+	return statefile.Lock(filepath.Join(dir, "agent.lock"))
+}
+
+// KillAll kills the jobs and supervisors of all workers in dir, whose agents must have ended.
+func KillAll(dir string) error {
+	workers, err := os.ReadDir(filepath.Join(dir, "workers"))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, worker := range workers {
+		client := supervisor.Client{Dir: filepath.Join(dir, "workers", worker.Name())}
+		err = errors.Join(err, client.Shutdown(context.Background()))
+	}
+	return err
+}
+
+// holdSupervisor keeps a supervisor running, so that what a crashed one left is killed at once.
+func (a *agent) holdSupervisor(ctx context.Context, held func()) error {
+	for retry := new(backoff); ctx.Err() == nil; retry.wait(ctx) {
+		conn, description, err := a.supervisor.Hold(ctx)
+		if err != nil {
+			return err
+		}
+		a.log.Debug("the supervisor runs", "pid", description.PID, "containment", description.Containment)
+		for _, notice := range description.Notices {
+			a.log.Warn(notice)
+		}
+		held()
+		stop := closeWith(ctx, conn)
+		_, _ = conn.Read(make([]byte, 1)) // it returns when either side has gone
+		if stop() {
+			conn.Close()
+			a.log.Error("the supervisor has gone, and its jobs are lost; starting another", "log", a.supervisor.Dir)
+		}
+	}
+	return nil
+}
+
+// stayJoined runs one session after another.
+func (a *agent) stayJoined(ctx context.Context) error {
+	var complaint string
+	for retry := new(backoff); ; retry.wait(ctx) {
+		conn, err := a.link.connect(ctx)
+		if err != nil {
+			return err
+		}
+		began := time.Now()
+		joined, err := a.converse(ctx, conn)
+		switch {
+		case ctx.Err() != nil || isFatal(err):
+			return err
+		case joined:
+			a.log.Warn("lost the controller; jobs go on, and the worker will rejoin", "error", err)
+			complaint = ""
+			if time.Since(began) > longestPause {
+				retry = new(backoff)
+			}
+		case err.Error() != complaint:
+			complaint = err.Error()
+			a.log.Warn("cannot join; trying again", "error", err)
+		}
+	}
+}
+
+func closeWith(ctx context.Context, c io.Closer) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { c.Close() })
+}

@@ -1,0 +1,33 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	shortestPause = 10 * time.Millisecond
+	// longestPause is short, as it adds to every outage.
+	longestPause = time.Second
+)
+
+// backoff doubles a pause. Its jitter keeps a farm's agents from returning all at once.
+type backoff struct{ pause time.Duration }
+
+func (b *backoff) wait(ctx context.Context) {
+	b.pause = min(max(2*b.pause, shortestPause), longestPause)
+	sleep(ctx, b.pause/2+rand.N(b.pause/2))
+}
+
+// sleep returns false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,283 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/exp/slog"
+	"golang.org/x/sys/unix"
+
+	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/wire"
+)
+
+const (
+	connectWait = 2 * time.Second
+	// greetWait is long, for a controller that a whole farm rejoins at once.
+	greetWait = time.Minute
+	// partitionWait is how long the network may drop a session's packets. It bounds the time of a failover.
+	partitionWait = 2 * time.Second
+	// headStart is how long the last leader has to answer before the other controllers are asked.
+	headStart    = 50 * time.Millisecond
+	maxAddresses = 32
+)
+
+// link makes connections to the leading controller.
+type link struct {
+	host string
+	log  *slog.Logger
+	dial func(ctx context.Context, address string) (net.Conn, error)
+	// socket is the controller's, if it is on this machine. Otherwise credentials is set.
+	socket      string
+	credentials *pki.Credentials
+	// token is nil once it has been used, or if there is none.
+	token *pki.Token
+
+	mu sync.Mutex
+	// addresses has the last leader first.
+	addresses []string
+}
+
+// ParseAddresses returns the path of the socket that join names, or nothing if it is a list of HOST:PORT.
+func ParseAddresses(join []string) (socket string, err error) {
+	if len(join) == 0 || len(join) > maxAddresses {
+		return "", fmt.Errorf("name a controller's socket, or from 1 to %d addresses", maxAddresses)
+	}
+	if first := join[0]; len(join) == 1 && (strings.Contains(first, "/") || strings.HasSuffix(first, ".sock") || isDir(first)) {
+		if isDir(first) {
+			first = filepath.Join(first, rpc.SocketName)
+		}
+		return filepath.Abs(first)
+	}
+	for _, address := range join {
+		_, port, _ := net.SplitHostPort(address) // a bad address has no port
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+			return "", fmt.Errorf("%q is neither HOST:PORT nor, alone, the path of a socket", address)
+		}
+	}
+	return "", nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func newLink(options Options, log *slog.Logger) (*link, error) {
+	socket, err := ParseAddresses(options.Join)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{host: options.Name, log: log, dial: options.Dial, socket: socket, addresses: slices.Clone(options.Join)}
+	if socket != "" {
+		l.addresses = []string{socket}
+	}
+	if l.dial == nil {
+		l.dial = l.dialPlain
+	}
+	if options.Token != "" && socket != "" {
+		log.Warn("the join token is ignored, as a socket needs none")
+	} else if options.Token != "" {
+		token, err := pki.ParseToken(options.Token)
+		if err != nil {
+			return nil, err
+		}
+		l.token = &token
+	}
+	return l, nil
+}
+
+func (l *link) dialPlain(ctx context.Context, address string) (net.Conn, error) {
+	if l.socket == "" {
+		return (&net.Dialer{Timeout: connectWait}).DialContext(ctx, "tcp", address)
+	}
+	conn, err := rpc.Dial(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	// Whoever listens there can run anything as this user.
+	peer, err := rpc.PeerCaller(conn.(*net.UnixConn))
+	if err == nil && peer.UID != 0 && int(peer.UID) != os.Geteuid() {
+		err = fatal{fmt.Errorf("%s is served by user %s: run the worker as that user", address, peer.User)}
+	}
+	if err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// connect returns a connection on which to join. It enrols first if it must.
+func (l *link) connect(ctx context.Context) (net.Conn, error) {
+	for {
+		var denial error
+		if l.socket != "" || l.credentials.Valid() {
+			conn, err := l.findLeader(ctx, l.tlsConfig(), rpc.RoleAgent)
+			if err == nil {
+				detectPartitions(conn)
+			}
+			if l.token == nil || !errors.Is(err, wire.ErrDenied) && !errors.Is(err, pki.ErrForeign) {
+				return conn, err
+			}
+			denial = err
+		}
+		if err := l.enrol(ctx); err != nil {
+			return nil, errors.Join(denial, err)
+		}
+	}
+}
+
+func (l *link) tlsConfig() *tls.Config {
+	if l.socket != "" {
+		return nil
+	}
+	return l.credentials.ClientConfig()
+}
+
+// detectPartitions makes the kernel give up on a silent peer quickly, however busy its program is.
+// The options only hasten what the session's own deadline does, so their errors do not matter.
+func detectPartitions(conn net.Conn) {
+	secure, ok := conn.(*tls.Conn)
+	if !ok {
+		return
+	}
+	if tcp, ok := secure.NetConn().(*net.TCPConn); ok {
+		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: time.Second, Interval: time.Second})
+		if raw, err := tcp.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) {
+				_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(partitionWait.Milliseconds()))
+			})
+		}
+	}
+}
+
+// answer is the outcome of one greeting.
+type answer struct {
+	address, leader string
+	conn            net.Conn
+	err             error
+}
+
+// findLeader asks every controller, each at its own pace, until one leads. So one that is cut off delays nothing.
+func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role) (net.Conn, error) {
+	var askers sync.WaitGroup
+	defer askers.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	answers := make(chan answer)
+	ask := func(address string, delay time.Duration) {
+		askers.Go(func() { l.keepAsking(ctx, address, delay, config, role, answers) })
+	}
+	for i, address := range l.known() {
+		ask(address, headStart*time.Duration(min(i, 1)))
+	}
+	// A controller that is just starting is not worth a warning.
+	quietUntil, warned := time.Now().Add(longestPause), map[string]bool{}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case a := <-answers:
+			if a.err == nil {
+				l.prefer(a.address)
+			}
+			if a.err == nil || isFatal(a.err) {
+				return a.conn, a.err
+			}
+			if l.learn(a.leader) {
+				ask(a.leader, 0)
+			}
+			if !warned[a.address] && time.Now().After(quietUntil) {
+				warned[a.address] = true
+				l.log.Warn("waiting for a controller", "address", a.address, "error", a.err)
+			}
+		}
+	}
+}
+
+func (l *link) keepAsking(ctx context.Context, address string, delay time.Duration, config *tls.Config, role rpc.Role, answers chan<- answer) {
+	sleep(ctx, delay)
+	for retry := new(backoff); ctx.Err() == nil; retry.wait(ctx) {
+		a := l.greet(ctx, address, config, rpc.Hello{Role: role})
+		select {
+		case answers <- a:
+			if a.err == nil {
+				return
+			}
+		case <-ctx.Done():
+			if a.err == nil {
+				a.conn.Close()
+			}
+		}
+	}
+}
+
+// open greets the last leader, once.
+func (l *link) open(ctx context.Context, hello rpc.Hello) (net.Conn, error) {
+	a := l.greet(ctx, l.known()[0], l.tlsConfig(), hello)
+	return a.conn, a.err
+}
+
+func (l *link) greet(ctx context.Context, address string, config *tls.Config, hello rpc.Hello) answer {
+	ctx, cancel := context.WithTimeout(ctx, greetWait)
+	defer cancel()
+	plain, err := l.dial(ctx, address)
+	if err != nil {
+		return answer{address: address, err: err}
+	}
+	conn := plain
+	if config != nil {
+		conn = tls.Client(plain, config)
+	}
+	hello.Host = l.host
+	stop := closeWith(ctx, plain)
+	welcome, err := rpc.Greet(conn, hello)
+	if !stop() {
+		err = ctx.Err()
+	}
+	if err == nil {
+		return answer{address: address, conn: conn}
+	}
+	plain.Close()
+	if errors.Is(err, wire.ErrDenied) || errors.Is(err, wire.ErrVersion) || errors.Is(err, pki.ErrForeign) {
+		err = fatal{fmt.Errorf("cannot join %s: %w", address, err)}
+	}
+	return answer{address: address, leader: welcome.Leader, err: err}
+}
+
+func (l *link) known() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.addresses)
+}
+
+func (l *link) prefer(address string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.Index(l.addresses, address)
+	l.addresses[0], l.addresses[i] = l.addresses[i], l.addresses[0]
+}
+
+// learn adds the address of a leader, and reports whether it is new.
+func (l *link) learn(address string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if address == "" || l.socket != "" || len(l.addresses) >= maxAddresses || slices.Contains(l.addresses, address) {
+		return false
+	}
+	l.addresses = append(l.addresses, address)
+	return true
+}

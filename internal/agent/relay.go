@@ -1,0 +1,123 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/statefile"
+	"github.com/myxce/xce/wire"
+)
+
+// maxConnectionsPerUser keeps one user from spending all the agent's file descriptors.
+const maxConnectionsPerUser = 1024
+
+// relay is the state of the user socket, whose connections go to the controller under the kernel's word
+// for who made them.
+type relay struct {
+	serving bool
+	// session ends with the latest session, and takes the relayed connections with it, so that
+	// their clients turn to the next leader.
+	session atomic.Pointer[context.Context]
+
+	mu     sync.Mutex
+	counts map[uint32]int
+}
+
+// serveUsers listens on the user socket, unless a controller or another worker serves this directory.
+func (a *agent) serveUsers(ctx context.Context) error {
+	path := filepath.Join(a.Dir, rpc.SocketName)
+	if a.NoUserSocket || a.link.socket != "" && sameFile(filepath.Dir(a.link.socket), a.Dir) {
+		return nil
+	}
+	lock, err := statefile.Lock(filepath.Join(a.Dir, "workers", ".socket.lock"))
+	if errors.Is(err, statefile.ErrLocked) {
+		a.log.Info("another worker serves the user socket", "socket", path)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if conn, err := rpc.Dial(ctx, path); err == nil {
+		a.log.Info("a controller serves the user socket", "socket", path)
+		return errors.Join(conn.Close(), lock.Close())
+	}
+	listener, err := rpc.Listen(path)
+	if err != nil {
+		return errors.Join(err, lock.Close())
+	}
+	closeWith(ctx, listener)
+	a.relay.serving, a.relay.counts = true, map[uint32]int{}
+	a.log.Info("serving users", "socket", path)
+	a.background.Go(func() {
+		defer lock.Close()
+		for ctx.Err() == nil {
+			if conn, err := listener.AcceptUnix(); err == nil {
+				a.background.Go(func() { a.relayUser(ctx, conn) })
+			} else if sleep(ctx, time.Second) {
+				a.log.Error("cannot accept a user's connection", "error", err)
+			}
+		}
+	})
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// relayUser just hangs up while there is no controller, and the client tries again.
+func (a *agent) relayUser(ctx context.Context, conn *net.UnixConn) {
+	defer conn.Close()
+	caller, err := rpc.PeerCaller(conn)
+	if err != nil {
+		return
+	}
+	defer a.relay.count(caller.UID, -1)
+	if a.relay.count(caller.UID, +1) > maxConnectionsPerUser {
+		refuse(ctx, conn, wire.ErrLimit.Errorf("user %s has %d connections to this worker, which is the limit", caller.User, maxConnectionsPerUser))
+		return
+	}
+	if own := os.Geteuid(); own != 0 && int(caller.UID) != own {
+		refuse(ctx, conn, wire.ErrDenied.Errorf("worker %s does not run as root, so it serves only its own user", a.Name))
+		return
+	}
+	session := a.relay.session.Load()
+	if session == nil {
+		return
+	}
+	controller, err := a.link.open(*session, rpc.Hello{Role: rpc.RoleRelay, Caller: caller})
+	if err == nil {
+		splice(*session, conn, controller)
+	} else if refusal, ok := errors.AsType[*wire.Error](err); ok && isFatal(err) {
+		refuse(ctx, conn, refusal)
+	}
+}
+
+func (r *relay) count(uid uint32, change int) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts[uid] += change; r.counts[uid] == 0 {
+		delete(r.counts, uid)
+	}
+	return r.counts[uid]
+}
+
+func refuse(ctx context.Context, conn net.Conn, refusal *wire.Error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	closeWith(ctx, conn)
+	if hello, err := rpc.ReadHello(conn); err == nil {
+		_ = rpc.Answer(conn, hello, rpc.Welcome{Err: refusal}) // the connection is closed either way
+	}
+}

@@ -1,0 +1,192 @@
+//go:build linux
+
+package contain
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const (
+	// leastKernelLimit leaves room for fork and exec. A lower limit is enforced by sampling.
+	leastKernelLimit = 8 << 20
+	// A cgroup is used again if its peak stayed below reusablePeak, as cached files stay charged to it.
+	// That spares short jobs the cost of making and removing one.
+	reusablePeak = 4 << 20
+)
+
+// cgroup is a Group in one v2 directory, or in one directory for each v1 hierarchy.
+type cgroup struct {
+	host *Host
+	tag  string
+	dirs []string
+	// limited says that the kernel holds a memory limit.
+	limited bool
+	// spent is the CPU time of earlier jobs, and last is the latest reading.
+	spent time.Duration
+	last  Usage
+}
+
+func (h *Host) newCgroup(name string, memoryLimit int64) (*cgroup, error) {
+	g := &cgroup{host: h, tag: h.Site.Tag + "." + name, limited: memoryLimit > 0 && h.layout.memory}
+	for _, root := range h.Site.Cgroups {
+		dir := root + "/job-" + name
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			g.remove()
+			return nil, err
+		}
+		g.dirs = append(g.dirs, dir)
+	}
+	if g.limited {
+		if err := g.limit(strconv.FormatInt(max(memoryLimit, leastKernelLimit), 10)); err != nil {
+			g.remove()
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+func (g *cgroup) v2() bool { return g.host.layout.mode == CgroupV2 }
+
+// limit also keeps the job from swapping its way past the limit, where the kernel accounts for swap.
+func (g *cgroup) limit(bytes string) error {
+	memory, swap, swapLimit := "memory.limit_in_bytes", "memory.memsw.limit_in_bytes", bytes
+	if g.v2() {
+		memory, swap, swapLimit = "memory.max", "memory.swap.max", "0"
+	}
+	if err := writeControl(g.dirs[0], memory, bytes); err != nil {
+		return err
+	}
+	if err := writeControl(g.dirs[0], swap, swapLimit); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, error) {
+	if g.v2() {
+		fd, err := syscall.Open(g.dirs[0], syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			return 0, &os.PathError{Op: "open", Path: g.dirs[0], Err: err}
+		}
+		defer syscall.Close(fd)
+		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, fd
+		return forkTagged(g.tag, path, argv, attr)
+	}
+	// "0" is the calling thread. A thread that fails to leave is skipped by members, and leaves next time.
+	defer moveThread(g.host.layout.parents) //nolint:errcheck // see above
+	if err := moveThread(g.dirs); err != nil {
+		return 0, err
+	}
+	return forkTagged(g.tag, path, argv, attr)
+}
+
+func moveThread(dirs []string) error {
+	var errs []error
+	for _, dir := range dirs {
+		errs = append(errs, writeControl(dir, "tasks", "0"))
+	}
+	return errors.Join(errs...)
+}
+
+func (g *cgroup) Processes() []int { return members(g.dirs[0]) }
+
+// members lists the processes in a cgroup and below it, as when a job runs a cluster of its own.
+func members(dir string) []int {
+	pids := slices.DeleteFunc(numbers(readFile(dir+"/cgroup.procs")), func(pid int) bool { return pid == self || pid == 0 })
+	for _, child := range subgroups(dir) {
+		pids = append(pids, members(child)...)
+	}
+	return pids
+}
+
+func subgroups(dir string) []string {
+	// A directory with no subdirectory has two links, which is quicker to learn than to list it.
+	var stat syscall.Stat_t
+	if syscall.Stat(dir, &stat) != nil || stat.Nlink == 2 {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // one that has gone has none
+	var dirs []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+func (g *cgroup) Usage() Usage {
+	dir, peak, events := g.dirs[0], "/memory.max_usage_in_bytes", "/memory.oom_control"
+	if g.v2() {
+		peak, events = "/memory.peak", "/memory.events"
+		g.last.CPUTime = time.Duration(keyed(readFile(dir+"/cpu.stat"), "usage_usec"))*time.Microsecond - g.spent
+	} else {
+		g.last.CPUTime = time.Duration(number(readFile(g.dirs[len(g.dirs)-1]+"/cpuacct.usage"))) - g.spent
+	}
+	if g.host.layout.memory {
+		g.last.Peak = number(readFile(dir + peak))
+		g.last.OutOfMemory = g.limited && keyed(readFile(dir+events), "oom_kill") > 0
+	}
+	return g.last
+}
+
+func (g *cgroup) Memory() int64 {
+	if !g.host.layout.memory {
+		return total(g.Processes()).memory
+	}
+	stat := readFile(g.dirs[0] + "/memory.stat")
+	if g.v2() {
+		return keyed(stat, "anon") + keyed(stat, "shmem")
+	}
+	return keyed(stat, "total_rss") + keyed(stat, "total_shmem")
+}
+
+// Release takes the latest Usage to be the final one.
+func (g *cgroup) Release() {
+	// Under v2 the peak cannot be reset.
+	reusable := !g.limited && g.last.Peak < reusablePeak &&
+		(!g.host.layout.memory || !g.v2() && writeControl(g.dirs[0], "memory.max_usage_in_bytes", "0") == nil)
+	if !reusable {
+		g.remove()
+		return
+	}
+	g.spent += g.last.CPUTime
+	g.last = Usage{}
+	g.host.mu.Lock()
+	defer g.host.mu.Unlock()
+	g.host.idle = append(g.host.idle, g)
+}
+
+func (g *cgroup) remove() {
+	for _, dir := range g.dirs {
+		_ = removeTree(dir, time.Now().Add(time.Second)) // Host.Close tries again, and reports
+	}
+}
+
+func removeTree(dir string, deadline time.Time) error {
+	for {
+		err := syscall.Rmdir(dir)
+		if err == nil || errors.Is(err, syscall.ENOENT) {
+			return nil
+		}
+		if !errors.Is(err, syscall.EBUSY) || time.Now().After(deadline) {
+			return &os.PathError{Op: "remove", Path: dir, Err: err}
+		}
+		if err := killAll(func() []int { return members(dir) }, deadline); err != nil {
+			return err
+		}
+		for _, child := range subgroups(dir) {
+			if err := removeTree(child, deadline); err != nil {
+				return err
+			}
+		}
+		time.Sleep(time.Millisecond)
+	}
+}

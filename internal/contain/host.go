@@ -1,0 +1,147 @@
+//go:build linux
+
+package contain
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Host makes the groups of one process, which must reap all its children. Goroutines may share it.
+type Host struct {
+	// Mode is never Auto. Notice says what the machine did not allow, if anything.
+	Mode   Mode
+	Notice string
+	Site   Site
+
+	layout layout
+	mu     sync.Mutex
+	serial int
+	idle   []*cgroup
+}
+
+// Open prepares containment, and makes this process adopt the orphans of its jobs.
+// Call it on the main thread, or on any if that one forks nothing.
+func Open(mode Mode) (*Host, error) {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return nil, fmt.Errorf("cannot adopt orphans: %w", err)
+	}
+	h := &Host{Mode: ProcessGroups, Site: Site{Tag: strings.ToLower(rand.Text()[:12])}}
+	if mode == ProcessGroups {
+		return h, nil
+	}
+	cause := errors.New("no such cgroup hierarchy is mounted")
+	for _, l := range findLayouts() {
+		if mode != Auto && mode != l.mode {
+			continue
+		}
+		if cause = h.try(l); cause == nil {
+			return h, nil
+		}
+	}
+	if mode != Auto {
+		return nil, fmt.Errorf("cannot use %s: %w", mode, cause)
+	}
+	h.Notice = fmt.Sprintf("no cgroup can be made (%v), so jobs are held by process group and their memory is sampled", cause)
+	return h, nil
+}
+
+// try makes this host's subtree under l, and checks that a process can be born in it.
+func (h *Host) try(l layout) (err error) {
+	h.layout = l
+	defer func() {
+		if err != nil {
+			_ = Site{Cgroups: h.Site.Cgroups}.Sweep(time.Second) // the first error says more
+			h.Site.Cgroups = nil
+		}
+	}()
+	for _, parent := range l.parents {
+		root := filepath.Join(parent, "xce-"+h.Site.Tag)
+		if err := os.Mkdir(root, 0o755); err != nil {
+			return err
+		}
+		h.Site.Cgroups = append(h.Site.Cgroups, root)
+	}
+	if l.mode == CgroupV2 && l.memory {
+		if err := writeControl(h.Site.Cgroups[0], "cgroup.subtree_control", "+memory"); err != nil {
+			return err
+		}
+	}
+	if err := h.rehearse(); err != nil {
+		return err
+	}
+	if h.Mode = l.mode; !l.memory {
+		h.Notice = "the cgroup has no memory controller, so the memory of jobs is sampled"
+	}
+	return nil
+}
+
+// rehearse forks into a cgroup, and runs a program that does not exist.
+func (h *Host) rehearse() error {
+	g, err := h.newCgroup("rehearsal", 0)
+	if err != nil {
+		return err
+	}
+	defer g.remove()
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		_, err := g.Fork("/dev/null/none", []string{"none"}, syscall.ProcAttr{Sys: &syscall.SysProcAttr{}})
+		result <- err
+	}()
+	if err := <-result; !errors.Is(err, syscall.ENOTDIR) {
+		return fmt.Errorf("cannot start a process in a cgroup: %w", err)
+	}
+	return nil
+}
+
+// New returns an empty group. A memory limit of 0 is none; the caller also checks it against Memory.
+func (h *Host) New(memoryLimit int64) (Group, error) {
+	h.mu.Lock()
+	if last := len(h.idle) - 1; last >= 0 && memoryLimit == 0 {
+		defer h.mu.Unlock()
+		g := h.idle[last]
+		h.idle = h.idle[:last]
+		return g, nil
+	}
+	h.serial++
+	name := strconv.Itoa(h.serial)
+	h.mu.Unlock()
+	if h.Mode == ProcessGroups {
+		return &session{tag: h.Site.Tag + "." + name}, nil
+	}
+	g, err := h.newCgroup(name, memoryLimit)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the job's cgroup: %w", err)
+	}
+	return g, nil
+}
+
+// Trim removes the cgroups that wait to be used again.
+func (h *Host) Trim() {
+	h.mu.Lock()
+	idle := h.idle
+	h.idle = nil
+	h.mu.Unlock()
+	for _, g := range idle {
+		g.remove()
+	}
+}
+
+// Close kills every descendant of this process and removes the host's cgroups.
+func (h *Host) Close(patience time.Duration) error {
+	strays := func() []int { return descendants(children(os.Getpid())) }
+	return errors.Join(killAll(strays, time.Now().Add(patience)), Site{Cgroups: h.Site.Cgroups}.Sweep(patience))
+}

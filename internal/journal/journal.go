@@ -1,0 +1,255 @@
+// Package journal is a host's record of the attempts that it has begun, and of the ends that await an Ack.
+//
+// A record is in the file when its call returns, so it survives any crash but the machine's. Ends are also
+// synced, in batches. What a reboot may have cost is covered by [Journal.Complete].
+package journal
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/statefile"
+)
+
+//go:generate go run github.com/myxce/xce/internal/wiregen record
+
+const (
+	formatVersion = 1
+	formatLine    = "XCE job journal, format %d\n"
+	maxRecord     = 1 << 20
+	syncDelay     = 100 * time.Millisecond
+	// slack is how far the file may grow past twice its live records before it is written afresh.
+	slack = 4 << 20
+)
+
+// record is one frame of the file. Exactly one field is set.
+type record struct {
+	Header *header
+	Begin  *agentproto.Attempt
+	End    *agentproto.Finished
+	Forget *agentproto.Attempt
+}
+
+type header struct {
+	Instance string
+	// CompleteIn names the boot in which the journal is known to lack nothing.
+	CompleteIn string
+	Holdings   Holdings
+}
+
+// Holdings are what a supervisor leaves on the machine if it crashes.
+type Holdings struct {
+	Tag     string
+	Cgroups []string
+	Spool   string
+}
+
+// Journal is an open journal. Goroutines may share it.
+type Journal struct {
+	// Damage says why Open could not read the file to its end, if it could not.
+	Damage error
+
+	path, boot string
+	mu         sync.Mutex
+	header     header
+	// attempts holds nil for one that has not ended.
+	attempts map[agentproto.Attempt]*agentproto.Finished
+	// file is nil after a failed write, until the whole has been written afresh.
+	file        *os.File
+	size, limit int
+	sync        *time.Timer
+}
+
+// Open reads the journal at path, or starts one. Boot names the machine's present boot.
+func Open(path, boot string) (*Journal, error) {
+	j := &Journal{
+		path: path, boot: boot, header: header{Instance: rand.Text()},
+		attempts: map[agentproto.Attempt]*agentproto.Finished{},
+	}
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return j, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	line, frames, _ := bytes.Cut(data, []byte("\n"))
+	var version int
+	if _, err := fmt.Fscanf(strings.NewReader(string(line)+"\n"), formatLine, &version); err != nil {
+		return nil, fmt.Errorf("%s is not a job journal: remove it, and the jobs that ran here will end as lost", path)
+	}
+	if version > formatVersion {
+		return nil, fmt.Errorf("%s has journal format %d, and this release reads %d: upgrade XCE", path, version, formatVersion)
+	}
+	for r := bytes.NewReader(frames); r.Len() > 0 && j.Damage == nil; {
+		offset := len(data) - r.Len()
+		if rec, err := recordCodec.ReadFrame(r, maxRecord); err == nil {
+			j.apply(rec)
+		} else {
+			j.Damage = fmt.Errorf("%s is damaged at offset %d: %w", path, offset, err)
+			j.header.CompleteIn = ""
+		}
+	}
+	return j, nil
+}
+
+func (j *Journal) apply(r record) {
+	switch {
+	case r.Header != nil:
+		j.header = *r.Header
+	case r.Begin != nil:
+		j.attempts[*r.Begin] = nil
+	case r.End != nil:
+		j.attempts[r.End.Attempt] = r.End
+	case r.Forget != nil:
+		delete(j.attempts, *r.Forget)
+	}
+}
+
+// Instance is a name that this journal keeps for life.
+func (j *Journal) Instance() string { return j.readHeader().Instance }
+
+// Holdings returns what SetHoldings last recorded.
+func (j *Journal) Holdings() Holdings { return j.readHeader().Holdings }
+
+// Complete reports whether an attempt that the journal lacks has surely not begun here.
+// It is false for a journal that is new, damaged or from an earlier boot, until SetComplete.
+func (j *Journal) Complete() bool { return j.boot != "" && j.readHeader().CompleteIn == j.boot }
+
+func (j *Journal) readHeader() header {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.header
+}
+
+// Attempts lists every attempt that has not been forgotten.
+func (j *Journal) Attempts() []agentproto.Attempt {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Collect(maps.Keys(j.attempts))
+}
+
+// Find returns the end of an attempt, which is nil if it is known but has not ended.
+func (j *Journal) Find(a agentproto.Attempt) (end *agentproto.Finished, known bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	end, known = j.attempts[a]
+	return end, known
+}
+
+// SetHoldings records what to clean up after a crash.
+func (j *Journal) SetHoldings(holdings Holdings) error {
+	return j.amend(func(h *header) { h.Holdings = holdings })
+}
+
+// SetComplete records that every attempt that may have begun here is accounted for.
+func (j *Journal) SetComplete() error { return j.amend(func(h *header) { h.CompleteIn = j.boot }) }
+
+func (j *Journal) amend(change func(*header)) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	h := j.header
+	change(&h)
+	return j.write(record{Header: &h})
+}
+
+// Begin records that an attempt is about to start. If it fails, the attempt must not.
+func (j *Journal) Begin(a agentproto.Attempt) error { return j.add(record{Begin: &a}) }
+
+// End records how an attempt ended. If it fails, the end is still kept in memory.
+func (j *Journal) End(f agentproto.Finished) error { return j.add(record{End: &f}) }
+
+// Forget drops an attempt whose end the controller has made durable.
+func (j *Journal) Forget(a agentproto.Attempt) error { return j.add(record{Forget: &a}) }
+
+func (j *Journal) add(r record) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if r.End != nil && j.sync == nil {
+		j.sync = time.AfterFunc(syncDelay, j.syncEnds)
+	}
+	return j.write(r)
+}
+
+func (j *Journal) write(r record) error {
+	j.apply(r)
+	if j.file == nil || j.size > j.limit {
+		return j.rewrite()
+	}
+	frame, err := recordCodec.AppendFrame(nil, &r)
+	if err == nil {
+		_, err = j.file.Write(frame)
+	}
+	if j.size += len(frame); err != nil {
+		j.closeFile()
+	}
+	return err
+}
+
+// rewrite replaces the file with the live records.
+func (j *Journal) rewrite() error {
+	j.closeFile()
+	data, err := recordCodec.AppendFrame(fmt.Appendf(nil, formatLine, formatVersion), &record{Header: &j.header})
+	if err != nil {
+		return err
+	}
+	for a, end := range j.attempts {
+		r := record{End: end}
+		if end == nil {
+			r.Begin = &a
+		}
+		if data, err = recordCodec.AppendFrame(data, &r); err != nil {
+			return err
+		}
+	}
+	if err := statefile.Write(j.path, data); err != nil {
+		return err
+	}
+	j.size, j.limit = len(data), 2*len(data)+slack
+	j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)
+	return err
+}
+
+func (j *Journal) closeFile() {
+	if j.file != nil {
+		j.file.Close()
+		j.file = nil
+	}
+}
+
+// syncEnds holds no lock while it waits for the disk.
+func (j *Journal) syncEnds() {
+	j.mu.Lock()
+	file := j.file
+	j.sync = nil
+	j.mu.Unlock()
+	if file == nil || file.Sync() == nil {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.file == file {
+		j.closeFile() // so that the next record writes all afresh, or reports why it cannot
+	}
+}
+
+// Close leaves everything on the disk.
+func (j *Journal) Close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.sync != nil {
+		j.sync.Stop()
+	}
+	defer j.closeFile()
+	return j.rewrite()
+}

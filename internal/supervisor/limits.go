@@ -1,0 +1,208 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"cmp"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/textui"
+)
+
+const (
+	// sampleInterval is how often a job is measured while it is young or has a limit on memory or CPU time.
+	// Any other is measured every slowSampleInterval.
+	sampleInterval     = 100 * time.Millisecond
+	slowSampleInterval = time.Second
+)
+
+// politely is how LSF kills a job.
+var politely = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}
+
+// verdict is why a job ends, if not simply by exiting.
+type verdict struct {
+	ending          agentproto.Ending
+	reason, message string
+}
+
+func (v verdict) stamp(end *agentproto.Finished) {
+	end.Ending, end.Reason, end.Message = v.ending, v.reason, v.message
+}
+
+// limits is the part of a job that measures it and ends it.
+type limits struct {
+	alarm      *time.Timer
+	nextSample time.Time
+	usage      agentproto.Usage
+	announced  bool
+	// reaped is the CPU time of the commands that have been waited for.
+	reaped time.Duration
+
+	suspended bool
+	// ran is the run time before since, when the job last started or resumed.
+	ran   time.Duration
+	since time.Time
+	// postExecEnds is set once the command has ended, and replaces the job's limits.
+	postExecEnds time.Time
+
+	verdict *verdict
+	// signals are still to be sent, the first of them at nextSignal.
+	signals    []syscall.Signal
+	nextSignal time.Time
+	// signalCode is the exit code of a job that was killed, and exited 0 or never ran.
+	signalCode int
+}
+
+// terminate ends the job with signals, a grace apart. The first verdict stands, but SIGKILL overtakes a grace.
+func (j *job) terminate(v verdict, signals ...syscall.Signal) {
+	if j.verdict == nil {
+		j.verdict = &v
+	} else if len(signals) != 1 {
+		return
+	}
+	if len(signals) > 0 {
+		j.signals, j.signalCode = signals, cmp.Or(j.signalCode, 128+int(signals[0]))
+		j.escalate()
+	}
+}
+
+func (j *job) escalate() {
+	if j.pid != 0 {
+		contain.Signal(j.group, j.signals[0])
+		contain.Signal(j.group, syscall.SIGCONT) // a stopped process would not act on it
+	}
+	j.signals, j.nextSignal = j.signals[1:], time.Now().Add(cmp.Or(j.config.Grace, agentproto.DefaultGrace))
+}
+
+func (j *job) signal(sig syscall.Signal) {
+	switch {
+	case !j.started.IsZero():
+		contain.Signal(j.group, sig)
+	case sig == syscall.SIGKILL || sig == syscall.SIGTERM || sig == syscall.SIGINT:
+		j.terminate(verdict{agentproto.Killed, agentproto.ReasonSignal, "the job was signalled before it started"}, sig, syscall.SIGKILL)
+	default:
+		j.early = append(j.early, sig)
+	}
+}
+
+func (j *job) suspend() {
+	if j.suspended || j.verdict != nil {
+		return
+	}
+	j.suspended = true
+	j.ran += time.Since(j.since)
+	if j.pid != 0 {
+		contain.Suspend(j.group)
+	}
+	j.s.devices.lend(j, true)
+}
+
+func (j *job) resume() {
+	if !j.suspended {
+		return
+	}
+	j.suspended, j.since = false, time.Now()
+	j.s.devices.lend(j, false)
+	if j.pid != 0 {
+		contain.Signal(j.group, syscall.SIGCONT)
+	}
+}
+
+// enforce does whatever is due, and sets the alarm for the next thing that will be.
+func (j *job) enforce() {
+	now := time.Now()
+	if !now.Before(j.nextSample) {
+		j.sample(now)
+	}
+	next := j.nextSample
+	due := func(t time.Time) bool {
+		if !t.IsZero() && t.Before(next) {
+			next = t
+		}
+		return !t.IsZero() && !now.Before(t)
+	}
+	switch {
+	case j.verdict != nil:
+		if len(j.signals) > 0 && due(j.nextSignal) {
+			j.escalate()
+		}
+	case !j.postExecEnds.IsZero():
+		if due(j.postExecEnds) {
+			j.terminate(verdict{}, syscall.SIGKILL)
+		}
+	case j.RunLimit > 0 && !j.suspended && due(j.since.Add(j.RunLimit-j.ran)):
+		j.exceed(agentproto.ReasonRunLimit, "its run limit of "+textui.Duration(j.RunLimit), syscall.SIGUSR2, syscall.SIGKILL)
+	case due(j.Deadline):
+		j.exceed(agentproto.ReasonDeadline, "its deadline of "+j.Deadline.Format(time.DateTime), syscall.SIGUSR2, syscall.SIGKILL)
+	}
+	j.alarm.Reset(next.Sub(now))
+}
+
+func (j *job) exceed(reason, limit string, signals ...syscall.Signal) {
+	if j.verdict == nil && j.postExecEnds.IsZero() {
+		j.terminate(verdict{agentproto.Killed, reason, "the job was killed on reaching " + limit}, signals...)
+	}
+}
+
+func memoryMessage(limit, peak int64) string {
+	return fmt.Sprintf("the job was killed on reaching its memory limit of %s, with a peak of %s", textui.Bytes(limit), textui.Bytes(peak))
+}
+
+func (j *job) sample(now time.Time) {
+	j.nextSample = now.Add(sampleInterval)
+	if j.pid == 0 {
+		return
+	}
+	if j.MemoryLimit == 0 && j.CPULimit == 0 && now.Sub(j.arrived) > slowSampleInterval {
+		j.nextSample = now.Add(slowSampleInterval)
+	}
+	if !j.announced && !j.started.IsZero() {
+		j.announced = true
+		j.s.started(j, agentproto.Started{Attempt: j.Attempt, At: j.started, PID: j.pid})
+	}
+	j.usage.Memory = j.group.Memory()
+	j.measure(j.group.Usage(), j.usage.Memory)
+	if j.CPULimit > 0 && j.usage.CPUTime >= j.CPULimit {
+		j.exceed(agentproto.ReasonCPULimit, "its CPU time limit of "+textui.Duration(j.CPULimit), syscall.SIGXCPU, syscall.SIGKILL)
+	}
+	usage := j.usage
+	usage.Attempt = j.Attempt
+	j.published.Store(&usage)
+}
+
+// measure takes in a reading of the group, and an amount of memory that the job surely held.
+func (j *job) measure(group contain.Usage, held int64) {
+	if group.OutOfMemory {
+		held = max(held, group.Peak, j.MemoryLimit)
+	}
+	j.usage.CPUTime = max(j.usage.CPUTime, j.reaped, group.CPUTime)
+	j.usage.PeakMemory = max(j.usage.PeakMemory, held)
+	if j.MemoryLimit > 0 && (group.OutOfMemory || held > j.MemoryLimit) {
+		j.exceed(agentproto.ReasonMemoryLimit, "its memory limit", politely...)
+	}
+}
+
+// account takes in the use of a command that has ended, which catches the peaks that fell between samples.
+// Its largest resident size may be the supervisor's own, from before the exec, and the cgroup's peak counts
+// cached files, so neither is taken alone.
+func (j *job) account(command syscall.Rusage) {
+	j.reaped += time.Duration(command.Utime.Nano() + command.Stime.Nano())
+	group, resident := j.group.Usage(), command.Maxrss<<10
+	if group.Peak > 0 {
+		j.measure(group, 0)
+		j.usage.PeakMemory = max(j.usage.PeakMemory, min(resident, group.Peak))
+		return
+	}
+	var own syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) != nil || command.Maxrss <= own.Maxrss+residentSlack {
+		resident = 0
+	}
+	j.measure(group, resident)
+}
+
+// residentSlack, in KB, covers the error of the kernel's count of resident pages.
+const residentSlack = 4 << 10

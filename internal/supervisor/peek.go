@@ -1,0 +1,100 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"io"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/myxce/xce/internal/rpc"
+)
+
+const followInterval = 100 * time.Millisecond
+
+// output is one of a job's files, open for a peek.
+type output struct {
+	file *os.File
+	kind rpc.ChunkKind
+}
+
+func (j *job) peek(st *stream, follow bool) {
+	st.read(nil)
+	for j.files.Load() == nil && follow && !j.hasEnded() && st.pause(followInterval) {
+	}
+	var outputs []output
+	var err error
+	if f := j.files.Load(); f != nil {
+		j.s.threads.do(j.Umask, 0, func() {
+			err = asUser(j.User, func() (err error) {
+				outputs, err = f.reopen()
+				return err
+			})
+		})
+	}
+	for _, o := range outputs {
+		defer o.file.Close()
+	}
+	for last := false; err == nil && !last; {
+		last = !follow || j.hasEnded()
+		if err = sendNew(st, outputs); !last && !st.pause(followInterval) {
+			return
+		}
+	}
+	if err != nil {
+		st.fail("cannot read the output of job %s: %v", j.Attempt.Job, err)
+		return
+	}
+	st.conclude(rpc.Chunk{Kind: rpc.Exit})
+}
+
+func (j *job) hasEnded() bool {
+	select {
+	case <-j.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *files) reopen() (outputs []output, err error) {
+	add := func(path string, kind rpc.ChunkKind) {
+		var file *os.File
+		if path == "" || err != nil {
+			return
+		}
+		if file, err = openFile(path, syscall.O_RDONLY); err == nil {
+			outputs = append(outputs, output{file, kind})
+		}
+	}
+	add(f.stdoutPath, rpc.Stdout)
+	if f.stderrPath != f.stdoutPath {
+		add(f.stderrPath, rpc.Stderr)
+	}
+	return outputs, err
+}
+
+// sendNew sends what plain files have gained, up to their present ends, so a busy job cannot make it endless.
+func sendNew(st *stream, outputs []output) error {
+	buffer := make([]byte, chunkSize)
+	for _, o := range outputs {
+		info, err := o.file.Stat()
+		if err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() {
+			continue
+		}
+		at, err := o.file.Seek(0, io.SeekCurrent)
+		for n := 0; err == nil && at < info.Size(); at += int64(n) {
+			if n, err = o.file.Read(buffer); n > 0 && !st.send(rpc.Chunk{Kind: o.kind, Data: buffer[:n]}) {
+				return nil
+			}
+		}
+		if err != nil && err != io.EOF {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"errors"
+	"sync"
+	"syscall"
+)
+
+// child is a process that the supervisor forked. Its status and usage are set when exited closes.
+type child struct {
+	pid    int
+	exited chan struct{}
+	status syscall.WaitStatus
+	usage  syscall.Rusage
+}
+
+// reaper waits for all children, adopted orphans included, on one thread.
+type reaper struct {
+	mu      sync.Mutex
+	waiting map[int]*child
+	// A child may be reaped before its fork returns. Each fork in progress collects the strangers reaped meanwhile.
+	forks  map[*[]child]bool
+	forked chan struct{}
+}
+
+func newReaper() *reaper {
+	r := &reaper{waiting: map[int]*child{}, forks: map[*[]child]bool{}, forked: make(chan struct{}, 1)}
+	go r.reap()
+	return r
+}
+
+func (r *reaper) start(fork func() (int, error)) (*child, error) {
+	var strangers []child
+	r.mu.Lock()
+	r.forks[&strangers] = true
+	r.mu.Unlock()
+	pid, err := fork()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.forks, &strangers)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range strangers {
+		if c.pid == pid {
+			c.exited = make(chan struct{})
+			close(c.exited)
+			return &c, nil
+		}
+	}
+	c := &child{pid: pid, exited: make(chan struct{})}
+	r.waiting[pid] = c
+	notify(r.forked)
+	return c, nil
+}
+
+func (r *reaper) reap() {
+	for {
+		var c child
+		var err error
+		if c.pid, err = syscall.Wait4(-1, &c.status, 0, &c.usage); err == nil {
+			r.deliver(c)
+		} else if !errors.Is(err, syscall.EINTR) {
+			<-r.forked
+		}
+	}
+}
+
+func (r *reaper) deliver(reaped child) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.waiting[reaped.pid]; c != nil {
+		delete(r.waiting, c.pid)
+		c.status, c.usage = reaped.status, reaped.usage
+		close(c.exited)
+		return
+	}
+	for strangers := range r.forks {
+		*strangers = append(*strangers, reaped)
+	}
+}

@@ -1,0 +1,304 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/rpc"
+)
+
+const (
+	chunkSize = 32 << 10
+	// keepAlive is how often a stream is written to, which is how a client's leaving is noticed while
+	// the job does not read its input.
+	keepAlive = time.Second
+	// sizeWait is how long a job waits to be told the size of its terminal.
+	sizeWait = 200 * time.Millisecond
+	// strayWait is how long output may pause after the job's end, if a process outside the job holds it open.
+	strayWait = time.Second
+	endOfFile = "\x04"
+)
+
+// stream joins a client to a job, a task or a peek.
+type stream struct {
+	conn *rpc.Conn
+	// gone closes when the client has left.
+	gone  chan struct{}
+	leave func()
+
+	input    *os.File
+	terminal bool
+	outputs  []*os.File
+	pumps    sync.WaitGroup
+	ended    atomic.Bool
+	reading  sync.Once
+	sized    chan struct{}
+}
+
+func newStream(conn net.Conn) *stream {
+	st := &stream{conn: rpc.NewConn(conn), gone: make(chan struct{}), sized: make(chan struct{}, 1)}
+	st.leave = sync.OnceFunc(func() {
+		close(st.gone)
+		conn.Close()
+	})
+	go func() {
+		for st.pause(keepAlive) {
+			st.send(rpc.Chunk{Kind: rpc.Stdout})
+		}
+	}()
+	return st
+}
+
+// pause returns false if the client has left.
+func (st *stream) pause(d time.Duration) bool {
+	select {
+	case <-st.gone:
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+func (st *stream) send(chunk rpc.Chunk) bool {
+	err := st.conn.SendChunk(chunk)
+	if err != nil {
+		st.leave()
+	}
+	return err == nil
+}
+
+// conclude sends the last chunk, and leaves the closing to the client: to close with input unread would reset
+// the connection, and could lose output.
+func (st *stream) conclude(last rpc.Chunk) {
+	st.send(last)
+	st.read(nil)
+}
+
+func (st *stream) fail(format string, args ...any) {
+	st.conclude(rpc.Chunk{Kind: rpc.Failure, Data: fmt.Appendf(nil, format, args...)})
+}
+
+func (s *supervisor) openStream(st *stream, open agentproto.Open) {
+	if open.Task != nil {
+		s.startTask(st, open)
+		return
+	}
+	j := s.awaitJob(open.Attempt)
+	switch {
+	case j != nil && open.Peek != nil:
+		j.peek(st, open.Peek.Follow)
+	case j != nil && !j.Interactive:
+		st.fail("job %s is not interactive", open.Attempt.Job)
+	case j == nil || !j.post(func() { j.attach(st) }):
+		st.fail("job %s is no longer running", open.Attempt.Job)
+	}
+}
+
+// awaitJob allows for a Start that is still on its way, by the session.
+func (s *supervisor) awaitJob(a agentproto.Attempt) *job {
+	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
+		s.mu.Lock()
+		j, known := s.jobs[a], s.knows(a)
+		s.mu.Unlock()
+		if known || time.Now().After(deadline) {
+			return j
+		}
+	}
+}
+
+func (s *supervisor) startTask(st *stream, open agentproto.Open) {
+	t := open.Task
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closing || s.jobs[open.Attempt] == nil && s.knows(open.Attempt) {
+		go st.fail("job %s is no longer running", open.Attempt.Job)
+		return
+	}
+	j := s.newJob(&agentproto.Start{
+		Attempt: open.Attempt, User: t.User, Command: t.Command, Interactive: true,
+		Env: t.Env, Dir: t.Dir, SubmitDir: t.SubmitDir, Umask: t.Umask, Nice: t.Nice,
+		Name: t.Name, Queue: t.Queue, Project: t.Project, SubmitHost: t.SubmitHost, Array: t.Array,
+		Allocation: t.Allocation, CPULimit: t.CPULimit, MemoryLimit: t.MemoryLimit,
+	})
+	j.task, s.tasks[j] = true, true
+	j.attach(st)
+	go j.run()
+}
+
+func (j *job) attach(st *stream) {
+	if j.stream != nil {
+		go st.fail("job %s already has a client", j.Attempt.Job)
+		return
+	}
+	j.stream = st
+	go func() {
+		<-st.gone
+		signals := politely
+		if j.task {
+			signals = []syscall.Signal{syscall.SIGKILL}
+		} else if j.Terminal {
+			signals = []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL}
+		}
+		j.post(func() {
+			j.terminate(verdict{agentproto.Killed, agentproto.ReasonSignal, "the job's client went away"}, signals...)
+		})
+	}()
+}
+
+// connect gives the client those of the job's standard streams that have no file.
+func (st *stream) connect(j *job, f *files) error {
+	var err error
+	if j.Terminal {
+		err = st.openTerminal(j.User, f)
+	} else {
+		err = errors.Join(st.pipeInput(&f.stdin), st.pipeOutput(&f.stdout, rpc.Stdout), st.pipeOutput(&f.stderr, rpc.Stderr))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot connect the job to its client: %w", err)
+	}
+	st.read(j)
+	if j.Terminal {
+		select {
+		case <-st.sized:
+		case <-time.After(sizeWait):
+		}
+	}
+	return nil
+}
+
+func (st *stream) pipeInput(end **os.File) (err error) {
+	if *end == nil {
+		*end, st.input, err = os.Pipe()
+	}
+	return err
+}
+
+func (st *stream) pipeOutput(end **os.File, kind rpc.ChunkKind) error {
+	if *end != nil {
+		return nil
+	}
+	r, w, err := os.Pipe()
+	if *end = w; err == nil {
+		st.pump(r, kind)
+	}
+	return err
+}
+
+func (st *stream) openTerminal(owner agentproto.User, f *files) error {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return err
+	}
+	if master, err = unblock(master); err != nil {
+		slave.Close()
+		return err
+	}
+	st.input, st.terminal = master, true
+	st.pump(master, rpc.Stdout)
+	err = errors.Join(slave.Chown(owner.UID, -1), pty.Setsize(slave, &pty.Winsize{Rows: 24, Cols: 80}))
+	for number, end := range []**os.File{&f.stdin, &f.stdout, &f.stderr} {
+		if *end == nil {
+			*end, f.terminal = slave, number
+		}
+	}
+	if f.terminal < 0 {
+		slave.Close()
+	}
+	return err
+}
+
+// unblock trades a file for one that takes deadlines, and whose Close interrupts its readers and writers.
+func unblock(file *os.File) (*os.File, error) {
+	defer file.Close()
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.SetNonblock(fd, true) // it cannot fail on an open file
+	return os.NewFile(uintptr(fd), file.Name()), nil
+}
+
+// pump sends output to the client. Once that has left, it discards output, so that the job can end in its own way.
+func (st *stream) pump(output *os.File, kind rpc.ChunkKind) {
+	st.outputs = append(st.outputs, output)
+	st.pumps.Go(func() {
+		for buffer := make([]byte, chunkSize); ; {
+			if st.ended.Load() {
+				limitRead(output)
+			}
+			n, err := output.Read(buffer)
+			if err != nil {
+				return
+			}
+			st.send(rpc.Chunk{Kind: kind, Data: buffer[:n]})
+		}
+	})
+}
+
+func limitRead(output *os.File) {
+	_ = output.SetReadDeadline(time.Now().Add(strayWait)) // pipes and terminals take deadlines
+}
+
+// read starts, once, to take the client's chunks. With no job it drops them.
+func (st *stream) read(j *job) {
+	st.reading.Do(func() {
+		go func() {
+			defer st.leave()
+			for chunk, err := st.conn.ReadChunk(); err == nil; chunk, err = st.conn.ReadChunk() {
+				if j != nil {
+					st.deliver(j, chunk)
+				}
+			}
+		}()
+	})
+}
+
+// deliver drops errors: input for a job that has closed its own is lost, as it would be in a shell.
+func (st *stream) deliver(j *job, chunk rpc.Chunk) {
+	switch {
+	case chunk.Kind == rpc.Stdin:
+		_, _ = st.input.Write(chunk.Data)
+	case chunk.Kind == rpc.CloseStdin && st.terminal:
+		_, _ = st.input.WriteString(endOfFile)
+	case chunk.Kind == rpc.CloseStdin:
+		st.input.Close()
+	case chunk.Kind == rpc.Resize && st.terminal:
+		_ = pty.Setsize(st.input, &pty.Winsize{Rows: uint16(chunk.A), Cols: uint16(chunk.B)})
+		notify(st.sized)
+	case chunk.Kind == rpc.Signal:
+		j.post(func() { j.signal(syscall.Signal(chunk.A)) })
+	}
+}
+
+// finish sends what is left of the output, and then how the job ended.
+func (st *stream) finish(end agentproto.Finished) {
+	st.ended.Store(true)
+	for _, output := range st.outputs {
+		limitRead(output)
+	}
+	st.pumps.Wait()
+	for _, file := range append(st.outputs, st.input) {
+		file.Close()
+	}
+	if end.Ending == agentproto.NotStarted || end.Ending == agentproto.PreExecFailed {
+		st.fail("%s", end.Message)
+		return
+	}
+	if end.Ending == agentproto.Killed && end.Message != "" {
+		st.send(rpc.Chunk{Kind: rpc.Stderr, Data: fmt.Appendf(nil, "%s: %s\n", cmp.Or(end.Reason, "xce"), end.Message)})
+	}
+	st.conclude(rpc.Chunk{Kind: rpc.Exit, A: end.ExitCode})
+}

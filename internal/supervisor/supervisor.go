@@ -1,0 +1,276 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"cmp"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/exp/slog"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/journal"
+	"github.com/myxce/xce/resmgr"
+)
+
+// supervisor holds a host's jobs, and follows the rules of package agentproto.
+type supervisor struct {
+	log         *slog.Logger
+	description Description
+	journal     *journal.Journal
+	groups      *contain.Host
+	children    *reaper
+	threads     *threads
+	devices     *devices
+	spool       *spool
+	// changed fires when the supervisor may have become idle.
+	changed chan struct{}
+
+	// mu orders the journal's records with the session's messages.
+	mu     sync.Mutex
+	place  Place
+	config agentproto.Config
+	// session is the latest one. Ends are reported on it once it is welcomed.
+	session  *agentproto.ControllerConn
+	welcomed bool
+	jobs     map[agentproto.Attempt]*job
+	tasks    map[*job]bool
+	acked    recent
+	holders  int
+	closing  bool
+}
+
+func (s *supervisor) everyJob(yield func(*job) bool) {
+	for _, j := range s.jobs {
+		if !yield(j) {
+			return
+		}
+	}
+	for j := range s.tasks {
+		if !yield(j) {
+			return
+		}
+	}
+}
+
+func (s *supervisor) converse(conn *agentproto.ControllerConn, place Place) {
+	defer conn.Close()
+	s.mu.Lock()
+	if s.session != nil {
+		s.session.Close()
+	}
+	s.session, s.welcomed, s.place = conn, false, place
+	conn.Send(agentproto.Report{Join: &agentproto.Join{Known: s.journal.Attempts(), Instance: s.journal.Instance(), Load: s.load()}})
+	s.mu.Unlock()
+	for {
+		command, err := conn.Receive()
+		s.mu.Lock()
+		if s.session == conn && err != nil {
+			s.session, s.welcomed = nil, false
+		}
+		current := s.session == conn
+		if current {
+			s.obey(command)
+		}
+		s.mu.Unlock()
+		if !current {
+			return
+		}
+	}
+}
+
+func (s *supervisor) obey(c agentproto.Command) {
+	switch {
+	case s.closing: // the controller repeats its wishes to the next supervisor
+	case c.Welcome != nil:
+		s.welcome(c.Welcome)
+	case c.Config != nil:
+		s.config = *c.Config
+	case c.Start != nil:
+		s.start(c.Start)
+	case c.Kill != nil:
+		s.kill(*c.Kill)
+	case c.Signal != nil:
+		s.tell(c.Signal.Attempt, func(j *job) { j.signal(syscall.Signal(c.Signal.Number)) })
+	case c.Suspend != nil:
+		s.tell(*c.Suspend, (*job).suspend)
+	case c.Resume != nil:
+		s.tell(*c.Resume, (*job).resume)
+	case c.Ack != nil:
+		if end, _ := s.journal.Find(*c.Ack); end != nil {
+			s.acked.add(*c.Ack)
+			s.check(s.journal.Forget(*c.Ack))
+		}
+	}
+}
+
+func (s *supervisor) welcome(w *agentproto.Welcome) {
+	s.config = w.Config
+	complete := s.journal.Complete()
+	expected := make(map[agentproto.Attempt]bool, len(w.Expected))
+	for _, a := range w.Expected {
+		expected[a] = true
+		if _, known := s.journal.Find(a); !known && !complete {
+			s.check(s.journal.End(lost(a)))
+		}
+	}
+	if !complete {
+		s.check(s.journal.SetComplete())
+	}
+	s.welcomed = true
+	for _, a := range s.journal.Attempts() {
+		if end, _ := s.journal.Find(a); end != nil {
+			s.report(agentproto.Report{Finished: end})
+		} else if !expected[a] {
+			s.log.Warn("killing a stale attempt", "attempt", a)
+			s.kill(agentproto.Kill{Attempt: a, Reason: agentproto.ReasonZombie, Message: "the controller had given this run up", Force: true})
+		}
+	}
+	go s.reportLoad(s.session)
+}
+
+func (s *supervisor) knows(a agentproto.Attempt) bool {
+	_, known := s.journal.Find(a)
+	return known || s.acked.has(a)
+}
+
+func (s *supervisor) start(spec *agentproto.Start) {
+	if s.knows(spec.Attempt) {
+		return
+	}
+	j := s.newJob(spec)
+	j.unrecorded = s.journal.Begin(spec.Attempt)
+	s.check(j.unrecorded)
+	s.jobs[spec.Attempt] = j
+	go j.run()
+}
+
+func (s *supervisor) kill(k agentproto.Kill) {
+	v := verdict{agentproto.Killed, k.Reason, k.Message}
+	signals := politely
+	if k.Force {
+		signals = []syscall.Signal{syscall.SIGKILL}
+	}
+	if j := s.jobs[k.Attempt]; j != nil {
+		j.post(func() { j.terminate(v, signals...) })
+	} else if !s.knows(k.Attempt) {
+		end := agentproto.Finished{Attempt: k.Attempt, ExitCode: 128 + int(signals[0]), Ended: time.Now()}
+		v.stamp(&end)
+		s.record(end)
+	}
+}
+
+// tell passes an order to an attempt and to its tasks on this host.
+func (s *supervisor) tell(a agentproto.Attempt, order func(*job)) {
+	if j := s.jobs[a]; j != nil {
+		j.post(func() { order(j) })
+	}
+	s.tellTasks(a, order)
+}
+
+func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
+	for task := range s.tasks {
+		if task.Attempt == a {
+			task.post(func() { order(task) })
+		}
+	}
+}
+
+func (s *supervisor) started(j *job, event agentproto.Started) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !j.task {
+		s.report(agentproto.Report{Started: &event})
+	}
+}
+
+func (s *supervisor) finished(j *job, end agentproto.Finished) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if j.task {
+		delete(s.tasks, j)
+	} else {
+		delete(s.jobs, j.Attempt)
+		s.tellTasks(j.Attempt, func(task *job) {
+			task.terminate(verdict{ending: agentproto.Killed, message: "its job has ended"}, syscall.SIGKILL)
+		})
+		s.record(end)
+	}
+	if s.holders == 0 || s.closing {
+		notify(s.changed)
+	}
+}
+
+func (s *supervisor) record(end agentproto.Finished) {
+	s.check(s.journal.End(end))
+	s.report(agentproto.Report{Finished: &end})
+}
+
+// report says nothing while the supervisor closes, or the controller would send more work to a host that is going.
+func (s *supervisor) report(r agentproto.Report) {
+	if s.welcomed && !s.closing {
+		s.session.Send(r)
+	}
+}
+
+func (s *supervisor) check(err error) {
+	if err != nil {
+		s.log.Error("cannot write the journal", "error", err)
+	}
+}
+
+// reportLoad drives the agent's heartbeat, so that a host whose supervisor hangs falls silent.
+func (s *supervisor) reportLoad(conn *agentproto.ControllerConn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.session == conn {
+		interval := cmp.Or(s.config.Interval, agentproto.DefaultInterval)
+		s.mu.Unlock()
+		time.Sleep(interval)
+		s.mu.Lock()
+		load := s.load()
+		conn.Send(agentproto.Report{Load: &load})
+	}
+}
+
+func (s *supervisor) load() (load agentproto.Load) {
+	unspent := map[agentproto.Attempt]resmgr.Amount{}
+	var measured resmgr.Amount
+	for j := range s.everyJob {
+		usage := j.published.Load()
+		if usage == nil {
+			continue
+		}
+		if !j.task {
+			load.Jobs = append(load.Jobs, *usage)
+		}
+		reserved, seen := unspent[j.Attempt]
+		if !seen {
+			reserved = j.reserved("mem")
+		}
+		used := min(resmgr.Amount(usage.Memory>>20)*resmgr.One, reserved)
+		unspent[j.Attempt] = reserved - used
+		measured += used
+	}
+	if measured > 0 {
+		load.Measured = []resmgr.NameValue{{Name: "mem", Value: resmgr.Number(measured)}}
+	}
+	return load
+}
+
+// recent holds the latest attempts added, so that a Start overtaken by its own Ack does not run again.
+type recent struct{ young, old map[agentproto.Attempt]bool }
+
+const generationSize = 4096
+
+func (r *recent) add(a agentproto.Attempt) {
+	if r.young == nil || len(r.young) == generationSize {
+		r.young, r.old = map[agentproto.Attempt]bool{}, r.young
+	}
+	r.young[a] = true
+}
+
+func (r *recent) has(a agentproto.Attempt) bool { return r.young[a] || r.old[a] }
