@@ -1,0 +1,189 @@
+package lsf
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/usercmd"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// cleanPeriod is how long an ended job stays in bjobs -a. By id it is found for ever.
+const cleanPeriod = time.Hour
+
+func listJobs(c *call) error {
+	format, err := c.customFormat()
+	if err != nil {
+		return err
+	}
+	s, err := c.selection(c.args)
+	if err != nil {
+		return err
+	}
+	if s.filter.Ended = c.options.has("a", "A"); !s.filter.Ended {
+		s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
+	}
+	if len(c.args) == 0 && !c.options.has("A") {
+		s.filter.EndedSince = time.Now().Add(-cleanPeriod)
+	}
+	jobs, missing, err := c.list(s)
+	if err != nil {
+		return err
+	}
+	if c.options.has("A") && !c.options.has("a") && len(c.args) == 0 {
+		jobs = unfinishedArrays(jobs)
+	}
+	if err := c.printJobs(jobs, missing, format); err != nil {
+		return err
+	}
+	if !c.options.has("json") {
+		if c.complainOfMissing(missing); len(jobs)+len(missing) == 0 {
+			c.complainf("%s", c.nothingFound())
+		}
+	}
+	// Pollers discard a listing that comes with a failure, so one unknown id among others is none.
+	strict := strings.EqualFold(os.Getenv("LSB_BJOBS_CONSISTENT_EXIT_CODE"), "y")
+	if len(jobs) == 0 && len(missing) > 0 || strict && (len(jobs) == 0 || len(missing) > 0) {
+		return failed
+	}
+	return nil
+}
+
+func (c *call) printJobs(jobs []wire.Job, missing []sched.JobRef, format *jobFormat) error {
+	switch {
+	case c.options.has("json"):
+		return format.writeJSON(c.out, jobs, missing)
+	case len(jobs) == 0:
+	case c.options.has("l", "UF"):
+		c.printEach(jobs, c.printJobDetails)
+	case c.options.has("A"):
+		c.printArraySummaries(jobs)
+	case format != nil:
+		format.write(c.out, jobs, !c.options.has("noheader"))
+	default:
+		c.printJobTable(jobs)
+	}
+	return nil
+}
+
+func (c *call) nothingFound() string {
+	switch {
+	case c.options.has("J"):
+		return "Job <" + c.options["J"] + "> is not found"
+	case c.options.has("A"):
+		return "No job array found"
+	case c.options.has("a"):
+		return "No job found"
+	case c.options.has("d"):
+		return "No recently finished job found"
+	case c.options.has("p"):
+		return "No pending job found"
+	case c.options.has("r"):
+		return "No running job found"
+	case c.options.has("s"):
+		return "No suspended job found"
+	}
+	return "No unfinished job found"
+}
+
+func (c *call) printJobTable(jobs []wire.Job) {
+	const row = "%-7s %-7s %-5s %-10s %-11s %-11s %-10s %s"
+	wide := c.options.has("w")
+	if !c.options.has("noheader") {
+		c.printf(row, "JOBID", "USER", "STAT", "QUEUE", "FROM_HOST", "EXEC_HOST", "JOB_NAME", "SUBMIT_TIME")
+	}
+	for _, job := range jobs {
+		hosts, submitted, reason := usercmd.Placements(job), shortTime(job.Submitted), ""
+		if c.options.has("p", "s") {
+			reason = job.PendReason
+		}
+		if wide || len(hosts) == 0 {
+			hosts = []string{orDash(strings.Join(hosts, ":"))}
+		}
+		if wide && reason != "" { // batchtools takes the first number of every line of -w for an id
+			submitted, reason = submitted+"  "+reason, ""
+		}
+		c.printf(row, strconv.FormatInt(job.ID, 10), c.cut(job.User, 7), job.State, c.cut(job.Queue, 10),
+			c.cut(orDash(job.SubmitHost), 11), c.cut(hosts[0], 11), c.shortName(job), submitted)
+		for _, host := range hosts[1:] {
+			c.printf(row, "", "", "", "", "", c.cut(host, 11), "", "")
+		}
+		if reason != "" {
+			c.printf(" %s;", reason)
+		}
+	}
+}
+
+// cut keeps the start of text, unless -w was given.
+func (c *call) cut(text string, width int) string {
+	if c.options.has("w") {
+		return text
+	}
+	return head(text, width)
+}
+
+func head(text string, width int) string {
+	runes := []rune(text)
+	return string(runes[:min(len(runes), width)])
+}
+
+// shortName keeps the end of a job's name, where the index is, unless -w was given.
+func (c *call) shortName(job wire.Job) string {
+	const width = 10
+	name := []rune(textui.Safe(orDash(jobName(job))))
+	if c.options.has("w") || len(name) <= width {
+		return string(name)
+	}
+	return "*" + string(name[len(name)-width+1:])
+}
+
+// jobName has the index of an array's element, as LSF's names do.
+func jobName(job wire.Job) string {
+	if job.Index == 0 {
+		return job.Name
+	}
+	return job.Name + "[" + strconv.Itoa(job.Index) + "]"
+}
+
+func orDash(text string) string { return cmp.Or(text, "-") }
+
+func shortTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format("Jan _2 15:04")
+}
+
+// unfinishedArrays keeps every element of the arrays that have not wholly ended.
+func unfinishedArrays(jobs []wire.Job) []wire.Job {
+	live := map[int64]bool{}
+	for _, job := range jobs {
+		live[job.ID] = live[job.ID] || job.Index > 0 && !job.State.Ended()
+	}
+	return slices.DeleteFunc(jobs, func(job wire.Job) bool { return !live[job.ID] })
+}
+
+func (c *call) printArraySummaries(jobs []wire.Job) {
+	states := []wire.State{wire.Pending, wire.Done, wire.Running, wire.Exited, wire.SystemSuspended, wire.UserSuspended, wire.Held}
+	table := newTable("JOBID ARRAY_SPEC OWNER", "NJOBS PEND DONE RUN EXIT SSUSP USUSP PSUSP")
+	for len(jobs) > 0 {
+		first, size, count := jobs[0], 0, map[wire.State]int{}
+		for ; size < len(jobs) && jobs[size].ID == first.ID; size++ {
+			count[jobs[size].State]++
+		}
+		row := []string{strconv.FormatInt(first.ID, 10), first.Name, first.User, strconv.Itoa(size)}
+		for _, state := range states {
+			row = append(row, strconv.Itoa(count[state]))
+		}
+		if jobs = jobs[size:]; first.Index > 0 {
+			table.Row(row...)
+		}
+	}
+	c.printTable(table)
+}

@@ -1,0 +1,89 @@
+package lsf
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/sched"
+)
+
+const noSuchQueue = "No such queue"
+
+// namedQueues returns the queues that the arguments name, or all by priority. See pick for unknown names.
+func (c *call) namedQueues() ([]sched.QueueStatus, error) {
+	if err := c.connect(); err != nil {
+		return nil, err
+	}
+	queues, err := c.cluster.Queues(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(queues, func(a, b sched.QueueStatus) int { return cmp.Compare(b.Queue.Priority, a.Queue.Priority) })
+	return pick(c, queues, func(q sched.QueueStatus) string { return q.Queue.Name }, noSuchQueue)
+}
+
+func showQueues(c *call) error {
+	info, err := c.clusterInfo()
+	if err != nil {
+		return err
+	}
+	queues, err := c.namedQueues()
+	if len(queues) == 0 {
+		return err
+	}
+	queues = slices.DeleteFunc(queues, func(q sched.QueueStatus) bool {
+		excludes := func(option string, list []string, match func([]string, string) bool) bool {
+			name := c.options[option]
+			return name != "" && name != "all" && !match(list, name)
+		}
+		return excludes("u", q.Queue.Users, info.Config.UsersMatch) || excludes("m", q.Queue.Hosts, info.Config.HostsMatch)
+	})
+	if !c.options.has("l") {
+		c.printTable(queueTable(info.Config, queues...))
+		return err
+	}
+	for _, q := range queues {
+		c.printf("QUEUE: %s", q.Queue.Name)
+		c.printf("  -- %s", cmp.Or(q.Queue.Description, "No description provided."))
+		c.printf("")
+		c.printf("PARAMETERS/STATISTICS")
+		c.printTable(queueTable(info.Config, q))
+		c.printf("")
+		c.printQueueRules(q.Queue, q.Queue.Name == info.DefaultQueue)
+		c.printf("")
+	}
+	return err
+}
+
+func queueTable(config sched.Config, queues ...sched.QueueStatus) *textui.Table {
+	table := newTable("QUEUE_NAME", "PRIO", "STATUS", "MAX JL/U JL/P JL/H NJOBS PEND RUN SUSP")
+	for _, q := range queues {
+		limit := func(perUser, perHost bool) string {
+			return slotCap(config, func(l sched.Limit) bool {
+				ownLimit := slices.Equal(l.Queues, []string{q.Queue.Name}) || l.PerQueue && (len(l.Queues) == 0 || slices.Contains(l.Queues, q.Queue.Name))
+				return ownLimit && l.PerUser == perUser && l.PerHost == perHost && len(l.Users)+len(l.Hosts) == 0
+			})
+		}
+		table.Row(withNumbers(
+			[]string{q.Queue.Name, strconv.Itoa(q.Queue.Priority), view.QueueStatus(q), limit(false, false), limit(true, false), "", limit(false, true)},
+			q.PendingSlots+q.RunningSlots+q.SuspendedSlots, q.PendingSlots, q.RunningSlots, q.SuspendedSlots)...)
+	}
+	return table
+}
+
+func (c *call) printQueueRules(q sched.Queue, isDefault bool) {
+	if isDefault {
+		c.printf("This is the default queue.")
+	}
+	shares := view.All(q.Shares, func(s sched.Share) string { return fmt.Sprintf("[%s, %d]", s.Holder, s.Shares) })
+	c.printSettings(
+		"USERS", cmp.Or(strings.Join(q.Users, " "), "all"), "HOSTS", cmp.Or(strings.Join(q.Hosts, " "), "all"), "RES_REQ", q.Requirement,
+		"DEFAULT RUNLIMIT (min)", minutes(q.DefaultRunLimit), "MAXIMUM RUNLIMIT (min)", minutes(q.MaxRunLimit), "TASKLIMIT", positive(q.MaxJobSlots),
+		"DISPATCH_WINDOW", q.DispatchWindow, "RUN_WINDOW", q.RunWindow, "LOAD THRESHOLDS", thresholds(q.Thresholds),
+		"USER_SHARES", strings.Join(shares, " "), "PREEMPTIVE", strings.Join(q.Preempts, " "))
+}

@@ -1,0 +1,82 @@
+package xcecmd
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/myxce/xce/internal/bsub"
+	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/wire/client"
+)
+
+func submitCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "submit",
+		Usage:     "submit a command or a job script",
+		ArgsUsage: "[COMMAND... | SCRIPT]",
+		Description: `Without a command, the script is read from standard input. Options may also be #BSUB lines
+of the script; the command line wins.
+
+Examples:
+  xce submit -q short -n 4 -R 'rusage[mem=8GB]' -o sim.%J.out ./simulate --steps 100
+  xce submit -J 'frames[1-500]%20' 'render $LSB_JOBINDEX'
+  xce submit --dry-run job.lsf
+
+LSF's options:
+` + bsub.Help(),
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be submitted; needs no cluster", DisableDefaultText: true},
+			jsonFlag(), cliutil.DirFlag(),
+		},
+		SkipFlagParsing: true, // LSF's syntax is not urfave's
+		Action:          submit,
+	}
+}
+
+func submit(c *cli.Context) error {
+	own := flag.NewFlagSet("submit", flag.ContinueOnError)
+	dryRun, asJSON, dir := own.Bool("dry-run", false, ""), own.Bool("json", false, ""), own.String("dir", "", "")
+	help := own.Bool("help", false, "")
+	own.BoolVar(help, "h", false, "")
+	line, err := bsub.ParseArgs(c.Args().Slice(), own)
+	if *help {
+		return cli.ShowCommandHelp(c.Lineage()[1], c.Command.Name)
+	}
+	var request bsub.Request
+	if err == nil {
+		request, err = console(c).ReadRequest(line)
+	}
+	if fault, ok := errors.AsType[*bsub.Error](err); ok && fault.Line == 0 {
+		return cliutil.Usagef("%w", err)
+	}
+	if err != nil {
+		return err
+	}
+	if *dryRun {
+		console(c).Warn(request.Warnings...)
+		return writeJSON(c.App.Writer, newPlan(request))
+	}
+	cluster, err := console(c).Connect(c.Context, *dir, client.DefaultPatience)
+	if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	return console(c).Submit(c.Context, cluster, request, func(r wire.Receipt) error {
+		if *asJSON {
+			return writeJSON(c.App.Writer, receipt{r.ID, r.Queue, append([]string{}, r.Warnings...)})
+		}
+		_, err := fmt.Fprintf(c.App.Writer, "Job <%d> is submitted to queue <%s>.\n", r.ID, textui.Safe(r.Queue))
+		return err
+	})
+}
+
+type receipt struct {
+	ID       int64    `json:"id"`
+	Queue    string   `json:"queue"`
+	Warnings []string `json:"warnings"`
+}
