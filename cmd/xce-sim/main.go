@@ -28,6 +28,11 @@ Examples:
    xce-sim replay --queue normal REC
    xce-sim why REC 4211
    xce-sim debug REC`,
-		Commands: []*cli.Command{},
+		Commands: []*cli.Command{
+			replayCommand(),
+			verifyCommand(),
+			debugCommand(),
+			whyCommand(),
+		},
 	}
 }

@@ -4,53 +4,29 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
-
-	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/progress"
 )
 
-// progress is a bar that appears on a terminal once work has taken a noticeable time, and goes when it is done.
-type progress struct {
+// replayBar is a progress bar that makes way for output, and comes back if the work then goes on in silence.
+type replayBar struct {
 	w     io.Writer
 	label string
-	shown bool
-	// latest is the time of the latest update, and since that of the first in this stretch of work.
-	latest, since time.Time
-	bar           *progressbar.ProgressBar
+	bar   *progress.Bar
 }
 
-func newProgress(w io.Writer, label string) *progress {
-	return &progress{w: w, label: label, shown: textui.IsTerminal(w)}
+func (b *replayBar) update(done, total int) {
+	if b.bar == nil {
+		b.bar = progress.New(b.w, b.label)
+	}
+	b.bar.Set(done, total)
 }
 
-func (p *progress) update(done, total int64) {
-	const delay, interval = 300 * time.Millisecond, 100 * time.Millisecond
-	if done >= total {
-		p.clear()
-		return
+func (b *replayBar) clear() {
+	if b.bar != nil {
+		b.bar.Close()
+		b.bar = nil
 	}
-	if !p.shown || time.Since(p.latest) < interval {
-		return
-	}
-	if p.latest = time.Now(); p.since.IsZero() {
-		p.since = p.latest
-	}
-	if p.bar == nil && p.latest.Sub(p.since) > delay {
-		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.w), progressbar.OptionSetDescription(p.label),
-			progressbar.OptionShowCount(), progressbar.OptionSetWidth(30))
-	}
-	if p.bar != nil {
-		_ = p.bar.Set64(done)
-	}
-}
-
-func (p *progress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-	}
-	p.bar, p.since = nil, time.Time{}
 }
 
 // stopped words the error of a run that Ctrl-C ended.

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/narrate"
+	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/simdriver"
+)
+
+func replayCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "replay",
+		Usage:     "print every decision of a recording",
+		ArgsUsage: "REC",
+		Description: `The scheduler runs again on the recorded inputs, and the recorded decisions are committed.
+SOURCE is "live" if the scheduler made the decision again, and "recorded" if not, as for jobs that were
+there before the recording began. A "divergent" decision was made only now, and is not committed.
+
+Filters may be repeated or hold commas; names may be globs. A time is 14:30, "2026-03-09 14:30:05",
+or +90m from the start.
+
+Examples:
+   xce-sim replay REC
+   xce-sim replay --job 4211 --json REC
+   xce-sim replay --host 'big*' --since 02:00 --until 03:30 REC
+   xce-sim replay --report night.html REC`,
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "json", Usage: "print one JSON object a line"},
+			&cli.StringSliceFlag{Name: "job", Usage: "only decisions about job `ID`, such as 12 or 12[3]"},
+			&cli.StringSliceFlag{Name: "user", Usage: "only jobs of user `NAME`"},
+			&cli.StringSliceFlag{Name: "queue", Usage: "only jobs in queue `NAME`"},
+			&cli.StringSliceFlag{Name: "host", Usage: "only decisions on host `NAME`"},
+			&cli.StringSliceFlag{Name: "kind", Usage: "only decisions of one `KIND`: " + strings.Join(narrate.Kinds, ", ")},
+			&cli.StringFlag{Name: "since", Aliases: []string{"from"}, Usage: "only decisions from time `T` on"},
+			&cli.StringFlag{Name: "until", Aliases: []string{"to"}, Usage: "only decisions up to time `T`"},
+			&cli.StringFlag{Name: "report", Usage: "also write charts of the whole recording to the page `FILE`", TakesFile: true},
+		},
+		Action: replay,
+	}
+}
+
+func replay(c *cli.Context) error {
+	if err := cliutil.Args(c, 1, 1); err != nil {
+		return err
+	}
+	listing := narrate.Listing{JSON: c.Bool("json"), Out: c.App.Writer, Warnings: c.App.ErrWriter}
+	if err := parseFilter(c, &listing.Filter); err != nil {
+		return cliutil.Usagef("%v", err)
+	}
+	bar := &replayBar{w: c.App.ErrWriter, label: "replaying"}
+	defer bar.clear()
+	listing.Interrupt = bar.clear
+	r, err := simdriver.Open(c.Args().First(), simdriver.Options{Progress: bar.update})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	if err := parsePeriod(c, r, &listing); err != nil {
+		return cliutil.Usagef("%v", err)
+	}
+	if !c.IsSet("report") {
+		return stopped(listing.Write(c.Context, r))
+	}
+	timeline := report.NewTimeline()
+	listing.Observe = func(step simdriver.Step) {
+		if step.Checkpoint {
+			timeline.Restore(r.Core())
+		} else {
+			timeline.Observe(r.Core(), step.Input, step.Outcome)
+		}
+	}
+	if err := listing.Write(c.Context, r); err != nil {
+		return stopped(err)
+	}
+	return report.WriteFile(c.String("report"), report.Page{
+		Title: "Replay of " + c.Args().First(),
+		Runs:  []report.Run{{Name: "recorded", Timeline: timeline}},
+	})
+}
+
+func parseFilter(c *cli.Context, f *narrate.Filter) error {
+	list := func(flag string) (items []string) {
+		for _, value := range c.StringSlice(flag) {
+			items = append(items, strings.Split(value, ",")...)
+		}
+		return items
+	}
+	f.Users, f.Queues, f.Hosts = list("user"), list("queue"), list("host")
+	var errs error
+	for _, text := range list("job") {
+		job, err := narrate.ParseJob(text)
+		f.Jobs, errs = append(f.Jobs, job), errors.Join(errs, err)
+	}
+	for _, text := range list("kind") {
+		kind, err := narrate.ParseKind(text)
+		f.Kinds, errs = append(f.Kinds, kind), errors.Join(errs, err)
+	}
+	return errs
+}
+
+func parsePeriod(c *cli.Context, r *simdriver.Replay, l *narrate.Listing) (err error) {
+	start, end := r.Span()
+	if c.IsSet("since") {
+		if l.Since, err = narrate.ParseTime(c.String("since"), start, end); err != nil {
+			return err
+		}
+	}
+	if c.IsSet("until") {
+		if l.Until, err = narrate.ParseTime(c.String("until"), start, end); err == nil && l.Until.Before(l.Since) {
+			return errors.New("--until is before --since")
+		}
+	}
+	return err
+}
