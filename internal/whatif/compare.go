@@ -1,0 +1,134 @@
+package whatif
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/simdriver"
+)
+
+// moversShown is how many of the jobs that gain most, and that lose most, are listed.
+const moversShown = 10
+
+// Comparison is two outcomes of one subject.
+type Comparison struct {
+	Subject Subject
+	A, B    *Outcome
+}
+
+// mover is a job that ran in both outcomes, with different waits.
+type mover struct {
+	job          *simdriver.JobResult
+	waitA, waitB time.Duration
+}
+
+// movers returns the jobs that wait less under B, and those that wait more, largest change first.
+func (c Comparison) movers() (gain, lose []mover) {
+	for i := range c.A.Jobs {
+		a, b := &c.A.Jobs[i], &c.B.Jobs[i]
+		m := mover{job: a, waitA: a.Wait(), waitB: b.Wait()}
+		switch {
+		case !a.Ran() || !b.Ran():
+		case m.waitB <= m.waitA-time.Millisecond:
+			gain = append(gain, m)
+		case m.waitB >= m.waitA+time.Millisecond:
+			lose = append(lose, m)
+		}
+	}
+	byChange := func(x, y mover) int { return cmp.Compare((y.waitB - y.waitA).Abs(), (x.waitB - x.waitA).Abs()) }
+	slices.SortStableFunc(gain, byChange)
+	slices.SortStableFunc(lose, byChange)
+	return gain, lose
+}
+
+func (c Comparison) overallTable() report.Table {
+	table := report.Table{Header: []string{"OVERALL", "A", "B", "CHANGE"}, Labels: 1, Rows: [][]string{
+		{"Policy", string(c.A.Policy), string(c.B.Policy), ""},
+		{"Hosts", strconv.Itoa(c.A.Hosts), strconv.Itoa(c.B.Hosts), showChange(float64(c.A.Hosts), float64(c.B.Hosts), showCount)},
+		{"Slots", strconv.Itoa(c.A.Slots), strconv.Itoa(c.B.Slots), showChange(float64(c.A.Slots), float64(c.B.Slots), showCount)},
+	}}
+	for _, m := range measures {
+		a, b := m.value(c.A), m.value(c.B)
+		table.Rows = append(table.Rows, []string{m.label, m.show(a), m.show(b), showChange(a, b, m.show)})
+	}
+	return table
+}
+
+// detailTables are those that text and report share.
+func (c Comparison) detailTables() []report.Table {
+	gain, lose := c.movers()
+	return []report.Table{
+		c.groupTable("Waits by queue", "QUEUE", queueOf),
+		c.groupTable("Waits by user", "USER", userOf),
+		moverTable("Jobs that gain most under B ("+strconv.Itoa(len(gain))+" wait less)", gain),
+		moverTable("Jobs that lose most under B ("+strconv.Itoa(len(lose))+" wait longer)", lose),
+		c.A.stuckTable(stuckTitle + " under A"),
+		c.B.stuckTable(stuckTitle + " under B"),
+	}
+}
+
+// groupTable lists queues or users, those whose waiting in all changes most first.
+func (c Comparison) groupTable(title, heading string, key func(*simdriver.JobResult) string) report.Table {
+	table := report.Table{
+		Title: title, Labels: 1,
+		Header: []string{heading, "JOBS", "MEAN A", "MEAN B", "CHANGE", "P95 A", "P95 B"},
+	}
+	a, b := c.A.StatsBy(key), c.B.StatsBy(key)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	weight := func(name string) float64 {
+		return math.Abs((b[name].MeanWait - a[name].MeanWait).Seconds()) * float64(max(a[name].Jobs, b[name].Jobs))
+	}
+	for _, name := range heaviestFirst(names, weight) {
+		table.Rows = append(table.Rows, groupRow(name, a[name], b[name]))
+	}
+	return table
+}
+
+func groupRow(name string, a, b simdriver.Stats) []string {
+	jobs, change := strconv.Itoa(a.Jobs), ""
+	if b.Jobs != a.Jobs {
+		jobs += " to " + strconv.Itoa(b.Jobs)
+	}
+	if a.Jobs > 0 && b.Jobs > 0 {
+		change = showChange(a.MeanWait.Seconds(), b.MeanWait.Seconds(), showSeconds)
+	}
+	show := func(of simdriver.Stats, wait time.Duration) string {
+		if of.Jobs == 0 {
+			return ""
+		}
+		return textui.Duration(wait)
+	}
+	return []string{name, jobs, show(a, a.MeanWait), show(b, b.MeanWait), change, show(a, a.P95Wait), show(b, b.P95Wait)}
+}
+
+func moverTable(title string, movers []mover) report.Table {
+	table := report.Table{Title: title, Header: []string{"JOB", "NAME", "USER", "QUEUE", "SLOTS", "WAIT A", "WAIT B", "CHANGE"}, Labels: 4}
+	for _, m := range movers[:min(len(movers), moversShown)] {
+		table.Rows = append(table.Rows, []string{
+			m.job.Job.String(), textui.Truncate(m.job.Name, 30), m.job.User, m.job.Queue, strconv.Itoa(m.job.Slots),
+			textui.Duration(m.waitA), textui.Duration(m.waitB), showChange(m.waitA.Seconds(), m.waitB.Seconds(), showSeconds),
+		})
+	}
+	return table
+}
+
+func (c Comparison) remarks() []string {
+	a, b := c.A.remarks(), c.B.remarks()
+	if slices.Equal(a, b) {
+		return a
+	}
+	var remarks []string
+	for _, remark := range a {
+		remarks = append(remarks, "A: "+remark)
+	}
+	for _, remark := range b {
+		remarks = append(remarks, "B: "+remark)
+	}
+	return remarks
+}

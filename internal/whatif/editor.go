@@ -1,0 +1,207 @@
+package whatif
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/simdriver"
+	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/workermgr"
+)
+
+// editor applies a configuration file to a workload's cluster.
+type editor struct {
+	file     *config.Config
+	table    *workermgr.Table
+	added    []sched.Host
+	cautions []string
+}
+
+func newEditor(file *config.Config, workload *simdriver.Workload) (*editor, error) {
+	table, err := workermgr.New(file.Hosts, workermgr.Options{})
+	if err != nil {
+		return nil, err
+	}
+	e := &editor{file: file, table: table}
+	own := workload.Hosts()
+	for _, pattern := range file.Simulation.RemoveHosts {
+		if !slices.ContainsFunc(own, func(host sched.Host) bool { return matches(pattern, host.Name) }) {
+			return nil, fmt.Errorf("remove_hosts: %w", noSuchHost(pattern, own))
+		}
+	}
+	for _, entry := range file.Simulation.AddHosts {
+		if err := e.add(entry, own); err != nil {
+			return nil, fmt.Errorf("add_hosts: %w", err)
+		}
+	}
+	return e, e.review(own, workload.Format() != "recording")
+}
+
+func matches(pattern, name string) bool {
+	matched, _ := path.Match(pattern, name)
+	return matched
+}
+
+func noSuchHost(name string, hosts []sched.Host) error {
+	var names []string
+	for _, host := range hosts {
+		names = append(names, host.Name)
+	}
+	hint := textui.DidYouMean(name, names)
+	if hint == "" && len(names) > 0 {
+		hint = "; it has " + textui.Truncate(strings.Join(names, ", "), 80)
+	}
+	return fmt.Errorf("the workload has no host %q%s", name, hint)
+}
+
+func (e *editor) caution(format string, args ...any) {
+	if text := e.file.File + ": " + fmt.Sprintf(format, args...); !slices.Contains(e.cautions, text) {
+		e.cautions = append(e.cautions, text)
+	}
+}
+
+// configure keeps the workload's resources, queues and groups where the file does not mention them, since the
+// workload's jobs name them.
+func (e *editor) configure(own sched.Config) sched.Config {
+	c := e.file.Sched
+	if !e.file.Has("resources") {
+		c.Resources, c.Pools = own.Resources, own.Pools
+	}
+	if !e.file.Has("queues") {
+		c.Queues = own.Queues
+	}
+	if !e.file.Has("host_groups") {
+		c.HostGroups = own.HostGroups
+	}
+	if !e.file.Has("user_groups") {
+		c.UserGroups = own.UserGroups
+	}
+	if !e.file.Has("limits") && len(own.Limits) > 0 {
+		e.caution("it has no limits, so those of the recording do not apply")
+	}
+	return c
+}
+
+func (e *editor) removes(name string) bool {
+	return slices.ContainsFunc(e.file.Simulation.RemoveHosts, func(pattern string) bool { return matches(pattern, name) })
+}
+
+func (e *editor) editHost(host sched.Host) (sched.Host, bool) {
+	if e.removes(host.Name) {
+		return host, false
+	}
+	if !e.file.Has("hosts") {
+		return host, true
+	}
+	joined, err := e.join(host.Name, attributes(host))
+	joined.Down, joined.Closed, joined.Locked, joined.Comment = host.Down, host.Closed, host.Locked, host.Comment
+	return joined, err == nil
+}
+
+// join gives a machine what the file's host rows would, by the same code as a live join.
+func (e *editor) join(name string, machine workermgr.Attributes) (sched.Host, error) {
+	host, err := e.table.Preview(workermgr.Worker{Name: name, Attributes: machine})
+	return wire.HostChange(host), err
+}
+
+// attributes recovers what a host's agent reported.
+func attributes(host sched.Host) workermgr.Attributes {
+	values := map[string]resmgr.Value{}
+	for _, entry := range host.Values {
+		values[entry.Name] = entry.Value
+	}
+	return workermgr.Attributes{
+		Type: values["type"].Text, Model: values["model"].Text, CPUFactor: values["cpuf"].Amount,
+		CPUs: int(values["maxcpus"].Amount / resmgr.One), Disks: int(values["ndisks"].Amount / resmgr.One),
+		Memory: values["maxmem"].Amount, Swap: values["maxswap"].Amount, Tmp: values["maxtmp"].Amount,
+	}
+}
+
+func (e *editor) add(entry config.AddedHost, own []sched.Host) error {
+	like := max(0, slices.IndexFunc(own, named(entry.Like)))
+	if entry.Like != "" && !slices.ContainsFunc(own, named(entry.Like)) {
+		return noSuchHost(entry.Like, own)
+	}
+	var model sched.Host
+	if like < len(own) {
+		model = own[like]
+	}
+	for i := range entry.Count {
+		name := entry.Name
+		if entry.Count > 1 {
+			name += strconv.Itoa(i + 1)
+		}
+		if slices.ContainsFunc(own, named(name)) && !e.removes(name) {
+			return fmt.Errorf("the workload already has a host %q", name)
+		}
+		host, err := e.newHost(name, entry, model)
+		if err != nil {
+			return err
+		}
+		e.added = append(e.added, host)
+	}
+	return nil
+}
+
+func named(name string) func(sched.Host) bool {
+	return func(host sched.Host) bool { return host.Name == name }
+}
+
+// newHost copies the model's machine, and then its settings too unless the file has a row for the new host.
+func (e *editor) newHost(name string, entry config.AddedHost, model sched.Host) (sched.Host, error) {
+	machine := attributes(model)
+	machine.CPUs, machine.Memory = cmp.Or(entry.CPUs, machine.CPUs), cmp.Or(entry.Memory, machine.Memory)
+	if _, hasRow := e.file.Hosts.Match(name, machine); hasRow && e.file.Has("hosts") {
+		return e.join(name, machine)
+	}
+	if edited, kept := e.editHost(model); kept {
+		model = edited
+	}
+	host := sched.Host{
+		Name: name, Slots: cmp.Or(entry.CPUs, model.Slots),
+		DispatchWindow: model.DispatchWindow, Thresholds: model.Thresholds,
+	}
+	host.Values = append(slices.Clone(model.Values), resmgr.NameValue{Name: "maxcpus", Value: resmgr.Int(int64(machine.CPUs))})
+	if entry.Memory > 0 {
+		host.Values = append(host.Values, resmgr.NameValue{Name: "maxmem", Value: resmgr.Number(entry.Memory)})
+	}
+	return host, nil
+}
+
+// review looks for host rows that do something other than they seem to.
+func (e *editor) review(own []sched.Host, isTrace bool) error {
+	var refused []string
+	kept, before, after := 0, 0, 0
+	for _, host := range own {
+		if edited, isKept := e.editHost(host); isKept {
+			kept, before, after = kept+1, before+host.Slots, after+edited.Slots
+		} else if !e.removes(host.Name) {
+			refused = append(refused, host.Name)
+		}
+	}
+	if len(refused) > 0 {
+		e.caution("no host row matches, so these are left out: %s", textui.Truncate(strings.Join(refused, ", "), 120))
+	}
+	if kept+len(e.added) == 0 && len(own) > 0 {
+		return errors.New("none of the workload's hosts is left; add a row {match: default}, or simulation.add_hosts")
+	}
+	if isTrace && before != after {
+		e.caution("its host rows change the trace's %d slots to %d", before, after)
+	}
+	for _, row := range e.file.Hosts.Hosts {
+		isName := row.Match != "default" && workermgr.CheckName(row.Match) == nil
+		if isName && !slices.ContainsFunc(own, named(row.Match)) && !slices.ContainsFunc(e.added, named(row.Match)) {
+			e.caution("the workload has no host %q; to add one, list it under simulation.add_hosts", row.Match)
+		}
+	}
+	return nil
+}

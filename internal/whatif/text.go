@@ -1,0 +1,85 @@
+package whatif
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/textui"
+)
+
+const (
+	// textRows bounds each table on a terminal.
+	textRows   = 25
+	stuckTitle = "Jobs that can never run"
+)
+
+// Summary is one outcome of a subject.
+type Summary struct {
+	Subject Subject
+	*Outcome
+}
+
+// WriteText prints the headline figures, and the jobs that can never run.
+func (s Summary) WriteText(w io.Writer) error {
+	var b bytes.Buffer
+	line := func(label, value string) { fmt.Fprintf(&b, "%-18s%s\n", label, textui.Safe(value)) }
+	line("Workload", s.Subject.describe())
+	line("Dropped", s.Subject.dropped())
+	line("Cluster", s.cluster())
+	line("Policy", string(s.Policy))
+	for _, m := range measures {
+		value := m.value(s.Outcome)
+		if text := m.show(value); m.inSeconds && value >= 1 {
+			line(m.label, fmt.Sprintf("%-8s (%s s)", text, strings.TrimSuffix(showRatio(value), ".00")))
+		} else {
+			line(m.label, text)
+		}
+	}
+	return writeRest(w, &b, s.remarks(), s.stuckTable(stuckTitle))
+}
+
+// WriteText prints the two outcomes side by side.
+func (c Comparison) WriteText(w io.Writer) error {
+	var b bytes.Buffer
+	for _, line := range [][2]string{
+		{"Workload", c.Subject.describe()}, {"Dropped", c.Subject.dropped()}, {"A", c.A.Name}, {"B", c.B.Name},
+	} {
+		fmt.Fprintf(&b, "%-10s%s\n", line[0], textui.Safe(line[1]))
+	}
+	return writeRest(w, &b, c.remarks(), append([]report.Table{c.overallTable()}, c.detailTables()...)...)
+}
+
+// writeRest prints head, the remarks, and the tables that have rows.
+func writeRest(w io.Writer, head *bytes.Buffer, remarks []string, tables ...report.Table) error {
+	for _, remark := range remarks {
+		fmt.Fprintf(head, "Note: %s.\n", textui.Safe(remark))
+	}
+	_, err := head.WriteTo(w)
+	for _, table := range withRows(tables) {
+		if err == nil {
+			err = writeTable(w, table)
+		}
+	}
+	return err
+}
+
+func writeTable(w io.Writer, table report.Table) error {
+	title := table.Title
+	if len(table.Rows) > textRows {
+		title += fmt.Sprintf(" (the first %d of %d; --json has all)", textRows, len(table.Rows))
+	}
+	if title != "" {
+		title += "\n"
+	}
+	if _, err := io.WriteString(w, "\n"+title); err != nil {
+		return err
+	}
+	text := textui.NewTable(table.Header...).AlignRight(table.Header[table.Labels:]...)
+	for _, row := range table.Rows[:min(len(table.Rows), textRows)] {
+		text.Row(row...)
+	}
+	return text.Write(w)
+}

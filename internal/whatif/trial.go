@@ -1,0 +1,63 @@
+// Package whatif tries configuration files on a workload, and presents the results as text, JSON and a report.
+package whatif
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/simdriver"
+)
+
+// Subject is a workload, with the name that the user gave for it.
+type Subject struct {
+	Name string
+	*simdriver.Workload
+}
+
+// Trial is one configuration tried on a Subject.
+type Trial struct {
+	Name string
+	// Config is nil to keep the workload's own. Policy, if set, overrides either.
+	Config *config.Config
+	Policy sched.Policy
+	// Charted keeps what a report needs.
+	Charted bool
+}
+
+// Outcome is a Trial that has run.
+type Outcome struct {
+	Name string
+	*simdriver.Result
+	// Cautions describe where the configuration may not do what its author meant.
+	Cautions []string
+
+	overall  simdriver.Stats
+	timeline *report.Timeline
+}
+
+// Run simulates the subject, and tells progress how many jobs have ended.
+func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, total int)) (*Outcome, error) {
+	outcome := &Outcome{Name: t.Name}
+	scenario := simdriver.Scenario{Policy: t.Policy, Progress: progress}
+	if t.Config != nil {
+		editor, err := newEditor(t.Config, subject.Workload)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.Config.File, err)
+		}
+		scenario.Configure, scenario.EditHost, scenario.AddHosts = editor.configure, editor.editHost, editor.added
+		defer func() { outcome.Cautions = append(editor.cautions, outcome.Cautions...) }()
+	}
+	if t.Charted {
+		outcome.timeline = report.NewTimeline()
+		scenario.Observe = outcome.timeline.Observe
+	}
+	var err error
+	if outcome.Result, err = simdriver.Simulate(ctx, subject.Workload, scenario); err != nil {
+		return nil, err
+	}
+	outcome.overall, outcome.Cautions = outcome.Stats(), outcome.Warnings
+	return outcome, nil
+}

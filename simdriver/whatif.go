@@ -1,0 +1,206 @@
+package simdriver
+
+import (
+	"container/heap"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/myxce/xce/sched"
+)
+
+const (
+	// simPatience is how long an idle cluster is left to wake by itself. Windows repeat each week, so a job
+	// that two weeks do not start will never start.
+	simPatience = int64(15 * 24 * time.Hour)
+	// simHorizon leaves room in an int64 for the longest run limit after the latest start.
+	simHorizon = int64(5e9 * time.Second)
+	simNever   = math.MaxInt64
+	// simCheckEvery is the number of rounds between looks at the context and reports of progress.
+	simCheckEvery  = 64
+	simMaxWarnings = 10
+)
+
+// Scenario is what a simulation changes about a workload's cluster. The zero Scenario changes nothing.
+type Scenario struct {
+	// Configure, if set, is given each configuration of the workload, and returns the one to use.
+	// Jobs of a queue that it lacks go to its default queue.
+	Configure func(sched.Config) sched.Config
+	// Policy, if set, overrides the configuration's.
+	Policy sched.Policy
+	// EditHost, if set, is given each description of a host of the workload. It returns the one to use,
+	// or false to leave the host out.
+	EditHost func(sched.Host) (sched.Host, bool)
+	// AddHosts are there, and idle, from the start.
+	AddHosts []sched.Host
+	// Observe, if set, is called after each round. It may inspect the core, and may keep none of its arguments.
+	// The core knows the jobs of a trace by their order of arrival, from 1, and not by the trace's ids.
+	Observe func(*sched.Core, sched.Input, sched.Outcome)
+	// Progress, if set, is told now and then how many of the jobs have ended.
+	Progress func(ended, total int)
+}
+
+// Simulate runs a workload through a new scheduler core on a virtual clock, which jumps from one event to the
+// next. At each instant it applies every finish and every arrival, and then runs one round.
+// It ends when nothing more can happen. Equal arguments give equal results.
+func Simulate(ctx context.Context, w *Workload, scenario Scenario) (*Result, error) {
+	s := newSimulation(w, scenario)
+	for round := 0; ; round++ {
+		if round%simCheckEvery == 0 {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			s.reportProgress()
+		}
+		now := s.nextInstant()
+		if now == simNever {
+			s.reportProgress()
+			return s.conclude(), nil
+		}
+		if err := s.round(now); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// simSource feeds a workload's events to a simulation, in order of time.
+type simSource interface {
+	// nextTime is simNever after the last event.
+	nextTime() int64
+	// emit applies the next event, and those that came together with it.
+	emit(s *simulation)
+}
+
+type simulation struct {
+	workload *Workload
+	scenario Scenario
+	source   simSource
+	core     *sched.Core
+	cluster  simCluster
+	result   *Result
+
+	now, wake int64
+	zone      int
+	// hope is the latest time at which something is known to happen: an event so far, or a job's begin time.
+	hope    int64
+	changes []sched.Change
+	fault   error
+
+	live    map[sched.JobRef]*simJob
+	timers  simTimers
+	spare   []*simJob
+	endings map[int64]simEndings
+	ended   int
+}
+
+func newSimulation(w *Workload, scenario Scenario) *simulation {
+	s := &simulation{
+		workload: w, scenario: scenario, core: sched.New(), now: w.start, wake: simNever,
+		cluster: simCluster{hosts: map[string]int{}},
+		live:    map[sched.JobRef]*simJob{},
+		endings: map[int64]simEndings{},
+		result:  &Result{Origin: w.origin, Jobs: make([]JobResult, 0, w.size), Notes: map[string]int{}},
+	}
+	if w.trace != nil {
+		s.source = newTraceSource(w)
+	} else {
+		s.source = &recordedSource{events: w.events}
+	}
+	for id, endings := range w.earlier {
+		s.endings[id] = maps.Clone(endings)
+	}
+	s.configure(w.config)
+	return s
+}
+
+func (s *simulation) nextInstant() int64 {
+	next := s.source.nextTime()
+	if len(s.timers) > 0 {
+		next = min(next, s.timers[0].due)
+	}
+	switch {
+	case len(s.changes) > 0:
+		return s.now
+	case next == simNever && (len(s.live) == 0 || s.wake > s.hope+simPatience):
+		return simNever
+	}
+	return max(s.now, min(next, s.wake))
+}
+
+func (s *simulation) round(now int64) error {
+	if now > simHorizon {
+		return errors.New("the simulation would run past the year 2128; check the workload's times")
+	}
+	s.cluster.advance(now - s.now)
+	s.now = now
+	for len(s.timers) > 0 && s.timers[0].due <= now {
+		s.expire(heap.Pop(&s.timers).(*simJob))
+	}
+	if s.source.nextTime() <= now {
+		s.source.emit(s)
+	}
+	if s.fault != nil {
+		return s.fault
+	}
+	in := sched.Input{Now: now, Zone: s.zone, Changes: s.changes}
+	out, err := s.core.Round(in)
+	if err != nil {
+		return fmt.Errorf("simulating the round at %s: %w", time.Unix(0, now).Format(time.DateTime), err)
+	}
+	if s.scenario.Observe != nil {
+		s.scenario.Observe(s.core, in, out)
+	}
+	s.noteWake(in, out)
+	s.noteWarnings(out.Warnings)
+	s.changes = s.changes[:0]
+	for i := range out.Decisions {
+		s.carryOut(&out.Decisions[i])
+	}
+	return nil
+}
+
+func (s *simulation) noteWake(in sched.Input, out sched.Outcome) {
+	if len(in.Changes) > 0 {
+		s.hope = max(s.hope, s.now)
+	}
+	switch {
+	case out.Wake == 0:
+		s.wake = simNever
+	case out.Wake <= s.now && len(in.Changes) == 0 && len(out.Decisions) == 0:
+		s.wake = s.now + int64(time.Second) // The clock must move, or the simulation would not end.
+	default:
+		s.wake = out.Wake
+	}
+}
+
+func (s *simulation) noteWarnings(warnings []string) {
+	for _, warning := range warnings {
+		if len(s.result.Warnings) < simMaxWarnings && !slices.Contains(s.result.Warnings, warning) {
+			s.result.Warnings = append(s.result.Warnings, warning)
+		}
+	}
+}
+
+func (s *simulation) send(change sched.Change) { s.changes = append(s.changes, change) }
+
+func (s *simulation) reportProgress() {
+	if s.scenario.Progress != nil {
+		s.scenario.Progress(min(s.ended, s.workload.size), s.workload.size)
+	}
+}
+
+// conclude gives each job that is left its reason.
+func (s *simulation) conclude() *Result {
+	for ref, job := range s.live {
+		_, reason := s.core.Reason(ref)
+		s.result.Jobs[job.row].Stuck = reason
+	}
+	s.result.Policy = s.cluster.policy
+	s.result.Hosts, s.result.Slots = s.cluster.mostHosts, s.cluster.mostSlots
+	s.result.Utilisation = s.cluster.utilisation()
+	return s.result
+}

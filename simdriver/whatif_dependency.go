@@ -1,0 +1,71 @@
+package simdriver
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/myxce/xce/sched"
+)
+
+// simEndings holds how the elements of one job ended, by index. The core forgets ended jobs, so the
+// simulation must tell it again when one is named in a dependency.
+type simEndings map[int]simOutcome
+
+// remember keeps an ending, if a dependency or a revival will ask for it.
+func (s *simulation) remember(ref sched.JobRef, outcome simOutcome) {
+	if s.workload.recalled[ref.ID] {
+		setEnding(s.endings, ref, outcome)
+	}
+}
+
+func setEnding(endings map[int64]simEndings, ref sched.JobRef, outcome simOutcome) {
+	if endings[ref.ID] == nil {
+		endings[ref.ID] = simEndings{}
+	}
+	endings[ref.ID][ref.Index] = outcome
+}
+
+// sendJob submits a job, with the simulated ends of those that it depends on and of its own ended elements.
+func (s *simulation) sendJob(spec sched.Job) {
+	s.prepareFor(&spec)
+	s.send(spec)
+	if len(spec.Array) > 0 {
+		s.sendEndings(spec.ID)
+	}
+}
+
+func (s *simulation) prepareFor(spec *sched.Job) {
+	s.hope = max(s.hope, spec.Begin)
+	for _, id := range dependencyIDs(spec.Dependency) {
+		s.sendEndings(id)
+	}
+}
+
+func (s *simulation) sendEndings(id int64) {
+	byOutcome := map[simOutcome][]int{}
+	for _, index := range slices.Sorted(maps.Keys(s.endings[id])) {
+		outcome := s.endings[id][index]
+		byOutcome[outcome] = append(byOutcome[outcome], index)
+	}
+	byFirstIndex := func(a, b simOutcome) int { return cmp.Compare(byOutcome[a][0], byOutcome[b][0]) }
+	for _, outcome := range slices.SortedFunc(maps.Keys(byOutcome), byFirstIndex) {
+		ended := sched.Ended{ID: id, Done: outcome.done, ExitCode: outcome.exitCode}
+		if indices := byOutcome[outcome]; indices[0] != 0 {
+			ended.Indices = sched.Ranges(indices)
+		}
+		s.send(ended)
+	}
+}
+
+// dependencyIDs lists the jobs that a resolved dependency names. The core reports one that is malformed.
+func dependencyIDs(dependency string) []int64 {
+	if dependency == "" {
+		return nil
+	}
+	_, ids, _ := sched.ResolveDependency(dependency, func(string) ([]int64, error) {
+		return nil, errors.New("a resolved dependency has no names")
+	})
+	return ids
+}

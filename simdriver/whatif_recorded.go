@@ -1,0 +1,82 @@
+package simdriver
+
+import (
+	"time"
+
+	"github.com/myxce/xce/sched"
+)
+
+// simEvent is something that a recording shows to have come from outside the scheduler.
+type simEvent struct {
+	at    int64
+	apply func(*simulation)
+	// outage marks the events that a cluster's shutdown consists of.
+	outage bool
+}
+
+// recordedSource feeds the events of a recording.
+type recordedSource struct{ events []simEvent }
+
+func (r *recordedSource) nextTime() int64 {
+	if len(r.events) == 0 {
+		return simNever
+	}
+	return r.events[0].at
+}
+
+func (r *recordedSource) emit(s *simulation) {
+	for ; r.nextTime() <= s.now; r.events = r.events[1:] {
+		r.events[0].apply(s)
+	}
+}
+
+// submitRecorded brings in a job with the attempts that the recording shows. One from a checkpoint was
+// accepted in the past, so it is not admitted again.
+func (s *simulation) submitRecorded(job *harvestedJob, fromCheckpoint bool) {
+	spec := job.spec
+	if !s.cluster.queues[spec.Queue] {
+		s.result.Notes[noteMovedQueue] += len(job.elements)
+		spec.Queue = s.cluster.defaultQueue
+	}
+	var admission simAdmission
+	if !fromCheckpoint {
+		admission = s.admit(&spec)
+	}
+	for i := range job.elements {
+		element := &job.elements[i]
+		ref := sched.JobRef{ID: spec.ID, Index: element.index}
+		delete(s.endings[ref.ID], ref.Index)
+		s.arrive(simJob{ref: ref, attempt: element.attempts[0], later: element.attempts[1:], spec: &job.spec}, JobResult{
+			Job: ref, Name: spec.Name, User: spec.User, Queue: job.spec.Queue, Slots: max(1, spec.Slots),
+			Submit: s.workload.offset(job.submitted),
+		}, admission)
+	}
+	if admission.refusal == nil {
+		s.sendJob(spec)
+	}
+}
+
+// adopt takes over a job that was already on its hosts when the recording began.
+func (s *simulation) adopt(running sched.Running) {
+	job := s.live[running.Job]
+	if job == nil {
+		return
+	}
+	s.send(running)
+	s.place(job, running.Allocation, running.Started)
+	job.ran = running.Ran
+	if isProceeding(running) {
+		job.ran += time.Duration(s.now - running.Since)
+		s.proceed(job)
+	}
+}
+
+func isProceeding(running sched.Running) bool { return running.Suspended == "" && !running.Stopped }
+
+func (s *simulation) modify(change sched.Modify) {
+	if s.isLive(change.Job.ID) {
+		change.Job.Queue = s.queueFor(change.Job.Queue)
+		s.prepareFor(&change.Job)
+		s.send(change)
+	}
+}

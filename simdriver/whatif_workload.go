@@ -1,0 +1,185 @@
+package simdriver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/simdriver/workload"
+	"github.com/myxce/xce/wire/recording"
+)
+
+// simMaxHosts bounds Spread.
+const simMaxHosts = 1_000_000
+
+// Workload is a history of jobs and of their cluster, ready for any number of simulations, also at once.
+type Workload struct {
+	// Exactly one of these is set.
+	trace  *workload.Trace
+	events []simEvent
+
+	origin time.Time
+	start  int64
+	size   int
+	config sched.Config
+	hosts  []sched.Host
+	// arrays holds each array's indices, and recalled the jobs whose ends a later change refers to.
+	arrays   map[int64][]int
+	recalled map[int64]bool
+	// earlier holds the ends that came before a recording began.
+	earlier map[int64]simEndings
+	// dependencies holds the translated dependencies of a trace's jobs, by position.
+	dependencies map[int]string
+	typical      typicalRuns
+	warnings     []string
+}
+
+// OpenWorkload reads a recording (a folder or one segment), an SWF trace or an lsb.acct file.
+func OpenWorkload(ctx context.Context, path string) (*Workload, error) {
+	if isStream(path) {
+		return openTrace(path) // A look for a recording's header would use up the start of a pipe.
+	}
+	w, err := openRecorded(ctx, path)
+	if !errors.Is(err, recording.ErrNotRecording) || isFolder(path) {
+		return w, err
+	}
+	return openTrace(path)
+}
+
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func openTrace(path string) (*Workload, error) {
+	trace, err := workload.ReadFile(path)
+	if errors.Is(err, workload.ErrFormat) {
+		return nil, fmt.Errorf("%w (a workload is a recording, an SWF trace or an lsb.acct file)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return TraceWorkload(trace), nil
+}
+
+// TraceWorkload makes a workload of a trace, which must not change afterwards.
+func TraceWorkload(trace *workload.Trace) *Workload {
+	w := &Workload{trace: trace, origin: trace.Origin, size: len(trace.Jobs)}
+	if w.origin.IsZero() {
+		w.origin = time.Unix(0, 0).UTC()
+	}
+	w.start = w.origin.UnixNano()
+	if len(trace.Jobs) > 0 {
+		w.start += int64(trace.Jobs[0].Submit)
+	}
+	for _, host := range trace.Hosts {
+		w.hosts = append(w.hosts, traceHost(host.Name, host.Slots))
+	}
+	if trace.Format == workload.LSBAcct {
+		w.studyDetails()
+	}
+	return w
+}
+
+func traceHost(name string, slots int) sched.Host {
+	return sched.Host{Name: name, Slots: slots, Values: []resmgr.NameValue{{Name: "maxcpus", Value: resmgr.Int(int64(slots))}}}
+}
+
+// Spread returns a trace's workload with its slots shared as evenly as they go among n hosts, named from host1.
+func (w *Workload) Spread(n int) (*Workload, error) {
+	if w.trace == nil {
+		return nil, errors.New("a recording has hosts of its own: add or remove hosts in a configuration")
+	}
+	slots := 0
+	for _, host := range w.hosts {
+		slots += host.Slots
+	}
+	if n < 1 || n > min(slots, simMaxHosts) {
+		return nil, fmt.Errorf("the trace's %d processors can be spread over 1 to %d hosts", slots, min(slots, simMaxHosts))
+	}
+	spread := *w
+	spread.hosts = make([]sched.Host, n)
+	for i := range n {
+		spread.hosts[i] = traceHost("host"+strconv.Itoa(i+1), (slots+n-1-i)/n)
+	}
+	return &spread, nil
+}
+
+// Format is "recording", "swf" or "lsb.acct".
+func (w *Workload) Format() string {
+	if w.trace == nil {
+		return "recording"
+	}
+	return string(w.trace.Format)
+}
+
+// Len is the number of jobs, counting each element of an array.
+func (w *Workload) Len() int { return w.size }
+
+// Hosts lists the workload's hosts, each as it was last described.
+func (w *Workload) Hosts() []sched.Host { return slices.Clone(w.hosts) }
+
+// Dropped counts the records of a trace that were left out, by cause.
+func (w *Workload) Dropped() map[string]int {
+	dropped := map[string]int{}
+	if w.trace != nil {
+		maps.Copy(dropped, w.trace.Dropped)
+	}
+	return dropped
+}
+
+// Warnings names what is missing from a recording, such as a gap or a torn end.
+func (w *Workload) Warnings() []string { return slices.Clone(w.warnings) }
+
+// offset turns a time of the core's into one of the result's.
+func (w *Workload) offset(at int64) time.Duration { return time.Duration(at - w.origin.UnixNano()) }
+
+// typicalRuns holds the median observed run time of each queue and, under "", of all.
+type typicalRuns map[string]time.Duration
+
+// observedRuns gathers the run times that typicalRuns is made from.
+type observedRuns map[string][]time.Duration
+
+func (o observedRuns) add(queue string, run time.Duration) {
+	o[""] = append(o[""], run)
+	if queue != "" {
+		o[queue] = append(o[queue], run)
+	}
+}
+
+func (o observedRuns) typical() typicalRuns {
+	typical := typicalRuns{}
+	for queue, runs := range o {
+		slices.Sort(runs)
+		typical[queue] = median(runs)
+	}
+	return typical
+}
+
+// assume gives the run time of a job that was never seen to end by itself: what it was seen to run, and then
+// the median of its queue, within its run limit.
+func (t typicalRuns) assume(queue string, seen, limit time.Duration) time.Duration {
+	more, known := t[queue]
+	if !known {
+		more, known = t[""]
+	}
+	if !known {
+		more = time.Hour
+	}
+	if limit > 0 {
+		return max(seen, min(seen+more, limit))
+	}
+	return seen + more
+}
