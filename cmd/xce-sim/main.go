@@ -33,6 +33,8 @@ Examples:
 			verifyCommand(),
 			debugCommand(),
 			whyCommand(),
+			runCommand(),
+			compareCommand(),
 		},
 	}
 }

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/progress"
+	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/whatif"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/simdriver"
+)
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "simulate a workload, and print its waits and utilisation",
+		ArgsUsage: "WORKLOAD",
+		Description: `WORKLOAD is a recording, an SWF trace or an LSF lsb.acct file; the last two may be gzipped.
+Its jobs arrive when they did and run as long as they did, and the scheduler decides afresh.
+
+Examples:
+   xce-sim run --policy fcfs --hosts 16 --jobs-csv starts.csv trace.swf.gz
+   xce-sim run --config xce.yaml --report report.html lsb.acct`,
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "config", Usage: "try the configuration in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "policy", Usage: "use `POLICY`, whatever the configuration says: easy, fcfs or greedy"},
+			&cli.StringFlag{Name: "jobs-csv", Usage: "write each job's times to `FILE`", TakesFile: true},
+		}, whatIfFlags()...),
+		Action: runWhatIf,
+	}
+}
+
+func whatIfFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.IntFlag{Name: "hosts", Usage: "spread a trace's processors over `N` hosts", DefaultText: "the trace's own", Base: 10},
+		&cli.StringFlag{Name: "report", Usage: "write an HTML report to `FILE`", TakesFile: true},
+		&cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true},
+	}
+}
+
+func runWhatIf(c *cli.Context) error {
+	policies := []string{string(sched.Easy), string(sched.FCFS), string(sched.Greedy)}
+	if policy := c.String("policy"); c.IsSet("policy") && !slices.Contains(policies, policy) {
+		return cliutil.Usagef("--policy is easy, fcfs or greedy, not %q%s", policy, textui.DidYouMean(policy, policies))
+	}
+	if err := checkWhatIfArgs(c, c.String("config")); err != nil {
+		return err
+	}
+	trial, err := newTrial(c, c.String("config"))
+	if err != nil {
+		return err
+	}
+	trial.Policy = sched.Policy(c.String("policy"))
+	subject, err := openSubject(c)
+	if err != nil {
+		return err
+	}
+	outcome, err := runTrial(c, trial, subject)
+	if err != nil {
+		return err
+	}
+	if path := c.String("jobs-csv"); path != "" {
+		if err := writeJobsCSV(path, outcome); err != nil {
+			return err
+		}
+	}
+	return present(c, whatif.Summary{Subject: subject, Outcome: outcome})
+}
+
+// checkWhatIfArgs refuses, before a long run, an output that cannot be written or that would replace an input.
+func checkWhatIfArgs(c *cli.Context, configs ...string) error {
+	if err := cliutil.Args(c, 1, 1); err != nil {
+		return err
+	}
+	for _, flag := range []string{"jobs-csv", "report"} {
+		path := c.String(flag)
+		if path == "" {
+			continue
+		}
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return fmt.Errorf("--%s %s: %w", flag, path, err)
+		}
+		if slices.ContainsFunc(append(c.Args().Slice(), configs...), func(input string) bool { return sameFile(input, path) }) {
+			return cliutil.Usagef("--%s would overwrite %s, which is an input", flag, path)
+		}
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+}
+
+func newTrial(c *cli.Context, configPath string) (whatif.Trial, error) {
+	trial := whatif.Trial{Name: configPath, Charted: c.String("report") != ""}
+	if configPath == "" {
+		return trial, nil
+	}
+	var err error
+	if trial.Config, err = config.Load(configPath); err != nil {
+		return trial, err
+	}
+	warnAll(c, trial.Config.Warnings)
+	return trial, nil
+}
+
+func openSubject(c *cli.Context) (whatif.Subject, error) {
+	path := c.Args().First()
+	workload, err := simdriver.OpenWorkload(c.Context, path)
+	if err != nil {
+		return whatif.Subject{}, stopped(err)
+	}
+	warnAll(c, workload.Warnings())
+	if c.IsSet("hosts") {
+		if workload, err = workload.Spread(c.Int("hosts")); err != nil {
+			return whatif.Subject{}, cliutil.Usagef("--hosts %d: %w", c.Int("hosts"), err)
+		}
+	}
+	return whatif.Subject{Name: path, Workload: workload}, nil
+}
+
+func runTrial(c *cli.Context, trial whatif.Trial, subject whatif.Subject) (*whatif.Outcome, error) {
+	bar := progress.New(c.App.ErrWriter, "simulating "+trial.Name)
+	outcome, err := trial.Run(c.Context, subject, bar.Set)
+	bar.Close()
+	if err == nil {
+		warnAll(c, outcome.Cautions)
+	}
+	return outcome, stopped(err)
+}
+
+func warnAll(c *cli.Context, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(c.App.ErrWriter, "warning:", textui.Safe(warning))
+	}
+}
+
+func writeJobsCSV(path string, outcome *whatif.Outcome) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(outcome.WriteCSV(file), file.Close())
+}
+
+// findings is the result of run or compare.
+type findings interface {
+	WriteText(io.Writer) error
+	WriteJSON(io.Writer) error
+	Page() report.Page
+}
+
+func present(c *cli.Context, result findings) error {
+	if path := c.String("report"); path != "" {
+		if err := report.WriteFile(path, result.Page()); err != nil {
+			return err
+		}
+	}
+	if c.Bool("json") {
+		return result.WriteJSON(c.App.Writer)
+	}
+	return result.WriteText(c.App.Writer)
+}
