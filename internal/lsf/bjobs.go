@@ -14,9 +14,6 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// cleanPeriod is how long an ended job stays in bjobs -a. By id it is found for ever.
-const cleanPeriod = time.Hour
-
 func listJobs(c *call) error {
 	format, err := c.customFormat()
 	if err != nil {
@@ -30,7 +27,7 @@ func listJobs(c *call) error {
 		s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
 	}
 	if len(c.args) == 0 && !c.options.has("A") {
-		s.filter.EndedSince = time.Now().Add(-cleanPeriod)
+		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
 	}
 	jobs, missing, err := c.list(s)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/myxce/xce/internal/bsub"
 	"github.com/myxce/xce/internal/usercmd"
+	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -38,19 +39,18 @@ func submitJob(c *call) error {
 	return err
 }
 
-// refusals pairs words of XCE's messages with LSF's for the same cause, by which clients know not to try again.
-var refusals = []struct{ ours, theirs string }{
-	{"no such queue", "No such queue. "},
-	{"too many processors", "Too many processors requested. "},
-	{"rusage", "Error in rusage section. "},
-}
-
+// notSubmitted adds LSF's words for the cause of a refusal, by which clients know not to try again.
 func notSubmitted(err error) error {
 	verdict := "Job not submitted."
-	for _, r := range refusals {
-		if strings.Contains(err.Error(), r.ours) {
-			verdict = r.theirs + verdict
-			break
+	for _, cause := range []string{"No such queue", "Too many processors requested", "Error in rusage section"} {
+		if strings.Contains(err.Error(), strings.ToLower(cause)) {
+			verdict = cause + ". " + verdict
+		}
+	}
+	if fault, ok := errors.AsType[*resreq.SyntaxError](err); ok {
+		before := head(fault.Text, fault.Column-1)
+		if strings.LastIndex(before, "rusage") > strings.LastIndex(before, "]") {
+			verdict = "Error in rusage section. " + verdict
 		}
 	}
 	return fmt.Errorf("%w\n%s", err, verdict)

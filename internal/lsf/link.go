@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
@@ -57,7 +58,7 @@ func describeCluster(ctx context.Context, console usercmd.Console, stateDir stri
 	cluster, err := console.Connect(ctx, stateDir, client.DefaultPatience)
 	if errors.Is(err, wire.ErrNoCluster) {
 		console.Warn("no controller is running in " + stateDir + ", so lsf.conf describes a default cluster; link again once yours runs")
-		return wire.Cluster{Name: "xce", DefaultQueue: "normal"}, nil
+		return wire.Cluster{Name: "xce", DefaultQueue: "normal", CleanPeriod: time.Hour}, nil
 	}
 	if err != nil {
 		return wire.Cluster{}, err

@@ -42,7 +42,7 @@ func batchParameters(info wire.Cluster) []parameter {
 		{"DEFAULT_QUEUE", info.DefaultQueue},
 		{"RESOURCE_RESERVE_PER_TASK", yesOrNo(info.Config.ReservePerSlot)},
 		{"MAX_JOB_ARRAY_SIZE", strconv.Itoa(sched.MaxArraySize)},
-		{"CLEAN_PERIOD", strconv.Itoa(seconds(cleanPeriod))},
+		{"CLEAN_PERIOD", strconv.Itoa(seconds(info.CleanPeriod))},
 		{"ABS_RUNLIMIT", "Y"},
 	}
 }

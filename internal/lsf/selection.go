@@ -16,7 +16,8 @@ type selection struct {
 	// The controller's filter knows no groups or indices, so these narrow what it returns.
 	users, hosts []string
 	indices      []sched.Range
-	config       sched.Config
+	// cluster is not fetched when ids alone select, which is how most clients poll.
+	cluster wire.Cluster
 }
 
 // selection reads ids and -J -q -u -m -P. Without ids or -u, only the caller's jobs count.
@@ -35,7 +36,7 @@ func (c *call) selection(ids []string) (s selection, err error) {
 	if err != nil {
 		return s, err
 	}
-	s.config = info.Config
+	s.cluster = info
 	switch user := c.options["u"]; {
 	case user == "" && len(ids) == 0:
 		s.filter.User = info.Caller
@@ -55,11 +56,11 @@ func (c *call) selection(ids []string) (s selection, err error) {
 }
 
 func (s selection) admits(job wire.Job) bool {
-	onHost := func(p sched.Placement) bool { return s.config.HostsMatch(s.hosts, p.Host) }
+	onHost := func(p sched.Placement) bool { return s.cluster.Config.HostsMatch(s.hosts, p.Host) }
 	inRange := func(r sched.Range) bool {
 		return job.Index >= r.First && job.Index <= r.Last && (job.Index-r.First)%r.Step == 0
 	}
-	return (s.users == nil || s.config.UsersMatch(s.users, job.User)) &&
+	return (s.users == nil || s.cluster.Config.UsersMatch(s.users, job.User)) &&
 		(len(s.hosts) == 0 || slices.ContainsFunc(job.Allocation.Hosts, onHost)) &&
 		(s.indices == nil || slices.ContainsFunc(s.indices, inRange))
 }
