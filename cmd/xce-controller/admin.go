@@ -1,0 +1,172 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/controller"
+	"github.com/myxce/xce/internal/daemon"
+	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/wire/client"
+)
+
+// inDir makes the action of a command that takes --dir and from least to most arguments.
+func inDir(least, most int, action func(c *cli.Context, dir string) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := cliutil.Args(c, least, most); err != nil {
+			return err
+		}
+		dir, err := cliutil.Dir(c)
+		if err != nil {
+			return err
+		}
+		return action(c, dir)
+	}
+}
+
+// onCluster is inDir for a command that needs a running cluster.
+func onCluster(least, most int, action func(c *cli.Context, cluster *client.Client) error) cli.ActionFunc {
+	return inDir(least, most, func(c *cli.Context, dir string) error {
+		cluster, err := client.Dial(c.Context, dir, client.OnOutage(func(notice error) { fmt.Fprintln(c.App.ErrWriter, notice) }))
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		return action(c, cluster)
+	})
+}
+
+func tokenCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "token",
+		Usage: "print a token with which other machines can join",
+		Description: `A token is a secret. It admits any number of machines until it expires, and each needs it only once.
+
+Examples:
+   xce-worker --join head1:7700 --token "$(ssh head1 xce-controller token --dir /var/lib/xce)"
+   xce-controller token --dir /var/lib/xce --controller --lifetime 10m`,
+		Flags: []cli.Flag{
+			cliutil.DirFlag(),
+			&cli.BoolFlag{Name: "controller", Usage: "admit controllers, which get the cluster's keys, in place of workers", DisableDefaultText: true},
+			&cli.DurationFlag{Name: "lifetime", Usage: "let the token last for `DURATION`", Value: pki.DefaultTokenLifetime},
+		},
+		Action: inDir(0, 0, func(c *cli.Context, dir string) error {
+			if c.Duration("lifetime") <= 0 {
+				return cliutil.Usagef("--lifetime must be positive")
+			}
+			kind := pki.Host
+			if c.Bool("controller") {
+				kind = pki.Controller
+			}
+			token, err := controller.Token(dir, kind, c.Duration("lifetime"))
+			if err == nil {
+				_, err = fmt.Fprintln(c.App.Writer, token)
+			}
+			return err
+		}),
+	}
+}
+
+func hostCommand() *cli.Command {
+	command := func(verb wire.HostVerb, usage, done string) *cli.Command {
+		return &cli.Command{
+			Name: string(verb), Usage: usage, ArgsUsage: "NAME...", Flags: []cli.Flag{cliutil.DirFlag()},
+			Action: onCluster(1, -1, func(c *cli.Context, cluster *client.Client) error {
+				for _, name := range c.Args().Slice() {
+					if err := cluster.ControlHost(c.Context, verb, name, ""); err != nil {
+						return err
+					}
+					fmt.Fprintf(c.App.Writer, "Host <%s> is %s.\n", name, done)
+				}
+				return nil
+			}),
+		}
+	}
+	return &cli.Command{
+		Name:  "host",
+		Usage: "revoke or remove a host",
+		Description: `Such a host can enrol again only with a token that is made afterwards.
+
+Examples:
+   xce-controller host revoke --dir /var/lib/xce node7
+   xce-controller host remove --dir /var/lib/xce node7 node8`,
+		Subcommands: []*cli.Command{
+			command(wire.RevokeHost, "refuse a host's certificate, and end its connections", "revoked"),
+			command(wire.RemoveHost, "revoke a host and forget it; its jobs are lost", "removed"),
+		},
+	}
+}
+
+func peersCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "peers",
+		Usage: "list the cluster's controllers, or remove one",
+		Description: `Examples:
+   xce-controller peers --dir /var/lib/xce
+   xce-controller peers --dir /var/lib/xce remove head3:7700`,
+		ArgsUsage: "[remove ID|ADDRESS]",
+		Flags:     []cli.Flag{cliutil.DirFlag()},
+		Action: func(c *cli.Context) error {
+			if c.Args().First() == "remove" {
+				return onCluster(2, 2, removePeer)(c)
+			}
+			return onCluster(0, 0, listPeers)(c)
+		},
+	}
+}
+
+func listPeers(c *cli.Context, cluster *client.Client) error {
+	peers, err := cluster.Peers(c.Context)
+	if err != nil {
+		return err
+	}
+	table := textui.NewTable("ID", "ADDRESS", "ROLE")
+	for _, peer := range peers {
+		role := "follower"
+		if peer.Leader {
+			role = "leader"
+		}
+		table.Row(peer.Name, peer.Address, role)
+	}
+	return table.Write(c.App.Writer)
+}
+
+func removePeer(c *cli.Context, cluster *client.Client) error {
+	if err := cluster.RemovePeer(c.Context, c.Args().Get(1)); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(c.App.Writer, "Controller <%s> is removed.\n", c.Args().Get(1))
+	return err
+}
+
+func backupCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "backup",
+		Usage:     "copy a cluster's state, running or not, to a file",
+		ArgsUsage: "FILE",
+		Description: `The file holds the cluster's keys and every user's scripts and environments. Keep it private.
+
+Example:
+   xce-controller backup --dir /var/lib/xce /backup/xce.bak`,
+		Flags:  []cli.Flag{cliutil.DirFlag()},
+		Action: inDir(1, 1, func(c *cli.Context, dir string) error { return daemon.Backup(c.Context, dir, c.Args().First()) }),
+	}
+}
+
+func restoreCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "restore",
+		Usage:     "give a directory without state that of a backup",
+		ArgsUsage: "FILE",
+		Description: `The result is a cluster of one controller. Start it with serve.
+
+Example:
+   xce-controller restore --dir /var/lib/xce /backup/xce.bak`,
+		Flags:  []cli.Flag{cliutil.DirFlag()},
+		Action: inDir(1, 1, func(c *cli.Context, dir string) error { return daemon.Restore(dir, c.Args().First()) }),
+	}
+}

@@ -1,0 +1,35 @@
+// Xce-controller runs the controller of an XCE cluster, and looks after its directory.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/myxce/xce/internal/cliutil"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := cliutil.Run(ctx, newApp(), os.Args)
+	stop()
+	os.Exit(code)
+}
+
+func newApp() *cli.App {
+	return &cli.App{
+		Name:  "xce-controller",
+		Usage: "run the controller of an XCE cluster",
+		Description: `Examples:
+   xce-controller run examples/jobs/*.lsf
+   xce-controller check --config xce.yaml
+   xce-controller serve --config xce.yaml --dir /var/lib/xce --listen :7700`,
+		Commands: []*cli.Command{
+			runCommand(), serveCommand(), checkCommand(), tokenCommand(),
+			hostCommand(), peersCommand(), backupCommand(), restoreCommand(),
+		},
+	}
+}

@@ -1,0 +1,222 @@
+package controller
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"time"
+
+	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/wire"
+)
+
+const (
+	// helloTimeout is how long a connection may take to say who it is. It allows for a whole farm at once.
+	helloTimeout = 30 * time.Second
+	// leaderWait is how long a connection is kept waiting for an election before it is told to try again.
+	leaderWait = time.Second
+)
+
+// visitor is a connection that has said hello and awaits the answer.
+type visitor struct {
+	net.Conn
+	hello rpc.Hello
+	// local is the user at the other end of a Unix socket. Over TLS it is nil, and certified says who is there.
+	local     *rpc.Caller
+	certified pki.Identity
+}
+
+func (v visitor) endpoint() string {
+	if v.local != nil {
+		return "the local socket"
+	}
+	return v.RemoteAddr().String()
+}
+
+// welcome accepts the visitor, who from now on may take any time.
+func (v visitor) welcome() error {
+	if err := rpc.Answer(v, v.hello, rpc.Welcome{}); err != nil {
+		return err
+	}
+	return v.SetDeadline(time.Time{})
+}
+
+// refuse tells the visitor why not, and returns that.
+func (v visitor) refuse(why error) error {
+	_ = rpc.Answer(v, v.hello, rpc.Welcome{Err: refusal(why)}) // the connection is closed either way
+	return why
+}
+
+// accept serves each connection on its own goroutine, until ctx ends.
+func (c *Controller) accept(ctx context.Context, listener net.Listener) {
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	for {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			c.log.Error("cannot accept a connection", "error", err)
+			sleep(ctx, time.Second) // out of descriptors, most likely
+			continue
+		}
+		go func() {
+			if err := c.serve(ctx, conn); worthLogging(err) && ctx.Err() == nil {
+				c.log.Warn("closed a connection", "from", conn.RemoteAddr().String(), "error", err)
+			}
+		}()
+	}
+}
+
+// worthLogging leaves out the ordinary ways in which a connection ends.
+func worthLogging(err error) bool {
+	_, broken := errors.AsType[*os.SyscallError](err)
+	return err != nil && !broken && !errors.Is(err, io.EOF) && !errors.Is(err, net.ErrClosed) &&
+		!errors.Is(err, context.Canceled) && !errors.Is(err, wire.ErrUnavailable)
+}
+
+func (c *Controller) serve(ctx context.Context, conn net.Conn) error {
+	v, err := c.identify(conn)
+	if err == nil && v.hello.Role == rpc.RoleRaft {
+		if err = v.welcome(); err == nil {
+			c.network.peers.deliver(v.Conn)
+			return nil
+		}
+	}
+	defer conn.Close()
+	if err != nil {
+		return err
+	}
+	t, leader := c.findLeader(ctx)
+	switch {
+	case t != nil:
+		defer context.AfterFunc(t.ctx, func() { conn.Close() })()
+		return t.serve(v)
+	case leader == "":
+		return v.refuse(wire.ErrUnavailable.Errorf("no controller leads at present"))
+	case v.local != nil:
+		return c.forward(ctx, v, leader)
+	}
+	return rpc.Answer(v, v.hello, rpc.Welcome{Err: wire.ErrUnavailable.Errorf("the leader is %s", leader), Leader: leader})
+}
+
+// identify learns who is there from the kernel or from TLS, reads the hello, and checks that the two go together.
+func (c *Controller) identify(conn net.Conn) (v visitor, err error) {
+	if err := conn.SetDeadline(time.Now().Add(helloTimeout)); err != nil {
+		return v, err
+	}
+	if unix, ok := conn.(*net.UnixConn); ok {
+		user, err := rpc.PeerCaller(unix)
+		if err != nil {
+			return v, err
+		}
+		v.Conn, v.local = conn, &user
+	} else {
+		secure := tls.Server(conn, c.network.credentials.Load().server)
+		if err := secure.Handshake(); err != nil {
+			return v, err
+		}
+		v.Conn, v.certified = secure, pki.Peer(secure.ConnectionState())
+	}
+	if v.hello, err = rpc.ReadHello(v); err != nil {
+		return v, err
+	}
+	if err := v.checkRole(); err != nil {
+		return v, v.refuse(err)
+	}
+	return v, nil
+}
+
+// checkRole says whether the visitor is of a kind that may play its role. The leader checks a host's name.
+func (v visitor) checkRole() error {
+	var allowed bool
+	switch v.hello.Role {
+	case rpc.RoleClient:
+		allowed = v.local != nil
+	case rpc.RoleAgent, rpc.RoleRelay, rpc.RoleStream:
+		if v.local != nil && !ownsController(v.local.UID) {
+			return wire.ErrDenied.Errorf("a worker on the controller's socket must run as root or as the controller's user")
+		}
+		allowed = v.local != nil || v.certified.Kind != 0
+	case rpc.RoleEnrol:
+		allowed = v.local == nil
+	case rpc.RoleRaft, rpc.RolePeer:
+		allowed = v.certified.Kind == pki.Controller
+	}
+	if !allowed {
+		return wire.ErrDenied.Errorf("this connection may not act as %.40q", v.hello.Role)
+	}
+	return nil
+}
+
+// findLeader returns this controller's term, or the address of another that leads, or after a while neither.
+func (c *Controller) findLeader(ctx context.Context) (*term, string) {
+	for deadline := time.Now().Add(leaderWait); ctx.Err() == nil && time.Now().Before(deadline); {
+		t, begun := c.leading()
+		if t != nil {
+			return t, ""
+		}
+		if leader := c.store.Leader(); leader != "" && c.network.isOther(leader) {
+			return nil, leader
+		}
+		select {
+		case <-begun:
+		case <-time.After(leaderCheck):
+		}
+	}
+	return nil, ""
+}
+
+// serve answers the hello and serves the connection to its end.
+func (t *term) serve(v visitor) error {
+	if v.certified.Kind == pki.Host && v.hello.Role != rpc.RoleEnrol {
+		// Enlisting comes first, so that a revocation either finds the connection or is found by it.
+		defer t.certified.enlist(v.hello.Host, v)()
+		if err := t.store.HostRecord(v.hello.Host).Admit(v.hello.Host, v.certified); err != nil {
+			return v.refuse(wire.ErrDenied.Errorf("%v", err))
+		}
+	}
+	switch v.hello.Role {
+	case rpc.RoleClient:
+		return t.serveClient(v, caller{Caller: *v.local, host: t.hostname, direct: true})
+	case rpc.RoleRelay:
+		return t.serveRelay(v)
+	case rpc.RoleAgent:
+		return t.serveAgent(v)
+	case rpc.RoleStream:
+		return t.streams.arrive(v)
+	case rpc.RolePeer:
+		return t.addPeer(v)
+	}
+	if err := rpc.Answer(v, v.hello, rpc.Welcome{}); err != nil {
+		return err
+	}
+	return t.network.credentials.Load().authority.ServeEnrolment(v, v.certified, t.store)
+}
+
+// serveRelay serves a user for whom a worker or another controller vouches.
+func (t *term) serveRelay(v visitor) (err error) {
+	who := caller{Caller: v.hello.Caller, host: v.hello.Host, direct: v.hello.Direct && v.certified.Kind == pki.Controller}
+	if err := rpc.Answer(v, v.hello, rpc.Welcome{}); err != nil {
+		return err
+	}
+	if v.hello, err = rpc.ReadHello(v); err != nil {
+		return err
+	}
+	if v.hello.Role != rpc.RoleClient {
+		return v.refuse(wire.ErrDenied.Errorf("a worker's socket is for users: join a controller instead"))
+	}
+	return t.serveClient(v, who)
+}
+
+// sleep waits for d or the end of ctx.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,44 @@
+package controller
+
+import (
+	"context"
+	"time"
+
+	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/wire"
+)
+
+// leaderCheck is how often a follower with a visitor looks for a new leader.
+const leaderCheck = 100 * time.Millisecond
+
+// forward joins a visitor on a follower's socket to the leader, for as long as that one leads.
+func (c *Controller) forward(ctx context.Context, v visitor, leader string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		// A leader that is cut off closes no connection, so only the store can tell.
+		for ctx.Err() == nil && c.store.Leader() == leader {
+			sleep(ctx, leaderCheck)
+		}
+		stop()
+	}()
+	hello := v.hello
+	hello.Direct = false
+	hellos := []rpc.Hello{hello}
+	if hello.Role == rpc.RoleClient {
+		hellos = []rpc.Hello{{Role: rpc.RoleRelay, Host: c.hostname, Caller: *v.local, Direct: true}, hello}
+	}
+	upstream, _, err := dial(ctx, leader, c.network.credentials.Load().client, hellos...)
+	if err != nil {
+		if refusal(err).Code == wire.ErrInternal {
+			err = wire.ErrUnavailable.Errorf("cannot reach the leader at %s: %v", leader, err)
+		}
+		return v.refuse(err)
+	}
+	context.AfterFunc(ctx, func() { upstream.Close(); v.Close() })
+	if err := v.welcome(); err != nil {
+		return err
+	}
+	rpc.Splice(v, upstream)
+	return nil
+}

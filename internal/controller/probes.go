@@ -1,0 +1,82 @@
+package controller
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/probe"
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+)
+
+func probeSpec(p config.Probe) agentproto.Probe {
+	return agentproto.Probe{Command: p.Command, Resources: p.Resources, Interval: p.Interval}
+}
+
+// poolProbe is a running command that reports the values of a shared pool.
+type poolProbe struct {
+	*probe.Probe
+	config config.Probe
+}
+
+// runProbes runs the pools' commands for the length of the term, and passes on what they report.
+func (t *term) runProbes() {
+	reported := make(chan struct{}, 1)
+	probes := t.adjustProbes(nil, reported)
+	var sent []string
+	for {
+		select {
+		case <-t.reprobe:
+			probes = t.adjustProbes(probes, reported)
+		case <-reported:
+		case <-t.ctx.Done():
+			for _, p := range probes {
+				p.Stop()
+			}
+			return
+		}
+		sent = t.sendPoolLoads(probes, sent)
+	}
+}
+
+// adjustProbes starts and stops commands to suit the configuration. One that is unchanged keeps its values.
+func (t *term) adjustProbes(old []poolProbe, reported chan struct{}) (probes []poolProbe) {
+	settings := t.config()
+	for _, wanted := range settings.Probes {
+		i := slices.IndexFunc(old, func(p poolProbe) bool { return reflect.DeepEqual(p.config, wanted) })
+		if i >= 0 {
+			probes, old = append(probes, old[i]), slices.Delete(old, i, i+1)
+		} else if wanted.Pool != "" {
+			running := probe.Start(probeSpec(wanted), settings.Sched.Resources, t.log, func() { nudge(reported) })
+			probes = append(probes, poolProbe{running, wanted})
+		}
+	}
+	for _, p := range old {
+		p.Stop()
+	}
+	return probes
+}
+
+// sendPoolLoads sends the values of each pool that has a command or had one before, and returns those that have.
+func (t *term) sendPoolLoads(probes []poolProbe, before []string) (probed []string) {
+	var changes []sched.Change
+	for _, pool := range t.config().Sched.Pools {
+		var values []resmgr.NameValue
+		for _, p := range probes {
+			if p.config.Pool == pool.Name {
+				values, probed = append(values, p.Values()...), append(probed, pool.Name)
+			}
+		}
+		if slices.Contains(probed, pool.Name) || slices.Contains(before, pool.Name) {
+			changes = append(changes, sched.Load{Pool: pool.Name, Values: values})
+		}
+	}
+	if len(changes) > 0 {
+		t.fleet.mu.Lock() // so that values never overtake the definitions that observe is sending
+		defer t.fleet.mu.Unlock()
+		t.driver.Send(changes...)
+	}
+	return probed
+}

@@ -1,0 +1,135 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/version"
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/workermgr"
+)
+
+const (
+	hostsPerReply = 2_000
+	// hostsPerLook is how many hosts are read between two rounds of the scheduler.
+	hostsPerLook = 100
+)
+
+func (t *term) cluster(_ context.Context, c call) (rpc.Reply, error) {
+	settings := t.config()
+	queues := settings.Sched.Queues
+	byDefault := max(0, slices.IndexFunc(queues, func(q sched.Queue) bool { return q.Default }))
+	return rpc.Reply{Cluster: &wire.Cluster{
+		Name: settings.Cluster, Version: version.String(), Leader: t.hostname, Started: t.began,
+		ConfigFile: settings.File, Config: settings.Sched, DefaultQueue: queues[byDefault].Name,
+		MemoryUnit: settings.Sched.MemoryUnit, Admins: settings.Admins, MaxPendingPerUser: settings.MaxPendingPerUser,
+		CleanPeriod: settings.CleanPeriod, Caller: c.who.User, CallerIsAdmin: t.isAdmin(c.who),
+	}}, nil
+}
+
+// listHosts returns a page of the hosts whose names follow c.Name.
+func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err error) {
+	hosts := t.fleet.table.Hosts()
+	hosts = hosts[sort.Search(len(hosts), func(i int) bool { return hosts[i].Name > c.Name }):]
+	if reply.More = len(hosts) > hostsPerReply; reply.More {
+		hosts = hosts[:hostsPerReply]
+	}
+	for batch := range slices.Chunk(hosts, hostsPerLook) {
+		err := t.inspect(ctx, func(core *sched.Core) {
+			for _, host := range batch {
+				reply.Hosts = append(reply.Hosts, describeHost(core, host))
+			}
+		})
+		if err != nil {
+			return reply, err
+		}
+	}
+	return reply, nil
+}
+
+// describeHost joins what the table knows of a host with the scheduler's accounts. Values go by name.
+func describeHost(core *sched.Core, host workermgr.Host) wire.Host {
+	status, known := core.Host(host.Name)
+	if !known || host.Status.Has(workermgr.Unavail) {
+		status.Status = "unavail"
+	}
+	described := wire.Host{
+		Name: host.Name, Status: status.Status, Comment: host.Comment, Hidden: host.Status.Has(workermgr.Hidden),
+		Slots: host.Slots, SlotsUsed: status.SlotsUsed, Resources: status.Resources,
+		DispatchWindow: host.DispatchWindow, Thresholds: host.Thresholds,
+	}
+	values := slices.Concat(host.Values, host.Load)
+	slices.SortStableFunc(values, func(a, b resmgr.NameValue) int { return strings.Compare(a.Name, b.Name) })
+	described.Values = slices.CompactFunc(values, func(a, b resmgr.NameValue) bool { return a.Name == b.Name })
+	for _, ref := range status.Jobs {
+		job, _ := core.Job(ref)
+		count := &described.RunningSlots
+		switch wire.State(job.State) {
+		case wire.SystemSuspended:
+			count = &described.SystemSuspendedSlots
+		case wire.UserSuspended:
+			count = &described.UserSuspendedSlots
+		}
+		for _, placement := range job.Allocation.Hosts {
+			if placement.Host == host.Name {
+				*count += placement.Slots
+			}
+		}
+	}
+	return described
+}
+
+func (t *term) listQueues(ctx context.Context, _ call) (reply rpc.Reply, err error) {
+	err = t.inspect(ctx, func(core *sched.Core) { reply.Queues = core.Queues() })
+	return reply, err
+}
+
+func (t *term) listLimits(ctx context.Context, _ call) (reply rpc.Reply, err error) {
+	err = t.inspect(ctx, func(core *sched.Core) { reply.Limits = core.Limits() })
+	return reply, err
+}
+
+func (t *term) listUsers(context.Context, call) (rpc.Reply, error) {
+	return rpc.Reply{Users: t.store.Users()}, nil
+}
+
+func (t *term) listPeers(context.Context, call) (reply rpc.Reply, err error) {
+	for _, peer := range t.store.Peers() {
+		reply.Peers = append(reply.Peers, wire.Peer{Name: peer.ID, Address: peer.Address, Leader: peer.Leader})
+	}
+	return reply, nil
+}
+
+func (t *term) listResources(ctx context.Context, _ call) (reply rpc.Reply, err error) {
+	var settings sched.Config
+	var accounts []sched.PoolStatus
+	if err := t.inspect(ctx, func(core *sched.Core) { settings, accounts = core.Config(), core.Pools() }); err != nil {
+		return reply, err
+	}
+	catalog, err := resmgr.NewCatalog(settings.Resources...)
+	if err != nil {
+		return reply, err
+	}
+	hostsOf := map[string][]string{}
+	for _, pool := range settings.Pools {
+		hostsOf[pool.Name] = pool.Hosts
+	}
+	pools := map[string][]wire.Pool{}
+	for _, pool := range accounts {
+		for _, use := range pool.Resources {
+			pools[use.Resource] = append(pools[use.Resource], wire.Pool{Name: pool.Name, Hosts: hostsOf[pool.Name], Use: use})
+		}
+	}
+	for i := range resmgr.Index(catalog.Len()) {
+		definition := catalog.Definition(i)
+		_, builtin := resmgr.Builtin(definition.Name)
+		reply.Resources = append(reply.Resources, wire.Resource{Definition: definition, Builtin: builtin, Pools: pools[definition.Name]})
+	}
+	slices.SortFunc(reply.Resources, func(a, b wire.Resource) int { return strings.Compare(a.Definition.Name, b.Definition.Name) })
+	return reply, nil
+}

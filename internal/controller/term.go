@@ -1,0 +1,167 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/exp/slog"
+
+	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/sched/driver"
+	"github.com/myxce/xce/wire/recording"
+)
+
+// roundBudget bounds a round, and with it the time that a request may wait for the scheduler.
+const roundBudget = 2_000
+
+// term is one spell of leadership.
+type term struct {
+	store      *store.Store
+	network    *network
+	clients    *connectionCount
+	log        *slog.Logger
+	hostname   string
+	configFile string
+	began      time.Time
+
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	settings atomic.Pointer[config.Config]
+	// unstored means that the term began with a configuration that the store lacks.
+	unstored bool
+	reloadMu sync.Mutex
+
+	driver   *driver.Driver
+	recorder *recording.Writer
+	fleet    *fleet
+	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
+	reprobe   chan struct{}
+	scanTurns chan struct{}
+	deadlines deadlines
+	streams   streams
+	waiters   registry[int64, waiter]
+	watchers  registry[struct{}, *watcher]
+	tasks     registry[sched.JobRef, task]
+	// certified holds the connections of each host that has shown a certificate.
+	certified registry[string, visitor]
+}
+
+// newTerm builds a scheduler from the store's state, and starts it.
+func (c *Controller) newTerm(ctx context.Context, state *store.View) (*term, error) {
+	settings, unstored, err := c.chooseConfig(state)
+	if err != nil {
+		return nil, err
+	}
+	t := &term{
+		store: c.store, network: c.network, clients: &c.clients, log: c.log, hostname: c.hostname,
+		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored,
+		reprobe: make(chan struct{}, 1), scanTurns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4)),
+	}
+	t.settings.Store(settings)
+	if t.fleet, err = newFleet(t); err != nil {
+		return nil, err
+	}
+	t.ctx, t.cancel = context.WithCancel(ctx)
+	t.fleet.mu.Lock() // the timers that restore sets must not find the term half built
+	defer t.fleet.mu.Unlock()
+	core := t.restoreCore(state, t.fleet.restore(state.Hosts()))
+	options := driver.Options{Budget: roundBudget, Logger: t.log, Decided: t.decided}
+	recordingOptions := recording.Options{MaxBytes: settings.RecordingMaxBytes, Logger: t.log}
+	if t.recorder, err = recording.NewWriter(RecordingDir(c.options.Dir), recordingOptions); err == nil {
+		options.Recorder = t.recorder
+	} else {
+		t.log.Error("scheduling without a recording", "error", err)
+	}
+	t.driver = driver.New(core, options)
+	t.running.Go(func() {
+		if err := t.driver.Run(t.ctx); t.ctx.Err() == nil {
+			c.fail(fmt.Errorf("the scheduler failed: %w", err))
+		}
+	})
+	t.running.Go(t.runProbes)
+	t.running.Go(t.findDeadlines)
+	return t, nil
+}
+
+// chooseConfig returns the configuration that a term begins with, and whether the store lacks it.
+// One of several controllers does not impose its file, or the configuration would change with the leader.
+func (c *Controller) chooseConfig(state *store.View) (settings *config.Config, unstored bool, err error) {
+	stored, found := state.Config()
+	own := c.options.Config
+	switch {
+	case !found:
+		return cmp.Or(own, config.Default()), true, nil
+	case own == nil:
+		if stored.File != "" {
+			c.log.Info("keeping the stored configuration", "file", stored.File)
+		}
+	case !c.hasLed && len(c.store.Peers()) <= 1:
+		return own, storable(own) != stored, nil
+	case string(own.Source) != stored.Text:
+		c.log.Warn("the configuration in force is not the one that this controller started with; `xce reload` reads the file", "file", own.File)
+	}
+	if settings, err = config.Parse(stored.File, []byte(stored.Text)); err != nil {
+		return nil, false, fmt.Errorf("the stored configuration is not valid for this release; give a new one with --config:\n%w", err)
+	}
+	return settings, false, nil
+}
+
+func (t *term) restoreCore(state *store.View, hosts []sched.Change) *sched.Core {
+	now := time.Now()
+	_, zone := now.Zone()
+	core, warnings := sched.Restore(sched.Checkpoint{
+		Now: max(now.UnixNano(), state.Now()), Zone: zone,
+		Changes: func(yield func(sched.Change) bool) {
+			for _, change := range append([]sched.Change{t.config().Sched}, hosts...) {
+				if !yield(change) {
+					return
+				}
+			}
+			state.Changes()(yield)
+		},
+	})
+	for _, warning := range warnings {
+		t.log.Warn(warning)
+	}
+	return core
+}
+
+func (t *term) decided(in sched.Input, out sched.Outcome) {
+	if len(out.Decisions) > 0 {
+		t.store.Decide(in.Now, out.Decisions)
+	}
+}
+
+func (t *term) config() *config.Config { return t.settings.Load() }
+
+// inspect reads the scheduler once it has seen every change made so far, so that a client reads its own writes.
+func (t *term) inspect(ctx context.Context, read func(*sched.Core)) error {
+	if err := t.driver.Sync(ctx); err != nil {
+		return err
+	}
+	t.driver.Inspect(read)
+	return nil
+}
+
+// end closes the term's connections, stops the scheduler and completes the recording.
+func (t *term) end() {
+	t.cancel()
+	t.running.Wait()
+	t.fleet.stop()
+	t.deadlines.stop()
+	if t.recorder == nil {
+		return
+	}
+	if err := t.recorder.Close(); err != nil {
+		t.log.Error("the recording is incomplete", "error", err)
+	}
+}

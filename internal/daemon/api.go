@@ -1,0 +1,49 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/myxce/xce/internal/apiserver"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/wire/client"
+)
+
+// apiPatience is how long a request to the API server waits out an election.
+const apiPatience = 5 * time.Second
+
+// serveAPI feeds the API server through the controller's own socket, so that a follower's shows the leader's state.
+func serveAPI(ctx context.Context, api *apiserver.Server, dir string) error {
+	for {
+		cluster, err := client.Dial(ctx, dir, client.WithPatience(apiPatience))
+		if err == nil {
+			defer cluster.Close()
+			return api.Serve(ctx, publicSource{cluster})
+		}
+		if !errors.Is(err, wire.ErrUnavailable) {
+			return err
+		}
+	}
+}
+
+// publicSource sees what a stranger may, though it connects as the controller's own user.
+type publicSource struct{ *client.Client }
+
+func (s publicSource) Page(ctx context.Context, filter wire.Filter, after sched.JobRef, limit int) (wire.Page, error) {
+	filter.Public = true
+	return s.Client.Page(ctx, filter, after, limit)
+}
+
+func (s publicSource) Job(ctx context.Context, ref sched.JobRef) (wire.Job, error) {
+	job, err := s.Client.Job(ctx, ref)
+	if err != nil {
+		return job, err
+	}
+	page, err := s.Page(ctx, wire.Filter{Jobs: []sched.JobRef{ref}, History: true}, sched.JobRef{}, 1)
+	if len(page.Jobs) == 0 {
+		return wire.Job{}, err
+	}
+	return page.Jobs[0], err
+}
