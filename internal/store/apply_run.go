@@ -30,6 +30,7 @@ func (c decide) apply(s *state) result {
 			e.dispatch(c.Now, d.Allocation)
 		case e != nil && e.Phase == active:
 			e.obey(c.Now, d)
+			e.confirm()
 		}
 	}
 	return result{}
@@ -49,21 +50,31 @@ func (e *element) dispatch(now int64, allocation sched.Allocation) {
 		return
 	}
 	e.Allocation = allocation
-	if h := s.host(e.host()); e.Stopped || h == nil || h.Silent {
+	if e.Stopped || len(allocation.Hosts) == 0 || slices.ContainsFunc(allocation.Hosts, s.isAway) {
 		s.tell(sched.Requeue{Job: e.ref()})
 		return
 	}
 	e.Phase, e.Started, e.Since = active, now, now
 	e.Attempt++
-	if e.job.extra.Revived {
-		// The decision may date from before the job ended, in which case the scheduler has forgotten it.
-		s.tell(e.running())
-	}
+	e.confirm()
 	text := "dispatched to " + e.host()
 	if others := len(allocation.Hosts) - 1; others > 0 {
 		text += " and " + strconv.Itoa(others) + " more"
 	}
 	e.save(OrderStart, text)
+}
+
+func (s *state) isAway(p sched.Placement) bool {
+	h := s.host(p.Host)
+	return h == nil || h.Silent
+}
+
+// confirm repeats a decision about a job that has ended and been requeued. The decision may date from before
+// that end, in which case the scheduler has forgotten it.
+func (e *element) confirm() {
+	if e.job.extra.Revived {
+		e.s.tell(e.running())
+	}
 }
 
 func (e *element) obey(now int64, d sched.Decision) {
@@ -74,6 +85,7 @@ func (e *element) obey(now int64, d sched.Decision) {
 			order = OrderKill
 			e.Fate, e.Reason, e.Message = fateYield, "TERM_PREEMPT", "requeued to make way for job "+d.By.String()
 		}
+		e.setSuspension(now, sched.CausePreempted, e.Stopped)
 		e.save(order, "preempted by job "+d.By.String())
 	case d.Kind == sched.Preempt:
 		e.save(e.setSuspension(now, sched.CausePreempted, e.Stopped), "preempted by job "+d.By.String())

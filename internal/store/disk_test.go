@@ -127,10 +127,14 @@ func TestRefusedJobDoesNotAppearAfterARestart(t *testing.T) {
 		}
 		return nil
 	}})
-	f.submit(wire.Submission{})
+	submit := func(key string) error {
+		_, err := f.Submit(t.Context(), key, specOf("ann", wire.Submission{}), 0)
+		return err
+	}
+	must(t, submit("accepted"))
 	failing.Store(true)
-	_, err := f.Submit(t.Context(), "", specOf("ann", wire.Submission{}), 0)
-	refused(t, err, wire.ErrStorage)
+	refused(t, submit("refused"), wire.ErrStorage)
+	must(t, submit("accepted"))
 	f.stop()
 	failing.Store(false)
 	same(t, "jobs", f.reopen().list(everything), []string{"1 PEND"})

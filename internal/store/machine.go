@@ -52,6 +52,13 @@ func (m *machine) stopObserving() {
 	m.observer = nil
 }
 
+func (m *machine) receipt(key requestKey) (job int64, ok bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	job, ok = m.state.receiptJobs[key]
+	return job, ok
+}
+
 // Apply returns a []result, or nil for an entry that it did not apply.
 func (m *machine) Apply(l *raft.Log) any {
 	m.mu.Lock()

@@ -211,7 +211,7 @@ func (m *model) settle(t *rapid.T) {
 	want := map[sched.JobRef]string{}
 	for job, err := range m.Jobs(Query{Waiting: true, Active: true}) {
 		must(t, err)
-		want[job.Ref] = fmt.Sprint(job.task.state(false), job.Queue(), job.Allocation())
+		want[job.Ref] = summary(job.task.state(false), job.task.Suspended, job.Queue(), job.Allocation())
 	}
 	same(t, "the scheduler's jobs", liveJobs(m.core), want)
 	must(t, m.core.Audit())
@@ -232,11 +232,26 @@ func (m *model) settle(t *rapid.T) {
 	}
 }
 
+// summary takes a job that awaits only its RESUME for one that runs. If a stop and a resume both overtake a
+// decision, the job runs that much sooner than the scheduler believes, and is charged the same.
+func summary(state wire.State, cause sched.Cause, queue string, allocation sched.Allocation) string {
+	if state == wire.SystemSuspended && cause == sched.CauseHeld {
+		state = wire.Running
+	}
+	return fmt.Sprintln(state, queue, allocation)
+}
+
 func liveJobs(core *sched.Core) map[sched.JobRef]string {
+	causes := map[sched.JobRef]sched.Cause{}
+	for change := range core.Checkpoint().Changes {
+		if running, ok := change.(sched.Running); ok {
+			causes[running.Job] = running.Suspended
+		}
+	}
 	jobs := map[sched.JobRef]string{}
 	for job := range core.Jobs() {
 		if state := wire.State(job.State); !state.Ended() {
-			jobs[job.Ref] = fmt.Sprint(state, job.Job.Queue, job.Allocation)
+			jobs[job.Ref] = summary(state, causes[job.Ref], job.Job.Queue, job.Allocation)
 		}
 	}
 	return jobs

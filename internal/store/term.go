@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -99,6 +100,17 @@ func (s *Store) await(ctx context.Context, signal <-chan bool) error {
 
 // propose waits until a request has been applied.
 func (s *Store) propose(ctx context.Context, r request) result {
+	res := s.proposeAnew(ctx, r)
+	if errors.Is(res.err, wire.ErrStorage) {
+		// The retry of a request that was carried out must not be told that it was refused.
+		if id, ok := s.machine.receipt(r.Key); ok {
+			return result{job: id}
+		}
+	}
+	return res
+}
+
+func (s *Store) proposeAnew(ctx context.Context, r request) result {
 	if err := s.Err(); err != nil {
 		return result{err: err}
 	}
