@@ -40,7 +40,7 @@ func Open(path string, opts Options) (*Replay, error) {
 		return nil, err
 	}
 	segments := reader.Segments()
-	return &Replay{opts: opts, reader: reader, segments: segments, round: segments[0].Round}, nil
+	return &Replay{opts: opts, reader: reader, segments: segments, round: segments[0].Round, base: segments[0].Round}, nil
 }
 
 // Close releases the recording.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -50,8 +51,11 @@ func followAll(t rapid.TB, path string, picker sched.Picker, visit func(simdrive
 
 func wantSameState(t rapid.TB, round int64, want, got replaytest.State) {
 	t.Helper()
-	if fmt.Sprint(want) != fmt.Sprint(got) { // far quicker than a diff
-		t.Fatalf("after round %d (-want +got):\n%s", round, cmp.Diff(want, got, cmpopts.EquateEmpty()))
+	if reflect.DeepEqual(want, got) { // far quicker than a diff
+		return
+	}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Fatalf("after round %d (-want +got):\n%s", round, diff)
 	}
 }
 

@@ -47,7 +47,7 @@ func (r *Replay) GotoTime(ctx context.Context, t time.Time) error {
 			segment = s
 		}
 	}
-	if r.core == nil || r.base != segment.Round || time.Unix(0, r.core.Now()).After(t) {
+	if r.round == r.base || r.base != segment.Round || time.Unix(0, r.core.Now()).After(t) {
 		if err := r.loadSegment(segment.Round + 1); err != nil {
 			return err
 		}

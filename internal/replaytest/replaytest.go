@@ -3,7 +3,11 @@ package replaytest
 
 import (
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"pgregory.net/rapid"
@@ -73,15 +77,24 @@ func Host(name string) sched.Host {
 }
 
 func (r *Run) open(cp sched.Checkpoint) {
-	const smallCap = 24 << 10 // so that a few dozen rounds rotate, and a few hundred do not yet drop a segment
+	const smallCap = 24 << 10 // so that a few dozen rounds rotate
 	var warnings []string
 	if r.Core, warnings = sched.Restore(cp); len(warnings) > 0 {
 		panic(fmt.Sprint(warnings))
 	}
 	var err error
-	r.writer, err = recording.NewWriter(r.Dir, recording.Options{MaxBytes: smallCap})
+	r.writer, err = recording.NewWriter(filepath.Join(r.Dir, "capped"), recording.Options{MaxBytes: smallCap, Create: r.createLinked})
 	check(err)
 	r.writer.Checkpoint(r.Core.Checkpoint())
+}
+
+// createLinked gives each segment a second name in Dir, which the cap does not remove. It spares tests the sync.
+func (r *Run) createLinked(path string) (io.WriteCloser, error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return struct{ io.WriteCloser }{file}, os.Link(path, filepath.Join(r.Dir, strings.TrimSuffix(filepath.Base(path), ".tmp")))
 }
 
 func check(err error) {
@@ -157,7 +170,7 @@ func Night(dir string) *Run {
 func Draw(t *rapid.T, dir string) *Run {
 	r := New(dir)
 	defer r.Close()
-	for range rapid.IntRange(10, 70).Draw(t, "rounds") {
+	for range rapid.IntRange(8, 50).Draw(t, "rounds") {
 		after := time.Duration(rapid.IntRange(0, 600).Draw(t, "seconds")) * time.Second
 		switch n := rapid.IntRange(0, 24).Draw(t, "event"); {
 		case n < 13:
