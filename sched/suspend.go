@@ -152,6 +152,9 @@ func (p *Pass) resumeVictim(t *task) {
 		p.decideResume(t, whole)
 		return
 	}
+	if slices.ContainsFunc(yielded.charges, func(ch charge) bool { return ch.amount > ch.supply().room[ch.column] }) {
+		return // No job stands in its way, so it holds up none.
+	}
 	// The claim overfills the overlay, so that no later job takes what the victim waits for.
 	for _, r := range p.reservations {
 		if p.workOut(r); r.projection != nil {

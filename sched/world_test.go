@@ -1,0 +1,228 @@
+package sched_test
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+)
+
+// world draws a contended history that uses every feature, and plays the part of the controller.
+type world struct {
+	t      *rapid.T
+	core   *sched.Core
+	now    int64
+	hosts  []string
+	lastID int64
+	// ended holds what to tell the core of a job that a new one depends on.
+	ended   map[int64][]sched.Change
+	evicted map[sched.JobRef]bool
+}
+
+func newWorld(t *rapid.T) *world {
+	w := &world{t: t, core: sched.New(), now: monday.UnixNano(), ended: map[int64][]sched.Change{}, evicted: map[sched.JobRef]bool{}}
+	for i := range w.between(1, 7) {
+		w.hosts = append(w.hosts, fmt.Sprintf("h%d", i+1))
+	}
+	return w
+}
+
+func (w *world) between(low, high int) int { return rapid.IntRange(low, high).Draw(w.t, "n") }
+
+// oneIn is false for a shrunk example.
+func (w *world) oneIn(n int) bool {
+	return rapid.SampledFrom(append(make([]bool, n-1), true)).Draw(w.t, "rare")
+}
+
+func pick[T any](w *world, options ...T) T { return rapid.SampledFrom(options).Draw(w.t, "pick") }
+
+func number(name string, n int) resmgr.NameValue {
+	return resmgr.NameValue{Name: name, Value: resmgr.Int(int64(n))}
+}
+
+func (w *world) config() sched.Config {
+	cfg := sched.Config{
+		Policy: pick(w, sched.Easy, sched.FCFS, sched.Greedy), ReservePerSlot: w.oneIn(4), Grace: pick(w, 0, 10*time.Second),
+		Resources: []resmgr.Definition{
+			{Name: "rack", Kind: resmgr.KindString},
+			{Name: "big", Kind: resmgr.KindBool},
+			{Name: "gpu", Kind: resmgr.KindNumber, Consumable: true, Preemptable: w.oneIn(2)},
+			{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Preemptable: w.oneIn(2)},
+			{Name: "mti", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Dynamic: true},
+		},
+		Pools: []sched.Pool{
+			{Name: "vcs", Values: []resmgr.NameValue{number("vcs", w.between(1, 3))}},
+			{Name: "east", Hosts: []string{"east"}, Values: []resmgr.NameValue{number("mti", 1)}},
+			{Name: "west", Hosts: []string{"others"}, Values: []resmgr.NameValue{number("mti", 2)}},
+		},
+		HostGroups: []sched.Group{{Name: "east", Members: []string{"h[1-2]"}}},
+		UserGroups: []sched.Group{{Name: "chips", Members: []string{"ann", "bob"}}},
+		Queues: []sched.Queue{
+			{Name: "normal", Priority: 30, RequeuePreempted: w.oneIn(3)},
+			{Name: "night", Priority: pick(w, 30, 20), RunWindow: pick(w, "", "0:00-0:20 1:00-23:00"), Hosts: pick(w, nil, []string{"~h1"})},
+			{Name: "urgent", Priority: 70, Preempts: pick(w, []string{"normal", "night"}, nil), Requirement: pick(w, "", "order[slots]")},
+		},
+	}
+	if w.oneIn(2) {
+		cfg.Queues[0].Shares = []sched.Share{{Holder: pick(w, "chips", "chips@"), Shares: 3}, {Holder: "default", Shares: 1}}
+	}
+	if w.oneIn(3) {
+		cfg.Queues[1].Thresholds = []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(1), Stop: resmgr.Int(2)}}
+	}
+	for _, l := range []sched.Limit{
+		{PerUser: true, Caps: []resmgr.NameValue{number("slots", 6)}},
+		{Projects: []string{"p1"}, PerQueue: true, Caps: []resmgr.NameValue{number("jobs", 2), number("mem", 120)}},
+		{PerHost: true, PerUser: true, Users: []string{"chips"}, Caps: []resmgr.NameValue{number("slots", 3)}},
+		{Hosts: []string{"east"}, PerProject: true, Caps: []resmgr.NameValue{number("slots", 4), number("vcs", 1)}},
+	} {
+		if w.oneIn(4) {
+			cfg.Limits = append(cfg.Limits, l)
+		}
+	}
+	return cfg
+}
+
+func (w *world) host(name string) sched.Host {
+	h := sched.Host{Name: name, Slots: w.between(1, 6), Values: []resmgr.NameValue{
+		number("maxmem", pick(w, 100, 200)), number("gpu", w.between(0, 2)),
+		{Name: "rack", Value: resmgr.String(pick(w, "r1", "r2"))}, {Name: "big", Value: resmgr.Bool(w.oneIn(2))},
+	}}
+	if w.oneIn(4) {
+		h.Thresholds = []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(2), Stop: resmgr.Int(3)}}
+		h.DispatchWindow = pick(w, "", "0:10-23:00")
+	}
+	return h
+}
+
+func (w *world) job() (changes []sched.Change) {
+	w.lastID++
+	j := sched.Job{
+		ID: w.lastID, User: pick(w, "ann", "bob", "cy"), Project: pick(w, "", "p1"), Queue: pick(w, "normal", "normal", "night", "urgent"),
+		Slots: pick(w, 1, 1, 2, 3, 5), RunLimit: pick(w, 0, time.Minute, 10*time.Minute, time.Hour),
+		Requirement: pick(w, "", "", "select[big]", "select[mem>50 && r1m<3]", "select[vcs>0]", "same[rack]", "order[-mem:slots]") + " " +
+			pick(w, "", "", "span[hosts=1]", "span[ptile=2]", "span[block=2]", "span[ptile='!']") + " " +
+			pick(w, "", "rusage[vcs=1]", "rusage[mem=40]", "rusage[mem=30/task,gpu=1]", "rusage[vcs=1||mti=1:mem=20]",
+				"rusage[mem=90:duration=5:decay=1]", "rusage[mti=1/host]", "rusage[gpu=1/job:duration=2]"),
+	}
+	switch w.between(0, 14) {
+	case 7:
+		j.MaxSlots = j.Slots + 3
+	case 8:
+		j.Exclusive = true
+	case 9:
+		j.Held = true
+	case 10:
+		j.Begin = w.now + int64(5*time.Minute)
+	case 11:
+		j.Hosts = pick(w, []string{"east"}, []string{"h2+1", "others"})
+	case 12:
+		j.Priority, j.AvoidHosts = 5, []string{"h3"}
+	}
+	if w.oneIn(4) {
+		j.Array, j.Throttle = []sched.Range{{First: 1, Last: 5, Step: 2}}, w.between(0, 2)
+	}
+	if j.ID > 1 && w.oneIn(4) {
+		target := int64(w.between(1, int(j.ID)-1))
+		j.Dependency = fmt.Sprintf(pick(w, "done(%d)", "ended(%d[*])", "started(%d)", "numended(%d, >=1)", "!exit(%d, 3)"), target)
+		changes = slices.Clone(w.ended[target])
+	}
+	return append(changes, j)
+}
+
+func (w *world) finish(ref sched.JobRef) sched.Change {
+	code := pick(w, 0, 0, 3)
+	ended := sched.Ended{ID: ref.ID, Done: code == 0, ExitCode: code}
+	if ref.Index != 0 {
+		ended.Indices = []sched.Range{{First: ref.Index, Last: ref.Index, Step: 1}}
+	}
+	w.ended[ref.ID] = append(w.ended[ref.ID], ended)
+	delete(w.evicted, ref)
+	return sched.Finish{Job: ref, Done: ended.Done, ExitCode: code, CPUTime: pick(w, 0, 5*time.Hour)}
+}
+
+func (w *world) first() sched.Input {
+	in := sched.Input{Now: w.now, Changes: []sched.Change{w.config()}}
+	for _, name := range w.hosts {
+		in.Changes = append(in.Changes, w.host(name), sched.Load{Host: name, Values: []resmgr.NameValue{number("r1m", 0)}})
+	}
+	for range w.between(5, 15) {
+		in.Changes = append(in.Changes, w.job()...)
+	}
+	return in
+}
+
+func (w *world) next() sched.Input {
+	w.now += int64(pick(w, 0, time.Second, time.Minute, 7*time.Minute))
+	in := sched.Input{Now: w.now, Budget: pick(w, 0, 0, 0, 3)}
+	for job := range w.core.Jobs() {
+		switch holds := len(job.Allocation.Hosts) > 0; {
+		case w.evicted[job.Ref] && w.oneIn(2), holds && w.oneIn(20):
+			delete(w.evicted, job.Ref)
+			in.Changes = append(in.Changes, sched.Requeue{Job: job.Ref})
+		case holds && w.oneIn(4), w.oneIn(40):
+			in.Changes = append(in.Changes, w.finish(job.Ref))
+		case w.oneIn(20):
+			in.Changes = append(in.Changes, sched.Hold{Job: job.Ref, Release: job.State == "PSUSP" || job.State == "USUSP"})
+		case w.oneIn(40):
+			job.Job.Queue, job.Job.Rank = pick(w, "normal", "urgent"), int64(w.between(-1, 1))
+			in.Changes = append(in.Changes, sched.Modify{Job: job.Job})
+		}
+	}
+	for range w.between(0, 4) {
+		in.Changes = append(in.Changes, w.event()...)
+	}
+	return in
+}
+
+func (w *world) event() []sched.Change {
+	name := pick(w, w.hosts...)
+	switch w.between(0, 14) {
+	case 6, 7, 8:
+		return []sched.Change{sched.Load{
+			Host: name, Measured: []resmgr.NameValue{number("mem", pick(w, 0, 20))},
+			Values: []resmgr.NameValue{number("r1m", w.between(0, 4)), number("r15s", w.between(0, 2)), number("mem", pick(w, 200, 60))},
+		}}
+	case 9, 10:
+		h := w.host(name)
+		h.Down, h.Closed, h.Locked = w.oneIn(6), w.oneIn(6), w.oneIn(6)
+		return []sched.Change{h}
+	case 11:
+		return []sched.Change{sched.Load{Pool: "west", Values: []resmgr.NameValue{number("mti", w.between(0, 2))}}}
+	case 12:
+		return []sched.Change{pick[sched.Change](w,
+			sched.SetValues{Pool: "vcs", Values: []resmgr.NameValue{number("vcs", w.between(1, 3))}},
+			sched.SetValues{Host: name, Values: []resmgr.NameValue{number("gpu", 2)}},
+			sched.QueueState{Queue: "normal", Inactive: w.oneIn(2)},
+			sched.RemoveHost{Name: name})}
+	case 13:
+		return []sched.Change{w.config()}
+	}
+	return w.job()
+}
+
+func (w *world) round(in sched.Input) sched.Outcome {
+	out := mustRound(w.t, w.core, in)
+	for _, d := range out.Decisions {
+		if d.Requeue {
+			w.evicted[d.Job] = true
+		}
+	}
+	return out
+}
+
+// history yields the inputs of a run, each of which the caller must pass to round.
+func (w *world) history(yield func(sched.Input) bool) {
+	for i := range w.between(5, 20) {
+		draw := w.next
+		if i == 0 {
+			draw = w.first
+		}
+		if !yield(draw()) {
+			return
+		}
+	}
+}
