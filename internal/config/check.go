@@ -49,6 +49,9 @@ func (b *builder) checkNames() {
 	hosts := newNames(b, "host", top.key("host_groups"), b.doc.HostGroups)
 	users := newNames(b, "user", top.key("user_groups"), b.doc.UserGroups)
 	users.check(top.key("admins"), b.doc.Admins)
+	if len(b.doc.Admins) > 0 && !slices.ContainsFunc(b.doc.Admins, func(word string) bool { return !strings.HasPrefix(word, "~") }) {
+		b.errorf(top.key("admins"), "exclusions alone would make everyone else an admin")
+	}
 	for i, pool := range b.Sched.Pools {
 		hosts.check(b.places["Pools"][i].key("hosts"), pool.Hosts)
 	}
@@ -107,6 +110,7 @@ func (n *names) checkName(p place, word string) {
 	if !plain || n.known[name] || n.hasRow(name) {
 		return
 	}
+	before := len(n.errors)
 	switch near := n.nearGroup(name); {
 	case near != "":
 		n.errorf(p, "unknown %s group %.60q; did you mean %q? (If it is a %[1]s, make it a member of a group.)", n.noun, name, near)
@@ -117,6 +121,9 @@ func (n *names) checkName(p place, word string) {
 		n.errorf(p, "unknown host group %.60q (If it is a host, give it a row of hosts or make it a member of a group.)", name)
 	case len(n.groups) > 0:
 		n.warnf(p, "%.60q is not a host group, so it is taken for a host", name)
+	}
+	if len(n.errors) > before {
+		n.errors[before].Undeclared = name
 	}
 }
 

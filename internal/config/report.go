@@ -20,6 +20,8 @@ type Error struct {
 	// Path leads to the value at fault: keys, and positions in lists counted from 0.
 	Path    []string
 	Message string
+	// Undeclared is set if the fault is a name that looks like a misspelt group.
+	Undeclared string
 }
 
 func (e Error) Error() string {

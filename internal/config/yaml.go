@@ -41,17 +41,22 @@ func parseYAML(r *report, source []byte) *yaml.Node {
 	}
 }
 
-// readLines undoes what editors do to a file: byte-order marks, UTF-16, line ends and trailing blanks.
+// Lines splits a text file, whichever byte-order mark and line ends an editor gave it.
+func Lines(source []byte) []string {
+	text, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(source))
+	if err != nil {
+		text = string(source)
+	}
+	return strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(text, "\x1a")), "\n")
+}
+
+// readLines returns the lines of source without trailing blanks, unless it is too large or not text.
 func readLines(r *report, source []byte) []string {
 	if len(source) > MaxSize {
 		r.fatalf(0, "the file is too large: the limit is %d MB", MaxSize>>20)
 		return nil
 	}
-	text, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(source))
-	if err != nil {
-		r.fatalf(0, "cannot decode the text: %v", err)
-	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(text, "\x1a")), "\n")
+	lines := Lines(source)
 	for i, line := range lines {
 		line = strings.TrimRightFunc(line, unicode.IsSpace)
 		if !utf8.ValidString(line) || strings.ContainsFunc(line, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
