@@ -2,6 +2,8 @@ package jobfile
 
 import (
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/myxce/xce/internal/textui"
@@ -21,6 +23,26 @@ type Program struct {
 
 // Shell returns the program that runs a line.
 func Shell(line string) Program { return Program{shell, []string{shell, "-c", line}} }
+
+// simpleCommand matches a line that is one program with arguments and redirections. It captures the program.
+var simpleCommand = regexp.MustCompile(`^ *([\w./+@%,:-]+|'[^']*/[^']*')( (?:[^'"\\;&|()#\n\x60]|>&|'[^']*'|\\'|"[^"\\\x60(]*")*)?$`)
+
+// builtins are the words that dash, ash or bash act on themselves.
+var builtins = strings.Fields(`. : alias bg bind break builtin caller case cd chdir command compgen complete continue
+	coproc declare dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi for function
+	getopts hash help history if in jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly
+	return select set shift shopt source suspend test then time times trap true type typeset ulimit umask unalias
+	unset until wait while`)
+
+// CommandLine returns the job's Command, with the shell told to replace itself if the line is one program.
+// Otherwise some shells stay, and die of a signal that the program would have handled.
+func (j Job) CommandLine() string {
+	match := simpleCommand.FindStringSubmatch(j.Command)
+	if match == nil || match[1][0] == '-' || slices.Contains(builtins, match[1]) || j.Getenv("BASH_FUNC_"+match[1]+"%%") != "" {
+		return j.Command
+	}
+	return "exec " + j.Command
+}
 
 // ScriptText returns what must be in a file for the job to run, or nothing if Shell can run its Command.
 // A script loses its byte order mark, and the CRs of its line ends if the first line has one.

@@ -208,7 +208,7 @@ func (j *job) runPreExec() bool {
 }
 
 func (j *job) runCommand() int {
-	program := jobfile.Shell(j.Command)
+	program := jobfile.Shell(j.CommandLine())
 	if path := j.setting.ScriptFile; path != "" {
 		program = jobfile.Interpreter(j.ScriptText(), path)
 	}

@@ -24,7 +24,8 @@ func TestExitCodesAndSignals(t *testing.T) {
 	h.expect(h.run(h.job("kill -KILL $$")), agentproto.Exited, agentproto.ReasonSignal, 137)
 	h.expect(h.run(h.job("ulimit -c 0; kill -SEGV $$")), agentproto.Exited, "", 139)
 
-	a := h.start(h.job("trap 'exit 7' USR1; echo >ready; " + gate))
+	h.must(os.WriteFile(h.path("script"), []byte("trap 'exit 7' USR1; echo >ready; "+gate), 0o755))
+	a := h.start(h.job("./script 'an argument'"))
 	h.awaitLine("ready")
 	h.session.Send(agentproto.Command{Signal: &agentproto.Signal{Attempt: a, Number: int(syscall.SIGUSR1)}})
 	h.expect(h.end(a), agentproto.Exited, "", 7)
