@@ -72,7 +72,7 @@ func Start(t testing.TB, options Options) *Cluster {
 	if options.NoWorker {
 		args = append(args, "--no-worker")
 	}
-	KillJobsAtEnd(t, filepath.Join(c.Dir, "worker"))
+	KillJobsAtEnd(t, c.Dir)
 	c.Controller = StartProcess(t, append(args, options.Args...)...)
 	c.Client = Connect(t, c.Controller, c.Dir)
 	if !options.NoWorker {

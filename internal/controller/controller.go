@@ -98,9 +98,6 @@ func MakeDir(dir string) error {
 // Socket returns the path of the user socket.
 func (c *Controller) Socket() string { return filepath.Join(c.options.Dir, rpc.SocketName) }
 
-// WorkerDir returns the directory for a worker that runs inside this process.
-func (c *Controller) WorkerDir() string { return filepath.Join(c.options.Dir, "worker") }
-
 // Run serves until ctx ends, leading whenever the store says so. Jobs go on running afterwards.
 func (c *Controller) Run(ctx context.Context) error {
 	serving, stop := context.WithCancelCause(ctx)

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -37,13 +38,12 @@ func (s publicSource) Page(ctx context.Context, filter wire.Filter, after sched.
 }
 
 func (s publicSource) Job(ctx context.Context, ref sched.JobRef) (wire.Job, error) {
-	job, err := s.Client.Job(ctx, ref)
-	if err != nil {
-		return job, err
+	page, err := s.Page(ctx, wire.Filter{Jobs: []sched.JobRef{ref}}, sched.JobRef{}, 1)
+	if err == nil && len(page.Jobs) > 0 && page.Jobs[0].Ref() == ref {
+		return page.Jobs[0], nil
 	}
-	page, err := s.Page(ctx, wire.Filter{Jobs: []sched.JobRef{ref}, History: true}, sched.JobRef{}, 1)
-	if len(page.Jobs) == 0 {
-		return wire.Job{}, err
+	if err == nil {
+		_, err = s.Client.Job(ctx, ref) // for its account of why there is no such job
 	}
-	return page.Jobs[0], err
+	return wire.Job{}, cmp.Or[error](err, wire.ErrNotFound)
 }

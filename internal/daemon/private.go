@@ -39,7 +39,7 @@ func exists(path ...string) bool {
 
 // served reports whether dir belongs to a lasting cluster's controller or worker.
 func served(dir string) bool {
-	return (controller.HasState(dir) || exists(dir, rpc.SocketName)) && !exists(dir, privateMark)
+	return (controller.HasState(dir) || exists(dir, rpc.SocketName) || exists(dir, "workers")) && !exists(dir, privateMark)
 }
 
 // privateDir returns the directory of a private cluster: the one asked for, else $XCE_DIR if nothing

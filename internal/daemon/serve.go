@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"golang.org/x/exp/slog"
@@ -67,7 +68,7 @@ func Serve(ctx context.Context, options ServeOptions) (err error) {
 // runWorker runs the agent inside the controller's process, until ctx ends.
 func runWorker(ctx context.Context, c *controller.Controller, name string, killOnExit bool, log *slog.Logger) error {
 	err := agent.Run(ctx, agent.Options{
-		Name: name, Dir: c.WorkerDir(), Join: []string{c.Socket()}, NoUserSocket: true, KillOnExit: killOnExit,
+		Name: name, Dir: filepath.Dir(c.Socket()), Join: []string{c.Socket()}, NoUserSocket: true, KillOnExit: killOnExit,
 		Logger: log.With("worker", name),
 	})
 	if err != nil && !errors.Is(err, context.Canceled) {

@@ -3,7 +3,6 @@ package rpc
 import (
 	"bufio"
 	"errors"
-	"io"
 	"net"
 	"sync"
 
@@ -52,13 +51,13 @@ func (c *Conn) SendReply(r Reply) error { return send(c, &replyCodec, &r, wire.M
 func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk, maxChunk) }
 
 // ReadRequest reads one request.
-func (c *Conn) ReadRequest() (Request, error) { return read(c.in, &requestCodec, MaxRequest) }
+func (c *Conn) ReadRequest() (Request, error) { return requestCodec.ReadFrame(c.in, MaxRequest) }
 
 // ReadReply reads one reply.
-func (c *Conn) ReadReply() (Reply, error) { return read(c.in, &replyCodec, wire.MaxFrameSize) }
+func (c *Conn) ReadReply() (Reply, error) { return replyCodec.ReadFrame(c.in, wire.MaxFrameSize) }
 
 // ReadChunk reads one chunk.
-func (c *Conn) ReadChunk() (Chunk, error) { return read(c.in, &chunkCodec, maxChunk) }
+func (c *Conn) ReadChunk() (Chunk, error) { return chunkCodec.ReadFrame(c.in, maxChunk) }
 
 // AwaitInput returns once there is something to read, or the connection has ended.
 func (c *Conn) AwaitInput() error {
@@ -66,24 +65,11 @@ func (c *Conn) AwaitInput() error {
 	return err
 }
 
-func read[T any](r io.Reader, t *codec.Type[T], limit int) (message T, err error) {
-	payload, err := wire.ReadFrame(r, limit)
-	if err != nil {
-		return message, err
-	}
-	return t.Unmarshal(payload)
-}
-
-func encode[T any](t *codec.Type[T], message *T, limit int) ([]byte, error) {
+func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) error {
 	payload, err := t.Marshal(message)
 	if errors.Is(err, codec.ErrTooLarge) || len(payload) > limit {
-		return nil, wire.ErrLimit.Errorf("the message is larger than the limit of %d MiB", limit>>20)
+		return wire.ErrLimit.Errorf("the message is larger than the limit of %d MiB", limit>>20)
 	}
-	return payload, err
-}
-
-func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) error {
-	payload, err := encode(t, message, limit)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net"
 
-	"github.com/myxce/xce/internal/codec"
 	"github.com/myxce/xce/wire"
 )
 
@@ -12,10 +11,10 @@ import (
 // beside the Welcome that may name the leader. The caller sets any deadline.
 func Greet(conn net.Conn, hello Hello) (Welcome, error) {
 	hello.Version = Version
-	if err := writeGreeting(conn, &helloCodec, &hello); err != nil {
+	if err := helloCodec.WriteFrame(conn, &hello); err != nil {
 		return Welcome{}, err
 	}
-	welcome, err := read(conn, &welcomeCodec, maxHello)
+	welcome, err := welcomeCodec.ReadFrame(conn, maxHello)
 	if err != nil {
 		return welcome, err
 	}
@@ -27,7 +26,7 @@ func Greet(conn net.Conn, hello Hello) (Welcome, error) {
 
 // ReadHello reads a connection's first frame, and nothing beyond it. It refuses a peer that is too old.
 func ReadHello(conn net.Conn) (Hello, error) {
-	hello, err := read(conn, &helloCodec, maxHello)
+	hello, err := helloCodec.ReadFrame(conn, maxHello)
 	if err != nil {
 		return hello, err
 	}
@@ -43,15 +42,7 @@ func ReadHello(conn net.Conn) (Hello, error) {
 // Answer sends welcome, with the newest version that both ends speak.
 func Answer(conn net.Conn, hello Hello, welcome Welcome) error {
 	welcome.Version = min(hello.Version, Version)
-	return writeGreeting(conn, &welcomeCodec, &welcome)
-}
-
-func writeGreeting[T any](conn net.Conn, t *codec.Type[T], greeting *T) error {
-	payload, err := encode(t, greeting, maxHello)
-	if err != nil {
-		return err
-	}
-	return wire.WriteFrame(conn, payload)
+	return welcomeCodec.WriteFrame(conn, &welcome)
 }
 
 func checkVersion(version int) error {
