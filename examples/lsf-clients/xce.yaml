@@ -1,0 +1,3 @@
+# Two slots, so that the workflows' jobs have to queue.
+hosts:
+  - {match: default, slots: 2}
