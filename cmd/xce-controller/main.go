@@ -28,7 +28,7 @@ func newApp() *cli.App {
    xce-controller check --config xce.yaml
    xce-controller serve --config xce.yaml --dir /var/lib/xce --listen :7700`,
 		Commands: []*cli.Command{
-			runCommand(), serveCommand(), checkCommand(), tokenCommand(),
+			runCommand(), serveCommand(), checkCommand(), importCommand(), tokenCommand(),
 			hostCommand(), peersCommand(), backupCommand(), restoreCommand(),
 		},
 	}
