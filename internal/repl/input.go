@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/peterh/liner"
@@ -47,7 +48,7 @@ func (s *Session) RunScript(ctx context.Context, script io.Reader) (result error
 }
 
 // RunTerminal reads commands from the terminal, with editing and completion. Ctrl-C stops a command, and
-// an empty line repeats step, back or continue. Lines are remembered in historyFile, if it can be written.
+// an empty line repeats step, next, back or continue. Lines are remembered in historyFile, if it can be written.
 func (s *Session) RunTerminal(ctx context.Context, historyFile string) error {
 	const screenful = 40
 	s.greet(screenful)
@@ -84,7 +85,7 @@ func (s *Session) RunTerminal(ctx context.Context, historyFile string) error {
 
 // repeatable returns line if it moves by a distance, and otherwise "".
 func repeatable(line string) string {
-	if c, _, _ := lookUp(strings.Fields(line)); c.name == "step" || c.name == "back" || c.name == "continue" {
+	if c, _, _ := lookUp(strings.Fields(line)); slices.Contains([]string{"step", "next", "back", "continue"}, c.name) {
 		return line
 	}
 	return ""

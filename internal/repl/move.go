@@ -59,11 +59,30 @@ func (s *Session) step(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return s.stepRounds(ctx, n)
+	return s.stepRounds(ctx, n, false)
 }
 
-func (s *Session) stepRounds(ctx context.Context, n int64) error {
+func (s *Session) next(ctx context.Context, args []string) error {
+	n, err := parseCount(args)
+	if err != nil {
+		return err
+	}
+	return s.stepRounds(ctx, n, true)
+}
+
+// isIdle reports whether a step is a round in which nothing happened but load reports.
+func isIdle(step simdriver.Step, lines []narrate.Line) bool {
+	return !step.Checkpoint && len(lines) == 0 && !slices.ContainsFunc(step.Input.Changes, func(change sched.Change) bool {
+		_, isLoad := change.(sched.Load)
+		return !isLoad
+	})
+}
+
+func (s *Session) stepRounds(ctx context.Context, n int64, skipIdle bool) error {
 	return s.forward(ctx, func(step simdriver.Step, lines []narrate.Line) bool {
+		if skipIdle && isIdle(step, lines) {
+			return false
+		}
 		if s.show(step, lines); !step.Checkpoint {
 			n--
 		}
@@ -73,7 +92,7 @@ func (s *Session) stepRounds(ctx context.Context, n int64) error {
 
 func (s *Session) resume(ctx context.Context, _ []string) error {
 	if len(s.breakpoints) == 0 {
-		return s.stepRounds(ctx, math.MaxInt64)
+		return s.stepRounds(ctx, math.MaxInt64, true)
 	}
 	return s.forward(ctx, func(step simdriver.Step, lines []narrate.Line) bool {
 		i := slices.IndexFunc(s.breakpoints, func(b breakpoint) bool { return b.hit(step, lines) })

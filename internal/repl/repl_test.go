@@ -59,7 +59,7 @@ var decisionLine = regexp.MustCompile(`(?m)^ *\d+  \d{4}-.*$`)
 
 func TestSteppingShowsWhatBatchReplayDoes(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "recording")
-	moves := []string{"step", "step 7", "info worker", "info worker h1", "info shared", "info limits", "info jobs", "why 9", "info job 4"}
+	moves := []string{"step", "step 7", "next 2", "info worker", "info worker h1", "info shared", "info limits", "info jobs", "why 9", "info job 4"}
 	rapid.Check(t, func(t *rapid.T) {
 		defer os.RemoveAll(dir)
 		replaytest.Draw(t, dir)

@@ -98,8 +98,9 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"step", "[N]", "replay the next round, or N rounds", 0, 1, (*Session).step, nil},
+		{"next", "[N]", "step, but pass over rounds that only bring load reports", 0, 1, (*Session).next, nil},
 		{"back", "[N]", "go back one round, or N rounds", 0, 1, (*Session).back, nil},
-		{"continue", "", "run to the next breakpoint; with none set, step to the end", 0, 0, (*Session).resume, nil},
+		{"continue", "", "run to the next breakpoint; with none set, show the rest as next would", 0, 0, (*Session).resume, nil},
 		{"goto round", "N", "go to the state after round N", 1, 1, (*Session).gotoRound, nil},
 		{"goto time", "T", "go to a time: 14:30, 2026-03-09 14:30:05, or +90m from the start", 1, 2, (*Session).gotoTime, nil},
 		{"goto start", "", "go to the first checkpoint", 0, 0, (*Session).gotoStart, nil},
@@ -127,7 +128,7 @@ func (c command) usage() string { return strings.TrimSpace(c.name + " " + c.argu
 
 // aliases are other spellings of a command's words.
 var aliases = map[string]string{
-	"s": "step", "n": "step", "next": "step", "c": "continue", "b": "break", "i": "info", "q": "quit", "exit": "quit", "?": "help", "h": "help",
+	"s": "step", "n": "next", "c": "continue", "b": "break", "i": "info", "q": "quit", "exit": "quit", "?": "help", "h": "help",
 	"info host": "info worker", "info hosts": "info worker", "info workers": "info worker", "info queues": "info queue",
 	"info limit": "info limits", "info pools": "info shared", "info break": "info breaks", "info breakpoints": "info breaks",
 }
