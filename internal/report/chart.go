@@ -26,6 +26,7 @@ type curve struct {
 type plot struct {
 	areas []curve
 	limit *curve
+	end   time.Duration
 }
 
 // chart is a plot drawn to a scale.
@@ -52,9 +53,14 @@ func (a timeAxis) curve(name string, parts ...*series) curve {
 	return c
 }
 
+// columnsBefore counts the columns that lie wholly before a time.
+func (a timeAxis) columnsBefore(end time.Duration) int {
+	return min(columns, int(float64(end)/float64(a.span)*columns))
+}
+
 func (a timeAxis) usePlot(u *use, limitName string) plot {
 	limit := a.curve(limitName, &u.total)
-	return plot{areas: []curve{a.curve("in use", &u.used)}, limit: &limit}
+	return plot{areas: []curve{a.curve("in use", &u.used)}, limit: &limit, end: u.total.since}
 }
 
 // tops returns the upper edge of each area.
@@ -94,7 +100,8 @@ func (a timeAxis) draw(p plot, most float64) *chart {
 	}
 	curves := p.areas
 	if p.limit != nil {
-		c.Limit = &shape{p.limit.name, fmt.Sprintf("M0 %d%s", height(p.limit.means[0], scale), steps(p.limit.means, scale))}
+		line := p.limit.means[:max(1, a.columnsBefore(p.end))] // It stops where a shorter run does.
+		c.Limit = &shape{p.limit.name, fmt.Sprintf("M0 %d%s", height(line[0], scale), steps(line, scale))}
 		curves = append(slices.Clone(curves), *p.limit)
 	}
 	for x := 0; x < columns; x += hoverColumns {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/myxce/xce/internal/textui"
 )
 
 const (
@@ -35,10 +37,9 @@ func (a timeAxis) heatMap(t *Timeline) *heatMap {
 	}
 	m := &heatMap{Times: a.marks(), Width: columns}
 	paths := make([]strings.Builder, shadeAway+1)
-	lastColumn := int(float64(t.now) / float64(a.span) * columns)
 	for group := range slices.Chunk(names, (len(names)+maxHeatRows-1)/maxHeatRows) {
 		row, cells := a.heatRow(t, group)
-		clear(cells[min(lastColumn, columns):]) // A shorter run's hosts are not away once it is over.
+		clear(cells[a.columnsBefore(t.now):]) // A shorter run's hosts are not away once it is over.
 		for x, end := 0, 0; x < columns; x = end {
 			for end < columns && cells[end] == cells[x] {
 				end++
@@ -76,7 +77,7 @@ func (a timeAxis) heatRow(t *Timeline, group []string) (heatRow, []int) {
 		row.Name = fmt.Sprintf("%s +%d", group[0], len(group)-1)
 		whole += " to " + group[len(group)-1]
 	}
-	row.Text = fmt.Sprintf("%s: %d slots, %.0f%% used", whole, slots, 100*slotSeconds/capacity/max(t.now.Seconds(), 1e-3))
+	row.Text = fmt.Sprintf("%s: %s, %.0f%% used", whole, textui.Count(slots, "slot"), 100*slotSeconds/capacity/max(t.now.Seconds(), 1e-3))
 	return row, cells
 }
 

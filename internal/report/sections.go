@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -164,7 +165,7 @@ func (l layout) waits() section {
 func (l layout) causes() section {
 	weights := map[sched.Reason]float64{}
 	for _, run := range l.runs {
-		for reason, waited := range run.Timeline.waited {
+		for reason, waited := range run.Timeline.causes.waited {
 			if waited > 0 {
 				weights[reason] += waited
 			}
@@ -176,21 +177,41 @@ func (l layout) causes() section {
 	for i, run := range l.runs {
 		waited[i] = make([]float64, len(labels))
 		for k, reason := range reasons {
-			waited[i][min(k, maxCauses)] += run.Timeline.waited[reason]
-			labels[min(k, maxCauses)] = reason.String()
+			waited[i][min(k, maxCauses)] += run.Timeline.causes.waited[reason]
+			labels[min(k, maxCauses)] = causeLabel(reason)
 		}
 	}
 	if len(reasons) > len(labels) {
 		labels[maxCauses] = "other causes"
 	}
 	s := section{ID: "causes", Title: "Waiting time by cause", Caption: "All jobs' waiting, added up under the reason that the scheduler gave at the time."}
+	if slices.ContainsFunc(l.runs, func(run Run) bool { return !run.Timeline.causes.exact() }) {
+		s.Caption += " In a run this long, the split is estimated from a sample of the rounds."
+	}
 	return l.barred(s, labels, waited, jobTime)
+}
+
+// glosses explains the causes whose names do not speak for themselves.
+var glosses = map[sched.Cause]string{
+	sched.CauseSlots:    "held by other jobs",
+	sched.CauseResource: "held by other jobs",
+	sched.CauseReserved: "behind a blocked job",
+	sched.CauseHosts:    "down, closed or loaded",
+	sched.CauseNever:    "fits no hosts",
+	sched.CauseThrottle: "its array's cap",
+}
+
+func causeLabel(reason sched.Reason) string {
+	if gloss, has := glosses[reason.Cause]; has {
+		return reason.String() + ": " + gloss
+	}
+	return reason.String()
 }
 
 // jobTime shows a sum of waits, which may be more than a Duration holds.
 func jobTime(seconds float64) string {
 	if days := seconds / day.Seconds(); days >= 100 {
-		return number(days) + " days"
+		return number(math.Round(days)) + " days"
 	}
 	return textui.Duration(time.Duration(seconds * float64(time.Second)))
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/myxce/xce/sched"
 )
 
 func TestSeriesKeepsItsIntegralAsItWidens(t *testing.T) {
@@ -29,4 +31,21 @@ func TestSeriesKeepsItsIntegralAsItWidens(t *testing.T) {
 			t.Fatalf("the integral is %v and the drawn area %v, want %v", s.integral(), drawn, want)
 		}
 	})
+}
+
+func TestSampledCausesStillAddUpToAllWaiting(t *testing.T) {
+	core, tally := sched.New(), causeTally{waited: map[sched.Reason]float64{}, effort: exactEffort + 1}
+	want := 0.0
+	for id := 1; id <= 5000; id++ {
+		job := sched.Job{ID: int64(id), Queue: "normal", Slots: 1, Held: id%4 == 0}
+		if _, err := core.Round(sched.Input{Changes: []sched.Change{job}}); err != nil {
+			t.Fatal(err)
+		}
+		tally.update(core, id, true)
+		tally.advance(time.Second)
+		want += float64(id)
+	}
+	if held := tally.waited[sched.Reason{Cause: sched.CauseHeld}]; math.Abs(tally.total-want) > 1 || math.Abs(held/want-0.25) > 0.01 {
+		t.Errorf("waited %v job-seconds, %v of them held; want %v, a quarter held", tally.total, held, want)
+	}
 }

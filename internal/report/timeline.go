@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"time"
 
 	"github.com/myxce/xce/sched"
@@ -18,9 +19,7 @@ type Timeline struct {
 	pools  map[poolResource]*use
 	queued map[string]*series
 
-	waiting []sched.WaitCount
-	// waited is in job-seconds.
-	waited map[sched.Reason]float64
+	causes causeTally
 	waits  []time.Duration
 	// held has an entry for each job that has started and not ended.
 	held map[sched.JobRef][]sched.Placement
@@ -38,7 +37,7 @@ type poolResource struct{ pool, resource string }
 func NewTimeline() *Timeline {
 	return &Timeline{
 		hosts: map[string]*hostUse{}, pools: map[poolResource]*use{}, queued: map[string]*series{},
-		waited: map[sched.Reason]float64{}, held: map[sched.JobRef][]sched.Placement{},
+		causes: causeTally{waited: map[sched.Reason]float64{}}, held: map[sched.JobRef][]sched.Placement{},
 	}
 }
 
@@ -59,7 +58,7 @@ func (t *Timeline) Restore(core *sched.Core) {
 			t.follow(core, status.Ref)
 		}
 	}
-	t.sample(core)
+	t.sample(core, false)
 }
 
 // Observe takes in a core just after a round, with that round's input and committed outcome.
@@ -87,7 +86,15 @@ func (t *Timeline) Observe(core *sched.Core, in sched.Input, out sched.Outcome) 
 			}
 		}
 	}
-	t.sample(core)
+	t.sample(core, len(in.Changes) > 0 && !slices.ContainsFunc(in.Changes, isUnusual))
+}
+
+func isUnusual(change sched.Change) bool {
+	switch change.(type) {
+	case sched.Job, sched.Finish, sched.Ended, sched.Load:
+		return false
+	}
+	return true
 }
 
 func (t *Timeline) advance(now int64) {
@@ -95,9 +102,7 @@ func (t *Timeline) advance(now int64) {
 		t.begun, t.start = true, now // A core that has had no round yet has no time.
 	}
 	elapsed := max(0, time.Duration(now-t.start)-t.now)
-	for _, count := range t.waiting {
-		t.waited[count.Reason] += float64(count.Jobs) * elapsed.Seconds()
-	}
+	t.causes.advance(elapsed)
 	t.now += elapsed
 }
 
@@ -134,11 +139,13 @@ func (t *Timeline) charge(placements []sched.Placement, sign float64) {
 	}
 }
 
-func (t *Timeline) sample(core *sched.Core) {
-	t.waiting = core.Waits()
+func (t *Timeline) sample(core *sched.Core, routine bool) {
+	pending := 0
 	for _, status := range core.Queues() {
 		entry(t.queued, status.Queue.Name).set(t.now, float64(status.Pending))
+		pending += status.Pending
 	}
+	t.causes.update(core, pending, routine)
 	for _, pool := range core.Pools() {
 		for _, resource := range pool.Resources {
 			u := entry(t.pools, poolResource{pool.Name, resource.Resource})
