@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/myxce/xce/internal/textui"
@@ -102,15 +104,33 @@ func (d *decoder) fields(p place, n *yaml.Node, target reflect.Value) {
 			d.value(at, entry.value, target.Field(i))
 			continue
 		}
-		message := fmt.Sprintf("unknown key %.60q; the keys here are %s", entry.key, strings.Join(keys, ", "))
-		if near := nearestKey(entry.key, keys); near != "" {
-			message = fmt.Sprintf("unknown key %.60q; did you mean %q?", entry.key, near)
-			if !d.fatal && d.lines[p.key(near)] == 0 {
-				d.unread = append(d.unread, p.key(near))
-			}
-		}
-		d.add(entry.line, at, message)
+		d.unknownKey(at, entry, keys)
 	}
+}
+
+func (d *decoder) unknownKey(p place, e entry, keys []string) {
+	if d.fatal {
+		return
+	}
+	key := textui.Truncate(e.key, 60)
+	near := textui.Nearest(key, keys)
+	if near == "" {
+		near = slices.MinFunc(keys, func(a, b string) int { return distance(key, a) - distance(key, b) })
+		d.add(e.line, p, fmt.Sprintf("unknown key %q; the nearest is %q, and the keys here are %s", key, near, strings.Join(keys, ", ")))
+		return
+	}
+	d.add(e.line, p, fmt.Sprintf("unknown key %q; did you mean %q?", key, near))
+	if meant := p.parent().key(near); d.lines[meant] == 0 {
+		d.unread = append(d.unread, meant)
+	}
+}
+
+// distance is least for a key that holds the other, as kill_grace holds grace.
+func distance(a, b string) int {
+	if strings.Contains(a, b) || strings.Contains(b, a) {
+		return 0
+	}
+	return levenshtein.ComputeDistance(a, b)
 }
 
 func keysOf(t reflect.Type) []string {
@@ -119,18 +139,6 @@ func keysOf(t reflect.Type) []string {
 		keys[i], _, _ = strings.Cut(t.Field(i).Tag.Get("yaml"), ",")
 	}
 	return keys
-}
-
-func nearestKey(key string, keys []string) string {
-	if near := textui.Nearest(key, keys); near != "" {
-		return near
-	}
-	for _, known := range keys {
-		if len(key) > 3 && (strings.Contains(known, key) || strings.Contains(key, known)) {
-			return known
-		}
-	}
-	return ""
 }
 
 func (d *decoder) table(p place, n *yaml.Node, target reflect.Value) {
@@ -217,8 +225,10 @@ func setScalar(target reflect.Value, text string) error {
 		return err
 	case *int:
 		n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 32)
-		if err != nil {
-			return fmt.Errorf("expected a whole number below 2 billion, not %.40q", text)
+		if errors.Is(err, strconv.ErrRange) {
+			return fmt.Errorf("%.40s is too large", text)
+		} else if err != nil {
+			return fmt.Errorf("expected a whole number, not %.40q", text)
 		}
 		*t = int(n)
 	case *string:

@@ -107,7 +107,7 @@ func (r *report) errorf(p place, format string, args ...any) {
 		return
 	}
 	message := fmt.Sprintf(format, args...)
-	if label := p.label(); label != "" && !strings.HasPrefix(message, label+" ") {
+	if label := p.label(); label != "" && !strings.HasPrefix(message, label+" ") && !strings.Contains(message, strconv.Quote(label)) {
 		message = label + ": " + message
 	}
 	r.add(r.line(p), p, message)

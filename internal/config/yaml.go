@@ -2,8 +2,10 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -14,7 +16,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var yamlErrorForm = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+var yamlErrorForm = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+
+// maxSearchedLines keeps the search for a syntax error quick.
+const maxSearchedLines = 20_000
 
 // parseYAML returns the root of the one document in source, or nil if there is none to decode.
 func parseYAML(r *report, source []byte) *yaml.Node {
@@ -63,35 +68,36 @@ func readLines(r *report, source []byte) []string {
 			r.fatalf(i+1, "this is not plain text: save the file as UTF-8, without control characters")
 			return nil
 		}
-		lines[i] = line
+		lines[i] = strings.ReplaceAll(line, "\u00a0", " ") // as pasted from a web page
 	}
 	return lines
 }
 
 func reportSyntax(r *report, lines []string, err error) {
-	line, problem := 1, err.Error()
-	if m := yamlErrorForm.FindStringSubmatch(problem); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		line, problem = max(line, 1), m[2]
+	line, problem := splitYAMLError(err)
+	line = min(line, len(lines))
+	// The parser names the start of the construct that failed, or no line at all.
+	// The cause is on the first line after that with which the file fails in the same way.
+	if below := len(lines) - line; len(lines) < maxSearchedLines {
+		line += sort.Search(below, func(n int) bool {
+			_, earlier := splitYAMLError(yaml.Unmarshal([]byte(strings.Join(lines[:line+n], "\n")), new(yaml.Node)))
+			return earlier == problem
+		})
 	}
-	if anchor, found := strings.CutPrefix(problem, "unknown anchor '"); found {
-		anchor, _, _ = strings.Cut(anchor, "'")
-		for line < len(lines) && !strings.Contains(lines[line-1], "*"+anchor) {
-			line++
-		}
-		problem += "; put a glob that starts with * in quotes"
+	switch text := lines[line-1]; {
+	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
+		r.fatalf(line, "this line is indented with a tab: YAML needs spaces")
+	case strings.Contains(problem, "anchor") || strings.Contains(problem, "alphabetic"):
+		r.fatalf(line, "invalid YAML: %s; put a glob that starts with * in quotes", problem)
+	default:
+		r.fatalf(line, "invalid YAML: %s", problem)
 	}
-	// The parser names the start of the construct that failed, which may be above the cause.
-	for i := line - 1; i < len(lines); i++ {
-		indent := lines[i][:len(lines[i])-len(strings.TrimLeft(lines[i], " \t"))]
-		switch {
-		case strings.Contains(lines[i], "\u00a0"):
-			r.fatalf(i+1, "this line has a no-break space: replace it with a plain one")
-		case strings.Contains(indent, "\t") && (i <= line || strings.Contains(problem, "tab")):
-			r.fatalf(i+1, "this line is indented with a tab: YAML needs spaces")
-		}
-	}
-	r.fatalf(line, "invalid YAML at or just after this line: %s", problem)
+}
+
+func splitYAMLError(err error) (line int, problem string) {
+	m := yamlErrorForm.FindStringSubmatch(fmt.Sprint(err))
+	line, _ = strconv.Atoi(m[1]) // it may be absent
+	return max(line, 1), m[2]
 }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
