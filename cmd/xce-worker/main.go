@@ -17,6 +17,7 @@ import (
 	"github.com/myxce/xce/internal/agent"
 	"github.com/myxce/xce/internal/cliutil"
 	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/workermgr"
 )
 
 const description = `The worker waits for its controller, and rejoins by itself after an outage.
@@ -26,10 +27,10 @@ Add workers to a controller on this machine:
    xce-worker --join /var/lib/xce/xce.sock --name w1
 
 Join from another machine. The token is needed only the first time:
-   xce-worker --join head:7070 --token "$(ssh head xce-controller token --dir /var/lib/xce)"
+   xce-worker --join head:7700 --token "$(ssh head xce-controller token --dir /var/lib/xce)"
 
 Follow whichever of three controllers leads:
-   xce-worker --join c1:7070,c2:7070,c3:7070 --dir /var/lib/xce`
+   xce-worker --join c1:7700,c2:7700,c3:7700 --dir /var/lib/xce`
 
 func main() { os.Exit(run()) }
 
@@ -67,6 +68,11 @@ func serve(c *cli.Context) error {
 	socket, err := agent.ParseAddresses(join)
 	if err != nil {
 		return cliutil.Usagef("--join: %v", err)
+	}
+	if c.IsSet("name") {
+		if err := workermgr.CheckName(c.String("name")); err != nil {
+			return cliutil.Usagef("--name: %v", err)
+		}
 	}
 	mode, err := contain.ParseMode(c.String("containment"))
 	if err != nil {
