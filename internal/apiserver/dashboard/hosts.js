@@ -24,7 +24,7 @@ let layout = { size: 1, columns: 1 };
 export function showHosts(latest) {
   hosts = latest.toSorted((a, b) => collator.compare(a.name, b.name));
   byId("no-hosts").hidden = hosts.length > 0;
-  canvas.ariaLabel = `${number(hosts.length)} hosts`;
+  canvas.ariaLabel = `${number(hosts.length)} ${hosts.length === 1 ? "host" : "hosts"}`;
   draw();
 }
 
