@@ -28,6 +28,7 @@ const (
 // Scenario is what a simulation changes about a workload's cluster. The zero Scenario changes nothing.
 type Scenario struct {
 	// Configure, if set, is given each configuration of the workload, and returns the one to use.
+	// It must replace, and not alter, the slices in it.
 	// Jobs of a queue that it lacks go to its default queue.
 	Configure func(sched.Config) sched.Config
 	// Policy, if set, overrides the configuration's.

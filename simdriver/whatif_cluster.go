@@ -16,6 +16,8 @@ type simCluster struct {
 	queues       map[string]bool
 	defaultQueue string
 	grace        time.Duration
+	// ownPools are the workload's, and pools the scenario's.
+	ownPools, pools []sched.Pool
 
 	// hosts holds the slots of each host, which are 0 while it is down.
 	hosts                map[string]int
@@ -66,7 +68,10 @@ func (s *simulation) changeCluster(change sched.Change) {
 			s.send(c)
 		}
 	case sched.Load:
-		s.sendIf(c.Host == "" || s.hasHost(c.Host), c)
+		if c.Pool != "" {
+			c.Values = resizedReport(c, s.cluster.ownPools, s.cluster.pools)
+		}
+		s.sendIf(s.hasHost(c.Host) || findPool(s.cluster.pools, c.Pool) != nil, c)
 	case sched.SetValues:
 		s.sendIf(c.Host == "" || s.hasHost(c.Host), c)
 	case sched.QueueState:
@@ -88,9 +93,11 @@ func (s *simulation) hasHost(name string) bool {
 }
 
 func (s *simulation) configure(config sched.Config) {
+	s.cluster.ownPools = config.Pools
 	if s.scenario.Configure != nil {
 		config = s.scenario.Configure(config)
 	}
+	s.cluster.pools = config.Pools
 	config.Policy = cmp.Or(s.scenario.Policy, config.Policy, sched.Easy)
 	if s.workload.trace != nil {
 		config.Grace = 0

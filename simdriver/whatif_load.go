@@ -88,3 +88,29 @@ func (f *loadFilter) freeAmount(key loadKey, free resmgr.Amount, measured resmgr
 	}
 	return min(free+f.held[key], f.peak[key])
 }
+
+// resizedReport fits a pool's report to a scenario. The free amount moves by as much as the pool's size does,
+// so that use from outside stays. Where only the scenario gives a size, that size replaces the report.
+func resizedReport(load sched.Load, recorded, simulated []sched.Pool) (values []resmgr.NameValue) {
+	was, is := findPool(recorded, load.Pool), findPool(simulated, load.Pool)
+	if was == nil || is == nil {
+		return nil
+	}
+	for _, entry := range load.Values {
+		before, after := namedValue(was.Values, entry.Name), namedValue(is.Values, entry.Name)
+		if before.IsSet() && after.IsSet() {
+			entry.Value.Amount = max(0, entry.Value.Amount+after.Amount-before.Amount)
+		}
+		if before.IsSet() || !after.IsSet() {
+			values = append(values, entry)
+		}
+	}
+	return values
+}
+
+func findPool(pools []sched.Pool, name string) *sched.Pool {
+	if i := slices.IndexFunc(pools, func(pool sched.Pool) bool { return pool.Name == name }); i >= 0 {
+		return &pools[i]
+	}
+	return nil
+}

@@ -178,6 +178,29 @@ func TestLoadThatJobsCausedIsNotKept(t *testing.T) {
 	wantFates(t, simulate(t, run.workload(), simdriver.Scenario{}), map[string]string{"1": "10-30", "2": "12-17"})
 }
 
+func TestAReportedPoolGrowsAndKeepsItsOutsideUse(t *testing.T) {
+	reported := func(size int64) func(sched.Config) sched.Config {
+		return func(c sched.Config) sched.Config {
+			c = withLicences(size)(c)
+			c.Resources[0].Dynamic = true
+			return c
+		}
+	}
+	free := func(n int64) sched.Load {
+		return sched.Load{Pool: "vcs", Values: []resmgr.NameValue{{Name: "vcs", Value: resmgr.Int(n)}}}
+	}
+	// Someone outside the cluster holds one of the two licences throughout.
+	run := newScriptedRun(t, t.TempDir(), reported(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}, free(1)).record()
+	run.at(10, licensedJob(1), licensedJob(2), licensedJob(3))
+	for id := range int64(3) {
+		run.at(int(11+10*id), free(0))
+		run.at(int(20+10*id), run.done(id+1), free(1))
+	}
+	w := run.workload()
+	wantFates(t, simulate(t, w, simdriver.Scenario{}), map[string]string{"1": "10-20", "2": "20-30", "3": "30-40"})
+	wantFates(t, simulate(t, w, simdriver.Scenario{Configure: reported(3)}), map[string]string{"1": "10-20", "2": "10-20", "3": "20-30"})
+}
+
 func TestRestartsAndRevivals(t *testing.T) {
 	run := newScriptedRun(t, t.TempDir(), sched.Host{Name: "h1", Slots: 1}).record()
 	run.at(10, sched.Job{ID: 1}, sched.Job{ID: 2})

@@ -44,13 +44,13 @@ type Workload struct {
 // OpenWorkload reads a recording (a folder or one segment), an SWF trace or an lsb.acct file.
 func OpenWorkload(ctx context.Context, path string) (*Workload, error) {
 	if isStream(path) {
-		return openTrace(path) // A look for a recording's header would use up the start of a pipe.
+		return openTrace(ctx, path) // A look for a recording's header would use up the start of a pipe.
 	}
 	w, err := openRecorded(ctx, path)
 	if !errors.Is(err, recording.ErrNotRecording) || isFolder(path) {
 		return w, err
 	}
-	return openTrace(path)
+	return openTrace(ctx, path)
 }
 
 func isStream(path string) bool {
@@ -63,13 +63,21 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func openTrace(path string) (*Workload, error) {
-	trace, err := workload.ReadFile(path)
-	if errors.Is(err, workload.ErrFormat) {
-		return nil, fmt.Errorf("%w (a workload is a recording, an SWF trace or an lsb.acct file)", err)
-	}
+func openTrace(ctx context.Context, path string) (*Workload, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })() // Closing the file stops a long read.
+	trace, err := workload.Read(file)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, workload.ErrFormat):
+		return nil, fmt.Errorf("%s: not a recording, and %w", path, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return TraceWorkload(trace), nil
 }

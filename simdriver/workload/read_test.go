@@ -44,7 +44,7 @@ func acctRecord(id, start, end int, hosts string) string {
 var acctSample = acctRecord(6, 1010, 1040, `1 "2*h1"`) + acctRecord(5, 1020, 1050, `2 "h1" "h2"`) +
 	`"JOB_RESIZE" "10.1" 1060 5` + "\n" + acctRecord(7, 0, 1100, `0`) + acctRecord(8, 1200, 1100, `1 "h3"`)
 
-func mustRead(t *testing.T, text string) *workload.Trace {
+func mustRead(t testing.TB, text string) *workload.Trace {
 	t.Helper()
 	trace, err := workload.Read(strings.NewReader(text))
 	if err != nil {
@@ -205,7 +205,11 @@ func realFile(t testing.TB, name string) string {
 	if dir == "" {
 		t.Skip("set XCE_TESTDATA to the folder of real traces")
 	}
-	return filepath.Join(dir, name)
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
 }
 
 func TestRealFiles(t *testing.T) {
@@ -215,10 +219,7 @@ func TestRealFiles(t *testing.T) {
 		"lsb-acct/aws.lsb.acct":   {82, 0},
 		"lsb-acct/xdmod.lsb.acct": {2, 0},
 	} {
-		trace, err := workload.ReadFile(realFile(t, name))
-		if err != nil {
-			t.Fatal(err)
-		}
+		trace := mustRead(t, realFile(t, name))
 		dropped := 0
 		for _, n := range trace.Dropped {
 			dropped += n
@@ -233,12 +234,10 @@ func TestRealFiles(t *testing.T) {
 }
 
 func BenchmarkReadHPC2N(b *testing.B) {
-	path := realFile(b, "traces/HPC2N.swf.gz")
+	text := realFile(b, "traces/HPC2N.swf.gz")
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := workload.ReadFile(path); err != nil {
-			b.Fatal(err)
-		}
+		mustRead(b, text)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -78,20 +77,6 @@ type Detail struct {
 	CPUTime           time.Duration
 	Done              bool
 	ExitCode          int
-}
-
-// ReadFile reads the trace at path. Errors name the file.
-func ReadFile(path string) (*Trace, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	trace, err := Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return trace, nil
 }
 
 // Read reads a trace of either format. A trace without one usable job is an error.
