@@ -29,16 +29,14 @@ func (t *term) listJobs(ctx context.Context, c call) (rpc.Reply, error) {
 	if c.Limit > 0 {
 		limit = min(c.Limit, maxPage)
 	}
-	if len(selected.Jobs) == 0 {
-		// Scans take turns, so that any number of pollers leave the other processors to submission and dispatch.
-		select {
-		case t.scanTurns <- struct{}{}:
-			defer func() { <-t.scanTurns }()
-		case <-ctx.Done():
-			return rpc.Reply{}, ctx.Err()
+	done := func() {}
+	if byID := len(selected.Jobs) > 0 && c.Job.ID == 0; !byID {
+		if done, err = t.scans.takeTurn(ctx); err != nil {
+			return rpc.Reply{}, err
 		}
 	}
 	page, err := t.page(c.who, selected, c.Job, limit)
+	done()
 	if err == nil {
 		err = t.addReasons(ctx, page.Jobs)
 	}

@@ -71,9 +71,11 @@ func forAdmins(handle handler) handler {
 
 // session is one client's connection.
 type session struct {
-	term     *term
-	conn     *rpc.Conn
-	inFlight chan struct{}
+	term *term
+	conn *rpc.Conn
+	// calls feeds the workers, which are started as needed and kept, since their stacks have grown to size.
+	calls   chan call
+	workers int
 
 	mu    sync.Mutex
 	waits map[uint64]context.CancelFunc
@@ -93,7 +95,8 @@ func (t *term) serveClient(v visitor, who caller) error {
 	}
 	ctx, cancel := context.WithCancel(t.ctx)
 	defer cancel()
-	s := &session{term: t, conn: rpc.NewConn(v.Conn), inFlight: make(chan struct{}, maxInFlight)}
+	s := &session{term: t, conn: rpc.NewConn(v.Conn), calls: make(chan call)}
+	defer close(s.calls)
 	for {
 		request, err := s.conn.ReadRequest()
 		if err != nil {
@@ -126,12 +129,26 @@ func (s *session) start(ctx context.Context, c call) {
 			s.endWait(c.ID)
 		}()
 	default:
-		s.inFlight <- struct{}{}
-		go func() {
-			s.answer(ctx, c)
-			<-s.inFlight
-		}()
+		s.handOver(ctx, c)
 	}
+}
+
+func (s *session) handOver(ctx context.Context, c call) {
+	select {
+	case s.calls <- c:
+		return
+	default:
+	}
+	if s.workers == maxInFlight {
+		s.calls <- c
+		return
+	}
+	s.workers++
+	go func() {
+		for open := true; open; c, open = <-s.calls {
+			s.answer(ctx, c)
+		}
+	}()
 }
 
 func (s *session) beginWait(ctx context.Context, id uint64) (context.Context, error) {

@@ -94,7 +94,12 @@ func (t *term) listLimits(ctx context.Context, _ call) (reply rpc.Reply, err err
 	return reply, err
 }
 
-func (t *term) listUsers(context.Context, call) (rpc.Reply, error) {
+func (t *term) listUsers(ctx context.Context, _ call) (rpc.Reply, error) {
+	done, err := t.scans.takeTurn(ctx)
+	if err != nil {
+		return rpc.Reply{}, err
+	}
+	defer done()
 	return rpc.Reply{Users: t.store.Users()}, nil
 }
 

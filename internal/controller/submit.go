@@ -17,6 +17,7 @@ import (
 )
 
 func (t *term) submit(ctx context.Context, c call) (rpc.Reply, error) {
+	t.scans.noteSubmission()
 	spec, receipt, err := t.consider(c)
 	if err == nil {
 		receipt.ID, err = t.store.Submit(ctx, c.Key, spec, t.config().MaxPendingPerUser)

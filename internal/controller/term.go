@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,7 +44,7 @@ type term struct {
 	fleet    *fleet
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
-	scanTurns chan struct{}
+	scans     *turns
 	deadlines deadlines
 	streams   streams
 	waiters   registry[int64, waiter]
@@ -64,7 +63,7 @@ func (c *Controller) newTerm(ctx context.Context, state *store.View) (*term, err
 	t := &term{
 		store: c.store, network: c.network, clients: &c.clients, log: c.log, hostname: c.hostname,
 		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored,
-		reprobe: make(chan struct{}, 1), scanTurns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/4)),
+		reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
 	t.settings.Store(settings)
 	if t.fleet, err = newFleet(t); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"golang.org/x/exp/slog"
@@ -27,6 +28,10 @@ type ServeOptions struct {
 
 // Serve runs a cluster's controller until ctx ends. Jobs go on running afterwards.
 func Serve(ctx context.Context, options ServeOptions) (err error) {
+	// The collector paces itself by the size of the heap, so a small one is collected hundreds of times a second
+	// under load. These pages are never touched, and take no memory.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 	log := options.Controller.Logger
 	var api *apiserver.Server
 	if options.HTTP.Addr != "" {

@@ -31,7 +31,7 @@ var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.String(s, 1, &v.Leader)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 3, Pointers: 11, Fields: func(s codec.Struct, v *Request) {
+var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -45,6 +45,7 @@ var requestCodec = codec.Type[Request]{Words: 3, Pointers: 11, Fields: func(s co
 	codec.String(s, 8, &v.Name)
 	codec.String(s, 9, &v.Verb)
 	codec.String(s, 10, &v.Text)
+	codec.String(s, 11, &v.PackedEnv)
 	codec.Bool(s, 128, &v.Follow)
 }}
 

@@ -42,7 +42,10 @@ func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, in: bufio.NewReader
 func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
 
 // SendRequest writes one request.
-func (c *Conn) SendRequest(r Request) error { return send(c, &requestCodec, &r, MaxRequest) }
+func (c *Conn) SendRequest(r Request) error {
+	r.packEnv()
+	return send(c, &requestCodec, &r, MaxRequest)
+}
 
 // SendReply writes one reply.
 func (c *Conn) SendReply(r Reply) error { return send(c, &replyCodec, &r, wire.MaxFrameSize) }
@@ -51,7 +54,11 @@ func (c *Conn) SendReply(r Reply) error { return send(c, &replyCodec, &r, wire.M
 func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk, maxChunk) }
 
 // ReadRequest reads one request.
-func (c *Conn) ReadRequest() (Request, error) { return requestCodec.ReadFrame(c.in, MaxRequest) }
+func (c *Conn) ReadRequest() (Request, error) {
+	r, err := requestCodec.ReadFrame(c.in, MaxRequest)
+	r.unpackEnv()
+	return r, err
+}
 
 // ReadReply reads one reply.
 func (c *Conn) ReadReply() (Reply, error) { return replyCodec.ReadFrame(c.in, wire.MaxFrameSize) }

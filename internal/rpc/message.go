@@ -118,7 +118,9 @@ type Request struct {
 	Task   *wire.Task
 	// Name is a host, queue or peer. Text is a comment, condition or address.
 	Name, Verb, Text string
-	Follow           bool
+	// PackedEnv stands for Submission.Env between SendRequest and ReadRequest.
+	PackedEnv string
+	Follow    bool
 }
 
 // Reply answers the Request with the same ID.

@@ -40,7 +40,8 @@ struct Request {
   name @10 :Data;
   verb @11 :Data;
   text @12 :Data;
-  follow @13 :Bool;
+  packedEnv @13 :Data;
+  follow @14 :Bool;
 }
 
 struct Reply {
