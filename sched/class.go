@@ -28,9 +28,11 @@ type class struct {
 	nextTurn turn
 	examined uint64
 
-	template       Job
-	jobCount       int
-	pending, ready int
+	template Job
+	jobCount int
+	// ready counts the waiting elements of the jobs in line.
+	ready int
+	usage *Usage
 
 	verdict      Reason
 	summary      string

@@ -55,12 +55,13 @@ func emptied[T any](items []T) []T {
 	return items[:0]
 }
 
+// bitset is a set of hosts.
 type bitset []uint64
 
-func (b bitset) has(i int) bool { return i/64 < len(b) && b[i/64]&(1<<(i%64)) != 0 }
+func (b bitset) has(i hostID) bool { return int(i>>6) < len(b) && b[i>>6]&(1<<(i&63)) != 0 }
 
-func (b *bitset) put(i int, on bool) {
-	for len(*b) <= i/64 {
+func (b *bitset) put(i hostID, on bool) {
+	for len(*b) <= int(i/64) {
 		*b = append(*b, 0)
 	}
 	if on {

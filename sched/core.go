@@ -123,8 +123,8 @@ func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
 		if err := c.commit(d); err != nil {
 			return Outcome{}, fmt.Errorf("cannot commit %s: %w", d, err)
 		}
-		// A victim may free more than was needed, which a job earlier in the pass could use.
-		again = again || d.Kind == Preempt
+		// A victim may free more than was needed, and a job that resumes may become one.
+		again = again || d.Kind == Preempt || d.Kind == Resume && c.tiers[0].mayPreempt
 	}
 	c.changed = false
 	c.settle()

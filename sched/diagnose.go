@@ -138,7 +138,8 @@ func (c *Core) hostsInTheWay(o *option) Reason {
 	s.domain.update(c)
 	s.ranking.update(c)
 	d, free, subject := s.demand(s.minSlots), tally{}, ""
-	for _, h := range s.ranking.hosts {
+	for _, id := range s.ranking.hosts {
+		h := c.hosts[id]
 		_, limit := c.capacity(o, h, &h.trial, present)
 		name := c.resourceOf(o, limit)
 		if limit.kind != fewSlots && name == "" {

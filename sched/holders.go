@@ -41,7 +41,7 @@ func (c *Core) holdsWhatWasYielded(victim *task) func(*task) bool {
 	yielded, _ := c.splitYield(victim.granted)
 	return func(t *task) bool {
 		return slices.ContainsFunc(yielded.seats, func(wanted seat) bool {
-			return wanted.host.free < wanted.slots && t.holding.sitsOn(wanted.host)
+			return wanted.host.free < wanted.slots && t.holding.sitsOn(wanted.host.id)
 		}) || slices.ContainsFunc(yielded.charges, func(wanted charge) bool {
 			return t.holding.amountIn(wanted.column, anyHost) > 0
 		})

@@ -7,16 +7,15 @@ import (
 	"github.com/myxce/xce/resmgr"
 )
 
+type hostID = int32
+
 type host struct {
 	// id is the host's place in the core's tables. It never reaches a decision.
-	id int
+	id hostID
 	// accepting means that the host takes new jobs, and free is then its free slots in the trial account.
 	accepting bool
 	free      int
 	slots     int
-	// stamp is the time of the latest touch, and older and newer link the hosts in that order.
-	stamp        uint64
-	older, newer *host
 
 	supply
 	// spec is as given, less its Values.
@@ -33,11 +32,8 @@ type hostTable struct {
 	hosts      []*host
 	hostByName map[string]*host
 	windows    map[string]*watchedWindow
-	freeSlots  int
+	vacancies
 
-	// newest heads the list of touched hosts. A cache catches up by reading it back to the stamp that it last saw.
-	newest *host
-	stamp  uint64
 	// hostVersion counts changes of what hosts are; loadVersion, also those of their load and status.
 	hostVersion, loadVersion uint64
 	// reporting holds the hosts whose load arrived in this round.
@@ -69,8 +65,9 @@ func (t *hostTable) knownHosts() []*host {
 func (c *Core) hostNamed(name string) *host {
 	h := c.hostByName[name]
 	if h == nil {
-		h = &host{id: len(c.hosts), supply: c.newSupply("host", name), removed: true}
+		h = &host{id: hostID(len(c.hosts)), supply: c.newSupply("host", name), removed: true}
 		c.joinPools(h)
+		c.enrol(len(c.consumables))
 		c.hosts, c.hostByName[name] = append(c.hosts, h), h
 	}
 	return h
@@ -129,33 +126,6 @@ func (c *Core) reassess(h *host) {
 		h.window.isOpen() && c.pastSched(h, h.thresholds) == nil
 	c.loadVersion++
 	c.touch(h)
-}
-
-// touch follows any change that can alter what fits on the host.
-func (t *hostTable) touch(h *host) {
-	t.freeSlots -= h.free
-	h.free = 0
-	if h.accepting && h.trial.exclusive == 0 {
-		h.free = max(0, h.slots-h.trial.slots)
-	}
-	t.freeSlots += h.free
-
-	t.stamp++
-	h.stamp = t.stamp
-	if t.newest == h {
-		return
-	}
-	if h.newer != nil {
-		h.newer.older = h.older
-	}
-	if h.older != nil {
-		h.older.newer = h.newer
-	}
-	h.older, h.newer = t.newest, nil
-	if t.newest != nil {
-		t.newest.newer = h
-	}
-	t.newest = h
 }
 
 // pastSched returns a threshold that keeps jobs from starting or resuming on h, or nil.

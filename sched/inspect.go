@@ -135,22 +135,15 @@ func (c *Core) Pools() (pools []PoolStatus) {
 
 // Queues returns the state of each queue, highest priority first.
 func (c *Core) Queues() (queues []QueueStatus) {
-	places := map[*queue]int{}
 	for _, t := range c.tiers {
 		for _, q := range t.queues {
-			places[q] = len(queues)
 			status := QueueStatus{
 				Queue: q.Queue, WindowOpen: q.dispatchWindow.isOpen() && q.runWindow.isOpen(),
-				Running: q.running, Suspended: q.suspended, RunningSlots: q.runningSlots, SuspendedSlots: q.suspendedSlots,
+				Pending: q.pending, Running: q.running, Suspended: q.suspended,
+				PendingSlots: q.pendingSlots, RunningSlots: q.runningSlots, SuspendedSlots: q.suspendedSlots,
 			}
 			status.Queue.Default = q == c.defaultQueue()
 			queues = append(queues, status)
-		}
-	}
-	for _, cl := range c.classes {
-		if i, ok := places[cl.shape.queue]; ok {
-			queues[i].Pending += cl.pending
-			queues[i].PendingSlots += cl.pending * cl.shape.minSlots
 		}
 	}
 	return queues

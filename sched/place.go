@@ -70,7 +70,7 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 		}
 	} else {
 		for _, group := range c.groups(o, candidates) {
-			if heed&heedPools != 0 && o.shortPool(group[0], slots, trialAccount, present) != nil {
+			if heed&heedPools != 0 && o.shortPool(c.hosts[group[0]], slots, trialAccount, present) != nil {
 				continue
 			}
 			if h, ok := f.fill(group); ok {
@@ -83,18 +83,18 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 }
 
 // groups parts the usable hosts into those that one job may share, in the order of each group's best host.
-func (c *Core) groups(o *option, hosts []*host) (groups [][]*host) {
+func (c *Core) groups(o *option, hosts []hostID) (groups [][]hostID) {
 	places := map[uint64]int{}
-	for _, h := range hosts {
-		if c.usable(o, h) == 0 {
+	for _, id := range hosts {
+		if c.usable(o, id) == 0 {
 			continue
 		}
-		key := o.groupOf(h)
+		key := o.groupOf(c.hosts[id])
 		i, seen := places[key]
 		if !seen {
 			i, places[key], groups = len(groups), len(groups), append(groups, nil)
 		}
-		groups[i] = append(groups[i], h)
+		groups[i] = append(groups[i], id)
 	}
 	return groups
 }
@@ -110,7 +110,7 @@ type filling struct {
 	reservations []*reservation
 }
 
-func (f *filling) fill(hosts []*host) (holding, bool) {
+func (f *filling) fill(hosts []hostID) (holding, bool) {
 	p := f.pass
 	taken := holding{seats: p.seats[:0], charges: p.charges[:0], exclusive: f.class.shape.exclusive}
 	ok := f.seat(&taken, hosts) && f.chargePools(&taken)
@@ -125,7 +125,7 @@ func (f *filling) fill(hosts []*host) (holding, bool) {
 	return taken, f.heed&heedLimits == 0 || !f.class.breachBy(&taken).found()
 }
 
-func (f *filling) seat(taken *holding, hosts []*host) bool {
+func (f *filling) seat(taken *holding, hosts []hostID) bool {
 	d := f.option.shape.demand(f.slots)
 	if !d.single || d.rest == 0 || d.units == 0 {
 		return f.seatDemand(taken, hosts, d)
@@ -136,9 +136,13 @@ func (f *filling) seat(taken *holding, hosts []*host) bool {
 }
 
 // seatDemand takes slots host by host until the demand is met.
-func (f *filling) seatDemand(taken *holding, hosts []*host, d demand) bool {
+func (f *filling) seatDemand(taken *holding, hosts []hostID, d demand) bool {
 	c, o := f.pass.core, f.option
-	for _, h := range hosts {
+	for _, id := range hosts {
+		if !c.mayHold(o, id) {
+			continue
+		}
+		h := c.hosts[id]
 		capacity, _ := c.capacity(o, h, &h.trial, present)
 		if capacity > 0 && f.heed&heedLimits != 0 && len(f.class.hostLimits) > 0 {
 			room, _ := f.class.roomUnderLimits(o, h, taken.seats)

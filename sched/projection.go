@@ -1,6 +1,10 @@
 package sched
 
-import "github.com/myxce/xce/resmgr"
+import (
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
 
 // projection answers whether one job would fit if some holdings came or went. It starts from the trial accounts,
 // copies a host's when it first alters it, and keeps a running tally, so each step costs only the hosts it names.
@@ -69,8 +73,10 @@ func (p *Pass) project(cl *class) *projection {
 	}
 	s.domain.update(c)
 	s.ranking.update(c)
-	for _, h := range s.ranking.hosts {
-		pr.count(h, &h.trial, +1)
+	for _, id := range s.ranking.hosts {
+		if slices.ContainsFunc(s.options, func(o *option) bool { return c.mayHold(o, id) }) {
+			pr.count(c.hosts[id], &c.hosts[id].trial, +1)
+		}
 	}
 	return pr
 }

@@ -418,3 +418,20 @@ func fewestVictims(cp sched.Checkpoint, running []sched.JobRef, urgent sched.Job
 	}
 	return fewest, helps
 }
+
+// The live driver does not poll, so a decision that no round asks to be woken for would never be made.
+func TestNothingIsDecidedBeforeTheWake(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t)
+		for in := range w.history {
+			in.Budget = 0
+			wake := w.round(in).Wake
+			if wake == in.Now {
+				continue
+			}
+			if out := w.round(sched.Input{Now: in.Now}); len(out.Decisions) > 0 {
+				t.Fatalf("with a wake at %d, a round without changes decides %v", wake, out.Decisions)
+			}
+		}
+	})
+}

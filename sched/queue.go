@@ -30,8 +30,8 @@ type queue struct {
 	// line orders the lanes during a pass.
 	line heap[*lane]
 
-	running, suspended           int
-	runningSlots, suspendedSlots int
+	pending, running, suspended                int
+	pendingSlots, runningSlots, suspendedSlots int
 }
 
 func (q *queue) dispatches() bool {

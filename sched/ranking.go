@@ -1,10 +1,10 @@
 package sched
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
@@ -14,15 +14,12 @@ var defaultOrder = []resreq.OrderKey{{Resource: "r15s"}, {Resource: "pg"}}
 
 // ranking is the hosts that have a free slot, best first, for the shapes that order hosts alike.
 type ranking struct {
-	hosts []*host
+	hosts []hostID
 	// scores has width numbers for each host id; lower is better.
 	scores []resmgr.Amount
 	width  int
 	ranked bitset
 	stamp  uint64
-	// peaks is, by column, at least the most that any of the hosts has available. It was exact at peakStamp.
-	peaks     []resmgr.Amount
-	peakStamp uint64
 
 	key      string
 	prefer   *hostChoice
@@ -50,7 +47,7 @@ func (c *Core) rankingOf(s *shape) *ranking {
 	if r := c.rankings[key]; r != nil {
 		return r
 	}
-	r := &ranking{key: key, prefer: prefer, peaks: make([]resmgr.Amount, len(c.consumables))}
+	r := &ranking{key: key, prefer: prefer}
 	for _, k := range order {
 		if i, _ := c.catalog.Lookup(k.Resource); !c.definitions[i].Shared {
 			r.criteria = append(r.criteria, criterion{i, c.definitions[i].Increasing == k.Reverse})
@@ -66,27 +63,26 @@ func (c *Core) rankingOf(s *shape) *ranking {
 // mark is a place in a ranking, which stays valid when its host moves.
 type mark struct {
 	scores []resmgr.Amount
-	name   string
+	host   *host
 }
 
-func (r *ranking) scoresOf(h *host) []resmgr.Amount { return r.scores[h.id*r.width : (h.id+1)*r.width] }
+func (r *ranking) scoresOf(id hostID) []resmgr.Amount { return r.scores[int(id)*r.width:][:r.width] }
 
-func (r *ranking) markOf(h *host) mark { return mark{r.scoresOf(h), h.name} }
+func (r *ranking) markOf(h *host) mark { return mark{r.scoresOf(h.id), h} }
 
-func (r *ranking) compare(h *host, m mark) int {
-	if order := slices.Compare(r.scoresOf(h), m.scores); order != 0 {
+func (r *ranking) compare(c *Core, id hostID, m mark) int {
+	if order := slices.Compare(r.scoresOf(id), m.scores); order != 0 || id == m.host.id {
 		return order
 	}
-	return cmp.Compare(h.name, m.name)
+	return compareHosts(c.hosts[id], m.host)
 }
 
 // search returns the place of the first host at or after m.
-func (r *ranking) search(m mark) int {
-	if len(r.hosts) == 0 || r.compare(r.hosts[0], m) >= 0 {
+func (r *ranking) search(c *Core, m mark) int {
+	if len(r.hosts) == 0 || r.compare(c, r.hosts[0], m) >= 0 {
 		return 0
 	}
-	i, _ := slices.BinarySearchFunc(r.hosts, m, r.compare)
-	return i
+	return sort.Search(len(r.hosts), func(i int) bool { return r.compare(c, r.hosts[i], m) >= 0 })
 }
 
 func (r *ranking) score(c *Core, h *host) []resmgr.Amount {
@@ -119,13 +115,13 @@ func (r *ranking) update(c *Core) {
 	}
 	// Past this many, one sort is cheaper than a move for each.
 	const fewTouches = 512
-	touched, h := 0, c.newest
-	for ; h != nil && h.stamp > r.stamp && touched < fewTouches; h = h.older {
-		r.move(c, h)
-		touched++
-	}
-	if h != nil && h.stamp > r.stamp {
-		r.rebuild(c)
+	touched := 0
+	for id := range c.touchedSince(r.stamp) {
+		if touched++; touched > fewTouches {
+			r.rebuild(c)
+			break
+		}
+		r.move(c, c.hosts[id])
 	}
 	r.stamp = c.stamp
 }
@@ -134,17 +130,16 @@ func (r *ranking) move(c *Core, h *host) {
 	var scores []resmgr.Amount
 	if h.free > 0 {
 		scores = r.score(c, h)
-		r.raisePeaks(h)
 	}
 	if r.ranked.has(h.id) {
-		if h.free > 0 && slices.Equal(scores, r.scoresOf(h)) {
+		if h.free > 0 && slices.Equal(scores, r.scoresOf(h.id)) {
 			return
 		}
-		r.hosts = removeAt(r.hosts, r.search(r.markOf(h)))
+		r.hosts = removeAt(r.hosts, r.search(c, r.markOf(h)))
 	}
 	if r.ranked.put(h.id, h.free > 0); h.free > 0 {
-		copy(r.scoresOf(h), scores)
-		r.hosts = slices.Insert(r.hosts, r.search(r.markOf(h)), h)
+		copy(r.scoresOf(h.id), scores)
+		r.hosts = slices.Insert(r.hosts, r.search(c, r.markOf(h)), h.id)
 	}
 }
 
@@ -152,28 +147,9 @@ func (r *ranking) rebuild(c *Core) {
 	r.hosts = r.hosts[:0]
 	for _, h := range c.hosts {
 		if r.ranked.put(h.id, h.free > 0); h.free > 0 {
-			copy(r.scoresOf(h), r.score(c, h))
-			r.raisePeaks(h)
-			r.hosts = append(r.hosts, h)
+			copy(r.scoresOf(h.id), r.score(c, h))
+			r.hosts = append(r.hosts, h.id)
 		}
 	}
-	slices.SortFunc(r.hosts, func(a, b *host) int { return r.compare(a, r.markOf(b)) })
-}
-
-func (r *ranking) raisePeaks(h *host) {
-	for column, room := range h.room {
-		r.peaks[column] = max(r.peaks[column], room-h.trial.amounts[column])
-	}
-}
-
-// tightenPeaks makes the peaks exact, so that other requests that are too large fail without a scan.
-func (r *ranking) tightenPeaks() {
-	if r.peakStamp == r.stamp {
-		return
-	}
-	r.peakStamp = r.stamp
-	clear(r.peaks)
-	for _, h := range r.hosts {
-		r.raisePeaks(h)
-	}
+	slices.SortFunc(r.hosts, func(a, b hostID) int { return r.compare(c, a, r.markOf(c.hosts[b])) })
 }

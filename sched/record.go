@@ -247,7 +247,8 @@ func (c *Core) recountWaiting(j *job, now waitCounts) {
 	c.gated[now.gate] += int(now.waiting)
 	c.gated[gateDependency] += int(now.unpaired - was.unpaired)
 	c.gated[gateHeld] += int(now.held - was.held)
-	cl.pending += int(now.waiting + now.unpaired + now.held - was.waiting - was.unpaired - was.held)
+	more, q := int(now.waiting+now.unpaired+now.held-was.waiting-was.unpaired-was.held), cl.shape.queue
+	q.pending, q.pendingSlots = q.pending+more, q.pendingSlots+more*cl.shape.minSlots
 	if was.inLine() {
 		cl.ready -= int(was.waiting)
 	}

@@ -17,14 +17,12 @@ type scan struct {
 
 // candidates returns, best first, hosts among which are all that the option can use now.
 // It returns none if it knows that they are too few for so many slots.
-func (c *Core) candidates(o *option, slots int) []*host {
+func (c *Core) candidates(o *option, slots int) []hostID {
 	r, s := o.shape.ranking, &o.scan
-	r.update(c)
-	for i := range o.hostNeeds {
-		if n := &o.hostNeeds[i]; n.amount > r.peaks[n.column] {
-			return nil
-		}
+	if c.isAbovePeaks(o) {
+		return nil
 	}
+	r.update(c)
 	if o.shape.readsPools {
 		return r.hosts
 	}
@@ -38,20 +36,18 @@ func (c *Core) candidates(o *option, slots int) []*host {
 	}
 	hosts := r.hosts
 	if s.skips {
-		hosts = hosts[r.search(s.from):]
+		hosts = hosts[r.search(c, s.from):]
 	}
 	for len(hosts) > 0 && c.usable(o, hosts[0]) == 0 {
 		hosts = hosts[1:]
 	}
 	if len(hosts) == 0 {
 		s.bound, s.bounded = 0, true
-		s.skipTo(r, r.hosts[len(r.hosts)-1])
-		if len(o.hostNeeds) > 0 {
-			r.tightenPeaks()
-		}
+		s.skipTo(r, c.hosts[r.hosts[len(r.hosts)-1]])
+		c.tightenPeaks(o)
 		return nil
 	}
-	s.skipTo(r, hosts[0])
+	s.skipTo(r, c.hosts[hosts[0]])
 	return hosts
 }
 
@@ -59,24 +55,24 @@ func (c *Core) candidates(o *option, slots int) []*host {
 const fewHosts = 2
 
 func (s *scan) skipTo(r *ranking, h *host) {
-	s.from, s.skips = mark{append(s.from.scores[:0], r.scoresOf(h)...), h.name}, true
+	s.from, s.skips = mark{append(s.from.scores[:0], r.scoresOf(h.id)...), h}, true
 }
 
 func (c *Core) catchUp(o *option) {
 	r, s := o.shape.ranking, &o.scan
 	worthwhile := len(r.hosts)
-	for h := c.newest; h != nil && h.stamp > s.stamp && (s.skips || s.bounded); h = h.older {
-		if worthwhile--; worthwhile < 0 {
+	for id := range c.touchedSince(s.stamp) {
+		if worthwhile--; worthwhile < 0 || !s.skips {
 			s.skips, s.bounded = false, false
 			break
 		}
-		if h.free == 0 {
+		if !r.ranked.has(id) {
 			continue
 		}
-		if usable := c.usable(o, h); usable > 0 {
+		if usable := c.usable(o, id); usable > 0 {
 			s.bound += usable
-			if s.skips && r.compare(h, s.from) < 0 {
-				s.skipTo(r, h)
+			if r.compare(c, id, s.from) < 0 {
+				s.skipTo(r, c.hosts[id])
 			}
 		}
 	}
@@ -84,17 +80,21 @@ func (c *Core) catchUp(o *option) {
 }
 
 // noteShortage records how few slots the candidates had, after they proved too few.
-func (c *Core) noteShortage(o *option, candidates []*host) {
+func (c *Core) noteShortage(o *option, candidates []hostID) {
 	if s := &o.scan; s.skips && len(candidates) > 0 {
 		s.bound, s.bounded = 0, true
-		for _, h := range candidates {
-			s.bound += c.usable(o, h)
+		for _, id := range candidates {
+			s.bound += c.usable(o, id)
 		}
 	}
 }
 
-// usable is at least the slots that a job could take on h now, and 0 if it could take none.
-func (c *Core) usable(o *option, h *host) int {
+// usable is at least the slots that a job could take on the host now, and 0 if it could take none.
+func (c *Core) usable(o *option, id hostID) int {
+	if !c.mayHold(o, id) {
+		return 0
+	}
+	h := c.hosts[id]
 	slots, _ := c.capacity(o, h, &h.trial, present)
 	if s := o.shape; s.maxSlots == s.minSlots {
 		return s.demand(s.minSlots).take(slots)

@@ -48,8 +48,8 @@ func (h *holding) slots() (n int) {
 	return n
 }
 
-func (h *holding) sitsOn(on *host) bool {
-	return slices.ContainsFunc(h.seats, func(s seat) bool { return s.host == on })
+func (h *holding) sitsOn(id hostID) bool {
+	return slices.ContainsFunc(h.seats, func(s seat) bool { return s.host.id == id })
 }
 
 // tenure is a holding with its place in the order of estimated ends.

@@ -28,10 +28,13 @@ func (u Usage) Add(now int64, cpu time.Duration) Usage {
 func (u Usage) applyTo(c *Core) { *c.usageOf(c.queueNamed(u.Queue), u.User) = u }
 
 func (c *Core) addUsage(cl *class, cpu time.Duration) {
-	if cpu > 0 {
-		u := c.usageOf(cl.shape.queue, cl.template.User)
-		*u = u.Add(c.now, cpu)
+	if cpu <= 0 {
+		return
 	}
+	if cl.usage == nil {
+		cl.usage = c.usageOf(cl.shape.queue, cl.template.User)
+	}
+	*cl.usage, cl.lane.pastKnown = cl.usage.Add(c.now, cpu), false
 }
 
 // usageOf returns a user's entry for the caller to change.

@@ -1,0 +1,116 @@
+package sched
+
+import (
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
+
+// vacancies is what the hosts have free in their trial accounts, and the order in which that last changed.
+// It is laid out by host id, so that a search can pass over thousands of hosts without loading one of them.
+type vacancies struct {
+	freeSlots int
+	// spare has, by column and host id, the amount available. It is 0 on a host without a free slot.
+	spare [][]resmgr.Amount
+	// peaks has, by column, at least the most that any host has spare.
+	peaks []peak
+
+	// touches links the hosts from newest back to oldest. A cache catches up by reading as far as the stamp it last saw.
+	touches []touch
+	newest  hostID
+	stamp   uint64
+}
+
+type touch struct {
+	stamp        uint64
+	older, newer hostID
+}
+
+type peak struct {
+	amount resmgr.Amount
+	// exactAt is the stamp at which amount was exact.
+	exactAt uint64
+}
+
+const noHost = -1
+
+// enrol makes room for one more host, as the newest.
+func (v *vacancies) enrol(columns int) {
+	id, older := hostID(len(v.touches)), v.newest
+	if id == 0 {
+		v.spare, v.peaks, older = make([][]resmgr.Amount, columns), make([]peak, columns), noHost
+	} else {
+		v.touches[older].newer = id
+	}
+	for column := range v.spare {
+		v.spare[column] = append(v.spare[column], 0)
+	}
+	v.stamp++
+	v.touches, v.newest = append(v.touches, touch{v.stamp, older, noHost}), id
+}
+
+// touch follows any change that can alter what fits on the host.
+func (v *vacancies) touch(h *host) {
+	v.freeSlots -= h.free
+	h.free = 0
+	if h.accepting && h.trial.exclusive == 0 {
+		h.free = max(0, h.slots-h.trial.slots)
+	}
+	v.freeSlots += h.free
+	for column, room := range h.room {
+		spare := room - h.trial.amounts[column]
+		if h.free == 0 {
+			spare = 0
+		}
+		v.spare[column][h.id], v.peaks[column].amount = spare, max(v.peaks[column].amount, spare)
+	}
+
+	v.stamp++
+	t := &v.touches[h.id]
+	if t.stamp = v.stamp; v.newest == h.id {
+		return
+	}
+	if v.touches[t.newer].older = t.older; t.older != noHost {
+		v.touches[t.older].newer = t.newer
+	}
+	t.older, t.newer = v.newest, noHost
+	v.touches[v.newest].newer, v.newest = h.id, h.id
+}
+
+// touchedSince yields the hosts touched after a stamp, newest first.
+func (v *vacancies) touchedSince(stamp uint64) func(yield func(hostID) bool) {
+	return func(yield func(hostID) bool) {
+		for id := v.newest; v.stamp > stamp && id != noHost && v.touches[id].stamp > stamp && yield(id); {
+			id = v.touches[id].older
+		}
+	}
+}
+
+// mayHold is a quick test that every host passes on which the option has any capacity.
+func (v *vacancies) mayHold(o *option, id hostID) bool {
+	for i := range o.hostNeeds {
+		if n := &o.hostNeeds[i]; v.spare[n.column][id] < n.amount {
+			return false
+		}
+	}
+	return o.shape.domain.members.has(id)
+}
+
+// isAbovePeaks reports whether the option surely needs more than any host has spare.
+func (v *vacancies) isAbovePeaks(o *option) bool {
+	for i := range o.hostNeeds {
+		if n := &o.hostNeeds[i]; v.peaks == nil || n.amount > v.peaks[n.column].amount {
+			return true
+		}
+	}
+	return false
+}
+
+// tightenPeaks lets the next requests that are too large fail without a search.
+func (v *vacancies) tightenPeaks(o *option) {
+	for i := range o.hostNeeds {
+		if column := o.hostNeeds[i].column; v.peaks[column].exactAt != v.stamp {
+			v.peaks[column] = peak{slices.Max(v.spare[column]), v.stamp}
+		}
+	}
+}
