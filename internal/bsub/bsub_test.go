@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -290,8 +291,12 @@ func FuzzDirectives(f *testing.F) {
 		if r.Slots < 0 || r.RunLimit < 0 || r.Script == "" {
 			t.Fatalf("accepted as %+v", r.Submission)
 		}
-		if again, err := read(script + "\n"); !strings.ContainsAny(script, "\r\x00\xff\xfe") && (err != nil || again.Name != r.Name || again.Slots != r.Slots) {
-			t.Fatalf("a last line feed changes the reading: %v", err)
+		if strings.ContainsAny(script, "\r\x00\ufeff") || !utf8.ValidString(script) {
+			return
+		}
+		windows, err := read("\ufeff" + strings.ReplaceAll(script, "\n", "\r\n"))
+		if windows.Begin, windows.Deadline = r.Begin, r.Deadline; err != nil || !cmp.Equal(r.Submission, windows.Submission) {
+			t.Fatalf("saved on Windows it reads otherwise: %v\n%s", err, cmp.Diff(r.Submission, windows.Submission))
 		}
 	})
 }

@@ -89,11 +89,11 @@ func (d *directives) add(words []word) error {
 	return nil
 }
 
-// leadingValues returns the words before the first option.
+// leadingValues returns the words before the first option. A rule of dashes is no option.
 func leadingValues(words []word) []string {
 	var values []string
 	for _, w := range words {
-		if _, isOption := optionText(w.text); isOption || strings.Trim(w.text, "-") == "" && len(w.text) > 1 {
+		if _, isOption := optionText(w.text); isOption && strings.Trim(w.text, "-") != "" {
 			break
 		}
 		values = append(values, w.text)

@@ -99,9 +99,10 @@ func (r *Request) addImpliedRequirements() error {
 	}
 	if r.nodes > 0 {
 		r.Exclusive, r.Slots = true, max(r.Slots, r.nodes)
-		if given.Span.Kind == resreq.SpanUnset {
+		switch given.Span.Kind {
+		case resreq.SpanUnset:
 			r.Requirements = append(r.Requirements, fmt.Sprintf("span[ptile=%d]", (r.Slots+r.nodes-1)/r.nodes))
-		} else if given.Span.Kind == resreq.SpanTile {
+		case resreq.SpanTile:
 			r.Slots = max(r.Slots, r.nodes*given.Span.Size)
 		}
 	}

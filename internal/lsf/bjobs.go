@@ -3,7 +3,6 @@ package lsf
 import (
 	"cmp"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,44 +28,45 @@ func listJobs(c *call) error {
 	if len(c.args) == 0 && !c.options.has("A") {
 		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
 	}
-	jobs, missing, err := c.list(s)
+	listed, missing, err := c.printJobs(s, format)
 	if err != nil {
 		return err
 	}
-	if c.options.has("A") && !c.options.has("a") && len(c.args) == 0 {
-		jobs = unfinishedArrays(jobs)
-	}
-	if err := c.printJobs(jobs, missing, format); err != nil {
-		return err
-	}
 	if !c.options.has("json") {
-		if c.complainOfMissing(missing); len(jobs)+len(missing) == 0 {
+		if c.complainOfMissing(missing); listed+len(missing) == 0 {
 			c.complainf("%s", c.nothingFound())
 		}
 	}
 	// Pollers discard a listing that comes with a failure, so one unknown id among others is none.
 	strict := strings.EqualFold(os.Getenv("LSB_BJOBS_CONSISTENT_EXIT_CODE"), "y")
-	if len(jobs) == 0 && len(missing) > 0 || strict && (len(jobs) == 0 || len(missing) > 0) {
+	if listed == 0 && len(missing) > 0 || strict && (listed == 0 || len(missing) > 0) {
 		return failed
 	}
 	return nil
 }
 
-func (c *call) printJobs(jobs []wire.Job, missing []sched.JobRef, format *jobFormat) error {
+// printJobs prints each job as it arrives, where the form allows, since there may be millions.
+func (c *call) printJobs(s selection, format *jobFormat) (listed int, missing []sched.JobRef, err error) {
 	switch {
 	case c.options.has("json"):
-		return format.writeJSON(c.out, jobs, missing)
-	case len(jobs) == 0:
-	case c.options.has("l", "UF"):
-		c.printEach(jobs, c.printJobDetails)
+		return c.printJSON(s, format)
 	case c.options.has("A"):
-		c.printArraySummaries(jobs)
-	case format != nil:
-		format.write(c.out, jobs, !c.options.has("noheader"))
-	default:
-		c.printJobTable(jobs)
+		return c.printArraySummaries(s)
 	}
-	return nil
+	missing, err = c.each(s, func(job wire.Job) {
+		header := listed == 0 && !c.options.has("noheader")
+		switch {
+		case c.options.has("l", "UF"):
+			c.startLongForm(listed)
+			c.printJobDetails(job)
+		case format != nil:
+			format.write(c.out, &job, header)
+		default:
+			c.printJobRow(job, header)
+		}
+		listed++
+	})
+	return listed, missing, err
 }
 
 func (c *call) nothingFound() string {
@@ -89,31 +89,28 @@ func (c *call) nothingFound() string {
 	return "No unfinished job found"
 }
 
-func (c *call) printJobTable(jobs []wire.Job) {
+func (c *call) printJobRow(job wire.Job, header bool) {
 	const row = "%-7s %-7s %-5s %-10s %-11s %-11s %-10s %s"
-	wide := c.options.has("w")
-	if !c.options.has("noheader") {
+	if header {
 		c.printf(row, "JOBID", "USER", "STAT", "QUEUE", "FROM_HOST", "EXEC_HOST", "JOB_NAME", "SUBMIT_TIME")
 	}
-	for _, job := range jobs {
-		hosts, submitted, reason := usercmd.Placements(job), shortTime(job.Submitted), ""
-		if c.options.has("p", "s") {
-			reason = job.PendReason
-		}
-		if wide || len(hosts) == 0 {
-			hosts = []string{orDash(strings.Join(hosts, ":"))}
-		}
-		if wide && reason != "" { // batchtools takes the first number of every line of -w for an id
-			submitted, reason = submitted+"  "+reason, ""
-		}
-		c.printf(row, strconv.FormatInt(job.ID, 10), c.cut(job.User, 7), job.State, c.cut(job.Queue, 10),
-			c.cut(orDash(job.SubmitHost), 11), c.cut(hosts[0], 11), c.shortName(job), submitted)
-		for _, host := range hosts[1:] {
-			c.printf(row, "", "", "", "", "", c.cut(host, 11), "", "")
-		}
-		if reason != "" {
-			c.printf(" %s;", reason)
-		}
+	wide, hosts, submitted, reason := c.options.has("w"), usercmd.Placements(job), shortTime(job.Submitted), ""
+	if c.options.has("p", "s") {
+		reason = job.PendReason
+	}
+	if wide || len(hosts) == 0 {
+		hosts = []string{orDash(strings.Join(hosts, ":"))}
+	}
+	if wide && reason != "" { // batchtools takes the first number of every line of -w for an id
+		submitted, reason = submitted+"  "+reason, ""
+	}
+	c.printf(row, strconv.FormatInt(job.ID, 10), c.cut(job.User, 7), job.State, c.cut(job.Queue, 10),
+		c.cut(orDash(job.SubmitHost), 11), c.cut(hosts[0], 11), c.shortName(job), submitted)
+	for _, host := range hosts[1:] {
+		c.printf(row, "", "", "", "", "", c.cut(host, 11), "", "")
+	}
+	if reason != "" {
+		c.printf(" %s;", reason)
 	}
 }
 
@@ -157,30 +154,36 @@ func shortTime(t time.Time) string {
 	return t.Local().Format("Jan _2 15:04")
 }
 
-// unfinishedArrays keeps every element of the arrays that have not wholly ended.
-func unfinishedArrays(jobs []wire.Job) []wire.Job {
-	live := map[int64]bool{}
-	for _, job := range jobs {
-		live[job.ID] = live[job.ID] || job.Index > 0 && !job.State.Ended()
-	}
-	return slices.DeleteFunc(jobs, func(job wire.Job) bool { return !live[job.ID] })
+// arraySummary counts the elements of one array by state.
+type arraySummary struct {
+	first wire.Job
+	size  int
+	count map[wire.State]int
 }
 
-func (c *call) printArraySummaries(jobs []wire.Job) {
-	states := []wire.State{wire.Pending, wire.Done, wire.Running, wire.Exited, wire.SystemSuspended, wire.UserSuspended, wire.Held}
+// printArraySummaries leaves out arrays that have wholly ended, unless -a or their ids ask for them.
+func (c *call) printArraySummaries(s selection) (listed int, missing []sched.JobRef, err error) {
+	var arrays []*arraySummary
+	missing, err = c.each(s, func(job wire.Job) {
+		if job.Index == 0 {
+			return
+		}
+		if len(arrays) == 0 || arrays[len(arrays)-1].first.ID != job.ID {
+			arrays = append(arrays, &arraySummary{first: job, count: map[wire.State]int{}})
+		}
+		a := arrays[len(arrays)-1]
+		a.size++
+		a.count[job.State]++
+	})
 	table := newTable("JOBID ARRAY_SPEC OWNER", "NJOBS PEND DONE RUN EXIT SSUSP USUSP PSUSP")
-	for len(jobs) > 0 {
-		first, size, count := jobs[0], 0, map[wire.State]int{}
-		for ; size < len(jobs) && jobs[size].ID == first.ID; size++ {
-			count[jobs[size].State]++
-		}
-		row := []string{strconv.FormatInt(first.ID, 10), first.Name, first.User, strconv.Itoa(size)}
-		for _, state := range states {
-			row = append(row, strconv.Itoa(count[state]))
-		}
-		if jobs = jobs[size:]; first.Index > 0 {
-			table.Row(row...)
+	for _, a := range arrays {
+		if n := a.count; n[wire.Done]+n[wire.Exited] < a.size || c.options.has("a") || len(c.args) > 0 {
+			table.Row(withNumbers([]string{strconv.FormatInt(a.first.ID, 10), a.first.Name, a.first.User}, a.size, n[wire.Pending],
+				n[wire.Done], n[wire.Running], n[wire.Exited], n[wire.SystemSuspended], n[wire.UserSuspended], n[wire.Held])...)
 		}
 	}
-	c.printTable(table)
+	if table.Len() > 0 && err == nil {
+		c.printTable(table)
+	}
+	return table.Len(), missing, err
 }

@@ -16,8 +16,6 @@ var signalNames = []string{
 	"CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS",
 }
 
-func signalNumber(name string) int { return slices.Index(signalNames, name) + 1 }
-
 func killJobs(c *call) error {
 	if c.options.has("l") {
 		c.printf("%s", strings.Join(signalNames, " "))
@@ -31,16 +29,11 @@ func killJobs(c *call) error {
 	}
 	number, err := strconv.Atoi(c.options["s"])
 	if err != nil {
-		number = signalNumber(strings.TrimPrefix(strings.ToUpper(c.options["s"]), "SIG"))
+		number = slices.Index(signalNames, strings.TrimPrefix(strings.ToUpper(c.options["s"]), "SIG")) + 1
 	}
 	const highestSignal = 64
-	switch {
-	case number < 1 || number > highestSignal:
+	if number < 1 || number > highestSignal {
 		return usagef("%s: Illegal signal value; bkill -l lists the names", c.options["s"])
-	case number == signalNumber("STOP"):
-		return stopJobs(c)
-	case number == signalNumber("CONT"):
-		return resumeJobs(c)
 	}
 	return c.control(wire.Action{Verb: wire.Signal, Signal: number})
 }
@@ -79,28 +72,16 @@ func (c *call) control(action wire.Action) error {
 	}
 	reached, refused := false, false
 	for _, result := range results {
-		var err error
-		if result.Err != nil {
-			err = result.Err
-		}
-		if errors.Is(err, wire.ErrState) && endsWaitingJob(action) {
-			err = c.cluster.Kill(c.ctx, result.Job)
-		}
-		if err == nil {
+		if result.Err == nil {
 			reached = true
 			c.printf("%s", usercmd.Acknowledgement(action.Verb, result.Job))
 		} else {
-			refused = refused || !errors.Is(err, wire.ErrEnded)
-			c.complainAbout(result.Job, err)
+			refused = refused || !errors.Is(result.Err, wire.ErrEnded)
+			c.complainAbout(result.Job, result.Err)
 		}
 	}
 	if refused || !reached {
 		return failed
 	}
 	return nil
-}
-
-// endsWaitingJob reports whether action is a signal that, as in LSF, ends a job that has no process yet.
-func endsWaitingJob(action wire.Action) bool {
-	return slices.Contains([]int{signalNumber("INT"), signalNumber("TERM"), signalNumber("KILL")}, action.Signal)
 }

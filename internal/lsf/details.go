@@ -16,15 +16,12 @@ import (
 
 func (c *call) printRule() { c.printf("%s", strings.Repeat("-", 78)) }
 
-// printEach prints the long form of each job, with a rule between them.
-func (c *call) printEach(jobs []wire.Job, print func(wire.Job)) {
-	for i, job := range jobs {
-		if i > 0 {
-			c.printRule()
-		}
-		c.printf("")
-		print(job)
+// startLongForm parts a job's long form from the earlier ones.
+func (c *call) startLongForm(earlier int) {
+	if earlier > 0 {
+		c.printRule()
 	}
+	c.printf("")
 }
 
 // clauses writes pairs of label and value as "Label <value>, ...", leaving out those without a value.

@@ -145,5 +145,7 @@ func megabytes(bytes int64) string {
 	if bytes == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d Mbytes", (bytes+1<<20-1)>>20)
+	return fmt.Sprintf("%d Mbytes", wholeMegabytes(bytes))
 }
+
+func wholeMegabytes(bytes int64) int64 { return (bytes + 1<<20 - 1) >> 20 }

@@ -1,15 +1,15 @@
 package lsf
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
 
 	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/usercmd"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -84,22 +84,18 @@ func parseJobColumn(item string) (column jobColumn, err error) {
 	return column, nil
 }
 
-func (f *jobFormat) write(out *bufio.Writer, jobs []wire.Job, header bool) {
+func (f *jobFormat) write(out io.Writer, job *wire.Job, header bool) {
 	line := func(cell func(jobColumn) string) {
+		cells := make([]string, len(f.columns))
 		for i, column := range f.columns {
-			if i > 0 {
-				out.WriteString(f.delimiter)
-			}
-			out.WriteString(column.fit(textui.Safe(cell(column))))
+			cells[i] = column.fit(textui.Safe(cell(column)))
 		}
-		out.WriteByte('\n')
+		fmt.Fprintln(out, strings.Join(cells, f.delimiter))
 	}
 	if header {
 		line(jobColumn.heading)
 	}
-	for i := range jobs {
-		line(func(column jobColumn) string { return orDash(column.value(&jobs[i])) })
-	}
+	line(func(column jobColumn) string { return orDash(column.value(job)) })
 }
 
 func (c jobColumn) heading() string { return strings.ToUpper(c.name) }
@@ -114,23 +110,24 @@ func (c jobColumn) fit(text string) string {
 	return fmt.Sprintf("%-*.*s", c.width, c.width, text)
 }
 
-// writeJSON prints LSF's envelope. Every value is a string, and an unknown id is a record with an ERROR.
-func (f *jobFormat) writeJSON(out *bufio.Writer, jobs []wire.Job, missing []sched.JobRef) error {
-	records := make([]map[string]string, 0, len(jobs)+len(missing))
-	for i := range jobs {
+// printJSON prints LSF's envelope. Every value is a string, and an unknown id is a record with an ERROR.
+func (c *call) printJSON(s selection, format *jobFormat) (listed int, missing []sched.JobRef, err error) {
+	records := []map[string]string{}
+	missing, err = c.each(s, func(job wire.Job) {
 		record := map[string]string{}
-		for _, column := range f.columns {
-			record[column.heading()] = column.value(&jobs[i])
+		for _, column := range format.columns {
+			record[column.heading()] = column.value(&job)
 		}
 		records = append(records, record)
+	})
+	if err != nil {
+		return 0, nil, err
 	}
+	listed = len(records)
 	for _, ref := range missing {
 		records = append(records, map[string]string{"JOBID": ref.String(), "ERROR": notFound(ref)})
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
+	return listed, missing, usercmd.WriteJSON(c.out, struct {
 		Command string              `json:"COMMAND"`
 		Jobs    int                 `json:"JOBS"`
 		Records []map[string]string `json:"RECORDS"`

@@ -100,7 +100,7 @@ func (c *call) exitCode(err error) int {
 	if code, ok := errors.AsType[cliutil.Exit](err); ok {
 		return int(code)
 	}
-	fmt.Fprintf(c.Stderr, "%s: %s\n", c.Name, textui.SafeLines(err.Error()))
+	c.Complain(err)
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(c.Stderr, "Usage: %s %s\n", c.Name, c.command.synopsis)
 	}
@@ -132,7 +132,7 @@ func (c *call) clusterInfo() (wire.Cluster, error) {
 
 // printf writes one line of results. Users' text in it cannot start another line or steer the terminal.
 func (c *call) printf(format string, args ...any) {
-	c.out.WriteString(strings.TrimRight(textui.Safe(fmt.Sprintf(format, args...)), " ") + "\n")
+	fmt.Fprintln(c.out, strings.TrimRight(textui.Safe(fmt.Sprintf(format, args...)), " "))
 }
 
 // complainf writes one line to stderr.

@@ -66,9 +66,18 @@ func (s selection) admits(job wire.Job) bool {
 }
 
 // list returns the selected jobs, and the ids that name none.
-func (c *call) list(s selection) ([]wire.Job, []sched.JobRef, error) {
-	jobs, missing, err := usercmd.ListJobs(c.ctx, c.cluster, s.filter)
-	return slices.DeleteFunc(jobs, func(job wire.Job) bool { return !s.admits(job) }), missing, err
+func (c *call) list(s selection) (jobs []wire.Job, missing []sched.JobRef, err error) {
+	missing, err = c.each(s, func(job wire.Job) { jobs = append(jobs, job) })
+	return jobs, missing, err
+}
+
+// each is list for a command that need not hold all the jobs at once.
+func (c *call) each(s selection, visit func(wire.Job)) (missing []sched.JobRef, err error) {
+	return usercmd.EachJob(c.ctx, c.cluster, s.filter, func(job wire.Job) {
+		if s.admits(job) {
+			visit(job)
+		}
+	})
 }
 
 // targets returns the jobs to act on: those with the given ids; with the id 0 or -J, all that the options match;
@@ -85,23 +94,24 @@ func (c *call) targets() ([]sched.JobRef, error) {
 	if err != nil || len(ids) > 0 && !filtered {
 		return s.filter.Jobs, err
 	}
-	jobs, _, err := c.list(s)
-	if err != nil {
+	var refs []sched.JobRef
+	someElements := s.indices != nil || len(s.hosts) > 0 || slices.ContainsFunc(s.filter.Jobs, func(r sched.JobRef) bool { return r.Index > 0 })
+	_, err = c.each(s, func(job wire.Job) {
+		if !someElements {
+			job.Index = 0
+		}
+		if len(refs) == 0 || refs[len(refs)-1] != job.Ref() {
+			refs = append(refs, job.Ref())
+		}
+	})
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if len(jobs) == 0 {
+	case len(refs) == 0:
 		c.complainf("No matching job found")
 		return nil, failed
-	}
-	refs := make([]sched.JobRef, len(jobs))
-	someElements := s.indices != nil || len(s.hosts) > 0 || slices.ContainsFunc(s.filter.Jobs, func(r sched.JobRef) bool { return r.Index > 0 })
-	for i, job := range jobs {
-		if refs[i] = job.Ref(); !someElements {
-			refs[i].Index = 0
-		}
-	}
-	if refs = slices.Compact(refs); !all && len(ids) == 0 && !c.options.has("J") {
-		refs = refs[len(refs)-1:]
+	case !all && len(ids) == 0 && !c.options.has("J"):
+		return refs[len(refs)-1:], nil
 	}
 	return refs, nil
 }

@@ -2,6 +2,7 @@ package lsf
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +26,7 @@ func (c *call) printTable(table *textui.Table) {
 	if c.options.has("noheader") {
 		_, _ = text.ReadBytes('\n')
 	}
-	c.out.Write(text.Bytes())
+	fmt.Fprint(c.out, text.String())
 }
 
 // withNumbers returns a row of cells and then numbers.

@@ -2,6 +2,7 @@ package textui
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -60,6 +61,7 @@ func (t *Table) Len() int { return len(t.rows) - 1 }
 func (t *Table) Write(w io.Writer) error {
 	painter, out := NewPainter(w), bufio.NewWriter(w)
 	for n, row := range t.rows {
+		cells := make([]string, len(row))
 		for i, cell := range row {
 			col := t.columns[i]
 			padding := strings.Repeat(" ", col.width-Width(cell))
@@ -68,17 +70,14 @@ func (t *Table) Write(w io.Writer) error {
 			} else if col.color != nil {
 				cell = painter.Paint(col.color(cell), cell)
 			}
-			if i > 0 {
-				out.WriteString("  ")
-			}
 			if col.right {
 				cell = padding + cell
 			} else if i < len(row)-1 {
 				cell += padding
 			}
-			out.WriteString(cell)
+			cells[i] = cell
 		}
-		out.WriteByte('\n')
+		fmt.Fprintln(out, strings.Join(cells, "  "))
 	}
 	return out.Flush()
 }

@@ -6,29 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
 	"github.com/myxce/xce/internal/cliutil"
-	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
-
-// Console is a command's name and standard streams.
-type Console struct {
-	Name           string
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
-
-// Warn prints each warning on a line of stderr.
-func (c Console) Warn(warnings ...string) {
-	for _, w := range warnings {
-		fmt.Fprintf(c.Stderr, "%s: warning: %s\n", c.Name, textui.SafeLines(w))
-	}
-}
 
 // Connect reaches the cluster in dir, or in the default directory if dir is empty.
 // Each call waits out an outage for patience, unless $XCE_PATIENCE says otherwise.
@@ -36,8 +20,8 @@ func (c Console) Connect(ctx context.Context, dir string, patience time.Duration
 	return c.connect(ctx, dir, patience, false)
 }
 
-// ConnectOrWait is Connect, but takes a controller that was shut down for one that is restarting.
-// It fails at once only where no cluster has been.
+// ConnectOrWait is Connect, but for a while takes even a controller that was shut down with no jobs left
+// for one that is restarting. It fails at once only where no cluster has been.
 func (c Console) ConnectOrWait(ctx context.Context, patience time.Duration) (*client.Client, error) {
 	return c.connect(ctx, "", patience, true)
 }
@@ -52,18 +36,17 @@ func (c Console) connect(ctx context.Context, dir string, patience time.Duration
 			return nil, fmt.Errorf("XCE_PATIENCE is %q: expected a time such as 30s or 10m", text)
 		}
 	}
-	notify := func(notice error) { fmt.Fprintf(c.Stderr, "%s: %s\n", c.Name, textui.Safe(notice.Error())) }
 	for start, told := time.Now(), false; ; {
-		cluster, err := client.Dial(ctx, dir, client.WithPatience(patience), client.OnOutage(notify))
+		cluster, err := client.Dial(ctx, dir, client.WithPatience(patience), client.OnOutage(c.Complain))
 		if !errors.Is(err, wire.ErrNoCluster) || !awaitRestart || !hasState(dir) {
 			return cluster, err
 		}
-		waited := time.Since(start)
-		if waited >= patience {
+		waited, limit := time.Since(start), min(patience, client.DefaultPatience)
+		if waited >= limit {
 			return nil, wire.ErrUnavailable.Errorf("%v", err)
 		}
 		if waited >= time.Second && !told {
-			notify(fmt.Errorf("%w (waiting up to %s)", err, textui.Duration(patience)))
+			c.Complain(fmt.Errorf("%w (waiting up to %s)", err, limit))
 			told = true
 		}
 		time.Sleep(100 * time.Millisecond)

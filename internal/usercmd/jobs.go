@@ -56,19 +56,21 @@ func SplitIndices(text string) (string, []sched.Range, error) {
 	return name, ranges, err
 }
 
-// ListJobs returns the jobs that filter selects, and those of filter.Jobs that are not among them.
-func ListJobs(ctx context.Context, cluster *client.Client, filter wire.Filter) (jobs []wire.Job, missing []sched.JobRef, err error) {
-	found := map[sched.JobRef]bool{}
+// EachJob visits the jobs that filter selects, and returns those of filter.Jobs that are not among them.
+func EachJob(ctx context.Context, cluster *client.Client, filter wire.Filter, visit func(wire.Job)) (missing []sched.JobRef, err error) {
+	unseen := map[sched.JobRef]bool{}
+	for _, ref := range filter.Jobs {
+		unseen[ref] = true
+	}
 	for job, err := range cluster.Jobs(ctx, filter) {
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if jobs = append(jobs, job); len(filter.Jobs) > 0 {
-			found[job.Ref()], found[sched.JobRef{ID: job.ID}] = true, true
-		}
+		delete(unseen, job.Ref())
+		delete(unseen, sched.JobRef{ID: job.ID})
+		visit(job)
 	}
-	missing = slices.DeleteFunc(slices.Clone(filter.Jobs), func(ref sched.JobRef) bool { return found[ref] })
-	return jobs, missing, nil
+	return slices.DeleteFunc(slices.Clone(filter.Jobs), func(ref sched.JobRef) bool { return !unseen[ref] }), nil
 }
 
 // RunTime is how long a job has been started, up to its end or else to now.

@@ -1,7 +1,6 @@
 package xcecmd
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
@@ -78,15 +77,16 @@ func queueVerb(verb wire.QueueVerb, result, usage string) *cli.Command {
 
 // onEachName changes each host or queue that the arguments name, and goes on past those that fail.
 func onEachName(kind, result string, change func(*cli.Context, *client.Client, string) error) cli.ActionFunc {
-	return connected(1, -1, func(c *cli.Context, cluster *client.Client) (failures error) {
+	return connected(1, -1, func(c *cli.Context, cluster *client.Client) error {
+		var failed failures
 		for _, name := range c.Args().Slice() {
 			if err := change(c, cluster, name); err != nil {
-				failures = errors.Join(failures, err)
+				failed = append(failed, err)
 			} else {
 				fmt.Fprintf(c.App.Writer, "%s <%s> is %s\n", kind, textui.Safe(name), result)
 			}
 		}
-		return failures
+		return failed.report(c)
 	})
 }
 

@@ -2,9 +2,6 @@
 package xcecmd
 
 import (
-	"encoding/json"
-	"io"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cliutil"
@@ -58,9 +55,16 @@ func jsonFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true}
 }
 
-func writeJSON[T any](w io.Writer, value T) error {
-	out := json.NewEncoder(w)
-	out.SetIndent("", "  ")
-	out.SetEscapeHTML(false)
-	return out.Encode(value)
+// failures collects errors, for a command that goes on past them.
+type failures []error
+
+// report prints each on a line, and returns the command's outcome.
+func (f failures) report(c *cli.Context) error {
+	if len(f) == 0 {
+		return nil
+	}
+	for _, err := range f {
+		console(c).Complain(err)
+	}
+	return cliutil.Exit(cliutil.ExitFailure)
 }

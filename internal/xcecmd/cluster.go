@@ -38,7 +38,7 @@ func listHosts(c *cli.Context, cluster *client.Client) error {
 	}
 	hosts = slices.DeleteFunc(hosts, func(h wire.Host) bool { return h.Hidden && !c.Bool("all") })
 	if c.Bool("json") {
-		return writeJSON(c.App.Writer, view.All(hosts, view.NewHost))
+		return usercmd.WriteJSON(c.App.Writer, view.All(hosts, view.NewHost))
 	}
 	table := textui.NewTable("NAME", "STATUS", "SLOTS", "USED", "LOAD", "MEMORY", "FREE", "RESERVED", "RESOURCES", "COMMENT").
 		AlignRight("SLOTS", "USED", "LOAD", "MEMORY", "FREE", "RESERVED").Color("STATUS", textui.StateColor)
@@ -90,7 +90,7 @@ func listQueues(c *cli.Context, cluster *client.Client) error {
 	}
 	queues := view.All(statuses, view.NewQueue)
 	if c.Bool("json") {
-		return writeJSON(c.App.Writer, queues)
+		return usercmd.WriteJSON(c.App.Writer, queues)
 	}
 	table := textui.NewTable("NAME", "PRIORITY", "STATUS", "PENDING", "RUNNING", "SUSPENDED", "DESCRIPTION").
 		AlignRight("PRIORITY", "PENDING", "RUNNING", "SUSPENDED").Color("STATUS", textui.StateColor)
@@ -119,7 +119,7 @@ func listResources(c *cli.Context, cluster *client.Client) error {
 		return err
 	}
 	if c.Bool("json") {
-		return writeJSON(c.App.Writer, view.All(resources, view.NewResource))
+		return usercmd.WriteJSON(c.App.Writer, view.All(resources, view.NewResource))
 	}
 	table := textui.NewTable("NAME", "TYPE", "CONSUMABLE", "TOTAL", "USED", "FREE", "SHARED BY", "DESCRIPTION").AlignRight("TOTAL", "USED", "FREE")
 	for _, builtin := range []bool{false, true} {

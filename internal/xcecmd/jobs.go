@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cliutil"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
@@ -27,66 +25,6 @@ func onJobs(least, most int, action func(*cli.Context, *client.Client, []sched.J
 		}
 		return connected(least, most, func(c *cli.Context, cluster *client.Client) error { return action(c, cluster, refs) })(c)
 	}
-}
-
-func jobsCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "jobs",
-		Usage:     "list jobs",
-		ArgsUsage: "[ID...]",
-		Description: `Lists the jobs that have not ended, or those named, however long ago they ended.
-
-Examples:
-  xce jobs -a --user ann
-  xce jobs --json 12 '13[1-5]'`,
-		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "all", Aliases: []string{"a"}, Usage: "include jobs that have ended", DisableDefaultText: true},
-			&cli.StringFlag{Name: "user", Aliases: []string{"u"}, Usage: "only jobs of `USER`"},
-			&cli.StringFlag{Name: "queue", Aliases: []string{"q"}, Usage: "only jobs in `QUEUE`"},
-			&cli.StringFlag{Name: "name", Usage: "only jobs called `NAME`, in which * is any text"},
-			jsonFlag(), cliutil.DirFlag(),
-		},
-		Action: onJobs(0, -1, listJobs),
-	}
-}
-
-func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error {
-	jobs, missing, err := usercmd.ListJobs(c.Context, cluster, wire.Filter{
-		Jobs: refs, Ended: c.Bool("all"), User: c.String("user"), Queue: c.String("queue"), Name: c.String("name"),
-		History: len(refs) > 0 && c.Bool("json"),
-	})
-	switch {
-	case err != nil:
-		return err
-	case c.Bool("json"):
-		err = writeJSON(c.App.Writer, view.All(jobs, view.NewJob))
-	case len(jobs) > 0:
-		err = jobTable(jobs).Write(c.App.Writer)
-	case len(refs) == 0 && c.Bool("all"):
-		fmt.Fprintln(c.App.ErrWriter, "No jobs.")
-	case len(refs) == 0:
-		fmt.Fprintln(c.App.ErrWriter, "No unfinished jobs; -a also lists those that have ended.")
-	}
-	for _, ref := range missing {
-		err = errors.Join(err, fmt.Errorf("job %s is not found", ref))
-	}
-	return err
-}
-
-func jobTable(jobs []wire.Job) *textui.Table {
-	const longestName, longestHosts = 40, 30
-	table := textui.NewTable("ID", "NAME", "USER", "QUEUE", "STATE", "SLOTS", "HOSTS", "TIME", "NOTE").
-		AlignRight("SLOTS", "TIME").Color("STATE", textui.StateColor)
-	now := time.Now()
-	for _, job := range jobs {
-		ran := ""
-		if d := usercmd.RunTime(job, now); d > 0 {
-			ran = textui.Duration(d)
-		}
-		table.Row(job.Ref().String(), textui.Truncate(job.Name, longestName), job.User, job.Queue, string(job.State),
-			strconv.Itoa(view.Slots(job)), textui.Truncate(strings.Join(usercmd.Placements(job), ","), longestHosts), ran, note(job))
-	}
-	return table
 }
 
 // note says why a job waits, or how it failed.
@@ -129,7 +67,7 @@ func waitForJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) er
 		if page, err := cluster.Page(c.Context, wire.Filter{Jobs: []sched.JobRef{ref}}, sched.JobRef{}, 1); err != nil {
 			return err
 		} else if len(page.Jobs) == 0 {
-			return fmt.Errorf("job %s is not found", ref)
+			return notFound(ref)
 		}
 	}
 	var failure error
@@ -189,15 +127,7 @@ func controlCommand(verb wire.Verb, usage string) *cli.Command {
 		Description: fmt.Sprintf("An array's id stands for all its elements.\n\nExample:\n  xce %s 12 '13[1-5]'", verb),
 		Flags:       []cli.Flag{cliutil.DirFlag()},
 		Action: onJobs(1, -1, func(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error {
-			results, err := cluster.Control(c.Context, wire.Action{Verb: verb, Force: c.Bool("force")}, wire.Filter{Jobs: refs})
-			for _, result := range results {
-				if result.Err != nil {
-					err = errors.Join(err, fmt.Errorf("job %s: %w", result.Job, result.Err))
-				} else {
-					fmt.Fprintln(c.App.Writer, usercmd.Acknowledgement(verb, result.Job))
-				}
-			}
-			return err
+			return controlJobs(c, cluster, verb, refs)
 		}),
 	}
 	if verb == wire.Kill {
@@ -206,3 +136,26 @@ func controlCommand(verb wire.Verb, usage string) *cli.Command {
 	}
 	return command
 }
+
+func controlJobs(c *cli.Context, cluster *client.Client, verb wire.Verb, refs []sched.JobRef) error {
+	results, err := cluster.Control(c.Context, wire.Action{Verb: verb, Force: c.Bool("force")}, wire.Filter{Jobs: refs})
+	if err != nil {
+		return err
+	}
+	var failed failures
+	for _, result := range results {
+		switch {
+		case result.Err == nil:
+			fmt.Fprintln(c.App.Writer, usercmd.Acknowledgement(verb, result.Job))
+		case result.Err.Code == wire.ErrNotFound:
+			failed = append(failed, notFound(result.Job))
+		case result.Err.Code == wire.ErrEnded:
+			failed = append(failed, fmt.Errorf("job %s has already finished", result.Job))
+		default:
+			failed = append(failed, fmt.Errorf("job %s: %w", result.Job, result.Err))
+		}
+	}
+	return failed.report(c)
+}
+
+func notFound(ref sched.JobRef) error { return fmt.Errorf("job %s is not found", ref) }

@@ -10,6 +10,7 @@ import (
 	"github.com/myxce/xce/internal/bsub"
 	"github.com/myxce/xce/internal/cliutil"
 	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/usercmd"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -59,7 +60,7 @@ func submit(c *cli.Context) error {
 	}
 	if *dryRun {
 		console(c).Warn(request.Warnings...)
-		return writeJSON(c.App.Writer, newPlan(request))
+		return usercmd.WriteJSON(c.App.Writer, newPlan(request))
 	}
 	cluster, err := console(c).Connect(c.Context, *dir, client.DefaultPatience)
 	if err != nil {
@@ -68,7 +69,7 @@ func submit(c *cli.Context) error {
 	defer cluster.Close()
 	return console(c).Submit(c.Context, cluster, request, func(r wire.Receipt) error {
 		if *asJSON {
-			return writeJSON(c.App.Writer, receipt{r.ID, r.Queue, append([]string{}, r.Warnings...)})
+			return usercmd.WriteJSON(c.App.Writer, receipt{r.ID, r.Queue, append([]string{}, r.Warnings...)})
 		}
 		_, err := fmt.Fprintf(c.App.Writer, "Job <%d> is submitted to queue <%s>.\n", r.ID, textui.Safe(r.Queue))
 		return err
