@@ -22,17 +22,21 @@ import (
 // payloadLife is how long the archive keeps a script or an environment after the last job that used it ended.
 const payloadLife = 7 * 24 * time.Hour
 
+// archiveGrowth is the step by which the file grows, small enough for a disk that is nearly full.
+const archiveGrowth = 128 << 10
+
 // The archive's buckets. Numbers in keys are big-endian, so they sort.
 const (
 	jobsBucket  = "jobs"  // id: archivedJob
 	tasksBucket = "tasks" // id, index: task
 	blobsBucket = "blobs" // hash: data
 	usedBucket  = "used"  // hash of a script or an environment: when a job last ended with it
-	endsBucket  = "ends"  // minute of the end, id: user
+	endsBucket  = "ends"  // user, NUL, minute of the end, id
+	usersBucket = "users" // user, NUL, id
 	namesBucket = "names" // user, NUL, name, NUL, id: time of the end
 )
 
-var buckets = []string{jobsBucket, tasksBucket, blobsBucket, usedBucket, endsBucket, namesBucket}
+var buckets = []string{jobsBucket, tasksBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
 
 type archivedJob struct {
 	Job     jobRecord
@@ -71,6 +75,7 @@ func openArchive(path string) (a *archive, err error) {
 	if err != nil {
 		return nil, err
 	}
+	db.AllocSize = archiveGrowth
 	return &archive{db: db, jobs: map[int64]*retired{}, tasks: map[sched.JobRef]*task{}, cache: map[hash]*blob{}}, nil
 }
 
@@ -154,9 +159,10 @@ func archiveItems(jobs map[int64]*retired, tasks map[sched.JobRef]*task) ([]arch
 		value, err := seal(&archivedJobCodec, &archivedJob{Job: r.job.record(), Outcome: r.outcome, Ended: r.ended})
 		errs = errors.Join(errs, err)
 		add(jobsBucket, numbers(id), value)
-		add(endsBucket, numbers(r.ended/int64(time.Minute), id), []byte(r.job.user()))
+		add(endsBucket, textKey(r.job.user(), r.ended/int64(time.Minute), id), nil)
+		add(usersBucket, textKey(r.job.user(), id), nil)
 		if r.job.name != "" {
-			add(namesBucket, append([]byte(r.job.user()+"\x00"+r.job.name+"\x00"), numbers(id)...), numbers(r.ended))
+			add(namesBucket, textKey(r.job.user()+"\x00"+r.job.name, id), numbers(r.ended))
 		}
 		for _, b := range r.job.blobs() {
 			lastUse[b] = max(lastUse[b], r.ended)
@@ -179,9 +185,7 @@ func (a *archive) put(items []archiveItem) error {
 			if err != nil {
 				return err
 			}
-			if item.Bucket == jobsBucket || item.Bucket == tasksBucket {
-				b.FillPercent = 0.9 // keys mostly rise
-			}
+			b.FillPercent = 0.9 // keys mostly rise
 			if item.Bucket == blobsBucket && bytes.Equal(b.Get(item.Key), item.Value) {
 				continue
 			}
@@ -199,7 +203,7 @@ func (a *archive) prune(before time.Time) error {
 	defer a.writing.Unlock()
 	var unused [][]byte
 	err := a.read(func(tx archiveTx) error {
-		for key, value := range tx.from(usedBucket, nil) {
+		for key, value := range tx.under(usedBucket, nil, nil) {
 			if number(value) < before.UnixNano() {
 				unused = append(unused, bytes.Clone(key))
 			}
@@ -230,7 +234,7 @@ func (a *archive) writeTo(out io.Writer) error {
 	}
 	err = a.read(func(tx archiveTx) error {
 		for _, bucket := range buckets {
-			for key, value := range tx.from(bucket, nil) {
+			for key, value := range tx.under(bucket, nil, nil) {
 				if add(archiveItem{bucket, key, value}); w.err != nil {
 					break
 				}
@@ -283,6 +287,10 @@ func numbers(values ...int64) []byte {
 		key = binary.BigEndian.AppendUint64(key, uint64(v))
 	}
 	return key
+}
+
+func textKey(text string, values ...int64) []byte {
+	return append([]byte(text+"\x00"), numbers(values...)...)
 }
 
 // number reads the number that ends data.

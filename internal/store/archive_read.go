@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -29,11 +30,12 @@ func (tx archiveTx) get(bucket string, key []byte) []byte {
 	return nil
 }
 
-func (tx archiveTx) from(bucket string, first []byte) iter.Seq2[[]byte, []byte] {
+// under yields the keys that have a prefix, from the first whose rest is at least from.
+func (tx archiveTx) under(bucket string, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		if b := tx.Bucket([]byte(bucket)); b != nil {
 			c := b.Cursor()
-			for key, value := c.Seek(first); key != nil && yield(key, value); {
+			for key, value := c.Seek(slices.Concat(prefix, from)); key != nil && bytes.HasPrefix(key, prefix) && yield(key, value); {
 				key, value = c.Next()
 			}
 		}
@@ -130,28 +132,55 @@ func (a *archive) unflushed(match func(*retired) bool) []int64 {
 
 // nextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
 func (a *archive) nextIDs(first int64, q Query) ([]int64, error) {
-	ids := a.unflushed(func(r *retired) bool { return r.job.id >= first })
-	recentOnly := q.EndedSince.Unix() > 0
+	ids := a.unflushed(func(r *retired) bool { return q.User == "" || q.User == r.job.user() })
+	last := int64(math.MaxInt64)
 	err := a.read(func(tx archiveTx) error {
-		if recentOnly {
-			for key, user := range tx.from(endsBucket, numbers(q.EndedSince.Unix()/60)) {
-				if id := number(key); id >= first && (q.User == "" || q.User == string(user)) {
-					ids = append(ids, id)
-				}
-			}
+		if q.EndedSince.Unix() > 0 {
+			ids = tx.appendEnded(ids, q.User, q.EndedSince)
 			return nil
 		}
+		bucket, prefix := jobsBucket, []byte(nil)
+		if q.User != "" {
+			bucket, prefix = usersBucket, textKey(q.User)
+		}
 		limit := len(ids) + idBatch
-		for key := range tx.from(jobsBucket, numbers(first)) {
+		for key := range tx.under(bucket, prefix, numbers(first)) {
 			if ids = append(ids, number(key)); len(ids) == limit {
-				ids = slices.DeleteFunc(ids, func(id int64) bool { return id > number(key) })
+				last = number(key)
 				break
 			}
 		}
 		return nil
 	})
+	ids = slices.DeleteFunc(ids, func(id int64) bool { return id < first || id > last })
 	slices.Sort(ids)
 	return slices.Compact(ids), err
+}
+
+// appendEnded adds the jobs of one user, or else of all, that ended in or after the minute of since.
+func (tx archiveTx) appendEnded(ids []int64, user string, since time.Time) []int64 {
+	users := []string{user}
+	if user == "" {
+		users = tx.users()
+	}
+	for _, user := range users {
+		for key := range tx.under(endsBucket, textKey(user), numbers(since.Unix()/60)) {
+			ids = append(ids, number(key))
+		}
+	}
+	return ids
+}
+
+// users skips from each user's first key to the next one's.
+func (tx archiveTx) users() (users []string) {
+	if b := tx.Bucket([]byte(usersBucket)); b != nil {
+		c := b.Cursor()
+		for key, _ := c.First(); key != nil; key, _ = c.Seek([]byte(users[len(users)-1] + "\x01")) {
+			user, _, _ := bytes.Cut(key, []byte{0})
+			users = append(users, string(user))
+		}
+	}
+	return users
 }
 
 // named lists a user's jobs that ended since a time and have a name, or with isPrefix a name that starts so.
@@ -162,10 +191,7 @@ func (a *archive) named(user, name string, isPrefix bool, since time.Time) ([]in
 		prefix = append(prefix, 0)
 	}
 	err := a.read(func(tx archiveTx) error {
-		for key, ended := range tx.from(namesBucket, prefix) {
-			if !bytes.HasPrefix(key, prefix) {
-				break
-			}
+		for key, ended := range tx.under(namesBucket, prefix, nil) {
 			if number(ended) >= since.UnixNano() {
 				ids = append(ids, number(key))
 			}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -102,4 +103,7 @@ func BenchmarkFindArchivedJob(b *testing.B) {
 		_, err := f.Job(sched.JobRef{ID: id%jobs + 1})
 		must(b, err)
 	}
+	file, err := os.Stat(f.archive.db.Path())
+	must(b, err)
+	b.ReportMetric(float64(file.Size())/jobs, "disk-B/job")
 }

@@ -96,10 +96,8 @@ func (s *Store) named(v *View, user, pattern string) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	owner := &Spec{}
-	owner.User.Name = user
-	for j := range v.byName.from(&job{name: name, template: &blob{spec: owner}}) {
-		if j.user() != user || !nameMatches(j.name, name, isPrefix) {
+	for j := range jobsOf(v.byName, user, name, 0) {
+		if !nameMatches(j.name, name, isPrefix) {
 			break
 		}
 		ids = append(ids, j.id)

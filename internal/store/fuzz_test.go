@@ -40,5 +40,5 @@ func FuzzReadSnapshot(f *testing.F) {
 
 func FuzzScanSegment(f *testing.F) {
 	f.Add(append(make([]byte, segmentHeaderSize), 1, 0, 0, 0, 1, 0, 0, 0, 'x', 0, 0, 0, 0, 0, 0, 0, 3, 0, 0, 0, 0, 0, 0, 0))
-	f.Fuzz(func(_ *testing.T, data []byte) { holdsBatch(data[scanSegment(data).size:]) })
+	f.Fuzz(func(_ *testing.T, data []byte) { isTorn(data, scanSegment(data).size) })
 }

@@ -197,19 +197,19 @@ func (f *fixture) expect(ref sched.JobRef, state wire.State) wire.Job {
 
 var everything = Query{Waiting: true, Active: true, Ended: true}
 
-func (f *fixture) infos(q Query) (infos []wire.Job) {
-	f.t.Helper()
-	for job, err := range f.Jobs(q) {
-		must(f.t, err)
-		infos = append(infos, job.Info(true))
+func infos(t failer, s *Store, q Query) (jobs []wire.Job) {
+	t.Helper()
+	for job, err := range s.Jobs(q) {
+		must(t, err)
+		jobs = append(jobs, job.Info(true))
 	}
-	return infos
+	return jobs
 }
 
 // list returns lines such as "2[1] RUN".
 func (f *fixture) list(q Query) (lines []string) {
 	f.t.Helper()
-	for _, info := range f.infos(q) {
+	for _, info := range infos(f.t, f.Store, q) {
 		lines = append(lines, fmt.Sprint(info.Ref(), " ", info.State))
 	}
 	return lines

@@ -262,3 +262,20 @@ func TestListing(t *testing.T) {
 	}
 	same(t, "users", f.Users(), []wire.User{{Name: "ann", Pending: 1, Running: 1}})
 }
+
+func TestListingOfALongArchive(t *testing.T) {
+	const jobs = idBatch + 10
+	f := open(t, Options{})
+	d, err := f.describe(f.view(), specOf("ann", wire.Submission{}))
+	must(t, err)
+	for id := range int64(jobs) {
+		f.enqueue(submit{Description: d}, nil)
+		f.enqueue(expire{ID: id + 1}, nil)
+	}
+	f.compact()
+	f.act(f.submit(wire.Submission{}), wire.Kill)
+	for _, q := range []Query{{Ended: true}, {Ended: true, User: "ann"}} {
+		same(t, "jobs", len(f.list(q)), jobs+1)
+	}
+	same(t, "jobs in memory", f.view().jobs.Len()+f.view().tasks.Len(), 0)
+}

@@ -175,6 +175,10 @@ func (l *diskLog) Set(key, value []byte) error {
 }
 
 func (l *diskLog) SetUint64(key []byte, value uint64) error {
+	// raft saves its term again as it starts, which must not keep Open waiting for a full disk.
+	if kept, err := l.GetUint64(key); err == nil && kept == value {
+		return nil
+	}
 	return l.mustWrite(func(w *wal.WAL) error { return w.SetUint64(key, value) })
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ import (
 const (
 	segmentHeaderSize = 32
 	frameHeaderSize   = 8
+	sectorSize        = 512
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -72,7 +74,7 @@ func (m *checkedMeta) check(path string, info types.SegmentInfo) (soundPart, err
 	}
 	sound := scanSegment(data)
 	switch {
-	case !isLast && sound.indexStart == 0, sound.size < len(data) && (m.wasClosed || holdsBatch(data[sound.size:])):
+	case !isLast && sound.indexStart == 0, sound.size < len(data) && (m.wasClosed || !isTorn(data, sound.size)):
 		return sound, fmt.Errorf("%s is damaged at offset %d, in or after entry %d: checksum mismatch; restore a backup",
 			path, sound.size, info.BaseIndex+sound.entries)
 	case sound.size < len(data):
@@ -125,8 +127,37 @@ func scanSegment(data []byte) soundPart {
 	return sound
 }
 
+// isTorn reports whether a crash explains the bad batch at start: it is the last, and its end or a sector of it
+// never reached the disk.
+func isTorn(data []byte, start int) bool {
+	if holdsBatch(data[start:]) {
+		return false
+	}
+	if len(data)-start < frameHeaderSize {
+		return true
+	}
+	if kind, _ := frameAt(data, len(data)-frameHeaderSize); kind != segment.FrameCommit || !leadsToEnd(data, start) {
+		return true
+	}
+	for at := start; at < len(data); at += sectorSize - at%sectorSize {
+		if sector := data[at:min(at+sectorSize-at%sectorSize, len(data))]; len(bytes.Trim(sector, "\x00")) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// leadsToEnd reports whether the frames of the batch at start run up to the last frame of data.
+func leadsToEnd(data []byte, start int) bool {
+	at, last := max(start, segmentHeaderSize), len(data)-frameHeaderSize
+	for at < last {
+		_, length := frameAt(data, at)
+		at = frameEnd(at, length)
+	}
+	return at == last
+}
+
 // holdsBatch reports whether a whole batch lies in data, after the bad one that starts it.
-// A crash tears only the last write, so that is proof of damage.
 func holdsBatch(data []byte) bool {
 	for start := frameHeaderSize; start+frameHeaderSize <= len(data); start += frameHeaderSize {
 		for at := start; at+frameHeaderSize <= len(data); {

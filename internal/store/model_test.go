@@ -272,7 +272,7 @@ func (m *model) checkRestart(t *rapid.T) {
 	for _, entry := range m.entries[m.covered:] {
 		restarted.machine.Apply(&raft.Log{Data: entry})
 	}
-	same(t, "jobs after a restart", allInfos(t, restarted), allInfos(t, m.Store), cmpopts.EquateEmpty())
+	same(t, "jobs after a restart", infos(t, restarted, everything), infos(t, m.Store, everything), cmpopts.EquateEmpty())
 
 	var want, got bytes.Buffer
 	must(t, errors.Join(m.view().writeTo(&want), restarted.view().writeTo(&got)))
@@ -282,12 +282,28 @@ func (m *model) checkRestart(t *rapid.T) {
 	same(t, "counts kept and recounted", derived(m.machine.state), derived(restarted.machine.state), cmp.AllowUnexported(progress{}))
 }
 
-func allInfos(t *rapid.T, s *Store) (infos []wire.Job) {
-	for job, err := range s.Jobs(everything) {
-		must(t, err)
-		infos = append(infos, job.Info(true))
+// checkQuery ties the indices that narrow a listing to a filter over the whole of it.
+func (m *model) checkQuery(t *rapid.T) {
+	q := Query{
+		After:   sched.JobRef{ID: m.drawID(t) - 1, Index: rapid.IntRange(0, 3).Draw(t, "index")},
+		User:    rapid.SampledFrom([]string{"", "ann", "bob"}).Draw(t, "user"),
+		Waiting: rapid.Bool().Draw(t, "waiting"), Active: rapid.Bool().Draw(t, "active"), Ended: rapid.Bool().Draw(t, "ended"),
 	}
-	return infos
+	all := infos(t, m.Store, everything)
+	if len(all) > 0 {
+		q.EndedSince = all[rapid.IntRange(0, len(all)-1).Draw(t, "since")].Ended
+	}
+	want := slices.DeleteFunc(all, func(job wire.Job) bool {
+		wanted := q.Active
+		if job.State.Ended() {
+			wanted = q.Ended && !job.Ended.Before(q.EndedSince)
+		} else if job.State == wire.Pending || job.State == wire.Held {
+			wanted = q.Waiting
+		}
+		later := job.ID > q.After.ID || job.ID == q.After.ID && job.Index > q.After.Index
+		return !wanted || !later || q.User != "" && q.User != job.User
+	})
+	same(t, "the listing", infos(t, m.Store, q), want, cmpopts.EquateEmpty())
 }
 
 func derived(s *state) []any {
@@ -295,7 +311,7 @@ func derived(s *state) []any {
 	for h, counted := range s.blobs.byHash {
 		uses[h] = counted.jobs
 	}
-	return []any{uses, s.progress, s.dependents, s.waitingJobs, s.byName.Len(), s.byHost.Len()}
+	return []any{uses, s.progress, s.dependents, s.waitingJobs, s.byUser.Len(), s.byName.Len(), s.byHost.Len()}
 }
 
 func TestStoreAndSchedulerStayInStep(t *testing.T) {
@@ -312,6 +328,7 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 			"": m.checkStarts,
 		})
 		m.settle(rt)
+		m.checkQuery(rt)
 		m.checkRestart(rt)
 	})
 }

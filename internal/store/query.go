@@ -84,7 +84,9 @@ func (l *listing) fail(err error) bool {
 
 // liveJobs yields the jobs that may match. Only those that have tasks can be active or partly ended.
 func (l *listing) liveJobs() iter.Seq[*job] {
-	if l.query.Waiting {
+	if l.query.Waiting && l.query.User != "" {
+		return jobsOf(l.view.byUser, l.query.User, "", l.query.After.ID)
+	} else if l.query.Waiting {
 		return l.view.jobs.from(&job{id: l.query.After.ID})
 	}
 	return func(yield func(*job) bool) {

@@ -121,6 +121,7 @@ func (s *state) putJob(old, j *job) {
 		s.release(old)
 		s.jobs.Set(j)
 	}
+	s.byUser.Load(j)
 	if j.name != "" {
 		s.byName.Set(j)
 	}
@@ -134,6 +135,7 @@ func (s *state) release(j *job) {
 			s.outcomes.Delete(outcome{ID: id})
 		}
 	}
+	s.byUser.Delete(j)
 	if j.name != "" {
 		s.byName.Delete(j)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/btree"
 
+	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/pki"
 	"github.com/myxce/xce/sched"
 )
@@ -23,7 +24,8 @@ type View struct {
 	// outcomes are those of the ended jobs that live jobs depend on.
 	outcomes tree[outcome]
 
-	// byName indexes the jobs that have a name, and byHost the active tasks.
+	// byUser indexes the jobs, byName those that have a name, and byHost the active tasks.
+	byUser tree[*job]
 	byName tree[*job]
 	byHost tree[*task]
 }
@@ -60,6 +62,12 @@ func emptyView() View {
 		usage: newTree(func(a, b sched.Usage) bool {
 			return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User)) < 0
 		}),
+		byUser: newTree(func(a, b *job) bool {
+			if a.template == b.template || a.user() == b.user() {
+				return a.id < b.id
+			}
+			return a.user() < b.user()
+		}),
 		byName: newTree(func(a, b *job) bool {
 			return cmp.Or(cmp.Compare(a.user(), b.user()), cmp.Compare(a.name, b.name), cmp.Compare(a.id, b.id)) < 0
 		}),
@@ -72,7 +80,7 @@ func (v *View) frozen() *View {
 	return &View{
 		head: v.head, receipts: v.receipts, jobs: v.jobs.copy(), tasks: v.tasks.copy(), hosts: v.hosts.copy(),
 		usage: v.usage.copy(), outcomes: v.outcomes.copy(), byName: v.byName.copy(), byHost: v.byHost.copy(),
-		credentials: v.credentials.copy(),
+		byUser: v.byUser.copy(), credentials: v.credentials.copy(),
 	}
 }
 
@@ -99,6 +107,14 @@ func (v *View) Hosts() []Host {
 func (v *View) host(name string) *Host { return v.hosts.get(&Host{Name: name}) }
 
 func (v *View) job(id int64) *job { return v.jobs.get(&job{id: id}) }
+
+// jobsOf yields a user's jobs in the order of an index, from the given name and id on.
+func jobsOf(index tree[*job], user, name string, id int64) iter.Seq[*job] {
+	return func(yield func(*job) bool) {
+		pivot := &job{id: id, name: name, template: &blob{spec: &Spec{User: agentproto.User{Name: user}}}}
+		index.Ascend(pivot, func(j *job) bool { return j.user() == user && yield(j) })
+	}
+}
 
 // taskAt returns the task or tombstone that covers an element, or nil.
 func (v *View) taskAt(ref sched.JobRef) *task {
