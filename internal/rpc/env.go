@@ -22,6 +22,7 @@ func (r *Request) packEnv() {
 
 func (r *Request) unpackEnv() {
 	if r.Submission != nil && r.PackedEnv != "" {
-		r.Submission.Env, r.PackedEnv = strings.SplitN(r.PackedEnv, "\x00", maxPacked), ""
+		n := min(strings.Count(r.PackedEnv, "\x00")+1, maxPacked)
+		r.Submission.Env, r.PackedEnv = strings.SplitN(r.PackedEnv, "\x00", n), ""
 	}
 }
