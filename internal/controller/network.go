@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -149,13 +150,15 @@ func (t *term) addPeer(v visitor) error {
 // joinPeers asks the leader to add this controller, unless it is one of the cluster's already.
 func (c *Controller) joinPeers(ctx context.Context) error {
 	self := store.Peer{ID: c.store.ID(), Address: c.network.address}
-	for _, peer := range c.store.Peers() {
-		if peer.ID == self.ID && peer.Address == self.Address {
-			return nil
-		}
+	peers := c.store.Peers()
+	if len(peers) > 1 && slices.ContainsFunc(peers, func(p store.Peer) bool { return p.ID == self.ID && p.Address == self.Address }) {
+		return nil
 	}
 	hello := rpc.Hello{Role: rpc.RolePeer, Host: self.ID, Address: self.Address}
 	conn, err := c.network.reachLeader(ctx, c.log, c.network.credentials.Load().client, hello)
+	if errors.Is(err, pki.ErrForeign) {
+		return fmt.Errorf("cannot join: %s already holds another cluster, and a new controller needs an empty directory", c.options.Dir)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot join the other controllers: %w", err)
 	}
