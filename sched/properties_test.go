@@ -420,13 +420,14 @@ func fewestVictims(cp sched.Checkpoint, running []sched.JobRef, urgent sched.Job
 }
 
 // The live driver does not poll, so a decision that no round asks to be woken for would never be made.
+// Reservations are exempt: they are made once a round, and the jobs that they wait for bring the next one.
 func TestNothingIsDecidedBeforeTheWake(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		for in := range w.history {
 			in.Budget = 0
 			wake := w.round(in).Wake
-			if wake == in.Now {
+			if wake == in.Now || w.core.Config().Policy != sched.Greedy {
 				continue
 			}
 			if out := w.round(sched.Input{Now: in.Now}); len(out.Decisions) > 0 {

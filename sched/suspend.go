@@ -60,20 +60,21 @@ func (c *Core) overloadedHosts() (hosts []*host) {
 
 func (p *Pass) relieve(h *host, tasks []*task) {
 	c := p.core
-	// With nobody at the keyboard, stopping the last job would serve no one.
-	if len(tasks) == 1 && h.value(c.idleIndex).Amount >= resmgr.One {
-		return
-	}
+	// With nobody at the keyboard, the last job is not stopped for a load that it makes itself.
+	spared := len(tasks) == 1 && h.value(c.idleIndex).Amount >= resmgr.One
 	slices.SortFunc(tasks, compareExpendable)
 	for _, t := range tasks {
-		for _, thresholds := range [][]threshold{h.thresholds, t.queue().thresholds} {
-			if passed := c.pastStop(h, thresholds); passed != nil {
-				p.decideSuspend(t, Reason{CauseLoad, passed.Resource})
-				return
-			}
+		thresholds := slices.DeleteFunc(slices.Concat(h.thresholds, t.queue().thresholds), func(t threshold) bool {
+			return spared && slices.Contains(activityIndices, c.definitions[t.index].Name)
+		})
+		if passed := c.pastStop(h, thresholds); passed != nil {
+			p.decideSuspend(t, Reason{CauseLoad, passed.Resource})
+			return
 		}
 	}
 }
+
+var activityIndices = []string{"r15s", "r1m", "r15m", "ut", "pg", "io"}
 
 func (p *Pass) decideSuspend(t *task, reason Reason) {
 	p.alter(t, never, t.holding)
