@@ -56,6 +56,7 @@ func TestDashboardFollowsARealCluster(t *testing.T) {
 	page.MustElement(rowOf(waiter)).MustClick()
 	page.MustElementR("#reason", "vcs")
 	page.MustElementR("#detail dt button", holder.String())
+	page.MustElementR("#detail h3", "/history/i")
 	browsertest.Screenshot(t, page, "dashboard-reason")
 	for _, selector := range []string{rowOf(waiter), "#detail"} {
 		if text := page.MustElement(selector).MustText(); !strings.Contains(text, markup) {
@@ -70,6 +71,12 @@ func TestDashboardFollowsARealCluster(t *testing.T) {
 	}
 	for _, job := range []sched.JobRef{holder, waiter, unnamed} {
 		checkAnswer(t, doc, url[1], "/api/v1/jobs/{id}", "/api/v1/jobs/"+job.String(), 200)
+	}
+
+	array := c.Submit(wire.Submission{Command: gate.Command(), Array: []sched.Range{{First: 1, Last: 3, Step: 1}}, Throttle: 1})
+	awaitState(page, sched.JobRef{ID: array.ID, Index: 1}, wire.Running)
+	if _, body := get(t, url[1]+"/api/v1/jobs/"+array.String()); !strings.Contains(body, `"index":2`) || !strings.Contains(body, `"cause":"throttle"`) {
+		t.Errorf("the array is shown as %s", body)
 	}
 
 	gate.Open()

@@ -88,18 +88,14 @@ func (c *fakeCluster) Page(_ context.Context, f wire.Filter, after sched.JobRef,
 			break
 		}
 		shown := slices.Contains(f.States, j.State) || f.States == nil && (f.Ended || !j.State.Ended())
+		if f.Jobs != nil {
+			shown = slices.Contains(f.Jobs, j.Ref())
+		}
 		if shown && (f.User == "" || f.User == j.User) && strings.Contains(j.Name, f.Search) {
 			page.Jobs = append(page.Jobs, j)
 		}
 	}
 	return page, nil
-}
-
-func (c *fakeCluster) Job(_ context.Context, ref sched.JobRef) (wire.Job, error) {
-	if ref.ID > int64(len(c.jobs)) || ref.Index != 0 {
-		return wire.Job{}, wire.ErrNotFound.Errorf("there is no job %s", ref)
-	}
-	return c.jobs[ref.ID-1], nil
 }
 
 func (c *fakeCluster) Why(_ context.Context, ref sched.JobRef) (sched.Explanation, error) {

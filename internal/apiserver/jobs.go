@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -32,19 +34,43 @@ func (a *api) jobs(r *http.Request, header http.Header) ([]view.Job, error) {
 		return nil, p.err
 	}
 
-	var jobs []wire.Job
-	for start := time.Now(); len(jobs) < limit && time.Since(start) < searchTime; {
-		page, err := a.source.Page(r.Context(), filter, after, limit-len(jobs))
+	page, err := a.page(r.Context(), filter, after, limit)
+	if page.Next.ID != 0 {
+		p.Set("after", page.Next.String())
+		header.Set("Link", fmt.Sprintf(`<%s?%s>; rel="next"`, r.URL.Path, p.Encode()))
+	}
+	return view.All(page.Jobs, view.NewJob), err
+}
+
+// page fills one page from the source's, which may be short.
+func (a *api) page(ctx context.Context, filter wire.Filter, after sched.JobRef, limit int) (wire.Page, error) {
+	filter.Public = true // the server connects as an admin, but anyone may be reading
+	full := wire.Page{Next: after}
+	for start := time.Now(); ; {
+		part, err := a.source.Page(ctx, filter, full.Next, limit-len(full.Jobs))
 		if err != nil {
-			return nil, err
+			return wire.Page{}, err
 		}
-		if jobs, after = append(jobs, page.Jobs...), page.Next; after.ID == 0 {
-			return view.All(jobs, view.NewJob), nil
+		full.Jobs, full.Next = append(full.Jobs, part.Jobs...), part.Next
+		if full.Next.ID == 0 || len(full.Jobs) >= limit || time.Since(start) > searchTime {
+			return full, nil
 		}
 	}
-	p.Set("after", after.String())
-	header.Set("Link", fmt.Sprintf(`<%s?%s>; rel="next"`, r.URL.Path, p.Encode()))
-	return view.All(jobs, view.NewJob), nil
+}
+
+// find returns one job with its history. A whole array is stood for by its first waiting element, or else its first.
+func (a *api) find(ctx context.Context, ref sched.JobRef) (wire.Job, error) {
+	filter := wire.Filter{Jobs: []sched.JobRef{ref}, History: true}
+	first, err := a.page(ctx, filter, sched.JobRef{}, 1)
+	if len(first.Jobs) == 0 {
+		return wire.Job{}, cmp.Or(err, refuse(http.StatusNotFound, "there is no job %s", ref))
+	}
+	if first.Jobs[0].Index == ref.Index {
+		return first.Jobs[0], nil
+	}
+	filter.States = []wire.State{wire.Pending, wire.Held}
+	waiting, err := a.page(ctx, filter, sched.JobRef{}, 1)
+	return append(waiting.Jobs, first.Jobs...)[0], err
 }
 
 // jobDetail is a job with, if it waits or is suspended, the reason in full.
@@ -84,12 +110,12 @@ func (a *api) job(r *http.Request, _ http.Header) (jobDetail, error) {
 	if p.err != nil {
 		return jobDetail{}, p.err
 	}
-	job, err := a.source.Job(r.Context(), ref)
+	job, err := a.find(r.Context(), ref)
 	if err != nil || job.State.Ended() {
 		return jobDetail{Job: view.NewJob(job)}, err
 	}
 	detail := jobDetail{Job: view.NewJob(job)}
-	switch why, err := a.source.Why(r.Context(), sched.JobRef{ID: job.ID, Index: job.Index}); {
+	switch why, err := a.source.Why(r.Context(), job.Ref()); {
 	case errors.Is(err, wire.ErrEnded) || errors.Is(err, wire.ErrNotFound): // it has ended since
 	case err != nil:
 		return detail, err

@@ -41,7 +41,7 @@ paths:
         - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/JobRef"}}
       responses:
         "200":
-          description: The job, however long ago it ended.
+          description: The job, however long ago it ended. For a whole array, its first waiting element, or else its first.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Job"}

@@ -31,7 +31,6 @@ const (
 type Source interface {
 	Cluster(ctx context.Context) (wire.Cluster, error)
 	Page(ctx context.Context, filter wire.Filter, after sched.JobRef, limit int) (wire.Page, error)
-	Job(ctx context.Context, ref sched.JobRef) (wire.Job, error)
 	Why(ctx context.Context, ref sched.JobRef) (sched.Explanation, error)
 	Hosts(ctx context.Context) ([]wire.Host, error)
 	Queues(ctx context.Context) ([]sched.QueueStatus, error)

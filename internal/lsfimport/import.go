@@ -17,7 +17,10 @@ import (
 	"github.com/myxce/xce/internal/textui"
 )
 
-const maxFileSize = 4 << 20
+const (
+	maxFileSize = 4 << 20
+	maxQueues   = 1000
+)
 
 // searchPatterns are the places of the files, below LSF_CONFDIR, LSB_CONFDIR or the installation.
 var searchPatterns = []string{".", "configdir", "*/configdir", "lsbatch/*/configdir", "conf", "conf/lsbatch/*/configdir"}
@@ -44,6 +47,8 @@ type importer struct {
 	doc     config.Document
 	// origins maps a path in doc, such as "queues/0/resreq", to what it was made from.
 	origins map[string]*setting
+	// resourceIndex finds a resource in doc by name.
+	resourceIndex map[string]int
 	// expanded counts the host names made from ranges.
 	expanded int
 }
@@ -55,7 +60,7 @@ type note struct {
 }
 
 func importFS(files fs.FS, dir string) ([]byte, []string, error) {
-	im := &importer{dir: dir, origins: map[string]*setting{}}
+	im := &importer{dir: dir, origins: map[string]*setting{}, resourceIndex: map[string]int{}}
 	if err := im.readAll(files); err != nil {
 		return nil, nil, err
 	}
@@ -88,6 +93,9 @@ func (im *importer) readAll(files fs.FS) error {
 			return fmt.Errorf("read %s: %w", filepath.Join(im.dir, name), err)
 		}
 		im.parse(kind, name, data)
+	}
+	if n := len(im.section("lsb.queues/queue")); n > maxQueues {
+		return fmt.Errorf("%s has %d queues: the limit is %d", filepath.Join(im.dir, found["lsb.queues"]), n, maxQueues)
 	}
 	return nil
 }

@@ -38,12 +38,15 @@ func (im *importer) resources() {
 
 func (im *importer) addResource(origin *setting, entry config.ResourceEntry) {
 	im.from(origin, "resources/%d", len(im.doc.Resources))
+	if im.resource(entry.Name) == nil {
+		im.resourceIndex[entry.Name] = len(im.doc.Resources)
+	}
 	im.doc.Resources = append(im.doc.Resources, entry)
 }
 
 func (im *importer) resource(name string) *config.ResourceEntry {
-	i := slices.IndexFunc(im.doc.Resources, func(r config.ResourceEntry) bool { return r.Name == name })
-	if i < 0 {
+	i, ok := im.resourceIndex[name]
+	if !ok {
 		return nil
 	}
 	return &im.doc.Resources[i]
@@ -99,14 +102,13 @@ func (im *importer) defineRequired(s *setting) {
 // catalog holds the resources so far, as far as binding a select needs.
 func (im *importer) catalog() *resmgr.Catalog {
 	var definitions []resmgr.Definition
-	seen := map[string]bool{}
-	for _, r := range im.doc.Resources {
+	for i, r := range im.doc.Resources {
 		d := resmgr.Definition{Name: r.Name, Kind: resmgr.KindNumber, Consumable: true}
 		if r.Type == "string" {
 			d.Kind, d.Consumable = resmgr.KindString, false
 		}
-		if _, builtin := resmgr.Builtin(r.Name); !builtin && !seen[r.Name] && resourceName.MatchString(r.Name) {
-			definitions, seen[r.Name] = append(definitions, d), true
+		if _, builtin := resmgr.Builtin(r.Name); !builtin && im.resourceIndex[r.Name] == i && resourceName.MatchString(r.Name) {
+			definitions = append(definitions, d)
 		}
 	}
 	catalog, _ := resmgr.NewCatalog(definitions...) // each cause of an error is ruled out above

@@ -3,7 +3,7 @@ import { limitJobsTo } from "./jobs.js";
 import { byId, element, number, onTab, toned, update } from "./page.js";
 
 const targetHeight = 290;
-const [smallestCell, labelledCell, largestCell] = [4, 64, 104];
+const [smallestCell, labelledCell, largestCell] = [4, 56, 104];
 
 // A host in none of these groups is shaded by its load.
 const groups = [
@@ -66,7 +66,7 @@ function draw() {
 function label(context, host, x, y, side, colour) {
   Object.assign(context, { globalAlpha: 1, fillStyle: colour, textAlign: "center", font: "600 12px system-ui, sans-serif" });
   const name = host.name.split(".")[0];
-  const room = Math.floor(side / 7.5);
+  const room = Math.floor(side / 7);
   context.fillText(name.length > room ? `…${name.slice(1 - room)}` : name, x + side / 2, y + side / 2 - 3, side - 6);
   context.font = "12px system-ui, sans-serif";
   context.fillText(shading === "cpu" ? percent(host.ut) : `${host.slots_used}/${host.slots}`, x + side / 2, y + side / 2 + 13);

@@ -55,7 +55,7 @@ function row(job) {
   const text = (value) => element("td", { title: value }, value);
   const since = job.started ?? job.submitted;
   const node = element("tr", { className: "clickable", onclick: () => openDetail(ref) },
-    cell(element("button", { className: "link" }, ref)), text(job.name), text(job.user), text(job.queue),
+    cell(element("button", { className: "link" }, ref)), text(job.name || "–"), text(job.user), text(job.queue),
     cell(stateBadge(job.state)), numberCell(number(job.slots)),
     numberCell(since ? duration((new Date(job.ended ?? summary.time) - new Date(since)) / 1000) : ""),
     text(whereOrWhy(job)));

@@ -26,7 +26,7 @@ function showFigures({ hosts, queues, throughput }) {
     figure("Hosts up", number(up.length), `${number(hosts.length - up.length)} unavailable`),
     figure("Slots in use", `${slots ? Math.floor((100 * used) / slots) : 0}%`, `${number(used)} of ${number(slots)}`),
     figure("Running", total("running"), `${total("suspended")} suspended`),
-    figure("Waiting", total("pending"), `for ${total("pending_slots")} slots`),
+    figure("Waiting", total("pending"), `slots asked for: ${total("pending_slots")}`),
     figure("Ended in the last minute", number(lastMinute(throughput.done) + failed), `${number(failed)} failed`),
   ]);
 }
