@@ -26,6 +26,7 @@ const (
 func (s State) Ended() bool { return s == Done || s == Exited }
 
 // Submission asks for a job or an array. Only Command or Script is required.
+// It inherits nothing from the calling process, so set Dir, Env and Umask.
 type Submission struct {
 	// Command is a line for sh. Script is the text of a file, run by its #! line or else by sh.
 	Command, Script string
