@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/rpc"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
@@ -142,7 +141,7 @@ func (f *fleet) apply(effect *store.HostEffect) []sched.Change {
 func (f *fleet) expel(name, why string) []sched.Change {
 	l := f.links[name]
 	f.term.certified.each(name, func(v visitor) {
-		if l == nil || v.hello.Role != rpc.RoleAgent {
+		if l == nil || v.Conn != l.raw { // the agent is told why first
 			hangUp(v)
 		}
 	})

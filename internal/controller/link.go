@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/rpc"
-	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/workermgr"
@@ -19,6 +16,7 @@ import (
 
 // link is the connection of one agent. The fleet's lock guards the fields after worker.
 type link struct {
+	raw      net.Conn
 	conn     *agentproto.AgentConn
 	instance string
 	worker   workermgr.Worker
@@ -55,14 +53,14 @@ func (t *term) serveAgent(v visitor) error {
 	if err := v.SetDeadline(time.Time{}); err != nil {
 		return err
 	}
-	l := newLink(conn, report.Join, v.endpoint())
+	l := newLink(v, conn, report.Join)
 	if err := t.logJoin(l, report.Join); err != nil {
 		final := errors.Is(err, workermgr.ErrNoConfig) || errors.Is(err, workermgr.ErrInvalid)
 		l.dismiss(agentproto.Refusal{Message: err.Error(), Final: final})
 		awaitClose(v)
 		return fmt.Errorf("refused host %q: %w", v.hello.Host, err)
 	}
-	lastHeard, err := t.takeReports(v, l)
+	lastHeard, err := t.takeReports(l)
 	t.fleet.leave(l, lastHeard, err)
 	return nil
 }
@@ -74,10 +72,10 @@ func awaitClose(conn net.Conn) {
 	}
 }
 
-func newLink(conn *agentproto.AgentConn, join *agentproto.Join, endpoint string) *link {
+func newLink(v visitor, conn *agentproto.AgentConn, join *agentproto.Join) *link {
 	l := &link{
-		conn: conn, instance: join.Instance, firstLoad: join.Load, known: map[agentproto.Attempt]bool{},
-		worker: workermgr.Worker{Name: join.Host, Attributes: attributes(join.Attributes), Endpoint: endpoint},
+		raw: v.Conn, conn: conn, instance: join.Instance, firstLoad: join.Load, known: map[agentproto.Attempt]bool{},
+		worker: workermgr.Worker{Name: join.Host, Attributes: attributes(join.Attributes), Endpoint: v.endpoint()},
 	}
 	for _, attempt := range join.Known {
 		l.known[attempt] = true
@@ -85,123 +83,18 @@ func newLink(conn *agentproto.AgentConn, join *agentproto.Join, endpoint string)
 	return l
 }
 
-// logJoin checks a join and puts it in the log. When that applies, fleet.join runs it.
-func (t *term) logJoin(l *link, join *agentproto.Join) error {
-	if _, err := t.fleet.table.Preview(l.worker); err != nil {
-		return err
-	}
-	release, err := t.fleet.reserve(l)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if stored, ok := t.store.Host(join.Host); ok && stored.Instance != join.Instance {
-		t.loseJobs(l)
-	}
-	return t.store.Join(t.ctx, join.Host, join.Instance, join.Attributes)
-}
-
-// loseJobs gives up the attempts that another worker of this name was sent. Sending them again might run them twice.
-func (t *term) loseJobs(l *link) {
-	for _, job := range t.store.OnHost(l.worker.Name) {
-		if !l.known[job.Attempt()] {
-			t.store.Finish(l.worker.Name, t.report(agentproto.Finished{
-				Attempt: job.Attempt(), Ending: agentproto.Lost, Ended: time.Now(), Reason: agentproto.ReasonZombie,
-				Message: "its host came back with no record of it",
-			}), func() {})
-		}
-	}
-}
-
-// reserve makes l the one connection that is joining under its name, until release.
-func (f *fleet) reserve(l *link) (release func(), err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	name := l.worker.Name
-	if rival := f.links[name]; rival != nil && rival.instance != l.instance {
-		return nil, fmt.Errorf("another worker named %s is connected from %s: give this one its own --name", name, rival.worker.Endpoint)
-	}
-	if f.joining[name] != nil {
-		return nil, fmt.Errorf("an earlier join of host %s is still being stored", name)
-	}
-	f.joining[name] = l
-	return func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		delete(f.joining, name)
-	}, nil
-}
-
-// join runs a join that is on disk. The table calls welcome as its last step.
-func (f *fleet) join(stored store.Host) []sched.Change {
-	if old := f.links[stored.Name]; old != nil {
-		old.conn.Close()
-		delete(f.links, stored.Name)
-	}
-	l := f.joining[stored.Name]
-	if l == nil {
-		return f.restore([]store.Host{stored}) // its connection ended meanwhile
-	}
-	host, _, err := f.table.Join(l.worker)
-	if err != nil { // the configuration changed meanwhile
-		l.dismiss(agentproto.Refusal{Message: err.Error()})
-		return f.restore([]store.Host{stored})
-	}
-	load := f.setLoad(l, l.firstLoad)
-	host.Load, l.known, l.firstLoad = load.Values, nil, agentproto.Load{}
-	return []sched.Change{f.changed(host), load}
-}
-
-// welcome pushes a host its configuration, and says again what it should be running.
-func (f *fleet) welcome(host workermgr.Host, handle workermgr.Handle) {
-	l := f.joining[host.Name]
-	l.handle, f.links[host.Name] = handle, l
-	f.stopAwaiting(host.Name)
-	jobs := f.term.store.OnHost(host.Name)
-	welcome := &agentproto.Welcome{Config: agentConfig(f.term.config(), host)}
-	for _, job := range jobs {
-		welcome.Expected = append(welcome.Expected, job.Attempt())
-	}
-	l.conn.Send(agentproto.Command{Welcome: welcome})
-	for _, job := range jobs {
-		f.term.repeatOrders(l, job, l.known[job.Attempt()])
-	}
-	f.term.log.Info("a host has joined", "host", host.Name, "from", host.Endpoint, "slots", host.Slots, "jobs", len(jobs))
-}
-
-func agentConfig(settings *config.Config, host workermgr.Host) agentproto.Config {
-	pushed := agentproto.Config{
-		Cluster: settings.Cluster, Resources: settings.Sched.Resources, Values: slices.Clone(host.Values),
-		Grace: settings.Sched.Grace, Interval: settings.LoadInterval, Silence: settings.HostTimeout,
-	}
-	for _, pool := range settings.Sched.Pools {
-		if !slices.Equal(pool.Hosts, []string{"others"}) && !settings.Sched.HostsMatch(pool.Hosts, host.Name) {
-			continue
-		}
-		for _, value := range pool.Values {
-			taken := slices.ContainsFunc(pushed.Values, func(v resmgr.NameValue) bool { return v.Name == value.Name })
-			if !taken && value.Value.IsSet() {
-				pushed.Values = append(pushed.Values, value)
-			}
-		}
-	}
-	for _, p := range settings.Probes {
-		if p.Pool == "" {
-			pushed.Probes = append(pushed.Probes, probeSpec(p))
-		}
-	}
-	return pushed
-}
-
 // takeReports returns why the connection ended, and when the agent last spoke.
-func (t *term) takeReports(conn net.Conn, l *link) (lastHeard time.Time, err error) {
+func (t *term) takeReports(l *link) (lastHeard time.Time, err error) {
 	for {
 		lastHeard = time.Now()
-		if err := conn.SetReadDeadline(lastHeard.Add(t.config().HostTimeout)); err != nil {
+		deadline := lastHeard.Add(t.config().HostTimeout)
+		if err := l.raw.SetReadDeadline(deadline); err != nil {
 			return lastHeard, err
 		}
 		report, err := l.conn.Receive()
 		switch {
+		case err != nil && time.Since(deadline) > time.Second:
+			return time.Now(), err // it was the controller that stood still, so the host gets its full time to return
 		case err != nil:
 			return lastHeard, err
 		case report.Finished != nil:

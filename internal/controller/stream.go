@@ -151,12 +151,18 @@ func (t *term) awaitStart(ctx context.Context, ref sched.JobRef) (job store.Job,
 		job, err = t.store.Job(ref)
 		return !waiting(job.State), err
 	})
-	if err == nil {
+	if err != nil {
+		return job, err
+	}
+	// The store shows a dispatch a moment before observe sends its Start, which must precede an Open.
+	// Repeating it is harmless until the attempt's end is acknowledged, and this lock holds that back.
+	t.fleet.mu.Lock()
+	defer t.fleet.mu.Unlock()
+	if job, err = t.store.Job(ref); err == nil {
 		err = checkActive(job)
 	}
 	if err == nil {
-		// The store shows a dispatch a moment before its Start is sent, and a repeated Start is harmless.
-		t.fleet.send(job.Host(), t.startCommand(job))
+		t.fleet.links.send(job.Host(), t.startCommand(job))
 	}
 	return job, err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -51,6 +52,9 @@ func Serve(ctx context.Context, options ServeOptions) (err error) {
 	if err := unmarkPrivate(options.Controller.Dir); err != nil {
 		log.Warn("`xce-controller run` may still take this directory for its own", "error", err)
 	}
+	if closed := closedAncestor(options.Controller.Dir); closed != "" && os.Geteuid() == 0 {
+		log.Warn("other users cannot reach the socket, because a directory is closed to them", "directory", closed)
+	}
 	if options.Worker != "" {
 		running.Go(func() {
 			// A head node that the configuration does not admit as a host is still a controller.
@@ -70,11 +74,21 @@ func Serve(ctx context.Context, options ServeOptions) (err error) {
 	return c.Run(ctx)
 }
 
+// closedAncestor returns the nearest of dir and its parents that neither its group nor others may enter, or "".
+func closedAncestor(dir string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o011 == 0 {
+			return dir
+		}
+	}
+	return ""
+}
+
 // runWorker runs the agent inside the controller's process, until ctx ends.
 func runWorker(ctx context.Context, c *controller.Controller, name string, killOnExit bool, log *slog.Logger) error {
 	err := agent.Run(ctx, agent.Options{
 		Name: name, Dir: filepath.Dir(c.Socket()), Join: []string{c.Socket()}, NoUserSocket: true, KillOnExit: killOnExit,
-		Logger: log.With("worker", name),
+		Logger: log,
 	})
 	if err != nil && !errors.Is(err, context.Canceled) {
 		return fmt.Errorf("worker %s: %w", name, err)

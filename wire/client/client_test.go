@@ -92,7 +92,8 @@ func TestRepliesMayComeInAnyOrder(t *testing.T) {
 	c := dial(t, serve(t, welcoming(func(conn *rpc.Conn) {
 		for range calls {
 			request, _ := conn.ReadRequest()
-			defer conn.SendReply(rpc.Reply{ID: request.ID, Page: &wire.Page{Jobs: []wire.Job{{ID: request.Job.ID}}}})
+			reply := rpc.Reply{ID: request.ID, Page: &wire.Page{Jobs: []wire.Job{{ID: request.Job.ID}}}}
+			defer func() { _ = conn.SendReply(reply) }()
 		}
 	})))
 	var callers sync.WaitGroup
