@@ -160,7 +160,7 @@ func (s *simulation) expire(job *simJob) {
 	case !job.running:
 		s.revive(job)
 	case job.longest > 0 && job.attempt.run > job.longest:
-		s.result.Notes["cut short by the run limit of their queue"]++
+		s.result.Notes["cut short by the queue's run limit"]++
 		s.finish(job, simOutcome{exitCode: 140})
 	case job.attempt.requeue:
 		s.send(sched.Requeue{Job: job.ref, CPUTime: s.release(job)})

@@ -259,6 +259,9 @@ func drawJobEvent(t *rapid.T, run *scriptedRun) []sched.Change {
 		return []sched.Change{sched.Requeue{Job: job.Ref}}
 	case job.State == "RUN":
 		return []sched.Change{run.end(job.Ref, event != 2)}
+	case event == 2:
+		job.Job.Priority, job.Job.Dependency = 9, ""
+		return []sched.Change{sched.Modify{Job: job.Job}}
 	case event == 1:
 		return []sched.Change{run.end(job.Ref, false)}
 	}
@@ -297,7 +300,11 @@ func TestAnUnchangedScenarioRepeatsTheRecordedStarts(t *testing.T) {
 			}
 		}
 		got := map[sched.JobRef]time.Duration{}
-		for _, job := range simulate(t, run.workload(), simdriver.Scenario{}).Jobs {
+		var scenario simdriver.Scenario
+		if rapid.Bool().Draw(t, "configuration given again") {
+			scenario.Configure = func(sched.Config) sched.Config { return config }
+		}
+		for _, job := range simulate(t, run.workload(), scenario).Jobs {
 			if job.Started && job.Start <= time.Duration(run.core.Now()) {
 				got[job.Job] = job.Start
 			}

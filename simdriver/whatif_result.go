@@ -14,7 +14,7 @@ import (
 // slowdownFloor keeps very short jobs from ruling the mean slowdown.
 const slowdownFloor = 10 * time.Second
 
-const noteMovedQueue = "went to the default queue, because the configuration lacks theirs"
+const noteMovedQueue = "sent to the default queue, in place of one that the configuration lacks"
 
 // Result is what became of a workload in one simulation.
 type Result struct {

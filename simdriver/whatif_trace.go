@@ -115,7 +115,7 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 		spec.Begin = t.origin + int64(d.Begin)
 	}
 	if d.Dependency != "" && spec.Dependency == "" {
-		notes["held until their recorded start, for a dependency that the file does not explain"]++
+		notes["held until the recorded start, for a dependency that the file does not explain"]++
 		spec.Begin = t.origin + int64(cmp.Or(d.Start, d.End))
 	}
 	if s.scenario.Configure != nil && !s.cluster.queues[job.Queue] {
@@ -126,10 +126,10 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 	}
 	var whole bool
 	if spec.Requirement, whole = t.requirements.fit(d.Requirement); !whole {
-		notes["had a requirement cut down to what the simulated cluster can supply"]++
+		notes["with a requirement cut down to what the simulated cluster can supply"]++
 	}
 	if slices.ContainsFunc(d.Hosts, func(host string) bool { return !s.hasHost(host) }) {
-		notes["asked for hosts or groups that the simulated cluster lacks, and ran on any"]++
+		notes["allowed on any host, in place of hosts or groups that the simulated cluster lacks"]++
 	} else {
 		spec.Hosts = d.Hosts
 	}

@@ -308,7 +308,7 @@ func TestAcctRequirementsApplyOnceTheClusterKnowsThem(t *testing.T) {
 
 	result := simulate(t, w, simdriver.Scenario{Configure: withLicences(1)})
 	wantFates(t, result, map[string]string{"1": "10-20", "2": "20-30"})
-	if n := result.Notes["had a requirement cut down to what the simulated cluster can supply"]; n != 2 {
+	if n := result.Notes["with a requirement cut down to what the simulated cluster can supply"]; n != 2 {
 		t.Errorf("notes = %v, want two requirements cut down", result.Notes)
 	}
 }

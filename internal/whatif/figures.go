@@ -77,8 +77,8 @@ func userOf(job *simdriver.JobResult) string  { return job.User }
 // remarks says which jobs were not simulated just as the workload has them.
 func (o *Outcome) remarks() []string {
 	counts := maps.Clone(o.Notes)
-	counts["had no observed run time, and got the median of their queue"] = o.count(isAssumed)
-	counts["did not start before the time at which they were killed"] = o.count(isKilled)
+	counts["with no observed run time, given the queue's median"] = o.count(isAssumed)
+	counts["killed while waiting, at the recorded time"] = o.count(isKilled)
 	var remarks []string
 	for _, what := range slices.Sorted(maps.Keys(counts)) {
 		if counts[what] > 0 {
