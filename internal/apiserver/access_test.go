@@ -92,3 +92,14 @@ func TestLoopbackChecksTheHostHeader(t *testing.T) {
 		}
 	}
 }
+
+func TestOffLoopbackAnyHostNeedsTheToken(t *testing.T) {
+	handler := access{token: testToken}.guard(newAPI(newFakeCluster(1, 1), nil).routes())
+	for token, want := range map[string]int{testToken: 200, "wrong": 401} {
+		request, answer := httptest.NewRequest(http.MethodGet, "https://head.example/api/v1/queues", nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+token)
+		if handler.ServeHTTP(answer, request); answer.Code != want {
+			t.Errorf("with the token %q: status %d, want %d", token, answer.Code, want)
+		}
+	}
+}

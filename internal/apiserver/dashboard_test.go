@@ -98,7 +98,8 @@ func TestDashboardStaysUsableAtScale(t *testing.T) {
 	for name, size := range map[string]struct{ hosts, jobs int }{"busy": {48, 400}, "huge": {10_000, 100_000}} {
 		t.Run(name, func(t *testing.T) {
 			cluster := newFakeCluster(size.hosts, size.jobs)
-			page := browsertest.Open(t, serve(t, cluster, Options{}))
+			url := serve(t, cluster, Options{TokenFile: writeFile(t, []byte(testToken))})
+			page := browsertest.Open(t, strings.Replace(url, "//", "//anyone:"+testToken+"@", 1))
 			awaitConnection(page, "live")
 			for i := range size.jobs / 10 {
 				cluster.events <- wire.Event{Job: &cluster.jobs[i]}

@@ -159,7 +159,7 @@ func TestLimitsOfAFile(t *testing.T) {
 		"expands too far":          expanding,
 		"exceeded max depth":       "queues: " + strings.Repeat("[", 20_000),
 		"xce.yaml:2: this is not":  "policy: easy\ncluster: caf\xe9\n",
-		"stopped after 200 errors": "queues:\n" + strings.Repeat("  - {nmae: a}\n", 1000),
+		"stopped after 200 errors": "queues:\n" + strings.Repeat("  - {title: a}\n", 1000),
 	} {
 		if _, err := Parse("xce.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %.300v, want %q", err, want)

@@ -87,6 +87,8 @@ func reportSyntax(r *report, lines []string, err error) {
 	switch text := lines[line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
 		r.fatalf(line, "this line is indented with a tab: YAML needs spaces")
+	case strings.HasPrefix(text, "```"):
+		r.fatalf(line, "this line is a Markdown fence: remove it")
 	case strings.Contains(problem, "anchor") || strings.Contains(problem, "alphabetic"):
 		r.fatalf(line, "invalid YAML: %s; put a glob that starts with * in quotes", problem)
 	default:
