@@ -34,8 +34,8 @@ func newScriptedRun(t fataler, dir string, setup ...sched.Change) *scriptedRun {
 	return r
 }
 
-// record starts the recording, or a new segment as after a restart.
-func (r *scriptedRun) record() *scriptedRun {
+// record starts the recording, or a new segment as after a restart. Like the live driver, it then runs a round.
+func (r *scriptedRun) record(second int) *scriptedRun {
 	if r.writer == nil {
 		var err error
 		if r.writer, err = recording.NewWriter(r.dir, recording.Options{}); err != nil {
@@ -48,7 +48,10 @@ func (r *scriptedRun) record() *scriptedRun {
 			}
 		}
 	}
-	r.writer.Checkpoint(r.core.Checkpoint())
+	checkpoint := r.core.Checkpoint()
+	checkpoint.Now = int64(second) * int64(time.Second)
+	r.writer.Checkpoint(checkpoint)
+	r.at(second)
 	return r
 }
 
@@ -116,7 +119,7 @@ func (r *scriptedRun) workload() *simdriver.Workload {
 func licensedJob(id int64) sched.Job { return sched.Job{ID: id, Requirement: "rusage[vcs=1]"} }
 
 func TestDoubledLicencesShortenWaitsAsWorkedOut(t *testing.T) {
-	run := newScriptedRun(t, t.TempDir(), withLicences(1)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}).record()
+	run := newScriptedRun(t, t.TempDir(), withLicences(1)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}).record(1)
 	run.at(10, licensedJob(1), licensedJob(2), licensedJob(3), sched.Job{ID: 4, Dependency: "done(3)"})
 	run.at(40, run.done(1))
 	run.at(60, run.done(2))
@@ -133,7 +136,7 @@ func TestDoubledLicencesShortenWaitsAsWorkedOut(t *testing.T) {
 }
 
 func TestASlowerScenarioOutlivesTheRecordingsShutdown(t *testing.T) {
-	run := newScriptedRun(t, t.TempDir(), withLicences(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}).record()
+	run := newScriptedRun(t, t.TempDir(), withLicences(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}).record(1)
 	run.at(10, licensedJob(1), licensedJob(2))
 	run.at(20, run.done(1), run.done(2))
 	run.at(20, sched.Host{Name: "h1", Slots: 4, Down: true})
@@ -142,8 +145,7 @@ func TestASlowerScenarioOutlivesTheRecordingsShutdown(t *testing.T) {
 
 func TestRunTimesThatWereNeverObserved(t *testing.T) {
 	run := newScriptedRun(t, t.TempDir(), sched.Host{Name: "h1", Slots: 1}, sched.Job{ID: 1})
-	run.at(5)
-	run.record()
+	run.record(5)
 	run.at(10, sched.Job{ID: 2}, sched.Job{ID: 3}, sched.Job{ID: 4, RunLimit: 7 * time.Second})
 	run.at(21, run.done(1))
 	run.at(25, run.end(sched.JobRef{ID: 3}, false))
@@ -166,7 +168,7 @@ func TestLoadThatJobsCausedIsNotKept(t *testing.T) {
 		return sched.Load{Host: "h1", Values: []resmgr.NameValue{{Name: "r1m", Value: resmgr.Int(r1m)}}}
 	}
 	host := sched.Host{Name: "h1", Slots: 2, Thresholds: []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(2)}}}
-	run := newScriptedRun(t, t.TempDir(), host, load(5)).record()
+	run := newScriptedRun(t, t.TempDir(), host, load(5)).record(1)
 	run.at(2, sched.Job{ID: 1})
 	run.at(10, load(0))
 	run.at(11, load(5))
@@ -190,7 +192,7 @@ func TestAReportedPoolGrowsAndKeepsItsOutsideUse(t *testing.T) {
 		return sched.Load{Pool: "vcs", Values: []resmgr.NameValue{{Name: "vcs", Value: resmgr.Int(n)}}}
 	}
 	// Someone outside the cluster holds one of the two licences throughout.
-	run := newScriptedRun(t, t.TempDir(), reported(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}, free(1)).record()
+	run := newScriptedRun(t, t.TempDir(), reported(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}, free(1)).record(1)
 	run.at(10, licensedJob(1), licensedJob(2), licensedJob(3))
 	for id := range int64(3) {
 		run.at(int(11+10*id), free(0))
@@ -202,13 +204,13 @@ func TestAReportedPoolGrowsAndKeepsItsOutsideUse(t *testing.T) {
 }
 
 func TestRestartsAndRevivals(t *testing.T) {
-	run := newScriptedRun(t, t.TempDir(), sched.Host{Name: "h1", Slots: 1}).record()
+	run := newScriptedRun(t, t.TempDir(), sched.Host{Name: "h1", Slots: 1}).record(1)
 	run.at(10, sched.Job{ID: 1}, sched.Job{ID: 2})
 	writer := run.writer
 	run.writer = nil
 	run.at(15, sched.Job{ID: 3}) // Only the next checkpoint shows this.
 	run.writer = writer
-	run.record()
+	run.record(16)
 	run.at(20, run.done(1))
 	run.at(25, run.done(2))
 	run.at(30, run.done(3))
@@ -284,7 +286,8 @@ func TestAnUnchangedScenarioRepeatsTheRecordedStarts(t *testing.T) {
 		recordFrom := rapid.IntRange(0, 10).Draw(t, "first recorded step")
 		for step := range 60 {
 			if step == recordFrom || step == 40 {
-				run.record()
+				second++
+				run.record(second)
 			}
 			second += rapid.IntRange(1, 5).Draw(t, "gap")
 			switch kind := rapid.IntRange(0, 9).Draw(t, "kind"); {
