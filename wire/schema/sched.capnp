@@ -225,9 +225,6 @@ struct Change {
   }
 }
 
-struct Core {
-}
-
 struct Reason {
   cause @0 :Data;
   subject @1 :Data;

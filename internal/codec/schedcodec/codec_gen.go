@@ -232,9 +232,6 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	}
 }}
 
-var Core = codec.Type[sched.Core]{Words: 0, Pointers: 0, Fields: func(s codec.Struct, v *sched.Core) {
-}}
-
 var Reason = codec.Type[sched.Reason]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Reason) {
 	codec.String(s, 0, &v.Cause)
 	codec.String(s, 1, &v.Subject)

@@ -35,7 +35,6 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Change),
 	codectest.Of(&Charge),
 	codectest.Of(&Config),
-	codectest.Of(&Core),
 	codectest.Of(&Decision),
 	codectest.Of(&Ended),
 	codectest.Of(&Explanation),
