@@ -13,11 +13,13 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// printResults prints a table of the jobs, the cause of each failure that has one, and how to replay the run.
+const maxNotes = 10
+
+// printResults prints a table of the jobs, the causes of the first failures, and how to replay the run.
 func printResults(w io.Writer, jobs []wire.Job, recording string) error {
 	table := textui.NewTable("JOBID", "NAME", "QUEUE", "STATE", "EXIT", "SLOTS", "TIME", "OUTPUT").
 		AlignRight("EXIT", "SLOTS", "TIME").Color("STATE", textui.StateColor)
-	var notes strings.Builder
+	var notes []string
 	for _, job := range jobs {
 		row := []string{job.Ref().String(), job.Name, job.Queue, string(job.State)}
 		if !job.Started.IsZero() && job.State.Ended() {
@@ -28,15 +30,18 @@ func printResults(w io.Writer, jobs []wire.Job, recording string) error {
 			row = append(row, strconv.Itoa(job.ExitCode), strconv.Itoa(slots), textui.Duration(job.Ended.Sub(job.Started)), outputFile(job))
 		}
 		table.Row(row...)
-		if job.ExitMessage != "" {
-			fmt.Fprintf(&notes, "Job %s: %s\n", job.Ref(), textui.Safe(job.ExitMessage))
+		if job.ExitMessage != "" && job.Attempt > 0 {
+			notes = append(notes, fmt.Sprintf("Job %s: %s", job.Ref(), textui.Safe(job.ExitMessage)))
 		}
 	}
 	if err := table.Write(w); err != nil {
 		return err
 	}
-	if notes.Len() > 0 {
-		fmt.Fprintf(w, "\n%s", notes.String())
+	if more := len(notes) - maxNotes; more > 0 {
+		notes = append(notes[:maxNotes], fmt.Sprintf("and %d more", more))
+	}
+	if len(notes) > 0 {
+		fmt.Fprintf(w, "\n%s\n", strings.Join(notes, "\n"))
 	}
 	_, err := fmt.Fprintf(w, "\nTo replay this run:\n  %s replay %s\n", simulator(), textui.ShellQuote(recording))
 	return err
