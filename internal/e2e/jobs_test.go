@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
@@ -276,11 +277,11 @@ func TestInteractiveJob(t *testing.T) {
 	c.AwaitState(ref, wire.Exited)
 
 	abandoned := c.Submit(wire.Submission{Command: "true", Interactive: true, Held: true})
-	impatient, cancel := context.WithTimeout(c.Context(), time.Second)
-	defer cancel()
-	if _, err := c.Client.Attach(impatient, abandoned.ID, client.Stdio{}); !errors.Is(err, context.DeadlineExceeded) {
-		t.Fatalf("got %v, want the context's error", err)
-	}
+	conn := rpc.NewConn(dialRaw(t, c))
+	_, err = rpc.Greet(conn, rpc.Hello{Role: rpc.RoleClient})
+	must(t, err)
+	must(t, conn.SendRequest(rpc.Request{Op: rpc.OpAttach, Job: abandoned}))
+	conn.Close()
 	c.AwaitState(abandoned, wire.Exited)
 }
 
