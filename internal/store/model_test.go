@@ -54,7 +54,7 @@ func bareStore(t *rapid.T, dir, name string) *Store {
 	must(t, err)
 	archive.db.NoSync, archive.db.NoGrowSync = true, true
 	t.Cleanup(func() { must(t, archive.db.Close()) })
-	return &Store{archive: archive, log: &diskLog{}, machine: newMachine(archive, func(err error) { panic(err) })}
+	return &Store{archive: archive, machine: newMachine(archive, func(err error) { panic(err) })}
 }
 
 func newModel(t *rapid.T, dir string) *model {

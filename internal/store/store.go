@@ -217,7 +217,7 @@ func (s *Store) Close() (err error) {
 	return err
 }
 
-// Err returns why the disk cannot be written at present, or nil.
+// Err returns why the latest write to the log failed, or nil if it did not.
 func (s *Store) Err() error {
 	if err := s.log.failure.Load(); err != nil {
 		return err

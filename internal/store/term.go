@@ -98,9 +98,15 @@ func (s *Store) await(ctx context.Context, signal <-chan bool) error {
 	}
 }
 
-// propose waits until a request has been applied.
-func (s *Store) propose(ctx context.Context, r request) result {
-	res := s.proposeAnew(ctx, r)
+// propose waits until a request has been applied or refused.
+func (s *Store) propose(ctx context.Context, r request) (res result) {
+	answered := make(chan result, 1)
+	s.send(r, proposal{answer: func(res result) { answered <- res }})
+	select {
+	case res = <-answered:
+	case <-ctx.Done():
+		return result{err: ctx.Err()}
+	}
 	if errors.Is(res.err, wire.ErrStorage) {
 		// The retry of a request that was carried out must not be told that it was refused.
 		if id, ok := s.machine.receipt(r.Key); ok {
@@ -108,20 +114,6 @@ func (s *Store) propose(ctx context.Context, r request) result {
 		}
 	}
 	return res
-}
-
-func (s *Store) proposeAnew(ctx context.Context, r request) result {
-	if err := s.Err(); err != nil {
-		return result{err: err}
-	}
-	answered := make(chan result, 1)
-	s.send(r, proposal{answer: func(res result) { answered <- res }})
-	select {
-	case res := <-answered:
-		return res
-	case <-ctx.Done():
-		return result{err: ctx.Err()}
-	}
 }
 
 // enqueue does not wait. If leadership is lost first, the command is dropped, and the next leader learns the
