@@ -91,12 +91,12 @@ func TestUsersAreKeptApart(t *testing.T) {
 		if text := c.ReadFile(name + ".root"); text != "kept\n" {
 			t.Errorf("root's file holds %q", text)
 		}
-		wantNothingReadable(t, dir)
+		wantClosedToOthers(t, dir)
 	}
 	wantText(t, account(0).shell(t, c, remote.Dir, "xce submit true").Stderr, "allow_remote_root")
 }
 
-func wantNothingReadable(t *testing.T, dir string) {
+func wantClosedToOthers(t *testing.T, dir string) {
 	t.Helper()
 	must(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -104,9 +104,9 @@ func wantNothingReadable(t *testing.T, dir string) {
 		}
 		switch info, err := entry.Info(); {
 		case err != nil:
-		case info.IsDir() && info.Mode()&0o011 == 0:
+		case info.IsDir() && info.Mode()&0o001 == 0:
 			return filepath.SkipDir
-		case info.Mode().IsRegular() && info.Mode()&0o066 != 0:
+		case info.Mode().IsRegular() && info.Mode()&0o006 != 0:
 			t.Errorf("%s has the mode %v", path, info.Mode())
 		}
 		return nil

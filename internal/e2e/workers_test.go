@@ -80,6 +80,9 @@ func TestThresholdSuspendsAndResumesARealProcess(t *testing.T) {
 resources: [{name: heat, type: number, increasing: true, interval: 50ms, command: "cat %s/heat"}]
 hosts: [{match: default, slots: 4, thresholds: {heat: {sched: 50, stop: 80}}}]`, dir))
 	gate := clustertest.NewGate(t)
+	// The last job on an idle host is spared, and the youngest is suspended first.
+	spared := c.Submit(wire.Submission{Command: gate.Command()})
+	c.AwaitState(spared, wire.Running)
 	running := c.Submit(wire.Submission{Command: "sleep 1000 & echo $! >pid; " + gate.Command()})
 	pid := awaitPID(t, c.WorkDir, "pid")
 
