@@ -4,6 +4,7 @@ package contain
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,9 +24,10 @@ const (
 
 // cgroup is a Group in one v2 directory, or in one directory for each v1 hierarchy.
 type cgroup struct {
-	host *Host
-	tag  string
-	dirs []string
+	host  *Host
+	tag   string
+	dirs  []string
+	doors doors
 	// limited says that the kernel holds a memory limit.
 	limited bool
 	// spent is the CPU time of earlier jobs, and last is the latest reading.
@@ -35,21 +37,29 @@ type cgroup struct {
 
 func (h *Host) newCgroup(name string, memoryLimit int64) (*cgroup, error) {
 	g := &cgroup{host: h, tag: h.Site.Tag + "." + name, limited: memoryLimit > 0 && h.layout.memory}
-	for _, root := range h.Site.Cgroups {
+	err := g.make(name)
+	if err == nil && g.limited {
+		err = g.limit(strconv.FormatInt(max(memoryLimit, leastKernelLimit), 10))
+	}
+	if err != nil {
+		g.remove()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *cgroup) make(name string) (err error) {
+	for _, root := range g.host.Site.Cgroups {
 		dir := root + "/job-" + name
 		if err := os.Mkdir(dir, 0o755); err != nil {
-			g.remove()
-			return nil, err
+			return err
 		}
 		g.dirs = append(g.dirs, dir)
 	}
-	if g.limited {
-		if err := g.limit(strconv.FormatInt(max(memoryLimit, leastKernelLimit), 10)); err != nil {
-			g.remove()
-			return nil, err
-		}
+	if !g.v2() {
+		g.doors, err = openDoors(g.dirs)
 	}
-	return g, nil
+	return err
 }
 
 func (g *cgroup) v2() bool { return g.host.layout.mode == CgroupV2 }
@@ -79,20 +89,43 @@ func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, e
 		attr.Sys.UseCgroupFD, attr.Sys.CgroupFD = true, fd
 		return forkTagged(g.tag, path, argv, attr)
 	}
-	// "0" is the calling thread. A thread that fails to leave is skipped by members, and leaves next time.
-	defer moveThread(g.host.layout.parents) //nolint:errcheck // see above
-	if err := moveThread(g.dirs); err != nil {
+	// A thread that fails to leave is skipped by members, and leaves after its next fork.
+	defer g.host.home.enter() //nolint:errcheck // see above
+	if err := g.doors.enter(); err != nil {
 		return 0, err
 	}
 	return forkTagged(g.tag, path, argv, attr)
 }
 
-func moveThread(dirs []string) error {
-	var errs []error
+// doors are the open files by which a thread enters one v1 cgroup in each hierarchy.
+type doors []int
+
+func openDoors(dirs []string) (d doors, err error) {
 	for _, dir := range dirs {
-		errs = append(errs, writeControl(dir, "tasks", "0"))
+		fd, err := syscall.Open(dir+"/tasks", syscall.O_WRONLY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			d.close()
+			return nil, &os.PathError{Op: "open", Path: dir + "/tasks", Err: err}
+		}
+		d = append(d, fd)
 	}
-	return errors.Join(errs...)
+	return d, nil
+}
+
+func (d doors) enter() (err error) {
+	const callingThread = "0"
+	for _, fd := range d {
+		if _, cause := syscall.Write(fd, []byte(callingThread)); cause != nil {
+			err = fmt.Errorf("cannot enter a cgroup: %w", cause)
+		}
+	}
+	return err
+}
+
+func (d doors) close() {
+	for _, fd := range d {
+		syscall.Close(fd)
+	}
 }
 
 func (g *cgroup) Processes() []int { return members(g.dirs[0]) }
@@ -165,6 +198,7 @@ func (g *cgroup) Release() {
 }
 
 func (g *cgroup) remove() {
+	g.doors.close()
 	for _, dir := range g.dirs {
 		_ = removeTree(dir, time.Now().Add(time.Second)) // Host.Close tries again, and reports
 	}

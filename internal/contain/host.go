@@ -26,6 +26,9 @@ type Host struct {
 	Site   Site
 
 	layout layout
+	// home leads back to the v1 cgroups of this process.
+	home doors
+
 	mu     sync.Mutex
 	serial int
 	idle   []*cgroup
@@ -63,9 +66,15 @@ func (h *Host) try(l layout) (err error) {
 	defer func() {
 		if err != nil {
 			_ = Site{Cgroups: h.Site.Cgroups}.Sweep(time.Second) // the first error says more
-			h.Site.Cgroups = nil
+			h.home.close()
+			h.Site.Cgroups, h.home = nil, nil
 		}
 	}()
+	if l.mode == CgroupV1 {
+		if h.home, err = openDoors(l.parents); err != nil {
+			return err
+		}
+	}
 	for _, parent := range l.parents {
 		root := filepath.Join(parent, "xce-"+h.Site.Tag)
 		if err := os.Mkdir(root, 0o755); err != nil {

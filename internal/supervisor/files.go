@@ -211,19 +211,25 @@ func (j *job) closeFiles(f *files, end agentproto.Finished) {
 		return
 	}
 	report := j.Report(end, f.stderrPath)
-	var err error
-	j.s.threads.do(j.Umask, 0, func() {
-		err = asUser(j.User, func() error {
-			info, err := f.stdout.Stat()
-			if err == nil && info.Mode().IsRegular() {
-				_, err = f.stdout.Write(report)
-			}
-			return err
-		})
+	err := j.asOwner(func() error {
+		info, err := f.stdout.Stat()
+		if err == nil && info.Mode().IsRegular() {
+			_, err = f.stdout.Write(report)
+		}
+		return err
 	})
 	if err != nil {
 		j.s.log.Warn("cannot write a job's report", "attempt", j.Attempt, "error", err)
 	}
+}
+
+// asOwner runs work that creates no file with the rights of the job's user.
+func (j *job) asOwner(work func() error) (err error) {
+	if j.User.UID == ownUID {
+		return work()
+	}
+	j.s.threads.do(j.Umask, 0, func() { err = asUser(j.User, work) })
+	return err
 }
 
 func (f *files) close() {

@@ -57,6 +57,7 @@ type job struct {
 	stream  *stream
 	group   contain.Group
 	setting jobfile.Setting
+	spooled []*spooled
 	// pid is that of the command that runs now, or 0.
 	pid     int
 	started time.Time
@@ -152,11 +153,11 @@ func (j *job) prepare() bool {
 	if j.Interactive && !j.awaitClient() || !j.openFiles() || !j.takeDevices() {
 		return false
 	}
-	var err error
-	if j.setting.HostFile, j.setting.ScriptFile, err = j.s.spool.write(j.Job); err != nil {
-		return j.hostFault(err)
+	err := j.spoolFiles()
+	if err == nil {
+		j.group, err = j.s.groups.New(j.MemoryLimit)
 	}
-	if j.group, err = j.s.groups.New(j.MemoryLimit); err != nil {
+	if err != nil {
 		return j.hostFault(err)
 	}
 	// A job from another machine carries that machine's directory.
@@ -336,7 +337,7 @@ func (j *job) release(end agentproto.Finished) {
 		j.group.Release()
 	}
 	j.s.devices.release(j)
-	j.s.spool.discard(j.setting.HostFile, j.setting.ScriptFile)
+	j.s.spool.release(j.spooled)
 	if f := j.files.Load(); f != nil {
 		j.closeFiles(f, end)
 	}

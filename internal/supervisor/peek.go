@@ -26,11 +26,9 @@ func (j *job) peek(st *stream, follow bool) {
 	var outputs []output
 	var err error
 	if f := j.files.Load(); f != nil {
-		j.s.threads.do(j.Umask, 0, func() {
-			err = asUser(j.User, func() (err error) {
-				outputs, err = f.reopen()
-				return err
-			})
+		err = j.asOwner(func() (err error) {
+			outputs, err = f.reopen()
+			return err
 		})
 	}
 	for _, o := range outputs {

@@ -7,64 +7,71 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
-
-	"github.com/myxce/xce/internal/jobfile"
 )
 
-const (
-	spoolPrefix = "xce-spool-"
-	// sharedPrefix starts the name of a host file that serves every job with that many slots here and none elsewhere.
-	sharedPrefix = "slots-"
-)
-
-// spool holds the scripts and host files of running jobs. It is in the temporary directory, because
-// users may have no way into the worker's own.
+// spool holds the scripts and host files of running jobs. It is in the temporary directory, because users may
+// have no way into the worker's own. Jobs of one user share equal files, so an array writes its script once.
 type spool struct {
 	// created is told of each new directory.
 	created func(dir string) error
-	serial  atomic.Int64
 
-	mu  sync.Mutex
-	dir string
+	mu     sync.Mutex
+	dir    string
+	serial int
+	files  map[contents]*spooled
 }
 
-// write returns the paths of the job's host file and, if it needs one, of its script.
-func (s *spool) write(job jobfile.Job) (hostFile, script string, err error) {
-	if hostFile, err = s.writeHostFile(job); err != nil {
-		return "", "", fmt.Errorf("cannot write the job's host file: %w", err)
-	}
-	if text := job.ScriptText(); text != "" {
-		script = s.name(filepath.Dir(hostFile), job, ".script")
-		if err := writeFile(script, text, 0o500, job.User.UID); err != nil {
-			return hostFile, script, fmt.Errorf("cannot write the job's script: %w", err)
+type contents struct {
+	text  string
+	owner int
+	mode  fs.FileMode
+}
+
+type spooled struct {
+	contents
+	path  string
+	users int
+}
+
+// spoolFiles writes the job's host file and, if it needs one, its script.
+func (j *job) spoolFiles() (err error) {
+	take := func(kind string, c contents) string {
+		if c.text == "" || err != nil {
+			return ""
 		}
+		file, cause := j.s.spool.take(kind, c)
+		if cause != nil {
+			err = fmt.Errorf("cannot write the job's %s file: %w", kind, cause)
+			return ""
+		}
+		j.spooled = append(j.spooled, file)
+		return file.path
 	}
-	return hostFile, script, nil
+	j.setting.HostFile = take("hosts", contents{j.HostList("\n"), ownUID, 0o444})
+	j.setting.ScriptFile = take("script", contents{j.ScriptText(), j.User.UID, 0o500})
+	return err
 }
 
-func (s *spool) name(dir string, job jobfile.Job, extension string) string {
-	return fmt.Sprintf("%s/%d.%d%s", dir, job.Attempt.Job.ID, s.serial.Add(1), extension)
-}
-
-func (s *spool) writeHostFile(job jobfile.Job) (string, error) {
+func (s *spool) take(kind string, c contents) (*spooled, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.ensureDir(); err != nil {
-		return "", err
+		return nil, err
 	}
-	path := s.dir + "/" + sharedPrefix + strconv.Itoa(job.Slots())
-	if len(job.Allocation.Hosts) != 1 {
-		path = s.name(s.dir, job, ".hosts")
-	} else if syscall.Access(path, 0) == nil {
-		return path, nil
+	file := s.files[c]
+	if file == nil || syscall.Access(file.path, 0) != nil {
+		s.serial++
+		file = &spooled{contents: c, path: s.dir + "/" + kind + "." + strconv.Itoa(s.serial)}
+		if err := file.write(); err != nil {
+			return nil, err
+		}
+		s.files[c] = file
 	}
-	return path, writeFile(path, job.HostList("\n"), 0o444, ownUID)
+	file.users++
+	return file, nil
 }
 
 // ensureDir makes a new directory if a cleaner of temporary files has removed the last.
@@ -72,11 +79,11 @@ func (s *spool) ensureDir() error {
 	if isOwnDir(s.dir) {
 		return nil
 	}
-	dir, err := os.MkdirTemp("", spoolPrefix)
+	dir, err := os.MkdirTemp("", "xce-spool-")
 	if err != nil {
 		return err
 	}
-	s.dir = dir
+	s.dir, s.files = dir, map[contents]*spooled{}
 	return errors.Join(os.Chmod(dir, 0o711), s.created(dir))
 }
 
@@ -85,26 +92,28 @@ func isOwnDir(path string) bool {
 	return syscall.Lstat(path, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFDIR && int(stat.Uid) == ownUID
 }
 
-func writeFile(path, text string, mode fs.FileMode, owner int) error {
-	// Package os would spend several system calls on offering the file to the poller.
-	fd, err := syscall.Open(path, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, uint32(mode))
+func (f *spooled) write() error {
+	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.mode)
 	if err != nil {
-		return &os.PathError{Op: "create", Path: path, Err: err}
+		return err
 	}
-	file := os.NewFile(uintptr(fd), path)
-	if err = errors.Join(file.Chmod(mode), file.Chown(owner, -1)); err == nil {
-		_, err = file.WriteString(text)
-	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(path)
+	_, err = file.WriteString(f.text)
+	if err = errors.Join(err, file.Chmod(f.mode), file.Chown(f.owner, -1), file.Close()); err != nil {
+		os.Remove(f.path)
 	}
 	return err
 }
 
-func (s *spool) discard(paths ...string) {
-	for _, path := range paths {
-		if path != "" && !strings.HasPrefix(filepath.Base(path), sharedPrefix) && isOwnDir(filepath.Dir(path)) {
-			_ = syscall.Unlink(path) // the directory goes when the supervisor does
+func (s *spool) release(files []*spooled) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, file := range files {
+		if file.users--; file.users > 0 || s.files[file.contents] != file {
+			continue
+		}
+		delete(s.files, file.contents)
+		if isOwnDir(s.dir) {
+			_ = syscall.Unlink(file.path) // the directory goes when the supervisor does
 		}
 	}
 }
