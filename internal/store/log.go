@@ -39,7 +39,7 @@ type diskLog struct {
 	// insist is told of entries that could not be written. It may alter them, and says whether to try again.
 	insist func(err error, unwritten []*raft.Log) bool
 
-	failure atomic.Pointer[wire.Error]
+	failing atomic.Bool
 	// mu is held for writing while wal is replaced. After a failure, only a fresh one can be trusted to write.
 	mu      sync.RWMutex
 	wal     *wal.WAL
@@ -125,16 +125,15 @@ func (l *diskLog) write(change func(*wal.WAL) error) error {
 		err = l.try(change)
 	}
 	if err == nil {
-		if l.failure.Swap(nil) != nil {
+		if l.failing.Swap(false) {
 			l.logger.Info("the disk can be written again")
 		}
 		return nil
 	}
-	failure := wire.ErrStorage.Errorf("the controller cannot write to its disk: %v", err)
-	if l.failure.Swap(failure) == nil {
+	if !l.failing.Swap(true) {
 		l.logger.Error("refusing changes until the disk can be written", "err", err)
 	}
-	return failure
+	return wire.ErrStorage.Errorf("the controller cannot write to its disk: %v", err)
 }
 
 // pause waits before another try, and reports whether the store is still open.

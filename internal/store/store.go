@@ -217,12 +217,4 @@ func (s *Store) Close() (err error) {
 	return err
 }
 
-// Err returns why the latest write to the log failed, or nil if it did not.
-func (s *Store) Err() error {
-	if err := s.log.failure.Load(); err != nil {
-		return err
-	}
-	return nil
-}
-
 func (s *Store) view() *View { return s.machine.published.Load() }
