@@ -143,12 +143,6 @@ struct Join {
   instance @4 :Data;
 }
 
-struct Started {
-  attempt @0 :Attempt;
-  at @1 :TimeSchema.Time;
-  pid @2 :Int64;
-}
-
 struct Finished {
   attempt @0 :Attempt;
   ending @1 :UInt64;
@@ -164,6 +158,5 @@ struct Finished {
 struct Report {
   join @0 :Join;
   load @1 :Load;
-  started @2 :Started;
-  finished @3 :Finished;
+  finished @2 :Finished;
 }

@@ -55,13 +55,6 @@ type Start struct {
 	Deadline           time.Time
 }
 
-// Started says that an attempt's command has been forked. It is not sent for one that ends at once.
-type Started struct {
-	Attempt Attempt
-	At      time.Time
-	PID     int
-}
-
 // Ending is the way in which an attempt ended.
 type Ending uint8
 

@@ -147,12 +147,6 @@ var joinCodec = codec.Type[Join]{Words: 0, Pointers: 5, Fields: func(s codec.Str
 	codec.String(s, 4, &v.Instance)
 }}
 
-var startedCodec = codec.Type[Started]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *Started) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
-	codec.Nested(s, 1, &v.At, &codec.Time)
-	codec.Int(s, 0, &v.PID)
-}}
-
 var finishedCodec = codec.Type[Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *Finished) {
 	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
 	codec.Int(s, 0, &v.Ending)
@@ -165,9 +159,8 @@ var finishedCodec = codec.Type[Finished]{Words: 4, Pointers: 5, Fields: func(s c
 	codec.Int(s, 3, &v.PeakMemory)
 }}
 
-var reportCodec = codec.Type[Report]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *Report) {
+var reportCodec = codec.Type[Report]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Report) {
 	codec.Optional(s, 0, &v.Join, &joinCodec)
 	codec.Optional(s, 1, &v.Load, &loadCodec)
-	codec.Optional(s, 2, &v.Started, &startedCodec)
-	codec.Optional(s, 3, &v.Finished, &finishedCodec)
+	codec.Optional(s, 2, &v.Finished, &finishedCodec)
 }}

@@ -39,7 +39,6 @@ type Load struct {
 type Report struct {
 	Join     *Join
 	Load     *Load
-	Started  *Started
 	Finished *Finished
 }
 

@@ -20,8 +20,11 @@ func (j Job) Report(end agentproto.Finished, stderr string) []byte {
 	line := func(format string, args ...any) {
 		text = append(append(text, textui.Safe(fmt.Sprintf(format, args...))...), '\n')
 	}
-	line("Job <%s>, named <%s>, was submitted from host <%s> by user <%s> in cluster <%s> at %s",
-		j.Attempt.Job, j.fullName(), j.SubmitHost, j.User.Name, j.Cluster, j.Submitted.Format(time.ANSIC))
+	line("Job <%s> was submitted from host <%s> by user <%s> in cluster <%s> at %s",
+		j.Attempt.Job, j.SubmitHost, j.User.Name, j.Cluster, j.Submitted.Format(time.ANSIC))
+	if j.Name != "" {
+		line("Job was named <%s>", j.fullName())
+	}
 	line("Job was executed on host(s) %s, in queue <%s>", strings.Join(hosts, " "), j.Queue)
 	line("<%s> was used as the working directory.", j.WorkDir)
 	if stderr != "" {

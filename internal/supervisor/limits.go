@@ -38,7 +38,6 @@ type limits struct {
 	alarm      *time.Timer
 	nextSample time.Time
 	usage      agentproto.Usage
-	announced  bool
 	// reaped is the CPU time of the commands that have been waited for.
 	reaped time.Duration
 
@@ -159,10 +158,6 @@ func (j *job) sample(now time.Time) {
 	}
 	if j.MemoryLimit == 0 && j.CPULimit == 0 && now.Sub(j.arrived) > slowSampleInterval {
 		j.nextSample = now.Add(slowSampleInterval)
-	}
-	if !j.announced && !j.started.IsZero() {
-		j.announced = true
-		j.s.started(j, agentproto.Started{Attempt: j.Attempt, At: j.started, PID: j.pid})
 	}
 	j.usage.Memory = j.group.Memory()
 	j.measure(j.group.Usage(), j.usage.Memory)

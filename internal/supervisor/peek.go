@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"errors"
 	"io"
 	"os"
 	"syscall"
@@ -90,7 +91,7 @@ func sendNew(st *stream, outputs []output) error {
 				return nil
 			}
 		}
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 	}

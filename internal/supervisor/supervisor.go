@@ -123,7 +123,7 @@ func (s *supervisor) welcome(w *agentproto.Welcome) {
 	s.welcomed = true
 	for _, a := range s.journal.Attempts() {
 		if end, _ := s.journal.Find(a); end != nil {
-			s.report(agentproto.Report{Finished: end})
+			s.report(end)
 		} else if !expected[a] {
 			s.log.Warn("killing a stale attempt", "attempt", a)
 			s.kill(agentproto.Kill{Attempt: a, Reason: agentproto.ReasonZombie, Message: "the controller had given this run up", Force: true})
@@ -179,14 +179,6 @@ func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
 	}
 }
 
-func (s *supervisor) started(j *job, event agentproto.Started) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !j.task {
-		s.report(agentproto.Report{Started: &event})
-	}
-}
-
 func (s *supervisor) finished(j *job, end agentproto.Finished) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -206,13 +198,13 @@ func (s *supervisor) finished(j *job, end agentproto.Finished) {
 
 func (s *supervisor) record(end agentproto.Finished) {
 	s.check(s.journal.End(end))
-	s.report(agentproto.Report{Finished: &end})
+	s.report(&end)
 }
 
 // report says nothing while the supervisor closes, or the controller would send more work to a host that is going.
-func (s *supervisor) report(r agentproto.Report) {
+func (s *supervisor) report(end *agentproto.Finished) {
 	if s.welcomed && !s.closing {
-		s.session.Send(r)
+		s.session.Send(agentproto.Report{Finished: end})
 	}
 }
 
