@@ -1,6 +1,14 @@
 package sched
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tidwall/btree"
+)
+
+func newTree[T any](before func(a, b T) bool) *btree.BTreeG[T] {
+	return btree.NewBTreeGOptions(before, btree.Options{NoLocks: true})
+}
 
 // heap keeps its least item first.
 type heap[T interface{ before(T) bool }] []T

@@ -41,7 +41,9 @@ type state struct {
 	tasks     *btree.BTreeG[*task]
 	suspended *btree.BTreeG[*task]
 	decaying  *btree.BTreeG[*task]
-	digest    uint64
+	// byStart has the same as tasks. It is nil until a reservation needs it.
+	byStart *btree.BTreeG[*task]
+	digest  uint64
 
 	queueStates map[string]QueueState
 	usage       map[usageKey]*Usage
@@ -69,16 +71,15 @@ func New(opts ...Option) *Core {
 }
 
 func (c *Core) reset(s *settings) {
-	unlocked := btree.Options{NoLocks: true}
 	c.state = state{
 		settings:    s,
 		hostTable:   newHostTable(),
 		classTable:  newClassTable(),
 		jobs:        map[int64]*job{},
-		begins:      btree.NewBTreeGOptions(beginsBefore, unlocked),
-		tasks:       btree.NewBTreeGOptions(endsBefore, unlocked),
-		suspended:   btree.NewBTreeGOptions(startedBefore, unlocked),
-		decaying:    btree.NewBTreeGOptions(decaysBefore, unlocked),
+		begins:      newTree(beginsBefore),
+		tasks:       newTree(endsBefore),
+		suspended:   newTree(startedBefore),
+		decaying:    newTree(decaysBefore),
 		queueStates: map[string]QueueState{},
 		usage:       map[usageKey]*Usage{},
 		review:      true,

@@ -110,19 +110,44 @@ type filling struct {
 	reservations []*reservation
 }
 
+// fill seats the job on the best hosts. If a pool or limit then refuses what it would be charged on each of them,
+// it tries the fewest hosts instead.
 func (f *filling) fill(hosts []hostID) (holding, bool) {
+	h, seated, ok := f.fillInOrder(hosts)
+	if ok || seated < 2 {
+		return h, ok
+	}
+	c, hosts := f.pass.core, slices.Clone(hosts)
+	slices.SortStableFunc(hosts, func(a, b hostID) int { return f.capacityOf(c.hosts[b], nil) - f.capacityOf(c.hosts[a], nil) })
+	h, _, ok = f.fillInOrder(hosts)
+	return h, ok
+}
+
+func (f *filling) capacityOf(h *host, seats []seat) int {
+	capacity, _ := f.pass.core.capacity(f.option, h, &h.trial, present)
+	if capacity > 0 && f.heed&heedLimits != 0 && len(f.class.hostLimits) > 0 {
+		room, _ := f.class.roomUnderLimits(f.option, h, seats)
+		capacity = min(capacity, room)
+	}
+	return capacity
+}
+
+// fillInOrder also returns the number of hosts that it found slots on, or 0 if there were too few slots.
+func (f *filling) fillInOrder(hosts []hostID) (h holding, seated int, ok bool) {
 	p := f.pass
 	taken := holding{seats: p.seats[:0], charges: p.charges[:0], exclusive: f.class.shape.exclusive}
-	ok := f.seat(&taken, hosts) && f.chargePools(&taken)
+	if f.seat(&taken, hosts) {
+		seated, ok = len(taken.seats), f.chargePools(&taken)
+	}
 	for _, r := range f.reservations {
 		r.projection.add(&taken, -1)
 	}
 	p.seats, p.charges = taken.seats, taken.charges
 	if !ok {
-		return holding{}, false
+		return holding{}, seated, false
 	}
 	taken.seats, taken.charges = slices.Clone(taken.seats), append([]charge(nil), taken.charges...)
-	return taken, f.heed&heedLimits == 0 || !f.class.breachBy(&taken).found()
+	return taken, seated, f.heed&heedLimits == 0 || !f.class.breachBy(&taken).found()
 }
 
 func (f *filling) seat(taken *holding, hosts []hostID) bool {
@@ -143,12 +168,7 @@ func (f *filling) seatDemand(taken *holding, hosts []hostID, d demand) bool {
 			continue
 		}
 		h := c.hosts[id]
-		capacity, _ := c.capacity(o, h, &h.trial, present)
-		if capacity > 0 && f.heed&heedLimits != 0 && len(f.class.hostLimits) > 0 {
-			room, _ := f.class.roomUnderLimits(o, h, taken.seats)
-			capacity = min(capacity, room)
-		}
-		slots := d.take(capacity)
+		slots := d.take(f.capacityOf(h, taken.seats))
 		if slots > 0 && !f.tryTake(taken, h, slots, true) {
 			// Find the most that the reservations spare here.
 			slots = d.take(sort.Search(slots-1, func(n int) bool {

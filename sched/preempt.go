@@ -54,7 +54,7 @@ func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared boo
 			continue
 		}
 		for i := range victims {
-			if v := &victims[i]; r.last != nil && v.task.compare(r.last) <= 0 {
+			if v := &victims[i]; r.waitsFor(&v.task.tenure) {
 				r.projection.add(&v.yielded, 0)
 				r.projection.add(&v.kept, sign)
 			} else {

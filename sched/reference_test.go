@@ -105,10 +105,16 @@ func (r *reference) withinLimit(j refJob) bool {
 
 func (r *reference) reserve(j refJob) *refReservation {
 	res := &refReservation{job: j, time: r.now, left: slices.Clone(r.running)}
-	slices.SortFunc(res.left, func(a, b refRun) int {
-		return cmp.Or(cmp.Compare(a.end, b.end), cmp.Compare(a.started, b.started), cmp.Compare(a.id, b.id))
-	})
-	for len(res.left) > 0 && (!r.fits(j, res.left) || res.left[0].end <= res.time && res.time != unknownEnd) {
+	unlimited := slices.DeleteFunc(slices.Clone(r.running), func(run refRun) bool { return run.end != unknownEnd })
+	if !r.fits(j, unlimited) {
+		slices.SortFunc(res.left, func(a, b refRun) int { return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.id, b.id)) })
+		for res.time = unknownEnd; !r.fits(j, res.left); {
+			res.left = res.left[1:]
+		}
+		return res
+	}
+	slices.SortFunc(res.left, func(a, b refRun) int { return cmp.Compare(a.end, b.end) })
+	for len(res.left) > 0 && (!r.fits(j, res.left) || res.left[0].end <= res.time) {
 		res.time, res.left = max(res.time, res.left[0].end), res.left[1:]
 	}
 	return res

@@ -1,6 +1,10 @@
 package sched
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tidwall/btree"
+)
 
 // maxReservations bounds the blocked jobs that hold a reservation in one round.
 const maxReservations = 64
@@ -88,7 +92,6 @@ func (c *Core) wouldFitIdle(cl *class) bool {
 }
 
 // workOut releases jobs in order of estimated end until the reserved job fits.
-// Jobs without an estimate go last, oldest first, and then the time is never.
 func (p *Pass) workOut(r *reservation) {
 	if r.worked {
 		return
@@ -96,27 +99,54 @@ func (p *Pass) workOut(r *reservation) {
 	pr := p.project(r.class)
 	r.worked, r.time = true, p.core.now
 	fits := pr.fits()
-	p.eachTenure(func(t *tenure) bool {
-		if fits && (t.end > r.time || t.end == never) {
+	p.eachTenure(p.core.tasks, (*tenure).compare, func(t *tenure) bool {
+		if t.end == never || fits && t.end > r.time {
 			return false
 		}
 		pr.add(&t.holding, -1)
 		r.time, r.last, fits = max(r.time, t.end), t, pr.fits()
 		return true
 	})
-	if fits {
-		r.projection = pr
-	} else {
-		p.discard(pr)
+	if !fits {
+		pr = p.workOutUnknown(r, pr)
 	}
+	r.projection = pr
 }
 
-// eachTenure merges the committed tasks with the overlay's, in order of estimated end.
-func (p *Pass) eachTenure(yield func(*tenure) bool) {
-	slices.SortFunc(p.tenures, (*tenure).compare)
+// workOutUnknown takes jobs to end oldest first, so that one which passes the reserved job is never among those that
+// it waits for. It returns nil if the job does not fit even after them all.
+func (p *Pass) workOutUnknown(r *reservation, pr *projection) *projection {
+	if r.time = never; r.last != nil {
+		p.discard(pr)
+		pr = p.project(r.class)
+	}
+	fits := false
+	p.eachTenure(p.core.tasksByStart(), (*tenure).compareStarts, func(t *tenure) bool {
+		pr.add(&t.holding, -1)
+		r.last, fits = t, pr.fits()
+		return !fits
+	})
+	if !fits {
+		p.discard(pr)
+		return nil
+	}
+	return pr
+}
+
+// waitsFor reports whether the projection has released the tenure.
+func (r *reservation) waitsFor(t *tenure) bool {
+	if r.time == never {
+		return t.compareStarts(r.last) <= 0
+	}
+	return t.end <= r.time
+}
+
+// eachTenure merges the committed tasks with the overlay's, in the order of the tree.
+func (p *Pass) eachTenure(tasks *btree.BTreeG[*task], order func(a, b *tenure) int, yield func(*tenure) bool) {
+	slices.SortFunc(p.tenures, order)
 	overlay, goOn := p.tenures, true
-	p.core.tasks.Scan(func(t *task) bool {
-		for ; goOn && len(overlay) > 0 && overlay[0].compare(&t.tenure) < 0; overlay = overlay[1:] {
+	tasks.Scan(func(t *task) bool {
+		for ; goOn && len(overlay) > 0 && order(overlay[0], &t.tenure) < 0; overlay = overlay[1:] {
 			goOn = yield(overlay[0])
 		}
 		goOn = goOn && (len(p.altered) > 0 && p.altered[t] || yield(&t.tenure))

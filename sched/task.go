@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/myxce/xce/resmgr"
 )
 
@@ -100,6 +102,16 @@ func decaysBefore(a, b *task) bool {
 	return cmp.Or(cmp.Compare(a.nextDecay, b.nextDecay), compareRefs(a.ref, b.ref)) < 0
 }
 
+func (c *Core) tasksByStart() *btree.BTreeG[*task] {
+	if c.byStart == nil {
+		c.byStart = newTree(startedBefore)
+		for t := range c.allTasks {
+			c.byStart.Set(t)
+		}
+	}
+	return c.byStart
+}
+
 func (t *task) queue() *queue { return t.job.class.shape.queue }
 
 // estimatedEnd is for a job of the class that runs on from since, having run for ran.
@@ -179,14 +191,18 @@ func (c *Core) attach(t *task) {
 	if t.nextDecay != never {
 		c.decaying.Set(t)
 	}
-	c.tasks.Set(t)
+	if c.tasks.Set(t); c.byStart != nil {
+		c.byStart.Set(t)
+	}
 	c.account(t, +1)
 }
 
 // detach undoes attach.
 func (c *Core) detach(t *task) {
 	c.account(t, -1)
-	c.tasks.Delete(t)
+	if c.tasks.Delete(t); c.byStart != nil {
+		c.byStart.Delete(t)
+	}
 	if t.suspended != "" {
 		c.suspended.Delete(t)
 	}
