@@ -30,6 +30,8 @@ type Pass struct {
 	stopped *class
 	// thorough makes the pass go on when no slot is free, so as to make every reservation.
 	thorough bool
+	// backfilled means that a job has started behind a reservation.
+	backfilled bool
 	budget
 
 	// The rest is scratch space, and what inspection caches.
@@ -51,7 +53,7 @@ type overlaid struct {
 }
 
 // pick decides a round on the overlay, and leaves the state as it found it.
-// again says that the budget left work for another round.
+// again says that another round may decide more, though nothing changes.
 func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 	p := c.openPass()
 	p.budget = budget{steps: steps, skip: c.sweep.Skip}
@@ -68,13 +70,13 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
-	return p.close(), again
+	return p.close(), again || p.backfilled && c.canShiftReservations()
 }
 
 func (c *Core) openPass() *Pass {
 	p := &c.pass
 	p.serial++
-	p.stopped, p.thorough, p.budget = nil, false, budget{}
+	p.stopped, p.thorough, p.backfilled, p.budget = nil, false, false, budget{}
 	return p
 }
 
@@ -203,6 +205,7 @@ func (p *Pass) dispatch(j *job, position int, h holding) {
 	}
 	t := &tenure{end: c.estimatedEnd(j.class, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
 	p.tellReservations(&h, t.end)
+	p.backfilled = p.backfilled || len(p.reservations) > 0
 	p.overlay(overlaid{h, +1, j.class})
 	p.tenures = append(p.tenures, t)
 	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: c.allocationOf(&h)})

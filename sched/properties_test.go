@@ -420,14 +420,14 @@ func fewestVictims(cp sched.Checkpoint, running []sched.JobRef, urgent sched.Job
 }
 
 // The live driver does not poll, so a decision that no round asks to be woken for would never be made.
-// Reservations are exempt: they are made once a round, and the jobs that they wait for bring the next one.
 func TestNothingIsDecidedBeforeTheWake(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		for in := range w.history {
-			in.Budget = 0
+			w.now++ // As on a live cluster, no two rounds start jobs at the same time.
+			in.Now, in.Budget = w.now, 0
 			wake := w.round(in).Wake
-			if wake == in.Now || w.core.Config().Policy != sched.Greedy {
+			if wake == in.Now {
 				continue
 			}
 			if out := w.round(sched.Input{Now: in.Now}); len(out.Decisions) > 0 {

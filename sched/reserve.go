@@ -211,6 +211,12 @@ func (p *Pass) surelyDelays(cl *class, slots int) bool {
 	return false
 }
 
+// canShiftReservations reports whether the start of one job can change which others hold reservations.
+func (s *settings) canShiftReservations() bool {
+	return len(s.limits)+len(s.pools) > 0 || s.tiers[0].mayPreempt ||
+		slices.ContainsFunc(s.queues, func(q *queue) bool { return len(q.Shares) > 0 })
+}
+
 func (p *Pass) dropReservations() {
 	for _, r := range p.reservations {
 		if r.projection != nil {
