@@ -16,9 +16,9 @@ import (
 func TestInteractiveJobHasTheUsersTerminal(t *testing.T) {
 	t.Parallel()
 	cluster := clustertest.Start(t, clustertest.Options{})
-	// The loop ends once the terminal has been resized.
+	// The loop ends once the terminal has been resized. Ctrl-C goes to sed, since sh can miss one as it starts a child.
 	cmd := cluster.Command("xce", "submit", "-Is",
-		`test -t 0 && echo "size $(stty size)"; read line; echo "got $line"; until [ "$(stty size)" = "40 120" ]; do sleep 0.05; done; echo resized; sleep 600`)
+		`test -t 0 && echo "size $(stty size)"; read line; echo "got $line"; until [ "$(stty size)" = "40 120" ]; do sleep 0.05; done; exec sed "s/^/resized /"`)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 30, Cols: 100})
 	if err != nil {
 		t.Skipf("no pseudo-terminal: %v", err)
@@ -46,7 +46,8 @@ func TestInteractiveJobHasTheUsersTerminal(t *testing.T) {
 	if err := pty.Setsize(terminal, &pty.Winsize{Rows: 40, Cols: 120}); err != nil {
 		t.Fatal(err)
 	}
-	expect("resized")
+	press("now\r")
+	expect("resized now")
 	press("\x03")
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 128+int(syscall.SIGINT) {
 		t.Errorf("after Ctrl-C: %v\n%s", err, screen)
