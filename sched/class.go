@@ -57,6 +57,7 @@ func (a turn) compare(b turn) int {
 
 func (cl *class) turnOf(j *job) turn { return turn{cl.template.Priority, j.rank, j.id} }
 
+//nolint:unused // heap calls it through its type parameter
 func (cl *class) before(other *class) bool { return cl.nextTurn.compare(other.nextTurn) < 0 }
 
 type classKey struct {

@@ -42,10 +42,10 @@ func (p *Pass) diagnose(cl *class) Reason {
 		return Reason{CauseQueueInactive, s.queue.Name}
 	case !s.queue.dispatches():
 		return Reason{CauseWindow, s.queue.Name}
-	case p.cut && cl.examined != p.serial:
+	case p.budget.cut && cl.examined != p.serial:
 		return Reason{Cause: CauseUnexamined}
 	case p.fits(cl, heedPools|heedLimits):
-		if c.picker != nil || c.sweep.Skip > 0 || p.cut {
+		if c.picker != nil || c.sweep.Skip > 0 || p.budget.cut {
 			return Reason{Cause: CauseUnexamined}
 		}
 		return Reason{Cause: CauseReserved}

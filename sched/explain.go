@@ -137,9 +137,10 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 		return c.summarizePools(o, n)
 	}
 	summary := "no suitable host takes jobs now"
-	if reason.Cause == CauseSlots {
+	switch reason.Cause {
+	case CauseSlots:
 		summary = "it needs " + s.describeSlots() + ", and too few are free"
-	} else if reason.Cause == CauseResource {
+	case CauseResource:
 		summary = "not enough " + reason.Subject + " is available"
 		if n := o.needOf(c.columnOf(reason.Subject)); n != nil {
 			summary += ": it needs " + c.describeNeed(o, n)

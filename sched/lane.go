@@ -95,6 +95,8 @@ func (l *lane) costAt(now int64) uint64 {
 }
 
 // before puts the lane with more shares for its cost first.
+//
+//nolint:unused // heap calls it through its type parameter
 func (l *lane) before(other *lane) bool {
 	high, low := bits.Mul64(l.shares, other.cost)
 	otherHigh, otherLow := bits.Mul64(other.shares, l.cost)

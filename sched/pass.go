@@ -30,9 +30,9 @@ type Pass struct {
 	stopped *class
 	// thorough makes the pass go on when no slot is free, so as to make every reservation.
 	thorough bool
-	// backfilled means that a job has started behind a reservation.
-	backfilled bool
-	budget
+	// overtaken means that a job has started ahead of one that could not.
+	overtaken bool
+	budget    budget
 
 	// The rest is scratch space, and what inspection caches.
 	seats            []seat
@@ -70,13 +70,14 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
-	return p.close(), again || p.backfilled && c.canShiftReservations()
+	again = again || p.overtaken && len(p.reservations) > 0 && c.canShiftReservations()
+	return p.close(), again
 }
 
 func (c *Core) openPass() *Pass {
 	p := &c.pass
 	p.serial++
-	p.stopped, p.thorough, p.backfilled, p.budget = nil, false, false, budget{}
+	p.stopped, p.thorough, p.overtaken, p.budget = nil, false, false, budget{}
 	return p
 }
 
@@ -133,7 +134,7 @@ func (p *Pass) schedule() {
 	for _, t := range c.tiers {
 		p.resumeVictims(t)
 		goOn := func() bool {
-			return p.stopped == nil && !p.cut && (c.freeSlots > 0 || t.mayPreempt || p.thorough)
+			return p.stopped == nil && !p.budget.cut && (c.freeSlots > 0 || t.mayPreempt || p.thorough)
 		}
 		if !goOn() {
 			continue
@@ -205,7 +206,7 @@ func (p *Pass) dispatch(j *job, position int, h holding) {
 	}
 	t := &tenure{end: c.estimatedEnd(j.class, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
 	p.tellReservations(&h, t.end)
-	p.backfilled = p.backfilled || len(p.reservations) > 0
+	p.overtaken = p.overtaken || p.budget.failures > 0
 	p.overlay(overlaid{h, +1, j.class})
 	p.tenures = append(p.tenures, t)
 	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: c.allocationOf(&h)})
