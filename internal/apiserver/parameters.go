@@ -1,10 +1,10 @@
 package apiserver
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +16,10 @@ import (
 
 const maxParameterLength = 1024
 
-var (
-	jobRefForm = regexp.MustCompile(`^([1-9]\d{0,17})(?:\[([1-9]\d{0,9})\])?$`)
-	jobStates  = []wire.State{
-		wire.Pending, wire.Held, wire.Running, wire.SystemSuspended, wire.UserSuspended,
-		wire.Unknown, wire.Zombie, wire.Done, wire.Exited,
-	}
-)
+var jobStates = []wire.State{
+	wire.Pending, wire.Held, wire.Running, wire.SystemSuspended, wire.UserSuspended,
+	wire.Unknown, wire.Zombie, wire.Done, wire.Exited,
+}
 
 // parameters reads a query string, and keeps the first fault.
 type parameters struct {
@@ -92,10 +89,8 @@ func (p *parameters) states() []wire.State {
 
 // jobRef reads "12" or "12[3]". Empty text is the zero JobRef.
 func (p *parameters) jobRef(text string) (ref sched.JobRef) {
-	if m := jobRefForm.FindStringSubmatch(text); m != nil {
-		ref.ID, _ = strconv.ParseInt(m[1], 10, 64)
-		ref.Index, _ = strconv.Atoi(m[2])
-	} else if text != "" {
+	_, _ = fmt.Sscanf(text, "%d[%d]", &ref.ID, &ref.Index) // whatever it misreads does not print as text again
+	if text != "" && (ref.ID < 1 || ref.Index < 0 || ref.String() != text) {
 		p.fail("%.40q is not a job id such as 12 or 12[3]", text)
 	}
 	return ref

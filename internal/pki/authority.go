@@ -13,7 +13,6 @@ import (
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -37,18 +36,6 @@ type Authority struct {
 	root bundle
 	mu   sync.Mutex
 	own  bundle // this controller's certificate, made on demand
-}
-
-// OpenAuthority reads the authority at path, or creates one there.
-func OpenAuthority(path string) (*Authority, error) {
-	a, err := LoadAuthority(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return a, err
-	}
-	if a, err = NewAuthority(); err != nil {
-		return nil, err
-	}
-	return a, a.Save(path)
 }
 
 // LoadAuthority reads the authority at path.

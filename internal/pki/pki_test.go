@@ -27,7 +27,7 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T) *cluster {
-	a, err := OpenAuthority(filepath.Join(t.TempDir(), "authority.pem"))
+	a, err := NewAuthority()
 	must(t, err)
 	return &cluster{t, a, registry{}}
 }
