@@ -45,8 +45,9 @@ func checkServed(who caller) error {
 }
 
 // distrusts reports whether who is root on a worker, which must not amount to root on every other host.
+// Jobs are owned by name, and a worker may give that name to any id.
 func (t *term) distrusts(who caller) bool {
-	return who.UID == 0 && !who.direct && !t.config().AllowRemoteRoot
+	return (who.UID == 0 || who.User == "root") && !who.direct && !t.config().AllowRemoteRoot
 }
 
 // checkTrusted guards all that changes a job or reveals its secrets.

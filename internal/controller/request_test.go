@@ -130,6 +130,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 	if _, code := h.ask(users[2], rpc.Request{Op: rpc.OpAttach, Job: job}); code != wire.ErrDenied {
 		t.Errorf("an admin who attaches to another's job gets the code %q", code)
 	}
+	roots := rpc.Request{Op: rpc.OpModify, Job: h.submit(wire.Submission{}), Fields: []string{"PreExec"}}
+	if _, code := h.ask(rpc.Caller{User: "root", UID: 61004}, roots); code != wire.ErrDenied {
+		t.Errorf("a worker's user who is only named root, and changes root's job, gets the code %q", code)
+	}
 	everything := rpc.Request{Op: rpc.OpControl, Action: &wire.Action{Verb: wire.Kill}}
 	if reply, _ := h.ask(users[1], everything); len(reply.Results) != 1 || reply.Results[0].Job.ID != 2 {
 		t.Errorf("killing all that one may gives %+v, want only the user's own job", reply.Results)
