@@ -11,10 +11,11 @@
 //
 //  1. A dispatch is durable before its Start is sent, and every dispatch of a job has a new Attempt number.
 //  2. The host journals an attempt before it forks, and ignores a Start for an attempt that it knows.
-//  3. The host keeps each Finished, and sends it again after every Welcome, until an Ack names it. The
+//  3. The host keeps each Finished, and sends it again after every Welcome that expects it, until an Ack. The
 //     controller sends Ack once the end is durable, or at once if the attempt is not the job's current one.
 //  4. Welcome.Expected lists every attempt that the log, as of the join, has on this host as first host,
-//     whether running, suspended, unknown or being killed. The host kills whatever else it runs.
+//     whether running, suspended, unknown or being killed. The host kills whatever else it runs, and
+//     forgets it unreported: a controller that was restored from a backup gives attempt numbers out again.
 //  5. After the Welcome, the controller repeats its wishes for each expected attempt: Kill if it is being
 //     killed; otherwise Start if Join.Known lacks it, then Suspend or Resume. All of these can be repeated.
 //  6. A Kill of an attempt that the host does not know is answered with a Finished, and bars a later Start.

@@ -103,7 +103,7 @@ func newSupervisor(dir string, mode contain.Mode) (*supervisor, error) {
 		log:         slog.New(slog.NewTextHandler(os.Stderr, nil)),
 		description: Description{PID: os.Getpid(), Containment: string(groups.Mode), Notices: notices},
 		journal:     j, groups: groups, children: newReaper(), threads: newThreads(), devices: newDevices(),
-		jobs: map[agentproto.Attempt]*job{}, tasks: map[*job]bool{}, changed: make(chan struct{}, 1),
+		jobs: map[agentproto.Attempt]*job{}, guests: map[*job]bool{}, changed: make(chan struct{}, 1),
 	}
 	hold := func(spool string) error {
 		return j.SetHoldings(journal.Holdings{Tag: groups.Site.Tag, Cgroups: groups.Site.Cgroups, Spool: spool})
@@ -169,7 +169,7 @@ func (s *supervisor) await(terminated <-chan os.Signal) {
 		case <-s.changed:
 		}
 		s.mu.Lock()
-		idle := len(s.jobs)+len(s.tasks) == 0 && (s.holders == 0 || s.closing)
+		idle := len(s.jobs)+len(s.guests) == 0 && (s.holders == 0 || s.closing)
 		s.closing = s.closing || idle
 		if s.closing && overdue == nil {
 			overdue = time.After(patience)

@@ -64,13 +64,30 @@ func TestKillBarsALaterStart(t *testing.T) {
 func TestStaleAttemptIsKilled(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, contain.Auto)
-	stale, kept := h.start(h.job("trap '' INT TERM; echo >stale; sleep 1000")), h.start(h.job("echo >kept; "+gate))
-	h.awaitLine("stale")
+	h.start(h.job("trap '' INT TERM; echo $$ >stale; sleep 1000"))
+	kept := h.start(h.job("echo >kept; " + gate))
+	stale := h.awaitPID("stale")
 	h.awaitLine("kept")
 	h.join(kept)
-	h.expect(h.end(stale), agentproto.Killed, agentproto.ReasonZombie, 137)
+	h.awaitGone(stale)
 	h.write("go", "")
 	h.expect(h.end(kept), agentproto.Exited, "", 0)
+}
+
+func TestRestoredControllerMayUseAnAttemptAgain(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, contain.Auto)
+	acked, ended, running := h.job("exit 1"), h.job("exit 1"), h.job("echo >running; sleep 1000")
+	h.session.Send(agentproto.Command{Ack: new(h.run(acked).Attempt)})
+	h.run(ended)
+	h.start(running)
+	h.awaitLine("running")
+
+	h.join()
+	for _, job := range []agentproto.Start{*running, *ended, *acked} {
+		job.Command = "exit 2"
+		h.expect(h.run(&job), agentproto.Exited, "", 2)
+	}
 }
 
 func TestSupervisorCrashLosesRunningJobsOnly(t *testing.T) {

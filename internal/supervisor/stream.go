@@ -133,7 +133,7 @@ func (s *supervisor) startTask(st *stream, open agentproto.Open) {
 		Name: t.Name, Queue: t.Queue, Project: t.Project, SubmitHost: t.SubmitHost, Array: t.Array,
 		Allocation: t.Allocation, CPULimit: t.CPULimit, MemoryLimit: t.MemoryLimit,
 	})
-	j.task, s.tasks[j] = true, true
+	j.task, s.guests[j] = true, true
 	j.attach(st)
 	go j.run()
 }

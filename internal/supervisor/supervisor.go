@@ -36,11 +36,13 @@ type supervisor struct {
 	// session is the latest one. Ends are reported on it once it is welcomed.
 	session  *agentproto.ControllerConn
 	welcomed bool
-	jobs     map[agentproto.Attempt]*job
-	tasks    map[*job]bool
-	acked    recent
-	holders  int
-	closing  bool
+	// jobs are in the journal. Guests are not: they are tasks, and stale attempts on their way out.
+	jobs   map[agentproto.Attempt]*job
+	guests map[*job]bool
+	// acked is for this session only. After a restore, the controller may rightly ask for an attempt again.
+	acked   recent
+	holders int
+	closing bool
 }
 
 func (s *supervisor) everyJob(yield func(*job) bool) {
@@ -49,7 +51,7 @@ func (s *supervisor) everyJob(yield func(*job) bool) {
 			return
 		}
 	}
-	for j := range s.tasks {
+	for j := range s.guests {
 		if !yield(j) {
 			return
 		}
@@ -62,7 +64,7 @@ func (s *supervisor) converse(conn *agentproto.ControllerConn, place Place) {
 	if s.session != nil {
 		s.session.Close()
 	}
-	s.session, s.welcomed, s.place = conn, false, place
+	s.session, s.welcomed, s.place, s.acked = conn, false, place, recent{}
 	conn.Send(agentproto.Report{Join: &agentproto.Join{Known: s.journal.Attempts(), Instance: s.journal.Instance(), Load: s.load()}})
 	s.mu.Unlock()
 	for {
@@ -122,14 +124,27 @@ func (s *supervisor) welcome(w *agentproto.Welcome) {
 	}
 	s.welcomed = true
 	for _, a := range s.journal.Attempts() {
-		if end, _ := s.journal.Find(a); end != nil {
+		if end, _ := s.journal.Find(a); !expected[a] {
+			s.disown(a)
+		} else if end != nil {
 			s.report(end)
-		} else if !expected[a] {
-			s.log.Warn("killing a stale attempt", "attempt", a)
-			s.kill(agentproto.Kill{Attempt: a, Reason: agentproto.ReasonZombie, Message: "the controller had given this run up", Force: true})
 		}
 	}
 	go s.reportLoad(s.session)
+}
+
+// disown kills and forgets an attempt that the controller has given up. Its end is not reported, since a
+// controller that was restored may take that for the end of a new attempt with the same number.
+func (s *supervisor) disown(a agentproto.Attempt) {
+	if j := s.jobs[a]; j != nil {
+		s.log.Warn("killing a stale attempt", "attempt", a)
+		s.tell(a, func(j *job) {
+			j.terminate(verdict{agentproto.Killed, agentproto.ReasonZombie, "the controller had given this run up"}, syscall.SIGKILL)
+		})
+		delete(s.jobs, a)
+		s.guests[j] = true
+	}
+	s.check(s.journal.Forget(a))
 }
 
 func (s *supervisor) knows(a agentproto.Attempt) bool {
@@ -172,8 +187,8 @@ func (s *supervisor) tell(a agentproto.Attempt, order func(*job)) {
 }
 
 func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
-	for task := range s.tasks {
-		if task.Attempt == a {
+	for task := range s.guests {
+		if task.task && task.Attempt == a {
 			task.post(func() { order(task) })
 		}
 	}
@@ -182,8 +197,8 @@ func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
 func (s *supervisor) finished(j *job, end agentproto.Finished) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if j.task {
-		delete(s.tasks, j)
+	if s.guests[j] {
+		delete(s.guests, j)
 	} else {
 		delete(s.jobs, j.Attempt)
 		s.tellTasks(j.Attempt, func(task *job) {
