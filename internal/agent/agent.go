@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"path/filepath"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	"github.com/myxce/xce/internal/contain"
 	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/internal/supervisor"
+	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/workermgr"
 )
 
@@ -43,8 +43,6 @@ type Options struct {
 	Logger     *slog.Logger
 	// Attributes may alter what the host reports of itself.
 	Attributes func(*agentproto.Attributes)
-	// Dial replaces the making of connections to controllers, beneath TLS.
-	Dial func(ctx context.Context, address string) (net.Conn, error)
 }
 
 type agent struct {
@@ -66,6 +64,9 @@ func (f fatal) Unwrap() error { return f.error }
 
 func isFatal(err error) bool { return errors.As(err, new(fatal)) }
 
+// errRemoved is the refusal of a host that the cluster does not list. Its jobs may already run elsewhere.
+const errRemoved = wire.ErrNotFound
+
 // Run serves until ctx ends, and then returns nil. It waits out any outage, and fails only for a lasting cause,
 // such as a refused token.
 func Run(ctx context.Context, options Options) (err error) {
@@ -74,9 +75,11 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer lock.Close()
-	if a.KillOnExit {
-		defer func() { err = errors.Join(err, a.supervisor.Shutdown(context.WithoutCancel(ctx))) }()
-	}
+	defer func() {
+		if a.KillOnExit || errors.Is(err, errRemoved) {
+			err = errors.Join(err, a.supervisor.Shutdown(context.WithoutCancel(ctx)))
+		}
+	}()
 	defer a.probes.configure(agentproto.Config{})
 	defer a.background.Wait()
 	running, stop := context.WithCancelCause(ctx)

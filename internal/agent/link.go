@@ -39,7 +39,6 @@ const (
 type link struct {
 	host string
 	log  *slog.Logger
-	dial func(ctx context.Context, address string) (net.Conn, error)
 	// socket is the controller's, if it is on this machine. Otherwise credentials is set.
 	socket      string
 	credentials *pki.Credentials
@@ -81,12 +80,9 @@ func newLink(options Options, log *slog.Logger) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &link{host: options.Name, log: log, dial: options.Dial, socket: socket, addresses: slices.Clone(options.Join)}
+	l := &link{host: options.Name, log: log, socket: socket, addresses: slices.Clone(options.Join)}
 	if socket != "" {
 		l.addresses = []string{socket}
-	}
-	if l.dial == nil {
-		l.dial = l.dialPlain
 	}
 	if options.Token != "" && socket != "" {
 		log.Warn("the join token is ignored, as a socket needs none")
@@ -100,7 +96,7 @@ func newLink(options Options, log *slog.Logger) (*link, error) {
 	return l, nil
 }
 
-func (l *link) dialPlain(ctx context.Context, address string) (net.Conn, error) {
+func (l *link) dial(ctx context.Context, address string) (net.Conn, error) {
 	if l.socket == "" {
 		return (&net.Dialer{Timeout: connectWait}).DialContext(ctx, "tcp", address)
 	}
@@ -129,7 +125,7 @@ func (l *link) connect(ctx context.Context) (net.Conn, error) {
 			if err == nil {
 				detectPartitions(conn)
 			}
-			if l.token == nil || !errors.Is(err, wire.ErrDenied) && !errors.Is(err, pki.ErrForeign) {
+			if l.token == nil || !isUnwelcome(err) {
 				return conn, err
 			}
 			denial = err
@@ -138,6 +134,11 @@ func (l *link) connect(ctx context.Context) (net.Conn, error) {
 			return nil, errors.Join(denial, err)
 		}
 	}
+}
+
+// isUnwelcome reports whether err turns down the host's credentials, which enrolling again may cure.
+func isUnwelcome(err error) bool {
+	return errors.Is(err, wire.ErrDenied) || errors.Is(err, errRemoved) || errors.Is(err, pki.ErrForeign)
 }
 
 func (l *link) tlsConfig() *tls.Config {
@@ -252,7 +253,7 @@ func (l *link) greet(ctx context.Context, address string, config *tls.Config, he
 		return answer{address: address, conn: conn}
 	}
 	plain.Close()
-	if errors.Is(err, wire.ErrDenied) || errors.Is(err, wire.ErrVersion) || errors.Is(err, pki.ErrForeign) {
+	if isUnwelcome(err) || errors.Is(err, wire.ErrVersion) {
 		err = fatal{fmt.Errorf("cannot join %s: %w", address, err)}
 	}
 	return answer{address: address, leader: welcome.Leader, err: err}

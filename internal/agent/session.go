@@ -96,7 +96,11 @@ var errUnexpected = errors.New("a message came out of turn")
 func (s *session) receive() (agentproto.Command, error) {
 	_ = s.conn.SetReadDeadline(time.Now().Add(s.silence)) // if the connection has ended, Receive says so
 	command, err := s.controller.Receive()
-	if r := command.Refusal; r != nil {
+	switch r := command.Refusal; {
+	case r == nil:
+	case r.Removed:
+		err = fatal{errRemoved.Errorf("%s", r.Message)}
+	default:
 		if err = fmt.Errorf("the controller refused host %s: %s", s.Name, r.Message); r.Final {
 			err = fatal{err}
 		}

@@ -33,6 +33,7 @@ struct Welcome {
 struct Refusal {
   message @0 :Data;
   final @1 :Bool;
+  removed @2 :Bool;
 }
 
 struct User {

@@ -37,6 +37,7 @@ var welcomeCodec = codec.Type[Welcome]{Words: 0, Pointers: 2, Fields: func(s cod
 var refusalCodec = codec.Type[Refusal]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Refusal) {
 	codec.String(s, 0, &v.Message)
 	codec.Bool(s, 0, &v.Final)
+	codec.Bool(s, 1, &v.Removed)
 }}
 
 var userCodec = codec.Type[User]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *User) {

@@ -68,6 +68,8 @@ type Refusal struct {
 	Message string
 	// Final means that trying again is of no use, so the agent exits.
 	Final bool
+	// Removed means that the cluster has given up the host's jobs, so the agent kills them.
+	Removed bool
 }
 
 // Config is the part of the configuration that concerns one host. Zero durations mean the defaults.

@@ -176,8 +176,8 @@ func (t *term) serve(v visitor) error {
 	if v.certified.Kind == pki.Host && v.hello.Role != rpc.RoleEnrol {
 		// Enlisting comes first, so that a revocation either finds the connection or is found by it.
 		defer t.certified.enlist(v.hello.Host, v)()
-		if err := t.store.HostRecord(v.hello.Host).Admit(v.hello.Host, v.certified); err != nil {
-			return v.refuse(wire.ErrDenied.Errorf("%v", err))
+		if err := t.admitHost(v.hello.Host, v.certified); err != nil {
+			return v.refuse(err)
 		}
 	}
 	switch v.hello.Role {
@@ -196,6 +196,18 @@ func (t *term) serve(v visitor) error {
 		return err
 	}
 	return t.network.credentials.Load().authority.ServeEnrolment(v, v.certified, t.store)
+}
+
+// admitHost checks a host's certificate. One that is not even listed hears so, and then kills what it runs.
+func (t *term) admitHost(name string, certified pki.Identity) error {
+	err := t.store.HostRecord(name).Admit(name, certified)
+	if err == nil {
+		return nil
+	}
+	if _, listed := t.store.Host(certified.Name); !listed {
+		return wire.ErrNotFound.Errorf("host %q is not in this cluster, as after a removal or a restore: enrol again with a new join token", certified.Name)
+	}
+	return wire.ErrDenied.Errorf("%v", err)
 }
 
 // serveRelay serves a user for whom a worker or another controller vouches.

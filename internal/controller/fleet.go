@@ -123,7 +123,7 @@ func (f *fleet) apply(effect *store.HostEffect) []sched.Change {
 		f.term.log.Warn("a host is silent, so its jobs are in doubt", "host", name)
 		return nil
 	case effect.Verb == wire.RevokeHost:
-		return f.expel(name, "revoked")
+		return f.expel(name, agentproto.Refusal{Message: "an admin has revoked host " + name, Final: true})
 	case effect.Verb == wire.RemoveHost:
 		return f.remove(name)
 	case effect.Verb == "":
@@ -138,7 +138,7 @@ func (f *fleet) apply(effect *store.HostEffect) []sched.Change {
 }
 
 // expel ends all of a host's connections.
-func (f *fleet) expel(name, why string) []sched.Change {
+func (f *fleet) expel(name string, why agentproto.Refusal) []sched.Change {
 	l := f.links[name]
 	f.term.certified.each(name, func(v visitor) {
 		if l == nil || v.Conn != l.raw { // the agent is told why first
@@ -148,12 +148,12 @@ func (f *fleet) expel(name, why string) []sched.Change {
 	if l == nil {
 		return nil
 	}
-	l.dismiss(agentproto.Refusal{Message: "an admin has " + why + " host " + name, Final: true})
+	l.dismiss(why)
 	return f.disconnect(l, time.Now())
 }
 
 func (f *fleet) remove(name string) []sched.Change {
-	changes := f.expel(name, "removed")
+	changes := f.expel(name, agentproto.Refusal{Message: "an admin has removed host " + name, Final: true, Removed: true})
 	f.stopAwaiting(name)
 	host, err := f.table.Find(name)
 	if err != nil || f.table.Remove(name) != nil {

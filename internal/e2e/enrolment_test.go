@@ -123,3 +123,19 @@ func TestRevokedHostStaysOutUntilItGetsANewToken(t *testing.T) {
 	w.Start()
 	c.AwaitState(c.Submit(wire.Submission{Command: "true"}), wire.Done)
 }
+
+func TestReturningHostKillsItsJobsIfRemovedButNotIfRevoked(t *testing.T) {
+	c, address := startListening(t, "")
+	w := joinRemotely(t, c, "remote", address, token(t, c))
+	c.Submit(wire.Submission{Command: "echo $$ >pid; " + clustertest.NewGate(t).Command()})
+	pid := awaitPID(t, c.WorkDir, "pid")
+	w.Kill()
+	for _, verb := range []string{"revoke", "remove"} {
+		wantExit(t, c.Run("xce-controller", "host", verb, "remote"), 0)
+		w.Start()
+		wantRefusal(t, w, "revoked after this join token")
+		if runs := processState(pid) != ""; runs != (verb == "revoke") {
+			t.Errorf("after %s, the job's running is %v", verb, runs)
+		}
+	}
+}

@@ -184,11 +184,13 @@ func TestSilentHostLeavesItsJobsUnknown(t *testing.T) {
 func TestRemovedHostIsForgotten(t *testing.T) {
 	c := startBare(t, "")
 	w := c.AddWorker("h1")
-	ref := c.Submit(wire.Submission{Command: clustertest.NewGate(t).Command()})
-	c.AwaitState(ref, wire.Running)
+	ref := c.Submit(wire.Submission{Command: "echo $$ >pid; " + clustertest.NewGate(t).Command()})
+	pid := awaitPID(t, c.WorkDir, "pid")
 	wantExit(t, c.Run("xce-controller", "host", "remove", "h1"), 0)
-	w.Wait()
-	wantText(t, w.Log(), "removed")
+	wantRefusal(t, w, "removed")
+	if processState(pid) != "" {
+		t.Error("the job of a removed host still runs")
+	}
 	c.AwaitState(ref, wire.Exited)
 	c.Controller.Kill()
 	c.Controller.Start()
