@@ -5,8 +5,6 @@ import (
 	"net"
 	"os/user"
 	"strconv"
-	"sync"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +24,7 @@ func PeerCaller(conn *net.UnixConn) (Caller, error) {
 	if readErr != nil {
 		return Caller{}, fmt.Errorf("cannot read the peer's credentials: %w", readErr)
 	}
-	caller.User = userName(caller.UID)
+	caller.User = names.of(caller.UID)
 	return caller, nil
 }
 
@@ -64,33 +62,4 @@ func listedGroups(uid uint32) []uint32 {
 		}
 	}
 	return groups
-}
-
-type cachedName struct {
-	name    string
-	expires time.Time
-}
-
-var names = struct {
-	sync.Mutex
-	byUID map[uint32]cachedName
-}{byUID: map[uint32]cachedName{}}
-
-// userName is the login name of uid, or the number if it has none. Every submission asks, so it is cached.
-func userName(uid uint32) string {
-	names.Lock()
-	cached := names.byUID[uid]
-	names.Unlock()
-	if time.Now().Before(cached.expires) {
-		return cached.name
-	}
-	name := strconv.FormatUint(uint64(uid), 10)
-	account, err := user.LookupId(name)
-	if err != nil {
-		return name
-	}
-	names.Lock()
-	defer names.Unlock()
-	names.byUID[uid] = cachedName{account.Username, time.Now().Add(10 * time.Second)}
-	return account.Username
 }
