@@ -37,7 +37,7 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 		}
 		return rpc.Reply{}, wire.ErrNotFound.Errorf("unknown host %q%s", c.Name, textui.DidYouMean(c.Name, names))
 	}
-	if err := t.store.ActOnHost(ctx, c.Name, verb, c.Text); err != nil {
+	if err := t.store.ActOnHost(ctx, c.Name, verb, c.Text, t.rerunQueues()); err != nil {
 		return rpc.Reply{}, err
 	}
 	t.log.Info("an admin changed a host", "host", c.Name, "action", verb, "user", c.who.User)

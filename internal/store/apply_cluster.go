@@ -63,16 +63,17 @@ func (c silence) apply(s *state) result {
 type actOnHost struct {
 	Host, Comment string
 	Verb          wire.HostVerb
+	RerunQueues   []string
 }
 
 func (c actOnHost) apply(s *state) result {
 	old := s.host(c.Host)
-	if c.Verb == wire.RevokeHost {
+	if c.Verb == wire.RevokeHost || c.Verb == wire.RemoveHost && old == nil { // a host may enrol and never join
 		c.revoke(s, old)
 		return result{}
 	}
 	if old == nil {
-		return result{err: wire.ErrNotFound.Errorf("no host is named %q", c.Host)}
+		return result{err: wire.ErrNotFound.Errorf("host %q has not joined", c.Host)}
 	}
 	h := *old
 	switch c.Verb {
@@ -106,7 +107,8 @@ func (c actOnHost) revoke(s *state, h *Host) {
 func (c actOnHost) remove(s *state, h *Host) {
 	lost := agentproto.Finished{Ending: agentproto.Lost, Reason: agentproto.ReasonZombie, Message: "its host was removed"}
 	for _, t := range s.tasksOn(c.Host) {
-		s.element(t.ref()).conclude(Report{Finished: lost})
+		e := s.element(t.ref())
+		e.conclude(Report{Finished: lost, Rerun: slices.Contains(c.RerunQueues, e.job.queue())})
 	}
 	s.hosts.Delete(h)
 	c.revoke(s, h)

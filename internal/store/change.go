@@ -192,9 +192,9 @@ func (s *Store) Silence(host string, rerunQueues []string) {
 // Enrol binds a host's name to a key. With HostRecord, it makes a Store a pki.Registry.
 func (s *Store) Enrol(e pki.Enrolment) error { return s.do(context.Background(), enrol{Enrolment: e}) }
 
-// ActOnHost does what an admin asks.
-func (s *Store) ActOnHost(ctx context.Context, name string, verb wire.HostVerb, comment string) error {
-	return s.do(ctx, actOnHost{Host: name, Verb: verb, Comment: comment})
+// ActOnHost does what an admin asks. A removed host's rerunnable jobs, and those of rerunQueues, wait again.
+func (s *Store) ActOnHost(ctx context.Context, name string, verb wire.HostVerb, comment string, rerunQueues []string) error {
+	return s.do(ctx, actOnHost{Host: name, Verb: verb, Comment: comment, RerunQueues: rerunQueues})
 }
 
 // ActOnQueue does what an admin asks. configured is the state that the configuration gives the queue.

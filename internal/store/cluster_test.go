@@ -11,11 +11,11 @@ import (
 
 func TestAdminSettingsLast(t *testing.T) {
 	f, ctx := openWithHost(t, Options{}), t.Context()
-	must(t, f.ActOnHost(ctx, "h1", wire.CloseHost, "new disk"))
+	must(t, f.ActOnHost(ctx, "h1", wire.CloseHost, "new disk", nil))
 	must(t, f.ActOnQueue(ctx, sched.QueueState{Queue: "night", Inactive: true}, wire.CloseQueue))
 	must(t, f.SetConfig(ctx, Config{File: "xce.yaml", Text: "policy: fcfs\n"}))
 	must(t, f.SetSecret(ctx, "authority", []byte("key")))
-	refused(t, f.ActOnHost(ctx, "h9", wire.CloseHost, ""), wire.ErrNotFound)
+	refused(t, f.ActOnHost(ctx, "h9", wire.CloseHost, "", nil), wire.ErrNotFound)
 	f.compact()
 
 	f = f.reopen()
@@ -36,11 +36,19 @@ func TestRemovedHostLosesItsJobsAndStaysRevoked(t *testing.T) {
 	same(t, "key", f.HostRecord("h1").Key, "key")
 	f.running(wire.Submission{})
 	f.running(wire.Submission{Rerunnable: true})
-	must(t, f.ActOnHost(t.Context(), "h1", wire.RemoveHost, ""))
+	f.running(wire.Submission{Queue: "retry"})
+	must(t, f.ActOnHost(t.Context(), "h1", wire.RemoveHost, "", []string{"retry"}))
 	f.compact()
 
 	f = f.reopen()
-	same(t, "jobs", f.list(everything), []string{"1 EXIT", "2 PEND"})
+	same(t, "jobs", f.list(everything), []string{"1 EXIT", "2 PEND", "3 PEND"})
 	same(t, "hosts", f.view().Hosts(), nil)
 	refused(t, f.Enrol(enrolment), wire.ErrDenied)
+}
+
+func TestRemovingAHostThatNeverJoinedFreesItsName(t *testing.T) {
+	f := openWithHost(t, Options{})
+	must(t, f.Enrol(pki.Enrolment{Host: "h2", Key: "lost", TokenIssued: 1}))
+	must(t, f.ActOnHost(t.Context(), "h2", wire.RemoveHost, "", nil))
+	must(t, f.Enrol(pki.Enrolment{Host: "h2", Key: "new", TokenIssued: f.HostRecord("h2").Revoked + 1}))
 }

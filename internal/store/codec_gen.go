@@ -17,10 +17,11 @@ var actCodec = codec.Type[act]{Words: 1, Pointers: 3, Fields: func(s codec.Struc
 	codec.Bool(s, 0, &v.Admin)
 }}
 
-var actOnHostCodec = codec.Type[actOnHost]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *actOnHost) {
+var actOnHostCodec = codec.Type[actOnHost]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *actOnHost) {
 	codec.String(s, 0, &v.Host)
 	codec.String(s, 1, &v.Comment)
 	codec.String(s, 2, &v.Verb)
+	codec.Strings(s, 3, &v.RerunQueues)
 }}
 
 var actOnQueueCodec = codec.Type[actOnQueue]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *actOnQueue) {

@@ -15,6 +15,7 @@ struct ActOnHost {
   host @0 :Data;
   comment @1 :Data;
   verb @2 :Data;
+  rerunQueues @3 :List(Data);
 }
 
 struct ActOnQueue {
