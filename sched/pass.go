@@ -70,7 +70,8 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
-	again = again || p.overtaken && len(p.reservations) > 0 && c.canShiftReservations()
+	// A job that was overtaken may now find victims, or take a reservation from another.
+	again = again || p.overtaken && (c.tiers[0].mayPreempt || len(p.reservations) > 0 && c.canShiftReservations())
 	return p.close(), again
 }
 

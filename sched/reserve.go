@@ -213,8 +213,7 @@ func (p *Pass) surelyDelays(cl *class, slots int) bool {
 
 // canShiftReservations reports whether the start of one job can change which others hold reservations.
 func (s *settings) canShiftReservations() bool {
-	return len(s.limits)+len(s.pools) > 0 || s.tiers[0].mayPreempt ||
-		slices.ContainsFunc(s.queues, func(q *queue) bool { return len(q.Shares) > 0 })
+	return len(s.limits)+len(s.pools) > 0 || slices.ContainsFunc(s.queues, func(q *queue) bool { return len(q.Shares) > 0 })
 }
 
 func (p *Pass) dropReservations() {
