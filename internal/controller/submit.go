@@ -22,6 +22,16 @@ func (t *term) submit(ctx context.Context, c call) (rpc.Reply, error) {
 	if err == nil {
 		receipt.ID, err = t.store.Submit(ctx, c.Key, spec, t.config().MaxPendingPerUser)
 	}
+	if err != nil && t.checkTrusted(c.who) == nil {
+		// The answer to an earlier try may have been lost, and the job must not be said to be refused.
+		if id, ok := t.store.Submitted(c.Key, c.who.User); ok {
+			job, err := t.store.Job(sched.JobRef{ID: id})
+			if receipt = (wire.Receipt{ID: id}); err == nil {
+				receipt.Queue = job.Queue()
+			}
+			return rpc.Reply{Receipt: &receipt}, nil
+		}
+	}
 	return rpc.Reply{Receipt: &receipt}, err
 }
 

@@ -50,6 +50,11 @@ func (s *Store) Submit(ctx context.Context, key string, spec Spec, maxPending in
 	})
 }
 
+// Submitted returns the job that an earlier Submit with this key stored.
+func (s *Store) Submitted(key, user string) (id int64, ok bool) {
+	return s.machine.receipt(keyOf(key, user, sched.JobRef{}))
+}
+
 // Modify changes a job by edit, which is called again if the job changes meanwhile. started says that some of
 // the job holds an allocation. Its user, its array indices and whether it is held stay as they are.
 func (s *Store) Modify(ctx context.Context, by Request, id int64, edit func(spec *Spec, started bool) error) error {
