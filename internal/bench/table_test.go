@@ -21,6 +21,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// The programs are built as a release builds them.
+	_ = os.Setenv("CGO_ENABLED", "0")
+	_ = os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -tags=urfave_cli_no_docs")
 	code := m.Run()
 	if hasRows {
 		fmt.Println()

@@ -59,7 +59,7 @@ func build(name string) (string, error) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		flags = append(flags, "-race")
 	}
-	dir, err := lockCache(fmt.Sprint(root, flags))
+	dir, err := lockCache(fmt.Sprint(root, flags, os.Getenv("CGO_ENABLED")))
 	if err != nil {
 		return "", err
 	}
