@@ -66,7 +66,7 @@ func (c *Core) capacity(o *option, h *host, held *account, when outlook) (int, o
 		if available < n.amount {
 			return 0, obstacle{hostNeed, i}
 		}
-		if n.scope == resreq.PerTask && available/n.amount < resmgr.Amount(slots) {
+		if n.scope == resreq.ScopeTask && available/n.amount < resmgr.Amount(slots) {
 			slots, limit = int(available/n.amount), obstacle{hostNeed, i}
 		}
 	}

@@ -227,7 +227,7 @@ func (c *Core) describeNeed(o *option, n *need) string {
 	if d := o.shape.demand(slots); !n.Shared && d.single {
 		slots = min(slots, d.unit)
 	}
-	if n.scope == resreq.PerTask && slots > 1 {
+	if n.scope == resreq.ScopeTask && slots > 1 {
 		return fmt.Sprintf("%d slots x %s = %s", slots, c.amount(n.Name, n.amount), c.amount(n.Name, n.total(slots, 1)))
 	}
 	return c.amount(n.Name, n.amount)

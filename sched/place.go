@@ -194,7 +194,7 @@ func (f *filling) tryTake(taken *holding, h *host, slots int, keep bool) bool {
 	seats, charges := len(taken.seats), len(taken.charges)
 	taken.seats = append(taken.seats, seat{h, slots})
 	for i := range f.option.hostNeeds {
-		if n := &f.option.hostNeeds[i]; n.scope != resreq.PerJob || seats == 0 {
+		if n := &f.option.hostNeeds[i]; n.scope != resreq.ScopeJob || seats == 0 {
 			taken.charges = append(taken.charges, n.charge(h, nil, n.total(slots, 1)))
 		}
 	}

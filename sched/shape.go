@@ -166,20 +166,20 @@ func (c *Core) bindOption(s *shape, usage []resreq.Usage) *option {
 func (c *Core) defaultScope(shared bool) resreq.Scope {
 	switch {
 	case c.config.ReservePerSlot:
-		return resreq.PerTask
+		return resreq.ScopeTask
 	case shared:
-		return resreq.PerJob
+		return resreq.ScopeJob
 	}
-	return resreq.PerHost
+	return resreq.ScopeHost
 }
 
 // total is the need's amount for a job of so many slots on so many hosts.
 func (n *need) total(slots, hosts int) resmgr.Amount {
 	times := 1
 	switch n.scope {
-	case resreq.PerTask:
+	case resreq.ScopeTask:
 		times = slots
-	case resreq.PerHost:
+	case resreq.ScopeHost:
 		times = hosts
 	}
 	if times > 1 && n.amount > math.MaxInt64/2/resmgr.Amount(times) {
@@ -218,7 +218,7 @@ func (o *option) growsWithSlots(column int) bool {
 		return column == slotsColumn
 	}
 	n := o.needOf(column)
-	return n != nil && n.scope == resreq.PerTask
+	return n != nil && n.scope == resreq.ScopeTask
 }
 
 // groupOf is equal for hosts that one job may share.

@@ -19,7 +19,7 @@ func ExampleVerify() {
 
 // This finds the round in which a job started, and looks at the cluster just before it.
 func ExampleReplay() {
-	r, err := simdriver.Open(incident, simdriver.Options{})
+	r, err := simdriver.OpenReplay(incident, simdriver.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -65,7 +65,7 @@ type Blocker struct {
 // JobHistory follows a whole recording to tell one job's history.
 // For an array, index 0 stands for the last element, which waits longest.
 func JobHistory(ctx context.Context, path string, job sched.JobRef, opts Options) (History, error) {
-	r, err := Open(path, opts)
+	r, err := OpenReplay(path, opts)
 	if err != nil {
 		return History{}, err
 	}

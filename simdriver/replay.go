@@ -33,8 +33,8 @@ type Replay struct {
 	snapshots []snapshot
 }
 
-// Open starts a replay of a segment or a folder of them. The first Step loads the first checkpoint.
-func Open(path string, opts Options) (*Replay, error) {
+// OpenReplay starts a replay of a segment or a folder of them. The first Step loads the first checkpoint.
+func OpenReplay(path string, opts Options) (*Replay, error) {
 	reader, err := recording.Open(path)
 	if err != nil {
 		return nil, err
@@ -53,11 +53,11 @@ func (r *Replay) Core() *sched.Core { return r.core }
 // Round returns the number of the last round applied.
 func (r *Replay) Round() int64 { return r.round }
 
-// Bounds returns the positions at the start, which is one less than the first round, and at the end.
-func (r *Replay) Bounds() (start, end int64) { return r.segments[0].Round, r.reader.End().Round }
+// RoundRange returns the positions at the start, which is one less than the first round, and at the end.
+func (r *Replay) RoundRange() (start, end int64) { return r.segments[0].Round, r.reader.End().Round }
 
-// Span returns the times at the start and at the end.
-func (r *Replay) Span() (start, end time.Time) {
+// TimeRange returns the times at the start and at the end.
+func (r *Replay) TimeRange() (start, end time.Time) {
 	return time.Unix(0, r.segments[0].Now), time.Unix(0, r.reader.End().Now)
 }
 
@@ -139,7 +139,7 @@ func (r *Replay) follow(round *recording.Round) (Step, error) {
 func (r *Replay) passed(round *recording.Round) {
 	r.round = round.Number
 	if r.opts.Progress != nil {
-		start, end := r.Bounds()
+		start, end := r.RoundRange()
 		r.opts.Progress(int(r.round-start), int(max(end, r.round)-start))
 	}
 }

@@ -33,7 +33,7 @@ func newestFirst(p *sched.Pass) {
 
 // followAll visits each step of a recording, with the core that it left.
 func followAll(t rapid.TB, path string, picker sched.Picker, visit func(simdriver.Step, *sched.Core)) {
-	r, err := simdriver.Open(path, simdriver.Options{Picker: picker})
+	r, err := simdriver.OpenReplay(path, simdriver.Options{Picker: picker})
 	if err != nil {
 		t.Fatal(err)
 	}

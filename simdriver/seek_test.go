@@ -14,7 +14,7 @@ import (
 )
 
 func openReplay(t rapid.TB, path string, opts simdriver.Options) *simdriver.Replay {
-	r, err := simdriver.Open(path, opts)
+	r, err := simdriver.OpenReplay(path, opts)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,7 +35,7 @@ type MismatchError struct {
 // Verify replays a recording with nothing substituted, and checks each round's decisions and accounts against it.
 // A difference is a *MismatchError. Memory does not grow with the recording's length.
 func Verify(ctx context.Context, path string, opts Options) (Verified, error) {
-	r, err := Open(path, opts)
+	r, err := OpenReplay(path, opts)
 	if err != nil {
 		return Verified{}, err
 	}

@@ -27,10 +27,10 @@ const (
 
 // Scenario is what a simulation changes about a workload's cluster. The zero Scenario changes nothing.
 type Scenario struct {
-	// Configure, if set, is given each configuration of the workload, and returns the one to use.
+	// EditConfig, if set, is given each configuration of the workload, and returns the one to use.
 	// It must replace, and not alter, the slices in it.
 	// Jobs of a queue that it lacks go to its default queue.
-	Configure func(sched.Config) sched.Config
+	EditConfig func(sched.Config) sched.Config
 	// Policy, if set, overrides the configuration's.
 	Policy sched.Policy
 	// EditHost, if set, is given each description of a host of the workload. It returns the one to use,

@@ -94,8 +94,8 @@ func (s *simulation) hasHost(name string) bool {
 
 func (s *simulation) configure(config sched.Config) {
 	s.cluster.ownPools = config.Pools
-	if s.scenario.Configure != nil {
-		config = s.scenario.Configure(config)
+	if s.scenario.EditConfig != nil {
+		config = s.scenario.EditConfig(config)
 	}
 	s.cluster.pools = config.Pools
 	config.Policy = cmp.Or(s.scenario.Policy, config.Policy, sched.Easy)

@@ -21,7 +21,7 @@ func ExampleSimulate() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	jobs := simdriver.TraceWorkload(trace)
+	jobs := simdriver.NewWorkload(trace)
 	for _, policy := range []sched.Policy{sched.FCFS, sched.Easy} {
 		result, err := simdriver.Simulate(context.Background(), jobs, simdriver.Scenario{Policy: policy})
 		if err != nil {

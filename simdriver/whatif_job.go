@@ -253,7 +253,7 @@ type simAdmission struct {
 // admit fits a job to the scenario's queues. Only a new configuration can refuse a job that was once accepted.
 func (s *simulation) admit(spec *sched.Job) simAdmission {
 	spec.Queue = s.queueFor(spec.Queue)
-	if s.scenario.Configure == nil {
+	if s.scenario.EditConfig == nil {
 		return simAdmission{}
 	}
 	admitted, _, err := s.core.Admit(*spec)

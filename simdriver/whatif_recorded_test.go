@@ -129,9 +129,9 @@ func TestDoubledLicencesShortenWaitsAsWorkedOut(t *testing.T) {
 	w := run.workload()
 
 	wantFates(t, simulate(t, w, simdriver.Scenario{}), map[string]string{"1": "10-40", "2": "40-60", "3": "60-70", "4": "70-75"})
-	wantFates(t, simulate(t, w, simdriver.Scenario{Configure: withLicences(2)}),
+	wantFates(t, simulate(t, w, simdriver.Scenario{EditConfig: withLicences(2)}),
 		map[string]string{"1": "10-40", "2": "10-30", "3": "30-40", "4": "40-45"})
-	wantFates(t, simulate(t, w, simdriver.Scenario{Configure: withLicences(0)}),
+	wantFates(t, simulate(t, w, simdriver.Scenario{EditConfig: withLicences(0)}),
 		map[string]string{"1": "stuck", "2": "stuck", "3": "stuck", "4": "stuck"})
 }
 
@@ -140,7 +140,7 @@ func TestASlowerScenarioOutlivesTheRecordingsShutdown(t *testing.T) {
 	run.at(10, licensedJob(1), licensedJob(2))
 	run.at(20, run.done(1), run.done(2))
 	run.at(20, sched.Host{Name: "h1", Slots: 4, Down: true})
-	wantFates(t, simulate(t, run.workload(), simdriver.Scenario{Configure: withLicences(1)}), map[string]string{"1": "10-20", "2": "20-30"})
+	wantFates(t, simulate(t, run.workload(), simdriver.Scenario{EditConfig: withLicences(1)}), map[string]string{"1": "10-20", "2": "20-30"})
 }
 
 func TestRunTimesThatWereNeverObserved(t *testing.T) {
@@ -200,7 +200,7 @@ func TestAReportedPoolGrowsAndKeepsItsOutsideUse(t *testing.T) {
 	}
 	w := run.workload()
 	wantFates(t, simulate(t, w, simdriver.Scenario{}), map[string]string{"1": "10-20", "2": "20-30", "3": "30-40"})
-	wantFates(t, simulate(t, w, simdriver.Scenario{Configure: reported(3)}), map[string]string{"1": "10-20", "2": "10-20", "3": "20-30"})
+	wantFates(t, simulate(t, w, simdriver.Scenario{EditConfig: reported(3)}), map[string]string{"1": "10-20", "2": "10-20", "3": "20-30"})
 }
 
 func TestRestartsAndRevivals(t *testing.T) {
@@ -305,7 +305,7 @@ func TestAnUnchangedScenarioRepeatsTheRecordedStarts(t *testing.T) {
 		got := map[sched.JobRef]time.Duration{}
 		var scenario simdriver.Scenario
 		if rapid.Bool().Draw(t, "configuration given again") {
-			scenario.Configure = func(sched.Config) sched.Config { return config }
+			scenario.EditConfig = func(sched.Config) sched.Config { return config }
 		}
 		for _, job := range simulate(t, run.workload(), scenario).Jobs {
 			if job.Started && job.Start <= time.Duration(run.core.Now()) {

@@ -118,7 +118,7 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 		notes["held until the recorded start, for a dependency that the file does not explain"]++
 		spec.Begin = t.origin + int64(cmp.Or(d.Start, d.End))
 	}
-	if s.scenario.Configure != nil && !s.cluster.queues[job.Queue] {
+	if s.scenario.EditConfig != nil && !s.cluster.queues[job.Queue] {
 		notes[noteMovedQueue]++
 	}
 	if t.requirements == nil {

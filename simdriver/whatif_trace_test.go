@@ -83,7 +83,7 @@ func traceJob(id int64, submit, run time.Duration, slots int) workload.Job {
 }
 
 func traceOf(slots int, jobs ...workload.Job) *simdriver.Workload {
-	return simdriver.TraceWorkload(&workload.Trace{Format: workload.SWF, Hosts: []workload.Host{{Name: "h", Slots: slots}}, Jobs: jobs})
+	return simdriver.NewWorkload(&workload.Trace{Format: workload.SWF, Hosts: []workload.Host{{Name: "h", Slots: slots}}, Jobs: jobs})
 }
 
 // plainStarts schedules one pool of processors second by second, with no cleverness.
@@ -240,8 +240,8 @@ func withQueue(queue sched.Queue) func(sched.Config) sched.Config {
 func TestAJobThatCanNeverRunEndsTheSimulationAndIsListed(t *testing.T) {
 	// The window wakes the core twice a day for ever.
 	result := simulate(t, traceOf(8, traceJob(1, 0, 10, 8), traceJob(2, 1, 10, 2)), simdriver.Scenario{
-		Configure: withQueue(sched.Queue{DispatchWindow: "1:00-2:00"}),
-		EditHost:  func(h sched.Host) (sched.Host, bool) { h.Slots = 4; return h, true },
+		EditConfig: withQueue(sched.Queue{DispatchWindow: "1:00-2:00"}),
+		EditHost:   func(h sched.Host) (sched.Host, bool) { h.Slots = 4; return h, true },
 	})
 	wantFates(t, result, map[string]string{"1": "stuck", "2": "3600-3610"})
 	if reason := result.Jobs[0].Stuck; !strings.Contains(reason, "8 slots") {
@@ -251,13 +251,13 @@ func TestAJobThatCanNeverRunEndsTheSimulationAndIsListed(t *testing.T) {
 
 func TestQueueRulesApplyToATrace(t *testing.T) {
 	t.Run("a run window stops the job's clock", func(t *testing.T) {
-		result := simulate(t, traceOf(1, traceJob(1, 0, 5400, 1)), simdriver.Scenario{Configure: withQueue(sched.Queue{RunWindow: "0:00-1:00"})})
+		result := simulate(t, traceOf(1, traceJob(1, 0, 5400, 1)), simdriver.Scenario{EditConfig: withQueue(sched.Queue{RunWindow: "0:00-1:00"})})
 		wantFates(t, result, map[string]string{"1": "0-88200"})
 	})
 	t.Run("a run limit refuses or cuts short", func(t *testing.T) {
 		unlimited := traceJob(2, 0, 500, 1)
 		unlimited.Limit = 0
-		result := simulate(t, traceOf(1, traceJob(1, 0, 500, 1), unlimited), simdriver.Scenario{Configure: withQueue(sched.Queue{MaxRunLimit: time.Minute})})
+		result := simulate(t, traceOf(1, traceJob(1, 0, 500, 1), unlimited), simdriver.Scenario{EditConfig: withQueue(sched.Queue{MaxRunLimit: time.Minute})})
 		wantFates(t, result, map[string]string{"1": "stuck", "2": "0-60"})
 	})
 }
@@ -272,7 +272,7 @@ func acctJob(id int64, submit, run time.Duration, detail workload.Detail) worklo
 }
 
 func acctOf(slots int, jobs ...workload.Job) *simdriver.Workload {
-	return simdriver.TraceWorkload(&workload.Trace{Format: workload.LSBAcct, Hosts: []workload.Host{{Name: "h", Slots: slots}}, Jobs: jobs})
+	return simdriver.NewWorkload(&workload.Trace{Format: workload.LSBAcct, Hosts: []workload.Host{{Name: "h", Slots: slots}}, Jobs: jobs})
 }
 
 func TestAcctDependenciesFollowSimulatedFinishes(t *testing.T) {
@@ -306,7 +306,7 @@ func TestAcctRequirementsApplyOnceTheClusterKnowsThem(t *testing.T) {
 	w := acctOf(8, acctJob(1, 10, 10, detail), acctJob(2, 10, 10, detail))
 	wantFates(t, simulate(t, w, simdriver.Scenario{}), map[string]string{"1": "10-20", "2": "10-20"})
 
-	result := simulate(t, w, simdriver.Scenario{Configure: withLicences(1)})
+	result := simulate(t, w, simdriver.Scenario{EditConfig: withLicences(1)})
 	wantFates(t, result, map[string]string{"1": "10-20", "2": "20-30"})
 	if n := result.Notes["with a requirement cut down to what the simulated cluster can supply"]; n != 2 {
 		t.Errorf("notes = %v, want two requirements cut down", result.Notes)

@@ -79,11 +79,11 @@ func openTrace(ctx context.Context, path string) (*Workload, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return TraceWorkload(trace), nil
+	return NewWorkload(trace), nil
 }
 
-// TraceWorkload makes a workload of a trace, which must not change afterwards.
-func TraceWorkload(trace *workload.Trace) *Workload {
+// NewWorkload makes a workload of a trace, which must not change afterwards.
+func NewWorkload(trace *workload.Trace) *Workload {
 	w := &Workload{trace: trace, origin: trace.Origin, size: len(trace.Jobs)}
 	if w.origin.IsZero() {
 		w.origin = time.Unix(0, 0).UTC()

@@ -55,7 +55,7 @@ func replay(c *cli.Context) error {
 	bar := &replayBar{w: c.App.ErrWriter, label: "replaying"}
 	defer bar.clear()
 	listing.Interrupt = bar.clear
-	r, err := simdriver.Open(c.Args().First(), simdriver.Options{Progress: bar.update})
+	r, err := simdriver.OpenReplay(c.Args().First(), simdriver.Options{Progress: bar.update})
 	if err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func parseFilter(c *cli.Context, f *narrate.Filter) error {
 }
 
 func parsePeriod(c *cli.Context, r *simdriver.Replay, l *narrate.Listing) (err error) {
-	start, end := r.Span()
+	start, end := r.TimeRange()
 	if c.IsSet("since") {
 		if l.Since, err = narrate.ParseTime(c.String("since"), start, end); err != nil {
 			return err

@@ -30,7 +30,7 @@ hosts: [{match: default, slots: 8}]
 // replay follows a recording, and calls visit after each step.
 func replay(t *testing.T, path string, visit func(simdriver.Step, *sched.Core)) {
 	t.Helper()
-	r, err := simdriver.Open(path, simdriver.Options{})
+	r, err := simdriver.OpenReplay(path, simdriver.Options{})
 	must(t, err)
 	defer r.Close()
 	for {

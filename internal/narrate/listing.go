@@ -35,7 +35,7 @@ type Listing struct {
 func (l *Listing) Write(ctx context.Context, r *simdriver.Replay) (err error) {
 	l.out, l.painter, l.terminal = bufio.NewWriter(l.Out), textui.NewPainter(l.Out), textui.IsTerminal(l.Out)
 	defer func() { err = cmp.Or(err, l.out.Flush()) }()
-	if start, _ := r.Span(); l.Observe == nil && l.Since.After(start) {
+	if start, _ := r.TimeRange(); l.Observe == nil && l.Since.After(start) {
 		if err := r.GotoTime(ctx, l.Since.Add(-1)); err != nil {
 			return err
 		}

@@ -109,12 +109,12 @@ func (s *Session) back(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	start, _ := s.replay.Bounds()
+	start, _ := s.replay.RoundRange()
 	return s.moveTo(ctx, max(s.replay.Round()-n, start))
 }
 
 func (s *Session) gotoRound(ctx context.Context, args []string) error {
-	start, end := s.replay.Bounds()
+	start, end := s.replay.RoundRange()
 	round, err := strconv.ParseInt(args[0], 10, 64)
 	if end = max(end, s.replay.Round()); err != nil || round < start || round > end {
 		return fmt.Errorf("there is no round %s: the recording has rounds %d to %d", args[0], min(start+1, end), end)
@@ -123,12 +123,12 @@ func (s *Session) gotoRound(ctx context.Context, args []string) error {
 }
 
 func (s *Session) gotoStart(ctx context.Context, _ []string) error {
-	start, _ := s.replay.Bounds()
+	start, _ := s.replay.RoundRange()
 	return s.moveTo(ctx, start)
 }
 
 func (s *Session) gotoEnd(ctx context.Context, _ []string) error {
-	_, end := s.replay.Bounds()
+	_, end := s.replay.RoundRange()
 	return s.moveTo(ctx, max(end, s.replay.Round()))
 }
 
@@ -143,7 +143,7 @@ func (s *Session) moveTo(ctx context.Context, round int64) error {
 }
 
 func (s *Session) gotoTime(ctx context.Context, args []string) error {
-	first, last := s.replay.Span()
+	first, last := s.replay.TimeRange()
 	t, err := narrate.ParseTime(strings.Trim(strings.Join(args, " "), `"'`), first, last)
 	if err != nil {
 		return err
@@ -158,7 +158,7 @@ func (s *Session) gotoTime(ctx context.Context, args []string) error {
 }
 
 func (s *Session) infoRound(context.Context, []string) error {
-	start, end := s.replay.Bounds()
+	start, end := s.replay.RoundRange()
 	place := fmt.Sprintf("After round %d of %d", s.replay.Round(), max(end, s.replay.Round()))
 	if s.replay.Round() == start {
 		place = "At the start"

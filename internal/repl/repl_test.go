@@ -63,7 +63,7 @@ func TestSteppingShowsWhatBatchReplayDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		defer os.RemoveAll(dir)
 		replaytest.Draw(t, dir)
-		r, err := simdriver.Open(dir, simdriver.Options{})
+		r, err := simdriver.OpenReplay(dir, simdriver.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

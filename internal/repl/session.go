@@ -52,7 +52,7 @@ func (w interrupting) Write(p []byte) (int, error) {
 // Open loads a recording's first checkpoint.
 func Open(path string, streams Streams) (*Session, error) {
 	opts := simdriver.Options{Progress: streams.Progress}
-	replay, err := simdriver.Open(path, opts)
+	replay, err := simdriver.OpenReplay(path, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (s *Session) say(format string, args ...any) { narrate.Say(s.out, format, a
 
 // greet shows the extent of the recording, and the jobs in its first checkpoint unless they are more than most.
 func (s *Session) greet(most int) {
-	start, end := s.replay.Bounds()
+	start, end := s.replay.RoundRange()
 	s.say("The recording has rounds %d to %d. Type help for the commands.", min(start+1, end), end)
 	step := s.opening
 	if len(step.Decisions) > most {

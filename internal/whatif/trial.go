@@ -47,7 +47,7 @@ func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, to
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Config.File, err)
 		}
-		scenario.Configure, scenario.EditHost, scenario.AddHosts = editor.configure, editor.editHost, editor.added
+		scenario.EditConfig, scenario.EditHost, scenario.AddHosts = editor.configure, editor.editHost, editor.added
 		defer func() { outcome.Cautions = append(editor.cautions, outcome.Cautions...) }()
 	}
 	if t.Charted {

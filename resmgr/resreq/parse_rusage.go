@@ -10,7 +10,7 @@ import (
 const maxDuration = 10 * 365 * 24 * time.Hour
 
 var (
-	scopes        = map[string]Scope{"task": PerTask, "slot": PerTask, "host": PerHost, "job": PerJob}
+	scopes        = map[string]Scope{"task": ScopeTask, "slot": ScopeTask, "host": ScopeHost, "job": ScopeJob}
 	durationUnits = map[string]time.Duration{"": time.Minute, "s": time.Second, "m": time.Minute, "h": time.Hour}
 )
 

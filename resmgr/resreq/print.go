@@ -9,7 +9,7 @@ import (
 	"github.com/myxce/xce/resmgr"
 )
 
-var scopeSuffixes = [...]string{PerTask: "/task", PerHost: "/host", PerJob: "/job"}
+var scopeSuffixes = [...]string{ScopeTask: "/task", ScopeHost: "/host", ScopeJob: "/job"}
 
 // String returns the canonical text. Amounts of memory carry a suffix, so it parses to the same
 // requirement whatever the unit.

@@ -49,9 +49,9 @@ type Scope uint8
 // The scopes.
 const (
 	ScopeDefault Scope = iota // as the cluster is configured
-	PerTask                   // /task: once for each slot
-	PerHost                   // /host: once for each host
-	PerJob                    // /job: once
+	ScopeTask                 // /task: once for each slot
+	ScopeHost                 // /host: once for each host
+	ScopeJob                  // /job: once
 )
 
 // Span says how a job's slots spread over hosts.

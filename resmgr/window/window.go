@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// MaxLength is the most bytes that the text of a window may have.
-const MaxLength = 1024
+// maxLength is the most bytes that the text of a window may have.
+const maxLength = 1024
 
 const (
 	minutesPerDay  = 24 * 60
@@ -27,8 +27,8 @@ type Window struct {
 
 // Parse reads a window. Blank text is always open.
 func Parse(text string) (Window, error) {
-	if len(text) > MaxLength {
-		return Window{}, fmt.Errorf("the window has %d bytes: the limit is %d", len(text), MaxLength)
+	if len(text) > maxLength {
+		return Window{}, fmt.Errorf("the window has %d bytes: the limit is %d", len(text), maxLength)
 	}
 	tidy := strings.Join(strings.Fields(text), " ")
 	tidy = strings.NewReplacer(" - ", "-", " -", "-", "- ", "-").Replace(tidy)

@@ -33,6 +33,6 @@ func main() {
 
 	job := workload.Job{Slots: 1, Run: time.Minute}
 	trace := &workload.Trace{Hosts: []workload.Host{{Name: "h1", Slots: 1}}, Jobs: []workload.Job{job, job}}
-	result := must(simdriver.Simulate(context.Background(), simdriver.TraceWorkload(trace), simdriver.Scenario{}))
+	result := must(simdriver.Simulate(context.Background(), simdriver.NewWorkload(trace), simdriver.Scenario{}))
 	fmt.Println("simulated:", result.Stats().MaxWait)
 }
