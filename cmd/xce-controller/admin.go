@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"net"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -10,6 +13,7 @@ import (
 	"github.com/myxce/xce/internal/daemon"
 	"github.com/myxce/xce/internal/pki"
 	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/usercmd"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -31,7 +35,8 @@ func inDir(least, most int, action func(c *cli.Context, dir string) error) cli.A
 // onCluster is inDir for a command that needs a running cluster.
 func onCluster(least, most int, action func(c *cli.Context, cluster *client.Client) error) cli.ActionFunc {
 	return inDir(least, most, func(c *cli.Context, dir string) error {
-		cluster, err := client.Dial(c.Context, dir, client.OnOutage(func(notice error) { fmt.Fprintln(c.App.ErrWriter, notice) }))
+		console := usercmd.Console{Name: c.App.Name, Stderr: c.App.ErrWriter}
+		cluster, err := console.Connect(c.Context, dir, client.DefaultPatience)
 		if err != nil {
 			return err
 		}
@@ -96,7 +101,7 @@ Examples:
    xce-controller host remove --dir /var/lib/xce node7 node8`,
 		Subcommands: []*cli.Command{
 			command(wire.RevokeHost, "refuse a host's certificate, and end its connections", "revoked"),
-			command(wire.RemoveHost, "revoke a host and forget it; its jobs are lost", "removed"),
+			command(wire.RemoveHost, "revoke a host and forget it; its jobs are killed, and run again if rerunnable", "removed"),
 		},
 	}
 }
@@ -129,10 +134,17 @@ func listPeers(c *cli.Context, cluster *client.Client) error {
 		role := "follower"
 		if peer.Leader {
 			role = "leader"
+		} else if !accepts(c.Context, peer.Address) {
+			role = "unreachable"
 		}
 		table.Row(peer.Name, peer.Address, role)
 	}
 	return table.Write(c.App.Writer)
+}
+
+func accepts(ctx context.Context, address string) bool {
+	conn, err := (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
+	return err == nil && conn.Close() == nil
 }
 
 func removePeer(c *cli.Context, cluster *client.Client) error {

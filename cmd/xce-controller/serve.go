@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -103,6 +104,10 @@ func serve(c *cli.Context) (err error) {
 	if err := cmp.Or(needs(c, "listen", "advertise", "join"), needs(c, "http", "http-cert", "http-key", "http-token-file")); err != nil {
 		return err
 	}
+	join := strings.FieldsFunc(c.String("join"), func(r rune) bool { return r == ',' || r == ' ' })
+	if err := cmp.Or(checkAddresses("listen", c.String("listen")), checkAddresses("advertise", c.String("advertise")), checkAddresses("join", join...)); err != nil {
+		return err
+	}
 	level := slog.LevelInfo
 	if c.Bool("verbose") {
 		level = slog.LevelDebug
@@ -110,8 +115,7 @@ func serve(c *cli.Context) (err error) {
 	options := daemon.ServeOptions{Controller: controller.Options{
 		Logger: newLogger(c, level),
 		Network: controller.NetworkOptions{
-			Listen: c.String("listen"), Advertise: c.String("advertise"), Token: c.String("token"),
-			Join: strings.FieldsFunc(c.String("join"), func(r rune) bool { return r == ',' || r == ' ' }),
+			Listen: c.String("listen"), Advertise: c.String("advertise"), Join: join, Token: c.String("token"),
 		},
 	}}
 	options.HTTP = apiserver.Options{
@@ -139,6 +143,15 @@ func needs(c *cli.Context, base string, flags ...string) error {
 	for _, flag := range flags {
 		if c.IsSet(flag) && !c.IsSet(base) {
 			return cliutil.Usagef("--%s needs --%s", flag, base)
+		}
+	}
+	return nil
+}
+
+func checkAddresses(flag string, addresses ...string) error {
+	for _, address := range addresses {
+		if _, port, _ := net.SplitHostPort(address); address != "" && port == "" {
+			return cliutil.Usagef("--%s: %q is not HOST:PORT, such as head1:7700", flag, address)
 		}
 	}
 	return nil

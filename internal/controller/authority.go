@@ -33,7 +33,11 @@ func (n *network) trust(a *pki.Authority) {
 }
 
 // loadAuthority reads the authority. A new controller makes one, or fetches that of the cluster that it joins.
-func (n *network) loadAuthority(ctx context.Context, log *slog.Logger) error {
+func (n *network) loadAuthority(ctx context.Context, s *store.Store, log *slog.Logger) error {
+	// After a restore, workers that met any other authority, however briefly, would give up.
+	if stored, found := s.Secret(authoritySecret); found {
+		return n.adoptAuthority(stored)
+	}
 	authority, err := pki.LoadAuthority(authorityFile(n.dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		if len(n.options.Join) > 0 {
@@ -74,21 +78,24 @@ func (n *network) fetchAuthority(ctx context.Context, log *slog.Logger) (*pki.Au
 	return pki.FetchAuthority(conn, token)
 }
 
-// shareAuthority puts the authority in the store. If one is there, as after a restore, it replaces the file's.
+// shareAuthority puts the authority in the store. If one is there, it replaces the file's.
 func (n *network) shareAuthority(ctx context.Context, s *store.Store) error {
-	own := n.credentials.Load().authority.Marshal()
-	stored, found := s.Secret(authoritySecret)
-	switch {
-	case !found:
-		return s.SetSecret(ctx, authoritySecret, own)
-	case bytes.Equal(stored, own):
-		return nil
+	if stored, found := s.Secret(authoritySecret); found {
+		return n.adoptAuthority(stored)
 	}
+	return s.SetSecret(ctx, authoritySecret, n.credentials.Load().authority.Marshal())
+}
+
+// adoptAuthority trusts a stored authority, and brings the file in line with it.
+func (n *network) adoptAuthority(stored []byte) error {
 	authority, err := pki.ParseAuthority(stored)
 	if err != nil {
 		return err
 	}
 	n.trust(authority)
+	if saved, err := pki.LoadAuthority(authorityFile(n.dir)); err == nil && bytes.Equal(saved.Marshal(), stored) {
+		return nil
+	}
 	return authority.Save(authorityFile(n.dir))
 }
 
@@ -96,7 +103,8 @@ func (n *network) shareAuthority(ctx context.Context, s *store.Store) error {
 func Token(dir string, kind pki.Kind, lifetime time.Duration) (string, error) {
 	authority, err := pki.LoadAuthority(authorityFile(dir))
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("no controller has run in %s; start one with: xce-controller serve --dir %[1]s --listen :7700", dir)
+		return "", fmt.Errorf("no controller has run in %s; run this on a controller's machine with its --dir, or start one with: "+
+			"xce-controller serve --dir %[1]s --listen :7700", dir)
 	}
 	if err != nil {
 		return "", err

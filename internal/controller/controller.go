@@ -77,7 +77,7 @@ func (c *Controller) open(ctx context.Context) (err error) {
 	if c.store, err = store.Open(store.Options{Dir: c.options.Dir, Logger: c.log, Network: c.network.forStore()}); err != nil {
 		return err
 	}
-	if err := c.network.loadAuthority(ctx, c.log); err != nil {
+	if err := c.network.loadAuthority(ctx, c.store, c.log); err != nil {
 		return err
 	}
 	c.socket, err = rpc.Listen(c.Socket())
@@ -107,6 +107,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	c.log.Info("serving", "socket", c.Socket())
 	if c.network.listener != nil {
 		running.Go(func() { c.accept(serving, c.network.listener) })
+		running.Go(func() { c.watchPeers(serving) })
 		c.log.Info("listening", "address", c.network.address)
 	}
 	if len(c.options.Network.Join) > 0 {

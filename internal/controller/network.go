@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/exp/slog"
@@ -50,8 +51,11 @@ func listen(options NetworkOptions, hostname, dir string) (*network, error) {
 		return n, nil
 	}
 	listener, err := net.Listen("tcp", options.Listen)
-	if err != nil {
+	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("cannot listen for other machines (is another controller running?): %w", err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen for other machines: %w", err)
 	}
 	bound := listener.Addr().(*net.TCPAddr)
 	host, _, _ := net.SplitHostPort(options.Listen) // net.Listen has checked it

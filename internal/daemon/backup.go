@@ -22,6 +22,9 @@ const backupPatience = 3 * time.Second
 // Backup writes the state of the cluster in dir, running or not, to a file that only its owner can read.
 // The file appears whole or not at all.
 func Backup(ctx context.Context, dir, path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("cannot write %s: it is not a plain file", path)
+	}
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
@@ -48,7 +51,7 @@ func backupTo(ctx context.Context, dir string, w io.Writer) error {
 	}
 	s, err := store.Open(store.Options{Dir: dir})
 	if err != nil {
-		return err
+		return fmt.Errorf("no leading controller answers, and the state cannot be read without one: %w", err)
 	}
 	defer s.Close()
 	// Only a leader is sure to have applied its whole log. The term ends as soon as it has begun.

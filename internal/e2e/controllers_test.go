@@ -43,10 +43,41 @@ func TestFollowerServesItsUsersAndItsWorker(t *testing.T) {
 
 	clustertest.KillJobsAtEnd(t, dir)
 	args := append([]string{clustertest.Binary(t, "xce-controller")}, append(join, "--dir", dir, "--token", token("--controller"))...)
-	c.Client = clustertest.Connect(t, clustertest.StartProcess(t, args...), dir)
+	second := clustertest.StartProcess(t, args...)
+	c.Client = clustertest.Connect(t, second, dir)
 	job := c.AwaitState(c.Submit(wire.Submission{Command: "echo dir=$XCE_DIR", Stdout: "out"}), wire.Done)
 	wantText(t, job.Allocation.Hosts[0].Host+" "+c.ReadFile("out"), "second", "dir="+dir+"\n")
 	wantText(t, c.Run("xce-controller", "peers", "--dir", dir).Stdout, "leader", "follower")
+}
+
+func TestLostControllerIsReported(t *testing.T) {
+	t.Parallel()
+	c := clustertest.Start(t, clustertest.Options{NoWorker: true, Args: []string{"--listen", "127.0.0.1:0"}})
+	token := strings.TrimSpace(c.Run("xce-controller", "token", "--controller").Stdout)
+	var last *clustertest.Process
+	var dir string
+	for range 2 {
+		dir = clustertest.TempDir(t)
+		last = clustertest.StartProcess(t, clustertest.Binary(t, "xce-controller"), "serve", "--no-worker", "--dir", dir,
+			"--listen", "127.0.0.1:0", "--join", logged(t, c.Controller, "address"), "--token", token)
+		last.AwaitLog("joined the other controllers")
+	}
+	address := logged(t, last, "address")
+	last.Kill()
+	c.Controller.AwaitLog(`cannot reach another controller" peer=` + address)
+	wantText(t, c.Run("xce-controller", "peers").Stdout, "leader", "follower", "unreachable")
+	last.Args = append(last.Args, "--listen", address)
+	last.Start()
+	c.Controller.AwaitLog("another controller is back")
+}
+
+func TestAddressWithoutAPortIsBadUsage(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--listen", "--advertise", "--join"} {
+		out := clustertest.Run(t, clustertest.Command(t, "xce-controller", "serve", "--dir", t.TempDir(), "--listen", "127.0.0.1:0", flag, "head1"))
+		wantExit(t, out, 2)
+		wantText(t, out.Stderr, flag+`: "head1" is not HOST:PORT`)
+	}
 }
 
 func TestBackupOfAStoppedClusterKeepsJobsAndKeys(t *testing.T) {
@@ -60,6 +91,7 @@ func TestBackupOfAStoppedClusterKeepsJobsAndKeys(t *testing.T) {
 	}
 	wantExit(t, c.Run("xce-controller", "restore", "saved"), 1)
 	wantExit(t, c.Run("xce-controller", "backup", "--dir", "nowhere", "unsaved"), 1)
+	wantText(t, c.Run("xce-controller", "backup", ".").Stderr, "not a plain file")
 
 	authority := func() string {
 		data, err := os.ReadFile(filepath.Join(c.Dir, "authority.pem"))
