@@ -2,6 +2,7 @@
 package repl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -179,13 +180,31 @@ func lookUp(words []string) (command, []string, error) {
 
 func unknownCommand(parent, word string, known []string) error {
 	typed := strings.TrimSpace(parent + " " + textui.Truncate(word, 40))
-	switch nearest := textui.Nearest(strings.ToLower(word), known); {
+	switch nearest := likelyWord(parent, strings.ToLower(word), known); {
 	case nearest != "":
 		return fmt.Errorf("unknown command %q; did you mean %q?", typed, strings.TrimSpace(parent+" "+nearest))
 	case parent != "":
 		return fmt.Errorf("unknown command %q: %s takes one of: %s", typed, parent, strings.Join(known, ", "))
 	}
 	return fmt.Errorf("unknown command %q: type help for the commands", typed)
+}
+
+// likelyWord guesses what a word after parent was meant as: an argument without the word before it, the start
+// of a known word, or a slip.
+func likelyWord(parent, word string, known []string) string {
+	_, notJob := narrate.ParseJob(word)
+	switch {
+	case parent == "goto" && notJob == nil:
+		return "round " + word
+	case parent == "goto" && strings.ContainsAny(word, ":+"):
+		return "time " + word
+	case parent != "" && notJob == nil:
+		return "job " + word
+	}
+	if i := slices.IndexFunc(known, func(k string) bool { return strings.HasPrefix(k, word) }); i >= 0 {
+		return known[i]
+	}
+	return textui.Nearest(word, known)
 }
 
 // nextWords returns the words that may follow the start of a command's name.
@@ -204,10 +223,15 @@ func firstWords(*Session) []string { return nextWords("") }
 func kinds(*Session) []string { return narrate.Kinds }
 
 func (s *Session) help(_ context.Context, args []string) error {
-	topic := strings.Join(args, " ")
+	topic := strings.ToLower(strings.Join(args, " "))
+	topic = cmp.Or(aliases[topic], topic)
 	matching := slices.DeleteFunc(commands(), func(c command) bool { return !strings.HasPrefix(c.name, topic) })
 	if len(matching) == 0 {
-		return unknownCommand("", args[0], nextWords(""))
+		c, _, err := lookUp(args)
+		if err != nil {
+			return err
+		}
+		matching = []command{c}
 	}
 	for _, c := range matching {
 		s.say("%-20s%s", c.usage(), c.help)
