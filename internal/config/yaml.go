@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -18,6 +19,11 @@ import (
 
 var yamlErrorForm = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
+var lsfSection = regexp.MustCompile(`^Begin\s+\w+$`)
+
+// bareSection matches a requirement that is not in quotes, such as "resreq: select[".
+var bareSection = regexp.MustCompile(`resreq:\s*\w+\[`)
+
 // maxSearchedLines keeps the search for a syntax error quick.
 const maxSearchedLines = 20_000
 
@@ -25,6 +31,10 @@ const maxSearchedLines = 20_000
 func parseYAML(r *report, source []byte) *yaml.Node {
 	lines := readLines(r, source)
 	if r.fatal {
+		return nil
+	}
+	if i := slices.IndexFunc(lines, lsfSection.MatchString); i >= 0 {
+		r.fatalf(i+1, "this looks like a file of LSF's: convert its folder with xce-controller import-lsf")
 		return nil
 	}
 	var root *yaml.Node
@@ -91,6 +101,10 @@ func reportSyntax(r *report, lines []string, err error) {
 		r.fatalf(line, "this line is a Markdown fence: remove it")
 	case strings.Contains(problem, "anchor") || strings.Contains(problem, "alphabetic"):
 		r.fatalf(line, "invalid YAML: %s; put a glob that starts with * in quotes", problem)
+	case strings.Contains(problem, "expected ','") && bareSection.MatchString(text):
+		r.fatalf(line, "invalid YAML: %s; inside { }, put a requirement in quotes", problem)
+	case strings.Contains(problem, "'-' indicator") || strings.Contains(problem, "expected key") && strings.HasPrefix(text, " "):
+		r.fatalf(line, "invalid YAML: %s; check the indentation of this line", problem)
 	default:
 		r.fatalf(line, "invalid YAML: %s", problem)
 	}
