@@ -261,3 +261,14 @@ func fuzzRead(f *testing.F, sample string) {
 		}
 	})
 }
+
+func TestAnAbsurdTimeMattersOnlyIfItIsSimulated(t *testing.T) {
+	const header = "; MaxProcs: 4\n"
+	trace, err := workload.Read(strings.NewReader(header + "1 0 0 4294967295 1 -1 -1 1 60\n2 9999999999 0 -1 1 -1 -1 1 60\n"))
+	if err != nil || len(trace.Jobs) != 1 || trace.Jobs[0].Run != time.Minute || trace.Dropped["no run time"] != 1 {
+		t.Errorf("got %+v, %v; want one job of a minute, and one dropped", trace, err)
+	}
+	if _, err := workload.Read(strings.NewReader(header + "1 0 0 4294967295 1 -1 -1 1 -1\n")); err == nil || !strings.Contains(err.Error(), "line 2: field 4") {
+		t.Errorf("got %v, want a fault in line 2, field 4", err)
+	}
+}

@@ -22,14 +22,13 @@ const (
 var swfNumbers = [...]struct {
 	field int
 	name  string
-	most  int64
 }{
-	{swfID, "job number", 1e18},
-	{swfSubmit, "submit time", maxTime},
-	{swfRun, "run time", maxRun},
-	{swfAllocated, "allocated processors", 1e18},
-	{swfRequested, "requested processors", 1e18},
-	{swfLimit, "requested time", 1e18},
+	{swfID, "job number"},
+	{swfSubmit, "submit time"},
+	{swfRun, "run time"},
+	{swfAllocated, "allocated processors"},
+	{swfRequested, "requested processors"},
+	{swfLimit, "requested time"},
 }
 
 type swfReader struct {
@@ -104,19 +103,17 @@ func (r *swfReader) record(line []byte) error {
 		if !ok {
 			return fmt.Errorf("field %d (%s) is %.40q, not a whole number", number.field, number.name, text)
 		}
-		if value > number.most {
-			return fmt.Errorf("field %d (%s) is %d; the limit is %d", number.field, number.name, value, number.most)
-		}
 		n[number.field] = value
 	}
 	if r.procs == 0 {
 		return errors.New(`no MaxProcs header comes before the first job; add a line such as "; MaxProcs: 128"`)
 	}
-	r.add(n[swfID], n[swfSubmit], n[swfRun], positiveOr(n[swfRequested], n[swfAllocated]), n[swfLimit])
-	return nil
+	return r.add(n[swfID], n[swfSubmit], n[swfRun], positiveOr(n[swfRequested], n[swfAllocated]), n[swfLimit])
 }
 
-func (r *swfReader) add(id, submit, run, width, limit int64) {
+// add applies the limits on times last, since logs hold absurd values in records that are dropped or cut short.
+func (r *swfReader) add(id, submit, run, width, limit int64) error {
+	limit = min(positiveOr(limit, run), maxTime)
 	switch {
 	case submit < 0:
 		r.trace.Dropped["no submit time"]++
@@ -126,8 +123,11 @@ func (r *swfReader) add(id, submit, run, width, limit int64) {
 		r.trace.Dropped["no processors"]++
 	case width > r.procs:
 		r.trace.Dropped["wider than the machine"]++
+	case submit > maxTime:
+		return fmt.Errorf("field %d (submit time) is %d; the limit is %d", swfSubmit, submit, maxTime)
+	case min(run, limit) > maxRun:
+		return fmt.Errorf("field %d (run time) is %d; the limit is %d", swfRun, run, maxRun)
 	default:
-		limit = min(positiveOr(limit, run), maxTime)
 		r.latest = max(r.latest, submit)
 		r.trace.add(Job{
 			ID: id, Slots: int(width),
@@ -135,6 +135,7 @@ func (r *swfReader) add(id, submit, run, width, limit int64) {
 			Submit: seconds(submit), Run: seconds(min(run, limit)), Limit: seconds(limit),
 		})
 	}
+	return nil
 }
 
 // label returns a field that stands for a name, or "" if it is -1 or absent.
