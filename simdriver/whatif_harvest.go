@@ -131,6 +131,7 @@ func (h *harvest) clusterChange(change sched.Change) {
 		}
 	case sched.Config:
 		h.load.define(c.Resources)
+		h.workload.lastConfig = c
 		if !h.begun {
 			h.workload.config = c
 			return

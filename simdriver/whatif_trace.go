@@ -93,6 +93,9 @@ func (t *traceSource) submit(s *simulation, position int) {
 	if job.Detail != nil {
 		t.addDetail(s, position, &spec, &attempt)
 	}
+	if job.Queue != "" && len(s.cluster.queues) > 1 && !s.cluster.queues[job.Queue] {
+		s.result.Notes[noteMovedQueue]++
+	}
 	admission := s.admit(&spec)
 	s.arrive(simJob{ref: ref, attempt: attempt}, JobResult{
 		Job: sched.JobRef{ID: job.ID, Index: job.Index}, Name: spec.Name, User: job.User, Queue: cmp.Or(job.Queue, spec.Queue),
@@ -117,9 +120,6 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 	if d.Dependency != "" && spec.Dependency == "" {
 		notes["held until the recorded start, for a dependency that the file does not explain"]++
 		spec.Begin = t.origin + int64(cmp.Or(d.Start, d.End))
-	}
-	if s.scenario.EditConfig != nil && !s.cluster.queues[job.Queue] {
-		notes[noteMovedQueue]++
 	}
 	if t.requirements == nil {
 		t.requirements = newRequirementFitter(s.core)

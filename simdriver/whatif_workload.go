@@ -28,8 +28,9 @@ type Workload struct {
 	origin time.Time
 	start  int64
 	size   int
-	config sched.Config
 	hosts  []sched.Host
+	// config is in force at the start, and lastConfig at the end.
+	config, lastConfig sched.Config
 	// arrays holds each array's indices, and recalled the jobs whose ends a later change refers to.
 	arrays   map[int64][]int
 	recalled map[int64]bool
@@ -135,6 +136,9 @@ func (w *Workload) Format() string {
 
 // Len is the number of jobs, counting each element of an array.
 func (w *Workload) Len() int { return w.size }
+
+// Config is the last configuration of a recording. A trace has the zero Config. Do not alter its slices.
+func (w *Workload) Config() sched.Config { return w.lastConfig }
 
 // Hosts lists the workload's hosts, each as it was last described.
 func (w *Workload) Hosts() []sched.Host { return slices.Clone(w.hosts) }

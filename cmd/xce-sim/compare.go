@@ -29,19 +29,18 @@ func compareWhatIf(c *cli.Context) error {
 	if len(paths) != 2 {
 		return cliutil.Usagef("compare takes two configurations: --config A --config B")
 	}
-	if err := checkWhatIfArgs(c, paths...); err != nil {
+	if err := checkFileArgs(c, paths...); err != nil {
 		return err
-	}
-	var trials [2]whatif.Trial
-	for i, path := range paths {
-		var err error
-		if trials[i], err = newTrial(c, path); err != nil {
-			return err
-		}
 	}
 	subject, err := openSubject(c)
 	if err != nil {
 		return err
+	}
+	var trials [2]whatif.Trial
+	for i, path := range paths {
+		if trials[i], err = newTrial(c, path, subject); err != nil {
+			return err
+		}
 	}
 	comparison := whatif.Comparison{Subject: subject}
 	if comparison.A, err = runTrial(c, trials[0], subject); err != nil {

@@ -36,7 +36,7 @@ func debug(c *cli.Context) error {
 	bar := &replayBar{w: c.App.ErrWriter, label: "replaying"}
 	session, err := repl.Open(c.Args().First(), repl.Streams{Out: c.App.Writer, Err: c.App.ErrWriter, Progress: bar.update, Interrupt: bar.clear})
 	if err != nil {
-		return err
+		return nameKind(c.Args().First(), err)
 	}
 	defer session.Close()
 	if textui.IsTerminal(os.Stdin) && textui.IsTerminal(c.App.Writer) {

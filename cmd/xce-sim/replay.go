@@ -45,7 +45,7 @@ Examples:
 }
 
 func replay(c *cli.Context) error {
-	if err := cliutil.Args(c, 1, 1); err != nil {
+	if err := checkFileArgs(c); err != nil {
 		return err
 	}
 	listing := narrate.Listing{JSON: c.Bool("json"), Out: c.App.Writer, Warnings: c.App.ErrWriter}
@@ -57,7 +57,7 @@ func replay(c *cli.Context) error {
 	listing.Interrupt = bar.clear
 	r, err := simdriver.OpenReplay(c.Args().First(), simdriver.Options{Progress: bar.update})
 	if err != nil {
-		return err
+		return nameKind(c.Args().First(), err)
 	}
 	defer r.Close()
 	if err := parsePeriod(c, r, &listing); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -64,6 +65,14 @@ func TestReplayWritesAReport(t *testing.T) {
 	}
 }
 
+func gzipped(data []byte) []byte {
+	var out bytes.Buffer
+	zipper := gzip.NewWriter(&out)
+	_, _ = zipper.Write(data) // A buffer takes it all.
+	zipper.Close()
+	return out.Bytes()
+}
+
 func TestRecordingCommandsNameWhatIsWrong(t *testing.T) {
 	night, dir := replaytest.Night(t.TempDir()).Dir, t.TempDir()
 	sound, err := os.ReadFile(filepath.Join(night, "00000001.xrec"))
@@ -86,7 +95,11 @@ func TestRecordingCommandsNameWhatIsWrong(t *testing.T) {
 		{[]string{"replay", file("torn", sound[:len(sound)-3])}, 0, "is torn"},
 		{[]string{"verify", file("damaged", sound[:200], []byte("????"), sound[204:])}, 1, "damaged: damaged at offset"},
 		{[]string{"debug", file("newer", sound[:8], []byte{2}, sound[9:])}, 1, "newer recording format"},
-		{[]string{"replay", file("trace.swf", []byte("; Version: 2.2\n"))}, 1, "trace.swf: not an XCE recording"},
+		{[]string{"replay", file("trace.swf", []byte("; Version: 2.2\n"))}, 1, "trace.swf: not an XCE recording: it looks like a job trace"},
+		{[]string{"why", file("xce.yaml", []byte("policy: easy\n")), "1"}, 1, "not an XCE recording: it looks like a YAML configuration"},
+		{[]string{"verify", file("segment.gz", gzipped(sound))}, 1, "a recording that is compressed"},
+		{[]string{"replay", "--report", file("copy", sound), filepath.Join(dir, "copy")}, 2, "would overwrite"},
+		{[]string{"replay", "--report", filepath.Join(night, "00000001.xrec"), night}, 2, "a segment of a recording"},
 		{[]string{"verify", filepath.Join(dir, "absent")}, 1, "absent: no such file"},
 		{[]string{"why", night, "99"}, 1, "job 99 is not in the recording"},
 		{[]string{"why", night, "twelve"}, 2, "not a job id"},

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -32,7 +32,7 @@ Examples:
    xce-sim run --policy fcfs --hosts 16 --jobs-csv starts.csv trace.swf.gz
    xce-sim run --config xce.yaml --report report.html lsb.acct`,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "config", Usage: "try the configuration in `FILE`", TakesFile: true},
+			&cli.StringSliceFlag{Name: "config", Usage: "try the configuration in `FILE`", TakesFile: true, KeepSpace: true},
 			&cli.StringFlag{Name: "policy", Usage: "use `POLICY`, whatever the configuration says: easy, fcfs or greedy"},
 			&cli.StringFlag{Name: "jobs-csv", Usage: "write each job's times to `FILE`", TakesFile: true},
 		}, whatIfFlags()...),
@@ -53,18 +53,22 @@ func runWhatIf(c *cli.Context) error {
 	if policy := c.String("policy"); c.IsSet("policy") && !slices.Contains(policies, policy) {
 		return cliutil.Usagef("--policy is easy, fcfs or greedy, not %q%s", policy, textui.DidYouMean(policy, policies))
 	}
-	if err := checkWhatIfArgs(c, c.String("config")); err != nil {
+	paths := c.StringSlice("config")
+	if len(paths) > 1 {
+		return cliutil.Usagef("run takes one configuration; to try two, use xce-sim compare")
+	}
+	if err := checkFileArgs(c, paths...); err != nil {
 		return err
 	}
-	trial, err := newTrial(c, c.String("config"))
-	if err != nil {
-		return err
-	}
-	trial.Policy = sched.Policy(c.String("policy"))
 	subject, err := openSubject(c)
 	if err != nil {
 		return err
 	}
+	trial, err := newTrial(c, strings.Join(paths, ""), subject)
+	if err != nil {
+		return err
+	}
+	trial.Policy = sched.Policy(c.String("policy"))
 	outcome, err := runTrial(c, trial, subject)
 	if err != nil {
 		return err
@@ -77,39 +81,13 @@ func runWhatIf(c *cli.Context) error {
 	return present(c, whatif.Summary{Subject: subject, Outcome: outcome})
 }
 
-// checkWhatIfArgs refuses, before a long run, an output that cannot be written or that would replace an input.
-func checkWhatIfArgs(c *cli.Context, configs ...string) error {
-	if err := cliutil.Args(c, 1, 1); err != nil {
-		return err
-	}
-	for _, flag := range []string{"jobs-csv", "report"} {
-		path := c.String(flag)
-		if path == "" {
-			continue
-		}
-		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return fmt.Errorf("--%s %s: %w", flag, path, err)
-		}
-		if slices.ContainsFunc(append(c.Args().Slice(), configs...), func(input string) bool { return sameFile(input, path) }) {
-			return cliutil.Usagef("--%s would overwrite %s, which is an input", flag, path)
-		}
-	}
-	return nil
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
-}
-
-func newTrial(c *cli.Context, configPath string) (whatif.Trial, error) {
+func newTrial(c *cli.Context, configPath string, subject whatif.Subject) (whatif.Trial, error) {
 	trial := whatif.Trial{Name: configPath, Charted: c.String("report") != ""}
 	if configPath == "" {
 		return trial, nil
 	}
 	var err error
-	if trial.Config, err = config.Load(configPath); err != nil {
+	if trial.Config, err = config.LoadOver(configPath, subject.Config()); err != nil {
 		return trial, err
 	}
 	warnAll(c, trial.Config.Warnings)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -110,6 +111,36 @@ func TestConfigurationsAddAndRemoveHosts(t *testing.T) {
 	}
 }
 
+func TestAConfigurationMayNameWhatTheRecordingDefines(t *testing.T) {
+	run := replaytest.New(t.TempDir())
+	job := sched.Job{User: "user1", Queue: "urgent", Requirement: "rusage[vcs=1]"}
+	reloaded := run.Core.Config()
+	reloaded.UserGroups = []sched.Group{{Name: "designers", Members: []string{"user1"}}}
+	run.Round(time.Second, reloaded, job, job)
+	reloaded.Queues = append(slices.Clone(reloaded.Queues), sched.Queue{Name: "late"})
+	run.Round(time.Minute, replaytest.Done(1), replaytest.Done(2), reloaded)
+	run.Close()
+	for config, meanWait := range map[string]float64{
+		"limits: [{queues: [urgent], jobs: 1}]":       30,
+		"limits: [{queues: [normal], jobs: 1}]":       0,
+		"limits: [{resources: {vcs: 1}}]":             30,
+		"limits: [{queues: [urgent, late], jobs: 1}]": 30,
+		"limits: [{users: [designers], jobs: 1}]":     30,
+	} {
+		inFolder(t, map[string]string{"c.yaml": config})
+		if got := decodeRun[whatIfFigures](t, "run", "--config", "c.yaml", run.Dir); got.Jobs != 2 || got.MeanWait != meanWait {
+			t.Errorf("%s: got %+v, want 2 jobs with a mean wait of %v s", config, got, meanWait)
+		}
+	}
+}
+
+func TestRunCountsATracesJobsThatMissTheirQueue(t *testing.T) {
+	inFolder(t, map[string]string{"t.swf": threeJobs, "c.yaml": "queues: [{name: short}, {name: long}]"})
+	if stdout, _, _ := invoke(t, "", "run", "--config", "c.yaml", "t.swf"); !strings.Contains(stdout, "3 jobs sent to the default queue") {
+		t.Errorf("no note in:\n%s", stdout)
+	}
+}
+
 func TestRunListsJobsThatCanNeverRun(t *testing.T) {
 	inFolder(t, map[string]string{"t.swf": threeJobs, "c.yaml": "hosts: [{match: default, slots: 2}]"})
 	stdout, stderr, code := invoke(t, "", "run", "--config", "c.yaml", "t.swf")
@@ -152,25 +183,32 @@ func TestWhatIfNamesWhatIsWrong(t *testing.T) {
 	inFolder(t, map[string]string{
 		"t.swf": threeJobs, "cut.swf": threeJobs + "5 0", "ok.yaml": "policy: easy\n", "typo.yaml": "policy: easy\nqeues: []\n",
 		"gone.yaml": "simulation: {remove_hosts: [hots]}", "none.yaml": "hosts: [{match: other}]",
+		"limit.yaml": "limits: [{queues: [urgnet], slots: 1}]",
 	})
 	for line, want := range map[string]struct {
 		code    int
 		message string
 	}{
-		"run":                               {2, "expected WORKLOAD"},
-		"run --policy eazy t.swf":           {2, `did you mean "easy"`},
-		"run --hosts 0 t.swf":               {2, "1 to 4 hosts"},
-		"run --hosts 2 " + night:            {2, "a recording has hosts of its own"},
-		"run --jobs-csv t.swf t.swf":        {2, "would overwrite"},
-		"run --report nowhere/r.html t.swf": {1, "no such file"},
-		"run missing.swf":                   {1, "missing.swf"},
-		"run cut.swf":                       {1, "cut.swf: line 6"},
-		"run ok.yaml":                       {1, "looks like a YAML configuration"},
-		"run .":                             {1, "not an XCE recording"},
-		"run --config typo.yaml t.swf":      {1, "typo.yaml:2"},
-		"run --config gone.yaml t.swf":      {1, `no host "hots"`},
-		"run --config none.yaml t.swf":      {1, "none of the workload's hosts is left"},
-		"compare --config ok.yaml t.swf":    {2, "two configurations"},
+		"run":                                                 {2, "expected WORKLOAD"},
+		"run --policy eazy t.swf":                             {2, `did you mean "easy"`},
+		"run --hosts 0 t.swf":                                 {2, "1 to 4 hosts"},
+		"run --hosts 2 " + night:                              {2, "a recording has hosts of its own"},
+		"run --jobs-csv t.swf t.swf":                          {2, "would overwrite"},
+		"run --report nowhere/r.html t.swf":                   {1, "no such file"},
+		"run --jobs-csv - t.swf":                              {2, "the name of a file"},
+		"run --report . t.swf":                                {2, "is a folder"},
+		"run --report x --jobs-csv ./x t.swf":                 {2, "both name"},
+		"run --config ok.yaml --config ok.yaml t.swf":         {2, "use xce-sim compare"},
+		"run --jobs-csv " + night + "/00000001.xrec " + night: {2, "a segment of a recording"},
+		"run --config limit.yaml " + night:                    {1, `limit.yaml:1: queues: limit "limit1": unknown queue "urgnet"`},
+		"run missing.swf":                                     {1, "missing.swf"},
+		"run cut.swf":                                         {1, "cut.swf: line 6"},
+		"run ok.yaml":                                         {1, "looks like a YAML configuration"},
+		"run .":                                               {1, "not an XCE recording"},
+		"run --config typo.yaml t.swf":                        {1, "typo.yaml:2"},
+		"run --config gone.yaml t.swf":                        {1, `no host "hots"`},
+		"run --config none.yaml t.swf":                        {1, "none of the workload's hosts is left"},
+		"compare --config ok.yaml t.swf":                      {2, "two configurations"},
 	} {
 		stdout, stderr, code := invoke(t, "", strings.Fields(line)...)
 		if code != want.code || !strings.Contains(stderr, want.message) || stdout != "" {

@@ -32,7 +32,7 @@ func verify(c *cli.Context) error {
 	bar.clear()
 	narrate.Warn(c.App.ErrWriter, v.Warnings)
 	if err != nil {
-		return stopped(err)
+		return nameKind(c.Args().First(), stopped(err))
 	}
 	narrate.Say(c.App.Writer, "ok: verified %s with %s in %s",
 		textui.Count(int(v.Rounds), "round"), textui.Count(int(v.Decisions), "decision"), textui.Count(int(v.Segments), "segment"))

@@ -26,16 +26,18 @@ type builder struct {
 	broken []string
 }
 
-func build(r *report, doc *Document) *Config {
-	b := builder{report: r, doc: doc, Config: &Config{}, places: map[string][]place{}}
+func build(r *report, doc *Document, base sched.Config) *Config {
+	b := builder{report: r, doc: doc, Config: &Config{given: r.topKeys()}, places: map[string][]place{}}
 	b.settings()
 	b.resources()
+	b.catalog, _ = resmgr.NewCatalog(b.Over(base).Resources...) // each has passed alone, and none repeats
 	b.hosts()
 	b.Sched.HostGroups = b.groups("HostGroups", top.key("host_groups"), doc.HostGroups)
 	b.Sched.UserGroups = b.groups("UserGroups", top.key("user_groups"), doc.UserGroups)
 	b.queues()
 	b.limits()
 	b.simulation()
+	b.Sched = b.Over(base)
 	b.checkScheduling()
 	b.checkNames()
 	return b.Config

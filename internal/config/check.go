@@ -10,6 +10,7 @@ import (
 
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/workermgr"
 )
 
@@ -46,14 +47,14 @@ func (b *builder) checkScheduling() {
 // checkNames looks for misspelt groups. Hosts and users need not be declared, so the scheduler takes
 // a name that is no group's for theirs, and the slip would go unnoticed.
 func (b *builder) checkNames() {
-	hosts := newNames(b, "host", top.key("host_groups"), b.doc.HostGroups)
-	users := newNames(b, "user", top.key("user_groups"), b.doc.UserGroups)
+	hosts := newNames(b, "host", top.key("host_groups"), b.Sched.HostGroups)
+	users := newNames(b, "user", top.key("user_groups"), b.Sched.UserGroups)
 	users.check(top.key("admins"), b.doc.Admins)
 	if len(b.doc.Admins) > 0 && !slices.ContainsFunc(b.doc.Admins, func(word string) bool { return !strings.HasPrefix(word, "~") }) {
 		b.errorf(top.key("admins"), "exclusions alone would make everyone else an admin")
 	}
-	for i, pool := range b.Sched.Pools {
-		hosts.check(b.places["Pools"][i].key("hosts"), pool.Hosts)
+	for i, p := range b.places["Pools"] {
+		hosts.check(p.key("hosts"), b.Sched.Pools[i].Hosts)
 	}
 	for i, q := range b.doc.Queues {
 		p := top.key("queues").item(i)
@@ -81,16 +82,16 @@ type names struct {
 	budget int
 }
 
-func newNames(b *builder, noun string, p place, members map[string][]string) *names {
-	n := &names{builder: b, noun: noun, groups: slices.Sorted(maps.Keys(members)), known: map[string]bool{}, budget: 2_000_000}
-	for _, group := range n.groups {
-		n.known[group] = true
+func newNames(b *builder, noun string, p place, groups []sched.Group) *names {
+	n := &names{builder: b, noun: noun, known: map[string]bool{}, budget: 2_000_000}
+	for _, group := range groups {
+		n.groups, n.known[group.Name] = append(n.groups, group.Name), true
 	}
-	for _, group := range n.groups {
-		for i, member := range members[group] {
+	for _, group := range groups {
+		for i, member := range group.Members {
 			if name, plain := plainName(member); plain && !n.known[name] {
-				if near := n.nearGroup(name); near != "" && near != group && !n.hasRow(name) {
-					b.warnf(p.key(group).item(i), "%q is taken for a %s; did you mean the group %q?", name, noun, near)
+				if near := n.nearGroup(name); near != "" && near != group.Name && !n.hasRow(name) {
+					b.warnf(p.key(group.Name).item(i), "%q is taken for a %s; did you mean the group %q?", name, noun, near)
 				}
 				n.known[name] = true
 			}

@@ -112,6 +112,11 @@ func Load(path string) (*Config, error) {
 	if path == "" {
 		return Default(), nil
 	}
+	return LoadOver(path, sched.Config{})
+}
+
+// LoadOver reads a file for a simulation. It may use the resources, queues and groups of base; see Config.Over.
+func LoadOver(path string, base sched.Config) (*Config, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("read configuration: %w", err)
@@ -121,11 +126,13 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read configuration: %w", err)
 	}
-	return Parse(path, source)
+	return parse(path, source, base)
 }
 
 // Parse reads source, which messages call file. The error is an Errors.
-func Parse(file string, source []byte) (*Config, error) {
+func Parse(file string, source []byte) (*Config, error) { return parse(file, source, sched.Config{}) }
+
+func parse(file string, source []byte, base sched.Config) (*Config, error) {
 	r := &report{file: file, lines: map[place]int{}}
 	doc := defaultDocument()
 	var c *Config
@@ -133,17 +140,35 @@ func Parse(file string, source []byte) (*Config, error) {
 		decode(r, root, &doc)
 	}
 	if !r.fatal {
-		c = build(r, &doc)
+		c = build(r, &doc, base)
 	}
 	if len(r.errors) > 0 {
 		return nil, r.sorted()
 	}
-	c.File, c.Source, c.Warnings, c.given = file, source, r.warnings, r.topKeys()
+	c.File, c.Source, c.Warnings = file, source, r.warnings
 	return c, nil
 }
 
 // Has reports whether the file gives a top-level key, such as "queues".
 func (c *Config) Has(key string) bool { return slices.Contains(c.given, key) }
+
+// Over returns c.Sched with base's resources, queues and groups in place of those that the file does not give.
+func (c *Config) Over(base sched.Config) sched.Config {
+	s := c.Sched
+	if !c.Has("resources") {
+		s.Resources, s.Pools = base.Resources, base.Pools
+	}
+	if !c.Has("queues") && len(base.Queues) > 0 {
+		s.Queues = base.Queues
+	}
+	if !c.Has("host_groups") {
+		s.HostGroups = base.HostGroups
+	}
+	if !c.Has("user_groups") {
+		s.UserGroups = base.UserGroups
+	}
+	return s
+}
 
 // IsAdmin reports whether the file makes a user an admin.
 func (c *Config) IsAdmin(user string) bool {

@@ -45,7 +45,6 @@ func (b *builder) resources() {
 			b.probe(p, r, r.Command, "")
 		}
 	}
-	b.catalog, _ = resmgr.NewCatalog(b.Sched.Resources...) // each has passed alone, and none repeats
 }
 
 func (b *builder) definition(p place, r ResourceEntry) (resmgr.Definition, bool) {

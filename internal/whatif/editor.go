@@ -72,18 +72,9 @@ func (e *editor) caution(format string, args ...any) {
 // configure keeps the workload's resources, queues and groups where the file does not mention them, since the
 // workload's jobs name them.
 func (e *editor) configure(own sched.Config) sched.Config {
-	c := e.file.Sched
-	if !e.file.Has("resources") {
-		c.Resources, c.Pools = own.Resources, own.Pools
-	}
-	if !e.file.Has("queues") {
-		c.Queues = own.Queues
-	}
-	if !e.file.Has("host_groups") {
-		c.HostGroups = own.HostGroups
-	}
-	if !e.file.Has("user_groups") {
-		c.UserGroups = own.UserGroups
+	c := e.file.Over(own)
+	if len(c.Check()) > 0 {
+		c = e.file.Sched // The file names something that only a later reload defines.
 	}
 	if !e.file.Has("limits") && len(own.Limits) > 0 {
 		e.caution("it has no limits, so those of the recording do not apply")

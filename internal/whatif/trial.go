@@ -20,7 +20,7 @@ type Subject struct {
 // Trial is one configuration tried on a Subject.
 type Trial struct {
 	Name string
-	// Config is nil to keep the workload's own. Policy, if set, overrides either.
+	// Config is loaded over the workload's own, or nil to keep that. Policy, if set, overrides either.
 	Config *config.Config
 	Policy sched.Policy
 	// Charted keeps what a report needs.
