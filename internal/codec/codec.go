@@ -5,8 +5,10 @@
 package codec
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"capnproto.org/go/capnp/v3"
 )
@@ -59,7 +61,10 @@ func (t *Type[T]) size() capnp.ObjectSize {
 }
 
 // Marshal returns v as a message in Cap'n Proto's standard stream encoding.
-func (t *Type[T]) Marshal(v *T) ([]byte, error) {
+func (t *Type[T]) Marshal(v *T) ([]byte, error) { return t.Append(nil, v) }
+
+// Append is Marshal onto the end of dst.
+func (t *Type[T]) Append(dst []byte, v *T) ([]byte, error) {
 	msg, segment, err := capnp.NewMessage(capnp.SingleSegment(nil))
 	if err != nil {
 		return nil, err
@@ -74,11 +79,14 @@ func (t *Type[T]) Marshal(v *T) ([]byte, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	data, err := msg.Marshal()
-	if len(data) > MaxSize {
+	// The header of a message of one segment: the count less one, and the size in words.
+	const headerSize = 8
+	data := segment.Data()
+	if headerSize+len(data) > MaxSize {
 		return nil, ErrTooLarge
 	}
-	return data, err
+	dst = binary.LittleEndian.AppendUint64(slices.Grow(dst, headerSize+len(data)), uint64(len(data)/8)<<32)
+	return append(dst, data...), nil
 }
 
 // Unmarshal decodes a message. The result shares no memory with data.

@@ -3,16 +3,19 @@ package codec
 import (
 	"io"
 
+	"github.com/myxce/xce/internal/scratch"
 	"github.com/myxce/xce/wire"
 )
 
 // AppendFrame appends a frame that holds v to dst.
 func (t *Type[T]) AppendFrame(dst []byte, v *T) ([]byte, error) {
-	payload, err := t.Marshal(v)
-	if err != nil {
+	payload := scratch.Borrow()
+	defer payload.Return()
+	var err error
+	if payload.Bytes, err = t.Append(payload.Bytes, v); err != nil {
 		return dst, err
 	}
-	return wire.AppendFrame(dst, payload)
+	return wire.AppendFrame(dst, payload.Bytes)
 }
 
 // WriteFrame writes a frame that holds v, with one call of w.Write.

@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"errors"
 	"net"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/myxce/xce/internal/codec"
+	"github.com/myxce/xce/internal/scratch"
 	"github.com/myxce/xce/wire"
 )
 
@@ -20,12 +23,20 @@ const (
 	MaxRequest = 16 << 20
 )
 
+const (
+	// readAhead holds several submissions, so that one read takes them all.
+	readAhead = 32 << 10
+	busyCalls = 4
+)
+
 // Conn carries the frames that follow the hello. One goroutine may read while any number send.
 // A send returns once its frame is written, and frames that wait together share one write.
 // A message that is too large is refused with wire.ErrLimit; any other failure to send closes the connection.
 type Conn struct {
 	net.Conn
 	in *bufio.Reader
+	// unanswered is roughly the number of calls in flight.
+	unanswered atomic.Int64
 
 	queueMu sync.Mutex
 	queued  []byte
@@ -36,7 +47,7 @@ type Conn struct {
 }
 
 // NewConn takes over conn.
-func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, in: bufio.NewReader(conn)} }
+func NewConn(conn net.Conn) *Conn { return &Conn{Conn: conn, in: bufio.NewReaderSize(conn, readAhead)} }
 
 // Read returns raw bytes, starting with those that were read ahead.
 func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
@@ -44,11 +55,15 @@ func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
 // SendRequest writes one request.
 func (c *Conn) SendRequest(r Request) error {
 	r.packEnv()
+	c.unanswered.Add(1)
 	return send(c, &requestCodec, &r, MaxRequest)
 }
 
 // SendReply writes one reply.
-func (c *Conn) SendReply(r Reply) error { return send(c, &replyCodec, &r, wire.MaxFrameSize) }
+func (c *Conn) SendReply(r Reply) error {
+	defer c.unanswered.Add(-1)
+	return send(c, &replyCodec, &r, wire.MaxFrameSize)
+}
 
 // SendChunk writes one chunk.
 func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk, maxChunk) }
@@ -57,11 +72,15 @@ func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk
 func (c *Conn) ReadRequest() (Request, error) {
 	r, err := requestCodec.ReadFrame(c.in, MaxRequest)
 	r.unpackEnv()
+	c.unanswered.Add(1)
 	return r, err
 }
 
 // ReadReply reads one reply.
-func (c *Conn) ReadReply() (Reply, error) { return replyCodec.ReadFrame(c.in, wire.MaxFrameSize) }
+func (c *Conn) ReadReply() (Reply, error) {
+	defer c.unanswered.Add(-1)
+	return replyCodec.ReadFrame(c.in, wire.MaxFrameSize)
+}
 
 // ReadChunk reads one chunk.
 func (c *Conn) ReadChunk() (Chunk, error) { return chunkCodec.ReadFrame(c.in, maxChunk) }
@@ -73,18 +92,23 @@ func (c *Conn) AwaitInput() error {
 }
 
 func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) error {
-	payload, err := t.Marshal(message)
-	if errors.Is(err, codec.ErrTooLarge) || len(payload) > limit {
+	payload := scratch.Borrow()
+	defer payload.Return()
+	var err error
+	if payload.Bytes, err = t.Append(payload.Bytes, message); errors.Is(err, codec.ErrTooLarge) || len(payload.Bytes) > limit {
 		return wire.ErrLimit.Errorf("the message is larger than the limit of %d MiB", limit>>20)
 	}
 	if err != nil {
 		return err
 	}
 	c.queueMu.Lock()
-	c.queued, err = wire.AppendFrame(c.queued, payload)
+	c.queued, err = wire.AppendFrame(c.queued, payload.Bytes)
 	c.queueMu.Unlock()
 	if err != nil {
 		return err
+	}
+	if c.unanswered.Load() > busyCalls {
+		runtime.Gosched() // Other calls are likely to be ready, and their frames then share the write.
 	}
 	return c.flush()
 }
@@ -101,7 +125,7 @@ func (c *Conn) flush() error {
 			c.Close()
 		}
 	}
-	if cap(frames) <= 64<<10 {
+	if cap(frames) <= 512<<10 {
 		c.spare = frames
 	}
 	return c.writeErr

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/myxce/xce/internal/scratch"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -49,15 +50,13 @@ func (s *Store) describe(v *View, spec Spec) (description, error) {
 
 // addBlob returns the hash of parts joined by NULs, and adds them to d unless the state has them.
 func (s *Store) addBlob(d *description, kind string, parts ...string) hash {
-	size := len(kind) + len(parts)
+	joined := scratch.Borrow()
+	defer joined.Return()
+	joined.Bytes = append(joined.Bytes, kind...)
 	for _, part := range parts {
-		size += len(part)
+		joined.Bytes = append(append(joined.Bytes, part...), 0)
 	}
-	data := append(make([]byte, 0, size), kind...)
-	for _, part := range parts {
-		data = append(append(data, part...), 0)
-	}
-	data = data[:size-1]
+	data := joined.Bytes[:len(joined.Bytes)-1]
 	h := hash(sha256.Sum256(data))
 	if s.machine.blobs.Load().find(h) == nil {
 		d.Blobs = append(d.Blobs, string(data))

@@ -47,13 +47,7 @@ type entry struct {
 
 const entryHeaderSize = 1 + 8 + 8
 
-func encodeRequest(r request) ([]byte, error) {
-	payload, err := requestCodec.Marshal(&r)
-	if err != nil {
-		return nil, err
-	}
-	return wire.AppendFrame(nil, payload)
-}
+func encodeRequest(r request) ([]byte, error) { return requestCodec.AppendFrame(nil, &r) }
 
 // encodeEntry joins requests that encodeRequest made.
 func encodeEntry(term uint64, time int64, requests [][]byte) []byte {
