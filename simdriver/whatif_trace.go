@@ -114,6 +114,9 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 	if neverStarted(job) {
 		attempt.run, attempt.assumed = t.workload.typical.assume(job.Queue, 0, job.Limit), true
 	}
+	if position > 0 && isRepeat(&t.workload.trace.Jobs[position-1], job) {
+		notes["recorded more than once, and simulated each time"]++
+	}
 	if d.Begin > 0 {
 		spec.Begin = t.origin + int64(d.Begin)
 	}
@@ -133,4 +136,9 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 	} else {
 		spec.Hosts = d.Hosts
 	}
+}
+
+// isRepeat reports whether two records are of one run, as where overlapping copies of a file were joined.
+func isRepeat(a, b *workload.Job) bool {
+	return a.ID == b.ID && a.Index == b.Index && a.Submit == b.Submit && a.Detail != nil && a.Detail.End == b.Detail.End
 }

@@ -293,6 +293,14 @@ func TestAcctJobsThatNeverStarted(t *testing.T) {
 	wantFates(t, simulate(t, acctOf(3, jobs...), simdriver.Scenario{}), map[string]string{"1": "10-50", "2": "10-45", "3": "10-50"})
 }
 
+func TestAcctRepeatsAreCounted(t *testing.T) {
+	job := acctJob(1, 10, 40, workload.Detail{})
+	result := simulate(t, acctOf(4, job, job, acctJob(2, 10, 40, workload.Detail{})), simdriver.Scenario{})
+	if n := result.Notes["recorded more than once, and simulated each time"]; n != 1 || result.Stats().Jobs != 3 {
+		t.Errorf("notes = %v with %d jobs, want one repeat among 3", result.Notes, result.Stats().Jobs)
+	}
+}
+
 func withLicences(n int64) func(sched.Config) sched.Config {
 	return func(c sched.Config) sched.Config {
 		c.Resources = []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true}}

@@ -155,6 +155,12 @@ func TestSavedVariantsReadTheSame(t *testing.T) {
 	}
 }
 
+func TestNoBreakSpacesSeparateSWFFields(t *testing.T) {
+	if diff := cmp.Diff(mustRead(t, swfSample), mustRead(t, strings.ReplaceAll(swfSample, " ", "\u00a0"))); diff != "" {
+		t.Errorf("(-clean +variant):\n%s", diff)
+	}
+}
+
 func TestBadInputNamesCauseAndPlace(t *testing.T) {
 	const header, job = "; MaxProcs: 4\n", "1 0 -1 5 1 -1 -1 1 60 -1 1 3 1 -1 2 -1 -1 -1\n"
 	record := acctRecord(6, 1010, 1040, `1 "h1"`)
@@ -168,6 +174,7 @@ func TestBadInputNamesCauseAndPlace(t *testing.T) {
 		header + strings.Replace(job, " 0 ", " 5000000000 ", 1): "the limit is 4000000000",
 		header + strings.Replace(job, " 5 ", " 0 ", 1):          "every record was dropped (no run time: 1)",
 		header + strings.Repeat("1", 17<<20):                    "longer than the limit of 16 MB",
+		header + "\x1b[0m" + job:                                `line 2: field 1 (job number) is "\x1b[0m1"`,
 		zipped(swfSample)[:60]:                                  "the compressed file is cut short",
 		record + record[:40]:                                    "line 2: the record is cut short",
 		record[:15] + "\n" + record:                             "line 2: the record before this point is cut short",
@@ -191,6 +198,8 @@ func TestOtherKindsOfFileAreNamed(t *testing.T) {
 		"<!DOCTYPE html>":                 "HTML",
 		`{"jobs": 1}`:                     "JSON",
 		"job_id,submit,start,end,procs\n": "CSV",
+		"\x28\xb5\x2f\xfd\x00":            "zstd",
+		"lsb.acct.1:" + acctSample[:40]:   "grep -h",
 		`"JOB_NEW" "10.1" 1000 5`:         "lsb.events",
 	} {
 		_, err := workload.Read(strings.NewReader(text))

@@ -19,6 +19,9 @@ const (
 	swfQueue     = 15
 )
 
+// noBreakSpace separates the fields of a trace that was pasted from a web page.
+const noBreakSpace = "\u00a0"
+
 var swfNumbers = [...]struct {
 	field int
 	name  string
@@ -93,6 +96,9 @@ func (r *swfReader) header(line []byte) error {
 }
 
 func (r *swfReader) record(line []byte) error {
+	if bytes.Contains(line, []byte(noBreakSpace)) {
+		line = bytes.ReplaceAll(line, []byte(noBreakSpace), []byte(" "))
+	}
 	if count := r.split(line); count < swfLimit {
 		return tooFewFields(line, count)
 	}
@@ -152,17 +158,19 @@ func (r *swfReader) split(line []byte) (count int) {
 	clear(r.fields[:])
 	for i := 0; i < len(line) && count+1 < len(r.fields); {
 		start := i
-		for i < len(line) && line[i] > ' ' {
+		for i < len(line) && !isBlank(line[i]) {
 			i++
 		}
 		count++
 		r.fields[count] = line[start:i]
-		for i < len(line) && line[i] <= ' ' {
+		for i < len(line) && isBlank(line[i]) {
 			i++
 		}
 	}
 	return count
 }
+
+func isBlank(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
 
 func tooFewFields(line []byte, count int) error {
 	if bytes.Count(line, []byte(","))+bytes.Count(line, []byte(";")) >= swfLimit-1 {

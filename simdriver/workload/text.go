@@ -51,11 +51,13 @@ func readError(err error) error {
 var otherKinds = []struct{ pattern, name string }{
 	{`\APK\x03\x04`, "a zip archive or a spreadsheet; unpack it first"},
 	{`\ABZh[1-9]`, "bzip2 data; decompress it first"},
+	{`\A\(\x{fffd}/\x{fffd}`, "zstd data; decompress it first"},
 	{`\A.7zXZ\x00`, "xz data; decompress it first"},
 	{`\A(?s:.{257})ustar`, "a tar archive; unpack it first"},
 	{`\AXCE-REC\n`, "a recording that is compressed or comes through a pipe; give it as a plain file"},
 	{`\x00`, "binary data"},
 	{`(?m)^"JOB_(NEW|START|STATUS)" `, "LSF's lsb.events; use lsb.acct from the same folder"},
+	{`(?m)^\S+:"JOB_FINISH" `, "grep's output, with a prefix on each record; use grep -h"},
 	{`(?m)^(#!|#BSUB)`, "a job script"},
 	{`\A\s*<`, "HTML or XML"},
 	{`\A\s*[{\[]`, "JSON"},
