@@ -125,10 +125,14 @@ func (n *counter) room(i int) resmgr.Amount { return n.limit.Caps[i].Value.Amoun
 
 // dropIdleCounters spares those that classes point to.
 func (c *Core) dropIdleCounters() {
-	for _, l := range c.limits {
-		if l.dependsOnHost() {
-			maps.DeleteFunc(l.counters, func(_ counterKey, n *counter) bool { return n.idle() })
+	bound := map[*counter]bool{}
+	for _, cl := range c.classes {
+		for _, n := range cl.counters {
+			bound[n] = true
 		}
+	}
+	for _, l := range c.limits {
+		maps.DeleteFunc(l.counters, func(_ counterKey, n *counter) bool { return n.idle() && !bound[n] })
 	}
 }
 

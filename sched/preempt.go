@@ -2,6 +2,7 @@ package sched
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/myxce/xce/resmgr"
@@ -9,6 +10,9 @@ import (
 
 // maxVictimTrials bounds the search for a smaller set of victims than the greedy one.
 const maxVictimTrials = 10_000
+
+// victimsPerStep prices the search for several victims, which looks at every running job, for the round's budget.
+const victimsPerStep = 64
 
 type victim struct {
 	task          *task
@@ -38,6 +42,9 @@ func (p *Pass) preempt(cl *class, by JobRef) (holding, bool) {
 		p.tellReservationsOfVictims(victims, -1)
 		return holding{}, false
 	}
+	if len(victims) > 1 {
+		p.budget.starts += p.core.tasks.Len() / victimsPerStep
+	}
 	for _, v := range victims {
 		p.alter(v.task, never, v.kept)
 		p.decisions = append(p.decisions,
@@ -66,27 +73,62 @@ func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared boo
 	return spared
 }
 
-// possibleVictims lists the running jobs that could help, those that should yield first at the front.
-func (p *Pass) possibleVictims(cl *class) (victims []victim) {
-	s := cl.shape
-	for t := range p.core.allTasks {
-		if t.suspended != "" || t.holding.exclusive || p.altered[t] || !slices.Contains(s.queue.victims, t.queue()) {
-			continue
-		}
-		v := victim{task: t}
-		v.yielded, v.kept = p.core.splitYield(t.holding)
-		v.worth = v.yielded.amountIn(slotsColumn, func(h *host) bool { return s.domain.members.has(h.id) })
-		for _, ch := range v.yielded.charges {
-			if slices.ContainsFunc(s.options, func(o *option) bool { return o.needOf(ch.column) != nil }) {
-				v.worth += ch.amount
+// possibleVictims yields the running jobs that could help, in the order of compareExpendable.
+func (p *Pass) possibleVictims(s *shape) iter.Seq[victim] {
+	return func(yield func(victim) bool) {
+		for _, tier := range slices.Backward(p.core.tiers) {
+			isVictim := func(q *queue) bool { return q.Priority == tier.priority && slices.Contains(s.queue.victims, q) }
+			if !slices.ContainsFunc(s.queue.victims, isVictim) {
+				continue
+			}
+			for t := range p.core.tasksByStart().Reverse {
+				if t.suspended != "" || t.holding.exclusive || !isVictim(t.queue()) || p.altered[t] {
+					continue
+				}
+				if v := p.core.asVictim(t, s); v.worth > 0 && !yield(v) {
+					return
+				}
 			}
 		}
-		if v.worth > 0 {
-			victims = append(victims, v)
+	}
+}
+
+func (c *Core) asVictim(t *task, of *shape) victim {
+	v := victim{task: t}
+	v.yielded, v.kept = c.splitYield(t.holding)
+	v.worth = v.yielded.amountIn(slotsColumn, func(h *host) bool { return of.domain.members.has(h.id) })
+	for _, ch := range v.yielded.charges {
+		if slices.ContainsFunc(of.options, func(o *option) bool { return o.needOf(ch.column) != nil }) {
+			v.worth += ch.amount
 		}
 	}
-	slices.SortFunc(victims, func(a, b victim) int { return compareExpendable(a.task, b.task) })
-	return victims
+	return v
+}
+
+// fitsIfAllYield spares a search of every running job where the job lacks what no victim gives up.
+func (p *Pass) fitsIfAllYield(cl *class) bool {
+	c, pr := p.core, p.project(cl)
+	defer p.discard(pr)
+	empty := func(held *account) {
+		held.slots = 0
+		for column := range held.amounts {
+			if c.consumables[column].Preemptable {
+				held.amounts[column] = 0
+			}
+		}
+	}
+	for _, h := range c.hosts {
+		if cl.shape.domain.members.has(h.id) {
+			held := pr.hostAccount(h)
+			pr.count(h, held, -1)
+			empty(held)
+			pr.count(h, held, +1)
+		}
+	}
+	for _, pool := range c.pools {
+		empty(pr.poolAccount(pool))
+	}
+	return pr.fits()
 }
 
 // compareExpendable puts the job of the lowest queue first, and then the one that started last.
@@ -101,10 +143,14 @@ func (p *Pass) chooseVictims(cl *class) []victim {
 	if search.fits() {
 		return nil
 	}
-	all := p.possibleVictims(cl)
-	for i := range all {
-		if search.helps(all[i : i+1]) {
-			return all[i : i+1]
+	var all []victim
+	for v := range p.possibleVictims(cl.shape) {
+		all = append(all, v)
+		if alone := all[len(all)-1:]; search.helps(alone) {
+			return alone
+		}
+		if len(all) == 1 && !p.fitsIfAllYield(cl) {
+			return nil
 		}
 	}
 	best := search.pare(all)

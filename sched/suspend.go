@@ -145,9 +145,9 @@ func (p *Pass) resumeVictim(t *task) {
 		return
 	}
 	whole, _ := c.undecayed(t)
-	yielded, _ := c.splitYield(whole)
+	yielded, kept := c.splitYield(whole)
 	end := c.estimatedEnd(t.job.class, c.now, t.ran)
-	if hasRoomFor(&yielded) && p.stopped == nil && p.wouldSpare(&yielded, end) {
+	if hasRoomFor(&yielded) && (p.stopped == nil && p.wouldSpare(&yielded, end) || p.isAwaited(t, &kept)) {
 		p.tellReservations(&yielded, end)
 		p.overlay(overlaid{holding: yielded, sign: +1})
 		p.decideResume(t, whole)
@@ -163,6 +163,27 @@ func (p *Pass) resumeVictim(t *task) {
 		}
 	}
 	p.overlay(overlaid{holding: yielded, sign: +1})
+}
+
+// isAwaited reports whether a job that holds others up waits for what a victim keeps. Neither would ever run again
+// if the victim were held up too.
+func (p *Pass) isAwaited(victim *task, kept *holding) bool {
+	if !slices.ContainsFunc(kept.charges, func(ch charge) bool { return ch.amount > 0 }) {
+		return false
+	}
+	awaits := func(r *reservation) bool {
+		p.workOut(r)
+		return r.projection != nil && r.waitsFor(&victim.tenure)
+	}
+	if p.stopped == nil {
+		return slices.ContainsFunc(p.reservations, awaits)
+	}
+	r := &reservation{class: p.stopped}
+	awaited := awaits(r)
+	if r.projection != nil {
+		p.discard(r.projection)
+	}
+	return awaited
 }
 
 func (p *Pass) wouldSpare(h *holding, end int64) bool {
