@@ -30,7 +30,7 @@ type Checkpoint struct {
 
 // Change is something that happened outside the core. It is one of these, by value: Config, QueueState,
 // Host, RemoveHost, SetValues, Load, Job, Modify, Finish, Requeue, Hold, Running, Ended, Usage and Sweep.
-// The core keeps the slices in a change, so do not alter them afterwards.
+// Later releases may add more. The core keeps the slices in a change, so do not alter them afterwards.
 type Change interface{ applyTo(c *Core) }
 
 // QueueState overrides whether a queue accepts jobs and starts them.
@@ -139,7 +139,8 @@ type Usage struct {
 	At      int64
 }
 
-// Sweep is the place where a round ran out of budget. It appears in checkpoints.
+// Sweep is the place where a round ran out of budget. It appears in checkpoints, and is only to be passed on:
+// what its fields mean is the core's own affair.
 type Sweep struct {
 	// Skip counts the request classes that the sweep has passed.
 	Skip int

@@ -14,4 +14,6 @@
 //
 // [Core.Explain] says why a job waits, and [Core.Hosts], [Core.Pools], [Core.Queues] and [Core.Limits] show the
 // accounts. No inspection changes a later decision.
+//
+// Structs may gain fields and sets of constants may grow, so name the fields in a literal and give a switch a default.
 package sched

@@ -33,13 +33,16 @@ func Example() {
 }
 
 func ExampleWithPicker() {
-	newestFirst := func(p *sched.Pass) {
-		for _, job := range slices.Backward(slices.Collect(p.Waiting())) {
+	widestFirst := func(p *sched.Pass) {
+		byWidth := func(a, b sched.JobRef) int { return p.Job(b).Slots - p.Job(a).Slots }
+		for _, job := range slices.SortedStableFunc(p.Waiting(), byWidth) {
 			p.Start(job)
 		}
 	}
-	core := sched.New(sched.WithPicker(newestFirst))
-	out, _ := core.Round(sched.Input{Changes: []sched.Change{sched.Host{Name: "h1", Slots: 1}, sched.Job{ID: 1}, sched.Job{ID: 2}}})
+	core := sched.New(sched.WithPicker(widestFirst))
+	out, _ := core.Round(sched.Input{Changes: []sched.Change{
+		sched.Host{Name: "h1", Slots: 2}, sched.Job{ID: 1}, sched.Job{ID: 2, Slots: 2},
+	}})
 	fmt.Println(out.Decisions)
-	// Output: [DISPATCH 2 h1*1 PEND 1 slots]
+	// Output: [DISPATCH 2 h1*2 PEND 1 slots]
 }

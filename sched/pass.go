@@ -7,6 +7,7 @@ import (
 
 // Picker chooses the jobs to start in a round, in place of the built-in policies. It must depend on nothing but
 // what the Pass shows it, or its recordings will not verify. Suspension and resumption stay with the core.
+// Input.Budget does not bound it.
 type Picker func(*Pass)
 
 // Pass is one round's view of the core. What it starts goes to an overlay, and becomes state only when the
@@ -273,6 +274,12 @@ func (c *Core) jobsInTurn() (jobs []*job) {
 func (p *Pass) isStartable(j *job, position int) bool {
 	s := j.class.shape
 	return s.fault == nil && s.queue.dispatches() && j.state(position) == waiting && !j.isPicked(position) && p.canStartMore(j)
+}
+
+// Job describes a job that Waiting has yielded, or its whole array. For an unknown job it is zero.
+func (p *Pass) Job(ref JobRef) Job {
+	status, _ := p.core.Job(ref)
+	return status.Job
 }
 
 // Start dispatches a waiting job to the best hosts for it, and reports whether it fits them and its limits.

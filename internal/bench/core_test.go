@@ -150,6 +150,6 @@ func BenchmarkCoreDistinctRequests(b *testing.B) {
 			b.Fatal("the last job starves")
 		}
 	}
-	report(b, "100,000 distinct requests: longest round", milliseconds(percentile(times, 100)), "", figure{}, "10,000 tries")
+	report(b, "100,000 distinct requests: longest round", milliseconds(percentile(times, 100)), "", figure{}, "")
 	report(b, "100,000 distinct requests: the last starts", figure{float64(len(times)), "rounds"}, "", figure{}, "")
 }

@@ -17,9 +17,6 @@ import (
 	"github.com/myxce/xce/wire/recording"
 )
 
-// roundBudget bounds a round, and with it the time that a request may wait for the scheduler.
-const roundBudget = 2_000
-
 // term is one spell of leadership.
 type term struct {
 	store      *store.Store
@@ -73,7 +70,7 @@ func (c *Controller) newTerm(ctx context.Context, state *store.View) (*term, err
 	t.fleet.mu.Lock() // the timers that restore sets must not find the term half built
 	defer t.fleet.mu.Unlock()
 	core := t.restoreCore(state, t.fleet.restore(state.Hosts()))
-	options := driver.Options{Budget: roundBudget, Logger: t.log, Decided: t.decided}
+	options := driver.Options{Logger: t.log, Decided: t.decided}
 	recordingOptions := recording.Options{MaxBytes: settings.RecordingMaxBytes, Logger: t.log}
 	if t.recorder, err = recording.NewWriter(RecordingDir(c.options.Dir), recordingOptions); err == nil {
 		options.Recorder = t.recorder

@@ -3,6 +3,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"reflect"
 	"sync"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // DefaultBudget is the work that one round may do unless Options says otherwise.
-const DefaultBudget = 10_000
+const DefaultBudget = 2_000
 
 // ErrStopped is returned by Sync once Run has returned.
 var ErrStopped = errors.New("the scheduler has stopped")
@@ -75,12 +76,24 @@ func (d *Driver) Send(changes ...sched.Change) {
 		return
 	}
 	d.lock.Lock()
-	d.changes = append(d.changes, changes...)
+	for _, change := range changes {
+		d.changes = append(d.changes, byValue(change))
+	}
 	d.lock.Unlock()
 	select {
 	case d.sent <- struct{}{}:
 	default:
 	}
+}
+
+// byValue follows a pointer to a change, which compiles as one but cannot be recorded.
+func byValue(change sched.Change) sched.Change {
+	if v := reflect.ValueOf(change); v.Kind() == reflect.Pointer && !v.IsNil() {
+		if value, ok := v.Elem().Interface().(sched.Change); ok {
+			return value
+		}
+	}
+	return change
 }
 
 // Sync waits until all that was sent before it has been through a round, and Decided has returned.

@@ -60,6 +60,17 @@ func TestRoundsFollowChangesAndWakesOnly(t *testing.T) {
 	})
 }
 
+func TestPointerToAChangeIsRecordedAsItsValue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seen []sched.Change
+		d, stop := start(t, driver.Options{Decided: func(in sched.Input, _ sched.Outcome) { seen = in.Changes }})
+		d.Send(&sched.RemoveHost{Name: "h1"})
+		if stop(); !slices.Equal(seen, []sched.Change{sched.RemoveHost{Name: "h1"}}) {
+			t.Errorf("the round had %#v", seen)
+		}
+	})
+}
+
 func TestChangesDuringARoundShareTheNextEvenWhenStopping(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		j, release := &journal{}, make(chan struct{})
