@@ -22,6 +22,9 @@ import (
 
 const versionVariable = "github.com/myxce/xce/internal/version.release"
 
+// buildTags leave out the unused maker of manual pages, whose set-up would slow the start of every command.
+const buildTags = "urfave_cli_no_docs"
+
 // extras are what an archive holds beside the binaries.
 var extras = []string{"README.md", "LICENSE", "docs", "examples"}
 
@@ -91,10 +94,25 @@ func buildArchive(ctx context.Context, name, version, arch string) ([]byte, erro
 		return nil, err
 	}
 	defer os.RemoveAll(bin)
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags", "-s -w -X "+versionVariable+"="+version, "-o", bin, "./cmd/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("go build: %w\n%s", err, output)
+	if _, err := goTool(ctx, arch, "build", "-trimpath", "-ldflags", "-s -w -X "+versionVariable+"="+version, "-o", bin, "./cmd/..."); err != nil {
+		return nil, err
 	}
-	return pack(tree{os.DirFS(bin), []string{"."}, name + "/bin"}, tree{os.DirFS("."), extras, name})
+	trees, err := licences(ctx, arch, name+"/licenses")
+	if err != nil {
+		return nil, err
+	}
+	return pack(append(trees, tree{os.DirFS(bin), []string{"."}, name + "/bin"}, tree{os.DirFS("."), extras, name})...)
+}
+
+// goTool runs a go command with the settings of a release, and returns what it printed.
+func goTool(ctx context.Context, arch, command string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "go", append([]string{command, "-tags", buildTags}, args...)...)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
+	var complaints strings.Builder
+	cmd.Stderr = &complaints
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s", command, err, &complaints)
+	}
+	return string(output), nil
 }

@@ -55,6 +55,17 @@ func TestPackKeepsModesAndRepeatsItself(t *testing.T) {
 	}
 }
 
+func TestEveryLinkedModuleBringsItsLicence(t *testing.T) {
+	t.Chdir("../..")
+	trees, err := licences(t.Context(), "amd64", "licenses")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(trees, func(t tree) bool { return strings.HasPrefix(t.prefix, "licenses/github.com/hashicorp/raft@") }) {
+		t.Errorf("raft's is not among %v", trees)
+	}
+}
+
 // moduleRoot skips the tests that build everything again, unless they are asked for.
 func moduleRoot(t *testing.T) string {
 	if os.Getenv("XCE_TEST_RELEASE") == "" || runtime.GOOS != "linux" {
@@ -95,6 +106,10 @@ func TestArchives(t *testing.T) {
 		if got := run(t, unpacked, "./bin/"+program, "--version"); !strings.Contains(got, "v9.8.7") {
 			t.Errorf("%s --version printed %q", program, got)
 		}
+		run(t, unpacked, "./bin/"+program, "--help")
+	}
+	if got := run(t, unpacked, "./bin/xce", "completion", "fish"); !strings.Contains(got, "submit") {
+		t.Errorf("the completion script is %q", got)
 	}
 	runMainJob(t, filepath.Join(unpacked, "bin"), filepath.Join(unpacked, "examples"))
 }
