@@ -49,5 +49,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Unwrap returns the Code.
-func (e *Error) Unwrap() error { return e.Code }
+// Unwrap returns the Code. A nil *Error, as in a Result, has none.
+func (e *Error) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Code
+}

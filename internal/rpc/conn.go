@@ -35,7 +35,7 @@ const (
 type Conn struct {
 	net.Conn
 	in *bufio.Reader
-	// unanswered is roughly the number of calls in flight.
+	// unanswered is roughly the number of requests that are being served.
 	unanswered atomic.Int64
 
 	queueMu sync.Mutex
@@ -55,8 +55,13 @@ func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
 // SendRequest writes one request.
 func (c *Conn) SendRequest(r Request) error {
 	r.packEnv()
-	c.unanswered.Add(1)
 	return send(c, &requestCodec, &r, MaxRequest)
+}
+
+// AppendRequest appends the frame that SendRequest would write.
+func AppendRequest(dst []byte, r Request) ([]byte, error) {
+	r.packEnv()
+	return appendFrame(dst, &requestCodec, &r, MaxRequest)
 }
 
 // SendReply writes one reply.
@@ -77,10 +82,7 @@ func (c *Conn) ReadRequest() (Request, error) {
 }
 
 // ReadReply reads one reply.
-func (c *Conn) ReadReply() (Reply, error) {
-	defer c.unanswered.Add(-1)
-	return replyCodec.ReadFrame(c.in, wire.MaxFrameSize)
-}
+func (c *Conn) ReadReply() (Reply, error) { return replyCodec.ReadFrame(c.in, wire.MaxFrameSize) }
 
 // ReadChunk reads one chunk.
 func (c *Conn) ReadChunk() (Chunk, error) { return chunkCodec.ReadFrame(c.in, maxChunk) }
@@ -91,22 +93,23 @@ func (c *Conn) AwaitInput() error {
 	return err
 }
 
-func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) error {
-	payload := scratch.Borrow()
-	defer payload.Return()
-	var err error
-	if payload.Bytes, err = t.Append(payload.Bytes, message); errors.Is(err, codec.ErrTooLarge) || len(payload.Bytes) > limit {
-		return wire.ErrLimit.Errorf("the message is larger than the limit of %d MiB", limit>>20)
+func appendFrame[T any](dst []byte, t *codec.Type[T], message *T, limit int) ([]byte, error) {
+	framed, err := t.AppendFrame(dst, message)
+	if errors.Is(err, codec.ErrTooLarge) || len(framed)-len(dst)-wire.FrameHeaderSize > limit {
+		return dst, wire.ErrLimit.Errorf("the message is larger than the limit of %d MiB", limit>>20)
 	}
-	if err != nil {
+	return framed, err
+}
+
+func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) (err error) {
+	frame := scratch.Borrow()
+	defer frame.Return()
+	if frame.Bytes, err = appendFrame(frame.Bytes, t, message, limit); err != nil {
 		return err
 	}
 	c.queueMu.Lock()
-	c.queued, err = wire.AppendFrame(c.queued, payload.Bytes)
+	c.queued = append(c.queued, frame.Bytes...)
 	c.queueMu.Unlock()
-	if err != nil {
-		return err
-	}
 	if c.unanswered.Load() > busyCalls {
 		runtime.Gosched() // Other calls are likely to be ready, and their frames then share the write.
 	}
@@ -125,7 +128,7 @@ func (c *Conn) flush() error {
 			c.Close()
 		}
 	}
-	if cap(frames) <= 512<<10 {
+	if cap(frames) <= 64<<10 {
 		c.spare = frames
 	}
 	return c.writeErr

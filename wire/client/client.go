@@ -77,6 +77,9 @@ func (c *Client) persist(ctx context.Context, try func() error) error {
 	var since time.Time
 	var told bool
 	var pause time.Duration
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	for {
 		began := time.Now()
 		err := try()
@@ -189,10 +192,13 @@ func (c *Client) open(ctx context.Context, request rpc.Request) (conn *rpc.Conn,
 		if err = conn.SendRequest(request); err == nil {
 			reply, err = conn.ReadReply()
 		}
-		if err != nil {
-			err = outage{fmt.Errorf("%w: %w", errBroken, err)}
-		} else {
+		switch {
+		case err == nil:
 			err = refusal(reply)
+		case request.Op == rpc.OpLaunch: // The task may have started, and must not start twice.
+			err = c.lost(ctx, err)
+		default:
+			err = outage{fmt.Errorf("%w: %w", errBroken, err)}
 		}
 		if err != nil {
 			conn.Close()
@@ -222,7 +228,7 @@ func (c *Client) series(ctx context.Context, request rpc.Request, handle func(rp
 			return err
 		}
 		if reply, err = conn.ReadReply(); err != nil {
-			return lost(ctx, err)
+			return c.lost(ctx, err)
 		}
 		if reply.Err != nil {
 			return reply.Err
@@ -240,9 +246,12 @@ func refusal(reply rpc.Reply) error {
 	return reply.Err
 }
 
-func lost(ctx context.Context, cause error) error {
+func (c *Client) lost(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if c.life.Err() != nil {
+		return net.ErrClosed
 	}
 	return wire.ErrUnavailable.Errorf("the connection to the cluster was lost: %v", cause)
 }

@@ -128,6 +128,46 @@ func TestCancelReachesTheControllerAndCloseEndsCalls(t *testing.T) {
 	}
 }
 
+func TestContextEndsACallToAControllerThatDoesNotRead(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	c := dial(t, serve(t, welcoming(func(conn *rpc.Conn) {
+		_ = conn.AwaitInput()
+		cancel()
+		<-t.Context().Done()
+	})))
+	if _, err := c.Submit(ctx, wire.Submission{Script: strings.Repeat("x", 4<<20)}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatCouldBeDoneTwiceOrUnaskedIsNotSent(t *testing.T) {
+	ops := make(chan rpc.Op, 100)
+	listen := welcoming(func(conn *rpc.Conn) {
+		request, _ := conn.ReadRequest()
+		ops <- request.Op
+		if request.Op != rpc.OpLaunch {
+			_ = conn.SendReply(rpc.Reply{ID: request.ID})
+		}
+	})
+	c := dial(t, serve(t, listen, listen, listen))
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for range 20 {
+		if _, err := c.Submit(cancelled, wire.Submission{}); !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled submission gives %v", err)
+		}
+	}
+	if _, err := c.SubmitOnce(t.Context(), "", wire.Submission{}); !errors.Is(err, wire.ErrInvalid) {
+		t.Errorf("an empty key gives %v", err)
+	}
+	if _, err := c.Queues(t.Context()); err != nil || <-ops != rpc.OpQueues {
+		t.Fatalf("something was sent before, or %v", err)
+	}
+	if _, err := c.Launch(t.Context(), wire.Task{}, client.Stdio{}); !errors.Is(err, wire.ErrUnavailable) || len(ops) != 1 {
+		t.Errorf("a launch without an answer gives %v, and was sent %d times", err, len(ops))
+	}
+}
+
 func TestPatienceRunsOut(t *testing.T) {
 	var notices []error
 	_, err := client.Dial(t.Context(), serve(t), client.WithPatience(1200*time.Millisecond),

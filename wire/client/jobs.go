@@ -19,6 +19,9 @@ func (c *Client) Submit(ctx context.Context, job wire.Submission) (wire.Receipt,
 // SubmitOnce is Submit under a request key of the caller's, which a program can keep across its own restart.
 // While the controller remembers the key, the same user gets the same job for it.
 func (c *Client) SubmitOnce(ctx context.Context, key string, job wire.Submission) (wire.Receipt, error) {
+	if key == "" {
+		return wire.Receipt{}, wire.ErrInvalid.Errorf("the request key is empty")
+	}
 	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpSubmit, Key: key, Submission: &job})
 	return value(reply.Receipt), err
 }

@@ -1,13 +1,19 @@
 package client
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/myxce/xce/internal/rpc"
-	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/internal/scratch"
+)
+
+const (
+	framesAhead = 64
+	writeSize   = 64 << 10
 )
 
 var errBroken = errors.New("the connection broke")
@@ -15,6 +21,8 @@ var errBroken = errors.New("the connection broke")
 // session is one connection with many calls in flight.
 type session struct {
 	conn *rpc.Conn
+	// frames go to a goroutine that writes them, so that no caller waits in a write past its context.
+	frames chan *scratch.Buffer
 	// done is closed once the connection has failed with err.
 	done chan struct{}
 	err  error
@@ -25,7 +33,10 @@ type session struct {
 }
 
 func newSession(life context.Context, conn *rpc.Conn) *session {
-	s := &session{conn: conn, done: make(chan struct{}), waiting: map[uint64]chan rpc.Reply{}}
+	s := &session{
+		conn: conn, frames: make(chan *scratch.Buffer, framesAhead), done: make(chan struct{}), waiting: map[uint64]chan rpc.Reply{},
+	}
+	go s.write()
 	stop := context.AfterFunc(life, func() { conn.Close() })
 	go func() {
 		defer stop()
@@ -34,6 +45,39 @@ func newSession(life context.Context, conn *rpc.Conn) *session {
 		close(s.done)
 	}()
 	return s
+}
+
+// write puts frames that wait together in one write. A failure closes the connection, which deliver sees.
+func (s *session) write() {
+	out := bufio.NewWriterSize(s.conn, writeSize)
+	for {
+		select {
+		case <-s.done:
+			return
+		case frame := <-s.frames:
+			_, err := out.Write(frame.Bytes)
+			if frame.Return(); err == nil && len(s.frames) == 0 {
+				err = out.Flush()
+			}
+			if err != nil {
+				s.conn.Close()
+			}
+		}
+	}
+}
+
+// send fails only if the request cannot be encoded. Callers see for themselves that ctx or the session has ended.
+func (s *session) send(ctx context.Context, request rpc.Request) (err error) {
+	frame := scratch.Borrow()
+	if frame.Bytes, err = rpc.AppendRequest(frame.Bytes, request); err != nil {
+		return err
+	}
+	select {
+	case s.frames <- frame:
+	case <-s.done:
+	case <-ctx.Done():
+	}
+	return nil
 }
 
 func (s *session) deliver() error {
@@ -72,8 +116,7 @@ func (s *session) call(ctx context.Context, request rpc.Request) (rpc.Reply, err
 	request.ID = s.lastID
 	s.waiting[request.ID] = answer
 	s.mu.Unlock()
-	// Any other failure to send breaks the connection, which the wait below sees.
-	if err := s.conn.SendRequest(request); errors.Is(err, wire.ErrLimit) {
+	if err := s.send(ctx, request); err != nil {
 		s.forget(request.ID)
 		return rpc.Reply{}, err
 	}
@@ -88,7 +131,9 @@ func (s *session) call(ctx context.Context, request rpc.Request) (rpc.Reply, err
 		return rpc.Reply{}, outage{fmt.Errorf("%w: %w", errBroken, s.err)}
 	case <-ctx.Done():
 		s.forget(request.ID)
-		_ = s.conn.SendRequest(rpc.Request{ID: request.ID, Op: rpc.OpCancel}) // a broken connection cancels too
+		if request.Op == rpc.OpWait || request.Op == rpc.OpWaitFor {
+			go func() { _ = s.send(context.Background(), rpc.Request{ID: request.ID, Op: rpc.OpCancel}) }()
+		}
 		return rpc.Reply{}, ctx.Err()
 	}
 }

@@ -59,7 +59,7 @@ func (c *Client) stream(ctx context.Context, request rpc.Request, stdio Stdio) (
 	for {
 		chunk, err := conn.ReadChunk()
 		if err != nil {
-			return 0, lost(ctx, err)
+			return 0, c.lost(ctx, err)
 		}
 		switch chunk.Kind {
 		case rpc.Stdout:
