@@ -115,7 +115,7 @@ func (t *term) restoreCore(state *store.View, hosts []sched.Change) *sched.Core 
 	now := time.Now()
 	_, zone := now.Zone()
 	core, warnings := sched.Restore(sched.Checkpoint{
-		Now: max(now.UnixNano(), state.Now()), Zone: zone,
+		Now: state.Now(now), Zone: zone,
 		Changes: func(yield func(sched.Change) bool) {
 			for _, change := range append([]sched.Change{t.config().Sched}, hosts...) {
 				if !yield(change) {
@@ -132,9 +132,7 @@ func (t *term) restoreCore(state *store.View, hosts []sched.Change) *sched.Core 
 }
 
 func (t *term) decided(in sched.Input, out sched.Outcome) {
-	if len(out.Decisions) > 0 {
-		t.store.Decide(in.Now, out.Decisions)
-	}
+	t.store.Decide(in, out.Decisions)
 }
 
 func (t *term) config() *config.Config { return t.settings.Load() }

@@ -18,6 +18,8 @@ const maxPreExecFailures = 5
 type decide struct {
 	Now       int64
 	Decisions []sched.Decision
+	// Heeded is how many of the state's Modifications the round knew of.
+	Heeded int64
 }
 
 func (c decide) apply(s *state) result {
@@ -27,7 +29,7 @@ func (c decide) apply(s *state) result {
 		case d.Kind == sched.Dispatch && e == nil:
 			s.correctEnded(d.Job)
 		case d.Kind == sched.Dispatch:
-			e.dispatch(c.Now, d.Allocation)
+			e.dispatch(c, d.Allocation)
 		case e != nil && e.Phase == active:
 			e.obey(c.Now, d)
 			e.confirm()
@@ -43,18 +45,19 @@ func (s *state) correctEnded(ref sched.JobRef) {
 	}
 }
 
-func (e *element) dispatch(now int64, allocation sched.Allocation) {
+func (e *element) dispatch(by decide, allocation sched.Allocation) {
 	s := e.s
 	if e.Phase == active {
 		s.tell(e.running())
 		return
 	}
 	e.Allocation = allocation
-	if e.Stopped || len(allocation.Hosts) == 0 || slices.ContainsFunc(allocation.Hosts, s.isAway) {
+	outdated := e.job.extra.Modification > by.Heeded
+	if outdated || e.Stopped || len(allocation.Hosts) == 0 || slices.ContainsFunc(allocation.Hosts, s.takesNoJobs) {
 		s.tell(sched.Requeue{Job: e.ref()})
 		return
 	}
-	e.Phase, e.Started, e.Since = active, now, now
+	e.Phase, e.Started, e.Since = active, by.Now, by.Now
 	e.Attempt++
 	e.confirm()
 	text := "dispatched to " + e.host()
@@ -64,9 +67,9 @@ func (e *element) dispatch(now int64, allocation sched.Allocation) {
 	e.save(OrderStart, text)
 }
 
-func (s *state) isAway(p sched.Placement) bool {
+func (s *state) takesNoJobs(p sched.Placement) bool {
 	h := s.host(p.Host)
-	return h == nil || h.Silent
+	return h == nil || h.Silent || h.Closed || h.Locked
 }
 
 // confirm repeats a decision about a job that has ended and been requeued. The decision may date from before

@@ -46,6 +46,9 @@ func (s *state) admit(d *description) *job {
 	return j
 }
 
+// maxWaitingElements bounds the memory that one user's arrays take in the scheduler.
+const maxWaitingElements = 10_000_000
+
 type submit struct {
 	Description description
 	User        string
@@ -56,6 +59,13 @@ func (c submit) apply(s *state) result {
 	if c.MaxPending > 0 && s.waitingJobs[c.User] >= c.MaxPending {
 		return result{err: wire.ErrLimit.Errorf("%s has %d pending jobs, and the limit for one user is %d",
 			c.User, s.waitingJobs[c.User], c.MaxPending)}
+	}
+	if x := c.Description.Job.Extra; c.MaxPending > 0 && x != nil && len(x.Array) > 0 {
+		most := max(c.MaxPending, maxWaitingElements)
+		if s.waitingElements[c.User]+indexSet(x.Array).count(0, lastIndex) > most {
+			return result{err: wire.ErrLimit.Errorf("%s has %d pending jobs and array elements, and the limit for one user is %d",
+				c.User, s.waitingElements[c.User], most)}
+		}
 	}
 	j := s.admit(&c.Description)
 	if j == nil {
@@ -93,7 +103,7 @@ func (c modify) apply(s *state) result {
 	j.submitted, j.extra = old.submitted, old.extra
 	j = j.edited(func(x *extra) {
 		x.Dependency, x.DependsOn, x.AvoidHosts = asked.Dependency, asked.DependsOn, asked.AvoidHosts
-		x.Revision++
+		x.Revision, x.Modification = x.Revision+1, s.Modifications+1
 	})
 	text := "modified by " + c.By
 	if j.queue() != old.queue() {

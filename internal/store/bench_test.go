@@ -56,7 +56,7 @@ func BenchmarkDispatchAndFinish(b *testing.B) {
 	for i := range b.N {
 		slots <- struct{}{}
 		ref := at(array, i+1)
-		f.Decide(1, []sched.Decision{dispatchTo("h1", ref)})
+		f.Decide(sched.Input{Now: 1}, []sched.Decision{dispatchTo("h1", ref)})
 		f.Finish("h1", Report{Finished: agentproto.Finished{Attempt: agentproto.Attempt{Job: ref, Number: 1}}}, func() { <-slots })
 	}
 	f.settle()

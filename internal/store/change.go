@@ -103,23 +103,46 @@ func (s *Store) Act(ctx context.Context, by Request, ref sched.JobRef, action wi
 	if err := mayChange(j, by.User, by.Admin); err != nil {
 		return err
 	}
-	key := keyOf(by.Key, by.User, ref)
-	err = s.propose(ctx, request{Key: key, Command: act{Job: ref, Action: action, User: by.User, Admin: by.Admin}}).err
-	if action.Verb != wire.Requeue || !errors.Is(err, wire.ErrEnded) {
-		return err
+	if action.Verb == wire.Requeue && s.carriedOut(revivalKey(by, ref, 0)) {
+		return s.revive(ctx, by, j, ref, action.Hold) // An earlier try may have been cut short.
 	}
+	c := act{Job: ref, Action: action, User: by.User, Admin: by.Admin}
+	err = s.propose(ctx, request{Key: keyOf(by.Key, by.User, ref), Command: c}).err
+	if action.Verb == wire.Requeue && errors.Is(err, wire.ErrEnded) {
+		return s.revive(ctx, by, j, ref, action.Hold)
+	}
+	return err
+}
+
+func (s *Store) carriedOut(key requestKey) bool {
+	_, ok := s.machine.receipt(key)
+	return ok
+}
+
+// revivalKey is for one of the commands over which a requeue of ended elements is split.
+func revivalKey(by Request, ref sched.JobRef, part int) requestKey {
+	if by.Key == "" {
+		return requestKey{}
+	}
+	return keyOf(strconv.Itoa(part)+" of "+by.Key, by.User, ref)
+}
+
+func (s *Store) revive(ctx context.Context, by Request, j *job, ref sched.JobRef, hold bool) error {
 	indices := []int{ref.Index}
 	if ref.Index == 0 {
 		indices = slices.Collect(j.indices().each(0, lastIndex))
 	}
-	for part := range slices.Chunk(indices, revivalsPerCommand) {
+	for i, part := range slices.Collect(slices.Chunk(indices, revivalsPerCommand)) {
+		key := revivalKey(by, ref, i)
+		if s.carriedOut(key) {
+			continue
+		}
 		_, err := s.prepared(ctx, key, func(v *View) (command, error) {
-			return s.prepareRevival(v, ref.ID, part, revive{By: by.User, Hold: action.Hold})
+			return s.prepareRevival(v, ref.ID, part, revive{By: by.User, Hold: hold})
 		})
 		if err != nil {
 			return err
 		}
-		key = requestKey{}
 	}
 	return nil
 }
@@ -165,8 +188,9 @@ func (s *Store) prepareRevival(v *View, id int64, indices []int, c revive) (comm
 // Expire kills a job that waits, or an array's elements that do, with TERM_DEADLINE.
 func (s *Store) Expire(ctx context.Context, id int64) error { return s.do(ctx, expire{ID: id}) }
 
-// Decide queues the decisions of the round at the time now, and does not wait.
-func (s *Store) Decide(now int64, decisions []sched.Decision) {
+// Decide queues the decisions of a round, and does not wait. Call it for every round of a term, in order.
+func (s *Store) Decide(in sched.Input, decisions []sched.Decision) {
+	heeded := s.heeded.Add(countModifications(in.Changes...))
 	var lasting []sched.Decision
 	for _, d := range decisions {
 		if d.Kind != sched.Pend {
@@ -174,7 +198,7 @@ func (s *Store) Decide(now int64, decisions []sched.Decision) {
 		}
 	}
 	for part := range slices.Chunk(lasting, decisionsPerCommand) {
-		s.enqueue(decide{Now: now, Decisions: part}, nil)
+		s.enqueue(decide{Now: in.Now, Decisions: part, Heeded: heeded}, nil)
 	}
 }
 

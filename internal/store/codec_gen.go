@@ -29,9 +29,10 @@ var actOnQueueCodec = codec.Type[actOnQueue]{Words: 0, Pointers: 2, Fields: func
 	codec.String(s, 1, &v.Verb)
 }}
 
-var decideCodec = codec.Type[decide]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *decide) {
+var decideCodec = codec.Type[decide]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *decide) {
 	codec.Int(s, 0, &v.Now)
 	codec.List(s, 0, &v.Decisions, &schedcodec.Decision)
+	codec.Int(s, 1, &v.Heeded)
 }}
 
 var pkiEnrolmentCodec = codec.Type[pki.Enrolment]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *pki.Enrolment) {
@@ -124,7 +125,7 @@ var taskCodec = codec.Type[task]{Words: 15, Pointers: 5, Fields: func(s codec.St
 	codec.List(s, 4, &v.History, &eventCodec)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 3, Pointers: 6, Fields: func(s codec.Struct, v *extra) {
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 6, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -135,6 +136,7 @@ var extraCodec = codec.Type[extra]{Words: 3, Pointers: 6, Fields: func(s codec.S
 	codec.Int(s, 1, &v.Shift)
 	codec.Int(s, 2, &v.Revision)
 	codec.Bool(s, 1, &v.Revived)
+	codec.Int(s, 3, &v.Modification)
 }}
 
 var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 8, Fields: func(s codec.Struct, v *jobRecord) {
@@ -248,13 +250,14 @@ var specCodec = codec.Type[Spec]{Words: 1, Pointers: 5, Fields: func(s codec.Str
 	codec.Strings(s, 4, &v.AvoidHosts)
 }}
 
-var headCodec = codec.Type[head]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *head) {
+var headCodec = codec.Type[head]{Words: 4, Pointers: 3, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
 	codec.Optional(s, 0, &v.InForce, &configCodec)
 	codec.List(s, 1, &v.Queues, &schedcodec.QueueState)
 	codec.List(s, 2, &v.Secrets, &secretCodec)
+	codec.Int(s, 3, &v.Modifications)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *Host) {

@@ -148,7 +148,8 @@ func dispatchTo(host string, ref sched.JobRef) sched.Decision {
 
 func (f *fixture) decide(decisions ...sched.Decision) {
 	f.t.Helper()
-	f.Decide(time.Now().UnixNano(), decisions)
+	f.heeded.Store(f.view().Modifications)
+	f.Decide(sched.Input{Now: time.Now().UnixNano()}, decisions)
 	f.settle()
 }
 

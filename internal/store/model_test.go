@@ -175,13 +175,14 @@ func (m *model) hostEvent(t *rapid.T) {
 }
 
 func (m *model) round(t *rapid.T) {
-	m.now = max(m.now, m.view().Now())
+	m.now = max(m.now, m.view().Clock)
 	out, err := m.core.Round(sched.Input{Now: m.now, Changes: m.changes})
 	must(t, err)
 	t.Logf("round: %+v\ndecided: %v %v", m.changes, out.Decisions, out.Warnings)
+	heeded := m.heeded.Add(countModifications(m.changes...))
 	m.changes = nil
 	if decisions := slices.DeleteFunc(slices.Clone(out.Decisions), func(d sched.Decision) bool { return d.Kind == sched.Pend }); len(decisions) > 0 {
-		m.rounds = append(m.rounds, decide{Now: m.now, Decisions: decisions})
+		m.rounds = append(m.rounds, decide{Now: m.now, Decisions: decisions, Heeded: heeded})
 	}
 }
 
@@ -311,7 +312,7 @@ func derived(s *state) []any {
 	for h, counted := range s.blobs.byHash {
 		uses[h] = counted.jobs
 	}
-	return []any{uses, s.progress, s.dependents, s.waitingJobs, s.byUser.Len(), s.byName.Len(), s.byHost.Len()}
+	return []any{uses, s.progress, s.dependents, s.waitingJobs, s.waitingElements, s.byUser.Len(), s.byName.Len(), s.byHost.Len()}
 }
 
 func TestStoreAndSchedulerStayInStep(t *testing.T) {

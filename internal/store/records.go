@@ -40,6 +40,8 @@ type extra struct {
 	Revision int
 	// Revived means that some of the job ended and was requeued.
 	Revived bool
+	// Modification is the place of the user's latest change among the state's Modifications.
+	Modification int64
 }
 
 var noExtra = &extra{}

@@ -47,6 +47,8 @@ type state struct {
 	dependents map[int64]int
 	// waitingJobs counts each user's jobs of which some part waits.
 	waitingJobs map[string]int
+	// waitingElements counts the same, with an array as its elements that wait.
+	waitingElements map[string]int
 }
 
 // progress counts a job's elements. Those that have no task are untouched, and wait.
@@ -58,13 +60,24 @@ func newState(archive archiver) *state {
 	return &state{
 		View: emptyView(), archive: archive, blobs: &blobTable{byHash: map[hash]countedBlob{}},
 		receiptJobs: map[requestKey]int64{}, progress: map[int64]progress{},
-		dependents: map[int64]int{}, waitingJobs: map[string]int{},
+		dependents: map[int64]int{}, waitingJobs: map[string]int{}, waitingElements: map[string]int{},
 	}
+}
+
+// maxClockLead is how far a clock may be set back before the time that it showed counts as a mistake.
+const maxClockLead = time.Hour
+
+// notBefore keeps time from going back, but lets no wrong clock freeze it for good.
+func notBefore(last, now int64) int64 {
+	if last-now > int64(maxClockLead) {
+		return now
+	}
+	return max(last, now)
 }
 
 // applyEntry runs an entry's commands.
 func (s *state) applyEntry(e entry) ([]result, Effects) {
-	s.Clock = max(s.Clock, e.time)
+	s.Clock = notBefore(s.Clock, e.time)
 	s.effects = make(Effects, 0, 2*len(e.requests))
 	results := make([]result, len(e.requests))
 	for i, r := range e.requests {
@@ -93,7 +106,19 @@ func (s *state) addReceipt(r receipt) {
 	s.receiptJobs[r.Key] = r.Job
 }
 
-func (s *state) tell(change sched.Change) { s.effects = append(s.effects, Effect{Change: change}) }
+func (s *state) tell(change sched.Change) {
+	s.Modifications += countModifications(change)
+	s.effects = append(s.effects, Effect{Change: change})
+}
+
+func countModifications(changes ...sched.Change) (n int64) {
+	for _, change := range changes {
+		if _, ok := change.(sched.Modify); ok {
+			n++
+		}
+	}
+	return n
+}
 
 func (s *state) announce(j *job, index int, t *task, order Order) *JobEffect {
 	e := &JobEffect{Job: s.describe(j, index, t), Time: timeOf(s.Clock), Order: order, Host: t.host()}
@@ -116,6 +141,7 @@ func (s *state) putJob(old, j *job) {
 	}
 	if old == nil {
 		addCount(s.waitingJobs, j.user(), 1)
+		addCount(s.waitingElements, j.user(), j.indices().count(0, lastIndex))
 		s.jobs.Load(j)
 	} else {
 		s.release(old)
@@ -176,6 +202,7 @@ func (s *state) countTask(j *job, t *task, sign int) {
 		p.active += sign
 	}
 	s.progress[j.id] = p
+	addCount(s.waitingElements, j.user(), p.untouched+p.waiting-before.untouched-before.waiting)
 	switch {
 	case p.waits() && !before.waits():
 		addCount(s.waitingJobs, j.user(), 1)

@@ -26,6 +26,7 @@ struct ActOnQueue {
 struct Decide {
   now @0 :Int64;
   decisions @1 :List(SchedSchema.Decision);
+  heeded @2 :Int64;
 }
 
 struct PkiEnrolment {
@@ -129,6 +130,7 @@ struct Extra {
   shift @7 :Int64;
   revision @8 :Int64;
   revived @9 :Bool;
+  modification @10 :Int64;
 }
 
 struct JobRecord {
@@ -248,6 +250,7 @@ struct Head {
   inForce @3 :Config;
   queues @4 :List(SchedSchema.QueueState);
   secrets @5 :List(Secret);
+  modifications @6 :Int64;
 }
 
 struct Host {

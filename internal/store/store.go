@@ -58,6 +58,8 @@ type Store struct {
 	// started is closed once raft is set.
 	started chan struct{}
 	term    atomic.Pointer[term]
+	// heeded is how many of the state's Modifications this term's scheduler has seen.
+	heeded atomic.Int64
 
 	// alive ends when the store is closed or can go no further, and its cause says which.
 	alive context.Context

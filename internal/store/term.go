@@ -54,7 +54,11 @@ func (s *Store) Lead(ctx context.Context, start func(*View) (Observer, error)) e
 	s.term.Store(t)
 	defer t.end()
 	defer s.machine.stopObserving()
-	if err := s.machine.observe(start); err != nil {
+	err = s.machine.observe(func(v *View) (Observer, error) {
+		s.heeded.Store(v.Modifications)
+		return start(v)
+	})
+	if err != nil {
 		return err
 	}
 	go t.run(s.commit)

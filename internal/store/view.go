@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/tidwall/btree"
 
@@ -38,6 +39,8 @@ type head struct {
 	InForce  *Config
 	Queues   []sched.QueueState
 	Secrets  []secret
+	// Modifications counts the changes to jobs that the scheduler has been told of.
+	Modifications int64
 }
 
 type secret struct {
@@ -84,8 +87,8 @@ func (v *View) frozen() *View {
 	}
 }
 
-// Now is the latest time in the state, in Unix nanoseconds.
-func (v *View) Now() int64 { return v.Clock }
+// Now is the cluster's time, in Unix nanoseconds, when this machine's clock shows local.
+func (v *View) Now(local time.Time) int64 { return notBefore(v.Clock, local.UnixNano()) }
 
 // Config returns the configuration in force, if one was ever set.
 func (v *View) Config() (Config, bool) {
