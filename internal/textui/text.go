@@ -93,18 +93,31 @@ func Truncate(s string, n int) string {
 
 // Nearest returns the known word that word is most likely a slip for, or "" if none is close.
 func Nearest(word string, known []string) string {
-	const longestWord = 100
+	const shortWord, longestWord = 3, 100
 	if len(word) > longestWord {
 		return ""
 	}
 	best, limit := "", len(word)/3+2
+	if len(word) <= shortWord {
+		limit = 2
+	}
 	for _, k := range known {
-		d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(k))
+		d := edits(strings.ToLower(word), strings.ToLower(k))
 		if d < limit && d < len(word) {
 			best, limit = k, d
 		}
 	}
 	return best
+}
+
+// edits counts the keystrokes that part two words. Two swapped neighbours count as one.
+func edits(a, b string) int {
+	for i := 1; i < len(a) && len(a) == len(b) && a != b; i++ {
+		if a[:i-1]+a[i:i+1]+a[i-1:i]+a[i+1:] == b {
+			return 1
+		}
+	}
+	return levenshtein.ComputeDistance(a, b)
 }
 
 // DidYouMean returns a clause to end an error with, `; did you mean "jobs"?`, or "" if no known word is close.

@@ -21,6 +21,8 @@ func TestText(t *testing.T) {
 		{Truncate("éééééé", 5), "éé..."},
 		{Nearest("jbos", commands), "jobs"},
 		{Nearest("frobnicate", commands), ""},
+		{Nearest("vcs", []string{"ls"}), ""},
+		{Nearest("vsc", []string{"ls", "vcs"}), "vcs"},
 		{Duration(250 * time.Millisecond), "250ms"},
 		{Duration(59990 * time.Millisecond), "59.9s"},
 		{Duration(185 * time.Second), "3m05s"},
