@@ -38,7 +38,10 @@ func (im *importer) seconds(s *setting) config.Duration {
 
 func (im *importer) cluster() {
 	if clusters := im.section("lsf.shared/cluster"); len(clusters) > 0 {
-		im.doc.Cluster = im.from(clusters[0].take("CLUSTERNAME"), "cluster").value
+		own := slices.IndexFunc(clusters, func(r *record) bool {
+			return slices.ContainsFunc(r.settings, func(s *setting) bool { return "lsf.cluster."+s.value == im.clusterFile })
+		})
+		im.doc.Cluster = im.from(clusters[max(own, 0)].take("CLUSTERNAME"), "cluster").value
 	}
 	for _, r := range im.section("lsf.cluster/clusteradmins") {
 		im.doc.Admins = append(im.doc.Admins, im.users(im.from(r.take("ADMINISTRATORS"), "admins"))...)

@@ -45,6 +45,8 @@ type importer struct {
 	records []*record
 	notes   []note
 	doc     config.Document
+	// clusterFile is the name of the lsf.cluster.NAME that is read.
+	clusterFile string
 	// origins maps a path in doc, such as "queues/0/resreq", to what it was made from.
 	origins map[string]*setting
 	// resourceIndex finds a resource in doc by name.
@@ -82,6 +84,7 @@ func (im *importer) readAll(files fs.FS) error {
 	if len(found) == 0 {
 		return fmt.Errorf("%s holds no LSF configuration: found none of lsf.conf, lsf.shared, lsf.cluster.* and lsb.*", im.dir)
 	}
+	im.clusterFile = path.Base(found["lsf.cluster"])
 	for _, kind := range fileKinds {
 		name, ok := found[kind]
 		if !ok {
@@ -105,6 +108,9 @@ func (im *importer) find(files fs.FS) map[string]string {
 	found := map[string]string{}
 	for _, dir := range searchPatterns {
 		names, _ := fs.Glob(files, path.Join(dir, "ls[bf].*")) // only a bad pattern is an error
+		if i := slices.IndexFunc(names, func(name string) bool { return hasBatchDir(files, name) }); i > 0 {
+			names[0], names[i] = names[i], names[0]
+		}
 		for _, name := range names {
 			kind := path.Base(name)
 			if strings.HasPrefix(kind, "lsf.cluster.") {
@@ -121,6 +127,14 @@ func (im *importer) find(files fs.FS) map[string]string {
 		}
 	}
 	return found
+}
+
+// hasBatchDir tells the cluster's own lsf.cluster.NAME from backups and from those of other clusters.
+func hasBatchDir(files fs.FS, name string) bool {
+	dir, base := path.Split(name)
+	cluster, ok := strings.CutPrefix(base, "lsf.cluster.")
+	_, err := fs.Stat(files, path.Join(dir, "lsbatch", cluster))
+	return ok && err == nil
 }
 
 func readFile(files fs.FS, name string) ([]byte, error) {
@@ -174,14 +188,17 @@ var reasons = map[string]string{
 	"JOB_SCHEDULING_INTERVAL": noPolling, "NEW_JOB_SCHED_DELAY": noPolling,
 	"BACKFILL": alwaysEasy, "SLOT_RESERVE": alwaysEasy, "RESOURCE_RESERVE": alwaysEasy,
 	"STOP_COND": useThreshold, "RESUME_COND": useThreshold,
-	"ABS_RUNLIMIT":   "XCE never scales limits by CPU speed",
-	"EXCLUSIVE":      "every queue accepts exclusive jobs",
-	"INTERACTIVE":    "every queue accepts both batch and interactive jobs",
-	"ADMINISTRATORS": "admins are those of the whole cluster",
-	"ARCHITECTURE":   "workers detect their own model",
-	"RELEASE":        "a suspended job gives up only preemptable resources",
-	"METHOD":         "write /job, /host or /task in rusage[]",
-	"USER_SHARES":    "fair share has one level, set in each queue",
+	"ABS_RUNLIMIT":     "XCE never scales limits by CPU speed",
+	"EXCLUSIVE":        "every queue accepts exclusive jobs",
+	"INTERACTIVE":      "every queue accepts both batch and interactive jobs",
+	"ADMINISTRATORS":   "admins are those of the whole cluster",
+	"ARCHITECTURE":     "workers detect their own model",
+	"RELEASE":          "a suspended job gives up only preemptable resources",
+	"METHOD":           "write /job, /host or /task in rusage[]",
+	"RESRSV_LIMIT":     "the queue's rusage[] is the most that a job may reserve of mem, swp and tmp, so raise or remove it",
+	"GPU_REQ":          "put rusage[gpu=N] in the queue's resreq",
+	"JOB_DEP_LAST_SUB": "a name in a dependency stands for all of the user's jobs of that name",
+	"USER_SHARES":      "fair share has one level, set in each queue",
 }
 
 func (im *importer) sortedNotes() []string {

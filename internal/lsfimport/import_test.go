@@ -70,6 +70,16 @@ func TestFarm(t *testing.T) {
 	}
 }
 
+func TestOwnClusterAmongSeveral(t *testing.T) {
+	files := farm(t, bytes.Clone)
+	files["lsf.shared"].Data = []byte("Begin Cluster\nClusterName\nabroad\nfarm\nEnd Cluster\n")
+	files["lsf.cluster.abroad"] = &fstest.MapFile{}
+	text, notes, err := importFS(files, "conf")
+	if err != nil || !bytes.Contains(text, []byte("cluster: farm\n")) || !strings.Contains(strings.Join(notes, "\n"), "lsf.cluster.farm is read instead") {
+		t.Errorf("%v\n%s\n%q", err, text, notes)
+	}
+}
+
 func TestAnyFileMayBeMissing(t *testing.T) {
 	for missing := range farm(t, bytes.Clone) {
 		files := farm(t, bytes.Clone)
