@@ -54,7 +54,10 @@ func (l level) flagNames() []string {
 	var names []string
 	for _, f := range l.flags {
 		for _, name := range f.Names() {
-			names = append(names, strings.Repeat("-", min(len(name), 2))+name)
+			// urfave/cli adds its own flags to a command once that runs.
+			if typed := strings.Repeat("-", min(len(name), 2)) + name; !slices.Contains(names, typed) {
+				names = append(names, typed)
+			}
 		}
 	}
 	return names

@@ -8,12 +8,12 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func completionCommand() *cli.Command {
+func completionCommand(program string) *cli.Command {
 	return &cli.Command{
 		Name:        "completion",
 		Usage:       "print a shell completion script",
 		ArgsUsage:   "bash|zsh|fish",
-		Description: "Load the script from your shell's start-up file.",
+		Description: fmt.Sprintf("Load the script from your shell's start-up file.\n\nExamples:\n  eval \"$(%[1]s completion bash)\"\n  %[1]s completion fish | source", program),
 		Action:      printCompletion,
 	}
 }

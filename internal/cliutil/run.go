@@ -79,7 +79,7 @@ func prepare(app *cli.App) {
 	if app.Action == nil {
 		app.Action = missingCommand
 	}
-	app.Commands = append(app.Commands, completionCommand())
+	app.Commands = append(app.Commands, completionCommand(app.Name))
 	prepareCommands(app.Commands)
 }
 
