@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"flag"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -131,6 +132,7 @@ func TestFaultsNameTheOptionAndLine(t *testing.T) {
 		"-W 0":            "more than zero",
 		"-M lots":         `-M "lots"`,
 		"-J a[0-3]":       `bad array index "0-3"`,
+		"-J a[1:10]":      `bad array index "1:10"`,
 		"-J a[5-1]":       "runs backwards",
 		"-J a[1-2000000]": "limit is 1000000",
 		"-J a[1-2]x":      "only %N",
@@ -173,6 +175,58 @@ func TestWarnings(t *testing.T) {
 	}
 	if d := cmp.Diff(want, r.Warnings); d != "" || !slices.Equal(r.Ignored, []string{"-B", "-a", "-u"}) {
 		t.Errorf("ignored %q\n%s", r.Ignored, d)
+	}
+}
+
+func TestWarningsOfLikelySlips(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFile(t, "tool.sh", "", 0o755)
+	for _, c := range []struct{ script, args, want string }{
+		{"#BSUB -J $NAME\ntrue", "", `line 1: -J "$NAME" is taken as it is written (variables are not expanded`},
+		{"#BSUB -x\n#!/bin/bash\ntrue", "", "line 2: #! counts only on the first line"},
+		{"", "-m h1! true", "ignoring the ! of -m"},
+		{"", "nosuch.lsf", `no script or program "nosuch.lsf"`},
+		{"", "-o logs/out -e logs/err true", "logs does not exist"},
+		{"", "-cwd gone -o out true", "gone does not exist"},
+		{"#BSUB -E 'test $X'\ncat <<EOF\n#!/bin/sh\nEOF", "", ""},
+		{"", "-cwd run.%J -o out -J $x cd /tmp", ""},
+		{"", "./tool.sh", ""},
+	} {
+		r := mustRead(t, c.script, strings.Fields(c.args)...)
+		if err := r.Inherit(); err != nil {
+			t.Fatal(err)
+		}
+		if len(r.Warnings) != min(len(c.want), 1) || !strings.Contains(strings.Join(r.Warnings, ""), c.want) {
+			t.Errorf("%q %s: got %q, want %q", c.script, c.args, r.Warnings, c.want)
+		}
+	}
+}
+
+func TestSlipsOnTheCommandLine(t *testing.T) {
+	got := mustRead(t, "", "–q", "“short”", "-Jd", "“A” and “B”", "true")
+	if got.Queue != "short" || got.Description != "“A” and “B”" {
+		t.Errorf("read as %+v", got.Submission)
+	}
+	for args, want := range map[string]string{
+		"-J “a b” true": `-J "“a" ` + startsTypographically,
+		"“echo hi”":     `the command "“echo" ` + startsTypographically,
+		"--jsno true":   `unknown flag --jsno; did you mean "--json"?`,
+		"-np 4 true":    `unknown option "-np"`,
+	} {
+		if _, err := read("", strings.Fields(args)...); err == nil || err.Error() != want {
+			t.Errorf("%s: got %v, want %s", args, err, want)
+		}
+	}
+}
+
+func TestUserInWorkingDirectory(t *testing.T) {
+	me, err := user.Current()
+	if err != nil {
+		t.Skip(err)
+	}
+	r := mustRead(t, "", "-cwd", "/scratch/%U/%J", "true")
+	if err := r.Inherit(); err != nil || r.Dir != "/scratch/"+me.Username+"/%J" {
+		t.Errorf("got %s, %v", r.Dir, err)
 	}
 }
 

@@ -1,9 +1,12 @@
 package bsub
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,12 +18,37 @@ func (r *Request) Inherit() error {
 	if err != nil {
 		return fmt.Errorf("finding the working directory: %w", err)
 	}
+	if strings.Contains(r.Dir, "%U") {
+		me, err := user.Current()
+		if err != nil {
+			return fmt.Errorf("finding the user's name for the %%U of -cwd: %w", err)
+		}
+		r.Dir = strings.ReplaceAll(r.Dir, "%U", me.Username)
+	}
 	r.SubmitDir, r.Dir = here, absolute(r.Dir, here)
 	r.Env = r.env.apply(os.Environ())
 	r.Umask = umask()
 	r.Stdin = expandHome(r.Stdin)
 	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")
+	r.warnOfMissingDirs()
 	return nil
+}
+
+// warnOfMissingDirs speaks up now, because a job that cannot open its output has nowhere to say so.
+// It is no error, since the job's host may have the directory, or an earlier job may make it.
+func (r *Request) warnOfMissingDirs() {
+	dirs := []string{r.Dir}
+	for _, file := range []string{r.Stdout, r.Stderr} {
+		if file != "" && (exists(r.Dir) || filepath.IsAbs(file)) {
+			dirs = append(dirs, filepath.Dir(absolute(file, r.Dir)))
+		}
+	}
+	for _, dir := range slices.Compact(dirs) {
+		perJob := strings.Contains(dir, "%J") || strings.Contains(dir, "%I")
+		if _, err := os.Stat(dir); errors.Is(err, os.ErrNotExist) && !perJob {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the directory %s does not exist, and the job will fail without it", dir))
+		}
+	}
 }
 
 // outputFile puts a file called name in path if that is a directory.

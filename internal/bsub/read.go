@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
+
+	"github.com/myxce/xce/internal/textui"
 )
 
 // CommandLine is the options and the command that a user typed.
@@ -38,8 +41,10 @@ func ParseArgs(args []string, own *flag.FlagSet) (CommandLine, error) {
 		var err error
 		if f := ownFlag(own, text); f != nil {
 			words, err = setOwnFlag(f, words)
-		} else {
-			found, words, err = takeOption(words)
+		} else if hint := nearOwnFlag(own, text); hint != "" {
+			err = Place{}.errorf("unknown flag %s%s", text, hint)
+		} else if found, words, err = takeOption(words); err == nil {
+			err = found[len(found)-1].dropTypographicQuotes()
 		}
 		if err != nil {
 			return line, err
@@ -47,7 +52,52 @@ func ParseArgs(args []string, own *flag.FlagSet) (CommandLine, error) {
 		line.settings = append(line.settings, found...)
 	}
 	line.Command = args[len(args)-len(words):]
+	if len(words) > 0 && typographicQuote(words[0].text) != 0 && !exists(words[0].text) {
+		return line, Place{}.errorf("the command %s %s", quote(words[0].text), startsTypographically)
+	}
 	return line, nil
+}
+
+const startsTypographically = "starts with a typographic quote, which the shell does not know: type the quotes again"
+
+// typographicQuote returns the ASCII quote for the typographic one that starts text, or 0.
+func typographicQuote(text string) rune {
+	if first, size := utf8.DecodeRuneInString(text); size > 1 {
+		return plainQuote(first)
+	}
+	return 0
+}
+
+// dropTypographicQuotes does the shell's work on a pasted “value”. If the shell has split the value at a blank,
+// its other words would be taken for the command, so that is an error.
+func (s *setting) dropTypographicQuotes() error {
+	kind := typographicQuote(s.value)
+	if kind == 0 {
+		return nil
+	}
+	inner := []rune(s.value)[1:]
+	switch closing := slices.IndexFunc(inner, func(r rune) bool { return plainQuote(r) == kind }); closing {
+	case -1:
+		return s.place.errorf("%s %s %s", s.option.Name, quote(s.value), startsTypographically)
+	case len(inner) - 1:
+		s.value = string(inner[:closing])
+	}
+	return nil
+}
+
+// nearOwnFlag returns a clause that names the flag of own for which --name is a slip, or "".
+func nearOwnFlag(own *flag.FlagSet, text string) string {
+	name, long := strings.CutPrefix(text, "--")
+	if name, _, _ = strings.Cut(name, "="); own == nil || !long || lookup("-"+name) != nil {
+		return ""
+	}
+	var names []string
+	own.VisitAll(func(f *flag.Flag) {
+		if len(f.Name) > 1 {
+			names = append(names, "--"+f.Name)
+		}
+	})
+	return textui.DidYouMean("--"+name, names)
 }
 
 // ownFlag finds --name, or a one-letter -n, in own.
@@ -109,6 +159,9 @@ func (line CommandLine) Read(stdin io.Reader) (Request, error) {
 	}
 	if typed.Command = ShellLine(line.Command); strings.Trim(typed.Command, " '") == "" {
 		return typed, Place{}.errorf("the command is empty")
+	}
+	if isMissingFile(line.Command[0], here) {
+		typed.Warnings = append(typed.Warnings, fmt.Sprintf("there is no script or program %s on this host", quote(line.Command[0])))
 	}
 	return typed, nil
 }

@@ -23,17 +23,20 @@ type Request struct {
 	Ignored  []string
 	Warnings []string
 
-	now   time.Time
-	env   envRule
-	nodes int
-	gpus  string // as a requirement
+	now      time.Time
+	settings []setting // those that count
+	env      envRule
+	nodes    int
+	gpus     string // as a requirement
 }
 
 func newRequest(settings []setting, now time.Time) (Request, error) {
 	r := Request{now: now}
 	for i, wins := range winners(settings) {
 		target := &r
-		if !wins {
+		if wins {
+			r.settings = append(r.settings, settings[i])
+		} else {
 			target = &Request{now: now} // an overridden value is still checked
 		}
 		if err := target.apply(settings[i]); err != nil {
@@ -53,19 +56,15 @@ func (r *Request) apply(s setting) error {
 	}
 	err := s.option.apply(r, s.value)
 	if err == nil {
+		if s.holdsVariable() {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("%s%s %s is taken as it is written%s", s.place.prefix(), s.option.Name, quote(s.value), s.hint()))
+		}
 		return nil
 	}
-	hint := ""
-	switch {
-	case s.place.Line > 0 && strings.Contains(s.value, "$"):
-		hint = " (variables are not expanded in #BSUB lines)"
-	case s.place.Line == 0 && plainPunctuation(s.value) != s.value:
-		hint = " (it has typographic quotes or dashes, which the shell does not know: type them again)"
-	}
 	if _, showsValue := errors.AsType[*resreq.SyntaxError](err); showsValue {
-		return s.place.errorf("%s%s: %w", s.option.Name, hint, err)
+		return s.place.errorf("%s%s: %w", s.option.Name, s.hint(), err)
 	}
-	return s.place.errorf("%s %s: %w%s", s.option.Name, quote(s.value), err, hint)
+	return s.place.errorf("%s %s: %w%s", s.option.Name, quote(s.value), err, s.hint())
 }
 
 // warnOfIgnored gives one warning for all ignored options: "ignoring -B, -u (mail); -a (site hook)".

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/myxce/xce/internal/textui"
 )
 
 // MaxScriptBytes is the size of the largest script.
@@ -39,8 +41,24 @@ func readScript(name string, r io.Reader) (script, error) {
 	// The kernel sees a #! line only at the very start.
 	if trimmed := strings.TrimLeftFunc(text, isBlank); strings.HasPrefix(trimmed, "#!") {
 		text = trimmed
+	} else if line := lateInterpreterLine(text); line > 0 {
+		d.warnings = append(d.warnings, Place{name, line}.prefix()+"#! counts only on the first line, so sh runs this script")
 	}
 	return script{directives: d, text: text, cleaned: text != string(raw)}, err
+}
+
+// lateInterpreterLine returns the number of a #! line among the comments that start text, or 0.
+func lateInterpreterLine(text string) int {
+	number := 0
+	for line := range strings.Lines(text) {
+		switch number, line = number+1, strings.TrimSpace(line); {
+		case strings.HasPrefix(line, "#!/"):
+			return number
+		case line != "" && line[0] != '#':
+			return 0
+		}
+	}
+	return 0
 }
 
 // unixText undoes what Windows and old Mac editors do to a script, since sh would choke on it.
@@ -102,6 +120,15 @@ func openScriptFile(name, dir string) (*scriptFile, error) {
 		}
 	}
 	return file, err
+}
+
+// isMissingFile reports whether name looks like a file's, as job.lsf and bin/sim do, and neither dir nor $PATH has it.
+func isMissingFile(name, dir string) bool {
+	if !strings.ContainsAny(name, "./") || textui.ShellQuote(name) != name || exists(absolute(name, dir)) {
+		return false
+	}
+	_, err := exec.LookPath(name)
+	return err != nil
 }
 
 func isBinary(f *os.File) bool {

@@ -16,6 +16,22 @@ type setting struct {
 	place  Place
 }
 
+// holdsVariable reports whether a directive's value has a $ that no shell will ever see.
+func (s setting) holdsVariable() bool {
+	return s.place.Line > 0 && strings.Contains(s.value, "$") && s.option.Value != "COMMAND"
+}
+
+// hint ends a message about the value with the likely cause of its fault, if one shows.
+func (s setting) hint() string {
+	switch {
+	case s.holdsVariable():
+		return " (variables are not expanded in #BSUB lines)"
+	case s.place.Line == 0 && plainPunctuation(s.value) != s.value:
+		return " (it has typographic quotes or dashes, which the shell does not know: type them again)"
+	}
+	return ""
+}
+
 // word is one argument, or one word of a directive.
 type word struct {
 	text  string
@@ -94,7 +110,7 @@ func unknownOption(text string, place Place) error {
 	}
 	var names []string
 	for _, o := range Options() {
-		if len(o.Name) > 3 { // every short name is near every other
+		if min(len(name), len(o.Name)) > 3 { // every short name is near every other
 			names = append(names, o.Name)
 		}
 	}

@@ -15,8 +15,15 @@ func setInput(r *Request, v string) error       { r.Stdin = v; return nil }
 func setInteractive(r *Request, _ string) error { r.Interactive = true; return nil }
 func setTerminal(r *Request, _ string) error    { r.Interactive, r.Terminal = true, true; return nil }
 func leaveReportOut(r *Request, _ string) error { r.NoReport = true; return nil }
-func setHosts(r *Request, v string) error       { r.Hosts = strings.Fields(plainPunctuation(v)); return nil }
 func setDependency(r *Request, v string) error  { r.Dependency = plainPunctuation(v); return nil }
+
+func setHosts(r *Request, v string) error {
+	if strings.Contains(v, "!") {
+		r.Warnings = append(r.Warnings, "ignoring the ! of -m: the job may start on any of its hosts")
+	}
+	r.Hosts = strings.Fields(strings.ReplaceAll(plainPunctuation(v), "!", ""))
+	return nil
+}
 
 func setQueues(r *Request, v string) error {
 	if queues := strings.Fields(plainPunctuation(v)); len(queues) > 0 {
@@ -154,7 +161,7 @@ func parseRange(item string) (sched.Range, error) {
 	r.First, errs[0] = parseCount(first)
 	r.Last, errs[1] = parseCount(last)
 	r.Step, errs[2] = parseCount(step)
-	if errors.Join(errs[:]...) != nil {
+	if errors.Join(errs[:]...) != nil || stepped && !spans {
 		return r, fmt.Errorf("bad array index %s: expected FIRST[-LAST[:STEP]], each a whole number from 1", quote(item))
 	}
 	if r.Last < r.First {

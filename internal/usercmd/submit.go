@@ -43,6 +43,9 @@ func (c Console) Submit(ctx context.Context, cluster *client.Client, r bsub.Requ
 		return err
 	}
 	receipt, err := submitToFirstQueue(ctx, cluster, r)
+	if refused(err) {
+		return r.Blame(err, func(job wire.Submission) error { _, err := cluster.Check(ctx, job); return err })
+	}
 	if err != nil {
 		return err
 	}
@@ -75,11 +78,13 @@ func isExit(err error) bool {
 	return ok
 }
 
+// refused reports whether the cluster has turned a job down for what it asks.
+func refused(err error) bool {
+	return errors.Is(err, wire.ErrInvalid) || errors.Is(err, wire.ErrNotFound) || errors.Is(err, wire.ErrDenied) || errors.Is(err, wire.ErrState)
+}
+
 // submitToFirstQueue tries the request's queues in turn. If all refuse, the error is the first one's.
 func submitToFirstQueue(ctx context.Context, cluster *client.Client, r bsub.Request) (wire.Receipt, error) {
-	refused := func(err error) bool {
-		return errors.Is(err, wire.ErrInvalid) || errors.Is(err, wire.ErrNotFound) || errors.Is(err, wire.ErrDenied) || errors.Is(err, wire.ErrState)
-	}
 	receipt, first := cluster.Submit(ctx, r.Submission)
 	if !refused(first) {
 		return receipt, first

@@ -25,7 +25,7 @@ func app() *cli.App {
 			controlCommand(wire.Kill, "end jobs"),
 			controlCommand(wire.Stop, "suspend running jobs, and hold waiting ones"),
 			controlCommand(wire.Resume, "let stopped or held jobs go on"),
-			controlCommand(wire.Requeue, "end running jobs and make them wait again"),
+			controlCommand(wire.Requeue, "run jobs again under the same id, whether they run or have ended"),
 			hostsCommand(), queuesCommand(), resourcesCommand(),
 			hostCommand(), queueCommand(), reloadCommand(), linkCommand(),
 		},

@@ -54,6 +54,8 @@ func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error
 		err = usercmd.WriteJSON(c.App.Writer, views)
 	case table.Len() > 0:
 		err = table.Write(c.App.Writer)
+	case len(refs) == 0 && (c.IsSet("user") || c.IsSet("queue") || c.IsSet("name")):
+		fmt.Fprintln(c.App.ErrWriter, "No jobs match.")
 	case len(refs) == 0 && c.Bool("all"):
 		fmt.Fprintln(c.App.ErrWriter, "No jobs.")
 	case len(refs) == 0:

@@ -11,6 +11,8 @@ import (
 	"github.com/myxce/xce/internal/cliutil"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
+	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -59,7 +61,7 @@ func submit(c *cli.Context) error {
 		return err
 	}
 	if *dryRun {
-		console(c).Warn(request.Warnings...)
+		console(c).Warn(append(request.Warnings, ignoredSections(request)...)...)
 		return usercmd.WriteJSON(c.App.Writer, newPlan(request))
 	}
 	cluster, err := console(c).Connect(c.Context, *dir, client.DefaultPatience)
@@ -74,6 +76,15 @@ func submit(c *cli.Context) error {
 		_, err := fmt.Fprintf(c.App.Writer, "Job <%d> is submitted to queue <%s>.\n", r.ID, textui.Safe(r.Queue))
 		return err
 	})
+}
+
+// ignoredSections gives the warnings that the cluster would give about a requirement.
+func ignoredSections(request bsub.Request) []string {
+	requirement, err := resreq.Parse(request.Requirements...)
+	if err != nil {
+		return nil
+	}
+	return view.All(requirement.Ignored(), func(section string) string { return section + "[] is ignored" })
 }
 
 type receipt struct {
