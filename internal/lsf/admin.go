@@ -2,6 +2,7 @@ package lsf
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -68,6 +69,8 @@ func (c *call) administer(name, daemon string) error {
 		c.printf("%s configuration at %s", daemon, time.Now().Format(time.ANSIC))
 		c.printParameters(clusterSettings(info, c.confDir()))
 		return nil
+	case "ckconfig":
+		return errors.New("ckconfig is not supported: run xce-controller check --config FILE")
 	case "":
 		return usagef("expected a subcommand")
 	}

@@ -3,6 +3,7 @@ package lsf
 import (
 	"cmp"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,12 @@ import (
 )
 
 func listJobs(c *call) error {
+	if c.options.has("p0", "p1", "p2", "p3") { // levels of detail, of which there is one
+		c.options["p"] = ""
+	}
+	if slices.Equal(c.args, []string{"0"}) {
+		c.args = nil
+	}
 	format, err := c.customFormat()
 	if err != nil {
 		return err
@@ -27,6 +34,9 @@ func listJobs(c *call) error {
 	}
 	if len(c.args) == 0 && !c.options.has("A") {
 		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
+	}
+	if c.options.has("sum") {
+		return c.printSlotsByState(s)
 	}
 	listed, missing, err := c.printJobs(s, format)
 	if err != nil {
@@ -152,38 +162,4 @@ func shortTime(t time.Time) string {
 		return ""
 	}
 	return t.Local().Format("Jan _2 15:04")
-}
-
-// arraySummary counts the elements of one array by state.
-type arraySummary struct {
-	first wire.Job
-	size  int
-	count map[wire.State]int
-}
-
-// printArraySummaries leaves out arrays that have wholly ended, unless -a or their ids ask for them.
-func (c *call) printArraySummaries(s selection) (listed int, missing []sched.JobRef, err error) {
-	var arrays []*arraySummary
-	missing, err = c.each(s, func(job wire.Job) {
-		if job.Index == 0 {
-			return
-		}
-		if len(arrays) == 0 || arrays[len(arrays)-1].first.ID != job.ID {
-			arrays = append(arrays, &arraySummary{first: job, count: map[wire.State]int{}})
-		}
-		a := arrays[len(arrays)-1]
-		a.size++
-		a.count[job.State]++
-	})
-	table := newTable("JOBID ARRAY_SPEC OWNER", "NJOBS PEND DONE RUN EXIT SSUSP USUSP PSUSP")
-	for _, a := range arrays {
-		if n := a.count; n[wire.Done]+n[wire.Exited] < a.size || c.options.has("a") || len(c.args) > 0 {
-			table.Row(withNumbers([]string{strconv.FormatInt(a.first.ID, 10), a.first.Name, a.first.User}, a.size, n[wire.Pending],
-				n[wire.Done], n[wire.Running], n[wire.Exited], n[wire.SystemSuspended], n[wire.UserSuspended], n[wire.Held])...)
-		}
-	}
-	if table.Len() > 0 && err == nil {
-		c.printTable(table)
-	}
-	return table.Len(), missing, err
 }

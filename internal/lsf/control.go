@@ -21,6 +21,9 @@ func killJobs(c *call) error {
 		c.printf("%s", strings.Join(signalNames, " "))
 		return nil
 	}
+	if c.options.has("C") {
+		c.Warn("-C is ignored: a job keeps no reason for being killed")
+	}
 	if !c.options.has("s") {
 		return c.control(wire.Action{Verb: wire.Kill, Force: c.options.has("r"), AsDone: c.options.has("d")})
 	}
@@ -42,7 +45,18 @@ func stopJobs(c *call) error   { return c.control(wire.Action{Verb: wire.Stop}) 
 func resumeJobs(c *call) error { return c.control(wire.Action{Verb: wire.Resume}) }
 
 func requeueJobs(c *call) error {
-	return c.control(wire.Action{Verb: wire.Requeue, Hold: c.options.has("H")})
+	// Ended jobs run again only on request, so that one which has just finished does not run twice.
+	var states []wire.State
+	if c.options.has("a", "r") || !c.options.has("d", "e") {
+		states = append(states, wire.Running, wire.Unknown, wire.UserSuspended, wire.SystemSuspended)
+	}
+	if c.options.has("a", "d") {
+		states = append(states, wire.Done)
+	}
+	if c.options.has("a", "e") {
+		states = append(states, wire.Exited)
+	}
+	return c.control(wire.Action{Verb: wire.Requeue, Hold: c.options.has("H")}, states...)
 }
 
 func moveToTop(c *call) error    { return c.move(wire.Top) }
@@ -61,8 +75,8 @@ func (c *call) move(verb wire.Verb) error {
 
 // control acts on the targets. A job that has just ended is no failure if another was reached,
 // since clients cancel whole batches and cannot know which of them are left.
-func (c *call) control(action wire.Action) error {
-	jobs, err := c.targets()
+func (c *call) control(action wire.Action, states ...wire.State) error {
+	jobs, err := c.targets(states...)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package lsf
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,10 +68,16 @@ var jobFields = []jobField{
 	{"exec_cwd", "", 10, func(j *wire.Job) string { return expandPattern(j.Dir, *j) }},
 }
 
+// untrackedFields are LSF's, and common in a site's $LSB_BJOBS_FORMAT, so they are shown empty and do not fail it.
+var untrackedFields = []string{"mem", "avg_mem", "swap", "pids", "nthreads", "job_group", "application", "service_class"}
+
 func findJobField(name string) (jobField, error) {
+	if name = strings.ToLower(name); slices.Contains(untrackedFields, name) {
+		return jobField{name: name, usualWidth: max(len(name), 10), value: func(*wire.Job) string { return "" }}, nil
+	}
 	var names []string
 	for _, f := range jobFields {
-		if name != "" && (strings.EqualFold(name, f.name) || strings.EqualFold(name, f.alias)) {
+		if name != "" && (name == f.name || name == f.alias) {
 			return f, nil
 		}
 		names = append(names, f.name)

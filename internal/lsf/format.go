@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
+	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -41,6 +43,10 @@ func (c *call) customFormat() (*jobFormat, error) {
 	format, err := parseJobFormat(text)
 	if err != nil {
 		return nil, fmt.Errorf("-o: %w", err)
+	}
+	names := view.All(format.columns, func(column jobColumn) string { return column.name })
+	if empty := slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(untrackedFields, name) }); given && len(empty) > 0 {
+		c.Warn("-o: XCE keeps no value for " + strings.Join(empty, ", "))
 	}
 	return format, nil
 }

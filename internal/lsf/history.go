@@ -15,7 +15,7 @@ func showHistory(c *call) error {
 	if err != nil {
 		return err
 	}
-	if s.filter.History, s.filter.Ended = true, c.options.has("a"); !s.filter.Ended {
+	if s.filter.History, s.filter.Ended = true, c.options.has("a") || c.options.has("C", "S") && c.options.statesAsked(wire.Done) == nil; !s.filter.Ended {
 		s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
 	}
 	return c.report(s, func(earlier int, job wire.Job) {
@@ -33,8 +33,15 @@ func showHistory(c *call) error {
 	})
 }
 
-// report visits the selected jobs, and fails if there are none.
-func (c *call) report(s selection, visit func(earlier int, job wire.Job)) error {
+// report visits the selected jobs within the periods of -C and -S, and fails if there are none.
+func (c *call) report(s selection, visit func(earlier int, job wire.Job)) (err error) {
+	if s.ended, err = c.period("C"); err != nil {
+		return err
+	}
+	if s.submitted, err = c.period("S"); err != nil {
+		return err
+	}
+	s.filter.EndedSince = s.ended.from
 	listed := 0
 	missing, err := c.each(s, func(job wire.Job) { visit(listed, job); listed++ })
 	if err != nil {

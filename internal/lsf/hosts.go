@@ -25,6 +25,10 @@ func (c *call) namedHosts(names []string) ([]wire.Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	selected, err := c.hostSelect(info)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range names {
 		matches := func(h wire.Host) bool { return info.Config.HostsMatch([]string{name}, h.Name) }
 		if !slices.ContainsFunc(hosts, matches) && findGroup(info.Config.HostGroups, name) == nil {
@@ -33,7 +37,7 @@ func (c *call) namedHosts(names []string) ([]wire.Host, error) {
 		}
 	}
 	return slices.DeleteFunc(hosts, func(h wire.Host) bool {
-		return !info.Config.HostsMatch(names, h.Name) || h.Hidden && len(names) == 0 && !c.options.has("a")
+		return !info.Config.HostsMatch(names, h.Name) || h.Hidden && len(names) == 0 && !c.options.has("a") || !selected(h)
 	}), err
 }
 

@@ -42,8 +42,14 @@ func parseOptions(spec string, args []string, anywhere bool) (given options, res
 	return given, rest, nil
 }
 
+// unsupportedWords are options of LSF's that would otherwise pass for bundles, as -sla does for -s -l -a.
+var unsupportedWords = []string{"-Jd", "-app", "-aps", "-ms", "-prio", "-psum", "-rusage", "-sla", "-ss", "-stat", "-user_level"}
+
 // take reads one word of options, and returns what is left of the arguments after it.
 func (o options) take(known []string, word string, after []string) ([]string, error) {
+	if slices.Contains(unsupportedWords, word) {
+		return nil, usagef("%s is not supported", word)
+	}
 	for text := word[1:]; text != ""; text = text[1:] {
 		if slices.Contains(known, text) && !strings.HasSuffix(text, ":") {
 			o[text] = ""

@@ -108,7 +108,7 @@ func (c *call) printConfiguredLimits(limits []sched.Limit) {
 			}
 		}
 		c.printf("Begin Limit")
-		c.printf("  NAME = %s", cmp.Or(l.Name, strconv.Itoa(i+1)))
+		c.printf("  NAME = %s", cmp.Or(l.Name, "limit"+strconv.Itoa(i+1)))
 		scope("USER", l.PerUser, l.Users)
 		scope("QUEUE", l.PerQueue, l.Queues)
 		scope("HOST", l.PerHost, l.Hosts)

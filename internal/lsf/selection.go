@@ -4,8 +4,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/myxce/xce/internal/usercmd"
+	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -16,6 +18,8 @@ type selection struct {
 	// The controller's filter knows no groups or indices, so these narrow what it returns.
 	users, hosts []string
 	indices      []sched.Range
+	// ended and submitted are the periods of -C and -S.
+	ended, submitted period
 	// cluster is not fetched when ids alone select, which is how most clients poll.
 	cluster wire.Cluster
 }
@@ -23,6 +27,9 @@ type selection struct {
 // selection reads ids and -J -q -u -m -P. Without ids or -u, only the caller's jobs count.
 func (c *call) selection(ids []string) (s selection, err error) {
 	s.filter = wire.Filter{Queue: c.options["q"], Project: c.options["P"]}
+	if s.filter.Queue == "all" {
+		s.filter.Queue = ""
+	}
 	if s.filter.Jobs, err = usercmd.ParseRefs(ids); err != nil {
 		return s, usagef("Illegal job ID: %w", err)
 	}
@@ -62,7 +69,8 @@ func (s selection) admits(job wire.Job) bool {
 	}
 	return (s.users == nil || s.cluster.Config.UsersMatch(s.users, job.User)) &&
 		(len(s.hosts) == 0 || slices.ContainsFunc(job.Allocation.Hosts, onHost)) &&
-		(s.indices == nil || slices.ContainsFunc(s.indices, inRange))
+		(s.indices == nil || slices.ContainsFunc(s.indices, inRange)) &&
+		s.ended.holds(job.Ended) && s.submitted.holds(job.Submitted)
 }
 
 // list returns the selected jobs, and the ids that name none.
@@ -81,8 +89,8 @@ func (c *call) each(s selection, visit func(wire.Job)) (missing []sched.JobRef, 
 }
 
 // targets returns the jobs to act on: those with the given ids; with the id 0 or -J, all that the options match;
-// and with other options alone, as in LSF, the newest that they match.
-func (c *call) targets() ([]sched.JobRef, error) {
+// and with other options alone, as in LSF, the newest that they match. With states, only elements in those count.
+func (c *call) targets(states ...wire.State) ([]sched.JobRef, error) {
 	ids, filtered := c.args, c.options.has("J", "q", "u", "m", "P")
 	all := slices.Equal(ids, []string{"0"})
 	if all {
@@ -91,12 +99,15 @@ func (c *call) targets() ([]sched.JobRef, error) {
 		return nil, usagef("expected a job's id, 0 for all your jobs, or one of -J, -q, -u, -m and -P")
 	}
 	s, err := c.selection(ids)
-	if err != nil || len(ids) > 0 && !filtered {
+	if err != nil || len(ids) > 0 && !filtered && states == nil {
 		return s.filter.Jobs, err
 	}
+	if s.filter.States = states; len(ids) == 0 {
+		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
+	}
 	var refs []sched.JobRef
-	someElements := s.indices != nil || len(s.hosts) > 0 || slices.ContainsFunc(s.filter.Jobs, func(r sched.JobRef) bool { return r.Index > 0 })
-	_, err = c.each(s, func(job wire.Job) {
+	someElements := states != nil || s.indices != nil || len(s.hosts) > 0 || slices.ContainsFunc(s.filter.Jobs, func(r sched.JobRef) bool { return r.Index > 0 })
+	missing, err := c.each(s, func(job wire.Job) {
 		if !someElements {
 			job.Index = 0
 		}
@@ -107,11 +118,21 @@ func (c *call) targets() ([]sched.JobRef, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(refs) == 0:
+	case len(refs) == 0 && len(missing) == 0:
 		c.complainf("No matching job found")
 		return nil, failed
 	case !all && len(ids) == 0 && !c.options.has("J"):
 		return refs[len(refs)-1:], nil
+	}
+	inStates := ""
+	if states != nil {
+		inStates = " in state " + strings.Join(view.All(states, func(s wire.State) string { return string(s) }), ", ")
+	}
+	for _, ref := range missing {
+		c.complainf("Job <%s>: No matching job found%s", ref, inStates)
+	}
+	if len(refs) == 0 {
+		return nil, failed
 	}
 	return refs, nil
 }

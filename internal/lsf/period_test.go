@@ -1,0 +1,26 @@
+package lsf
+
+import (
+	"testing"
+	"time"
+)
+
+func TestParsePeriod(t *testing.T) {
+	now := time.Date(2025, time.March, 10, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]string{
+		"2024/12/1,2024/12/31": "2024-12-01 00:00 2025-01-01 00:00",
+		"2/1/8:30, 02/01/9:00": "2025-02-01 08:30 2025-02-01 09:01",
+		"3/9":                  "2025-03-09 00:00 2025-03-10 00:00",
+		".-7,":                 "2025-03-03 12:00 2025-03-10 12:00",
+		",.-1":                 "0001-01-01 00:00 2025-03-09 12:00",
+		"3/9,3/1":              "",
+		"2/30,":                "",
+		".-x,.":                "",
+	} {
+		const layout = "2006-01-02 15:04"
+		p, ok := parsePeriod(text, now)
+		if got := p.from.Format(layout) + " " + p.until.Format(layout); ok != (want != "") || ok && got != want {
+			t.Errorf("%s: got %s, %v; want %q", text, got, ok, want)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package lsf
+
+import (
+	"strconv"
+
+	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// printSlotsByState is bjobs -sum. No job is ever forwarded to another cluster.
+func (c *call) printSlotsByState(s selection) error {
+	slots := map[wire.State]int{}
+	missing, err := c.each(s, func(job wire.Job) { slots[job.State] += view.Slots(job) })
+	if err != nil {
+		return err
+	}
+	c.complainOfMissing(missing)
+	table := newTable("RUN SSUSP USUSP UNKNOWN PEND FWD_PEND PSUSP")
+	table.Row(withNumbers(nil, slots[wire.Running], slots[wire.SystemSuspended], slots[wire.UserSuspended], slots[wire.Unknown],
+		slots[wire.Pending], 0, slots[wire.Held])...)
+	c.printTable(table)
+	return nil
+}
+
+// arraySummary counts the elements of one array by state.
+type arraySummary struct {
+	first wire.Job
+	size  int
+	count map[wire.State]int
+}
+
+// printArraySummaries leaves out arrays that have wholly ended, unless -a or their ids ask for them.
+func (c *call) printArraySummaries(s selection) (listed int, missing []sched.JobRef, err error) {
+	var arrays []*arraySummary
+	missing, err = c.each(s, func(job wire.Job) {
+		if job.Index == 0 {
+			return
+		}
+		if len(arrays) == 0 || arrays[len(arrays)-1].first.ID != job.ID {
+			arrays = append(arrays, &arraySummary{first: job, count: map[wire.State]int{}})
+		}
+		a := arrays[len(arrays)-1]
+		a.size++
+		a.count[job.State]++
+	})
+	table := newTable("JOBID ARRAY_SPEC OWNER", "NJOBS PEND DONE RUN EXIT SSUSP USUSP PSUSP")
+	for _, a := range arrays {
+		if n := a.count; n[wire.Done]+n[wire.Exited] < a.size || c.options.has("a") || len(c.args) > 0 {
+			table.Row(withNumbers([]string{strconv.FormatInt(a.first.ID, 10), a.first.Name, a.first.User}, a.size, n[wire.Pending],
+				n[wire.Done], n[wire.Running], n[wire.Exited], n[wire.SystemSuspended], n[wire.UserSuspended], n[wire.Held])...)
+		}
+	}
+	if table.Len() > 0 && err == nil {
+		c.printTable(table)
+	}
+	return table.Len(), missing, err
+}
