@@ -181,6 +181,29 @@ func TestSilentHostLeavesItsJobsUnknown(t *testing.T) {
 	c.Verify()
 }
 
+func TestJobOutlivesTheRemovalOfItsSecondHost(t *testing.T) {
+	c := startBare(t, "")
+	workers := map[string]*clustertest.Worker{"h1": c.AddWorker("h1"), "h2": c.AddWorker("h2")}
+	gate := clustertest.NewGate(t)
+	ref := c.Submit(wire.Submission{Command: gate.Command(), Slots: 2, Requirements: []string{"span[ptile=1]"}})
+	second := workers[c.AwaitState(ref, wire.Running).Allocation.Hosts[1].Host]
+	wantExit(t, c.Run("xce-controller", "host", "remove", second.Name), 0)
+	wantRefusal(t, second, "removed")
+	c.Controller.Kill()
+	c.Controller.Start()
+	second.Start()
+	c.AwaitHost(second.Name, "ok")
+
+	gate.Open()
+	c.AwaitState(ref, wire.Done)
+	for _, host := range c.Hosts() {
+		if host.SlotsUsed != 0 {
+			t.Errorf("%s has %d slots in use", host.Name, host.SlotsUsed)
+		}
+	}
+	c.Verify()
+}
+
 func TestRemovedHostIsForgotten(t *testing.T) {
 	c := startBare(t, "")
 	w := c.AddWorker("h1")
