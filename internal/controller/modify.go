@@ -3,7 +3,9 @@ package controller
 import (
 	"context"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/myxce/xce/internal/rpc"
 	"github.com/myxce/xce/internal/store"
@@ -53,9 +55,14 @@ func checkModifiable(field string, who caller, spec *store.Spec, started bool) e
 	case !known:
 		return wire.ErrInvalid.Errorf("a job's %.40q cannot be modified", field)
 	case started && !whileRunning && len(spec.Submission.Array) == 0:
-		return wire.ErrState.Errorf("the job has started, so its %s can no longer be modified", field)
+		return wire.ErrState.Errorf("the job has started, so its %s can no longer be modified", inWords(field))
 	case slices.Contains(runAsOwner, field) && who.User != spec.User.Name && !ownsController(who.UID):
-		return wire.ErrDenied.Errorf("permission denied: only %s may modify this job's %s", spec.User.Name, field)
+		return wire.ErrDenied.Errorf("permission denied: only %s may modify this job's %s", spec.User.Name, inWords(field))
 	}
 	return nil
 }
+
+var wordStart = regexp.MustCompile(`\B[A-Z][a-z]`)
+
+// inWords turns a field's name, such as RunLimit, into "run limit".
+func inWords(field string) string { return strings.ToLower(wordStart.ReplaceAllString(field, " $0")) }
