@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"slices"
+
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
 )
@@ -183,6 +185,8 @@ func (c *Core) fitsEmpty(o *option, limited *class, when outlook) bool {
 	d := o.shape.demand(slots)
 	var all tally
 	var groups map[uint64]tally
+	var offers []offer
+	countsHosts := !d.single && slots > 1 && slices.ContainsFunc(o.poolNeeds, func(n need) bool { return n.scope == resreq.ScopeHost })
 	for _, h := range c.hosts {
 		capacity, _ := c.capacity(o, h, empty, when)
 		if capacity > 0 && limited != nil {
@@ -190,6 +194,10 @@ func (c *Core) fitsEmpty(o *option, limited *class, when outlook) bool {
 			capacity = min(capacity, room)
 		}
 		if capacity == 0 {
+			continue
+		}
+		if countsHosts {
+			offers = append(offers, offer{h, capacity})
 			continue
 		}
 		if o.grouped {
@@ -202,6 +210,34 @@ func (c *Core) fitsEmpty(o *option, limited *class, when outlook) bool {
 			groups[o.groupOf(h)] = all
 		}
 		if all.meets(d) && o.shortPool(h, slots, func(*pool) *account { return empty }, when) == nil {
+			return true
+		}
+	}
+	return c.fitsLargestHosts(o, offers, when)
+}
+
+type offer struct {
+	host  *host
+	slots int
+}
+
+// fitsLargestHosts is for an option that takes from a pool once for each host that it spreads over.
+func (c *Core) fitsLargestHosts(o *option, offers []offer, when outlook) bool {
+	type progress struct {
+		tally
+		hosts int
+	}
+	slots := o.shape.minSlots
+	d, groups := o.shape.demand(slots), map[uint64]progress{}
+	slices.SortStableFunc(offers, func(a, b offer) int { return b.slots - a.slots })
+	for _, next := range offers {
+		g := groups[o.groupOf(next.host)]
+		g.add(d, next.slots, +1)
+		g.hosts++
+		groups[o.groupOf(next.host)] = g
+		if g.meets(d) && !slices.ContainsFunc(o.poolNeeds, func(n need) bool {
+			return n.poolFor(next.host).available(&n, c.emptyAccount(), when) < n.total(slots, g.hosts)
+		}) {
 			return true
 		}
 	}

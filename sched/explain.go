@@ -195,6 +195,10 @@ func (c *Core) summarizeNever(o *option) string {
 		if most < o.least(n.column, s.minSlots) {
 			return fmt.Sprintf("no pool can ever supply %s of %s: the largest has %s", c.describeNeed(o, n), n.Name, c.amount(n.Name, most))
 		}
+		if hostsAlone := (option{shape: s, hostNeeds: o.hostNeeds}); n.scope == resreq.ScopeHost && c.fitsEmpty(&hostsAlone, nil, atBest) {
+			return fmt.Sprintf("no pool can ever supply %s of %s for each host that its %s would take: the largest has %s",
+				c.describeNeed(o, n), n.Name, s.describeSlots(), c.amount(n.Name, most))
+		}
 	}
 	s.domain.update(c)
 	counts := c.survey(nil, o, atBest)

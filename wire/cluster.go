@@ -82,7 +82,7 @@ const (
 	UnhideHost HostVerb = "unhide"
 	// RevokeHost refuses the host's certificate from now on, and ends its connection.
 	RevokeHost HostVerb = "revoke"
-	// RemoveHost revokes a host and forgets it. Its jobs are treated as lost.
+	// RemoveHost revokes a host and forgets it. The jobs whose first host it is are treated as lost.
 	RemoveHost HostVerb = "remove"
 )
 
