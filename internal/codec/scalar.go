@@ -51,7 +51,7 @@ func Bool[T ~bool](s Struct, bit int, v *T) {
 func String[T ~string](s Struct, slot int, v *T) {
 	if s.encoding {
 		s.setData(slot, []byte(*v))
-	} else {
+	} else if s.raw.HasPtr(uint16(slot)) {
 		*v = T(s.pointer(slot).Data())
 	}
 }

@@ -88,8 +88,8 @@ func checkShape(s *wire.Submission) error {
 func checkEnv(env []string) error {
 	size := 0
 	for _, variable := range env {
-		name, _, _ := strings.Cut(variable, "=")
 		if checkText("", variable, maxVariable) != nil {
+			name, _, _ := strings.Cut(variable, "=")
 			return checkText("the variable "+textui.Truncate(textui.Safe(name), 40), variable, maxVariable)
 		}
 		size += len(variable) + 1

@@ -47,6 +47,8 @@ var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, Fields: func(s co
 	codec.String(s, 10, &v.Text)
 	codec.String(s, 11, &v.PackedEnv)
 	codec.Bool(s, 128, &v.Follow)
+	codec.Bool(s, 129, &v.KeepEnv)
+	codec.Bool(s, 130, &v.SameEnv)
 }}
 
 var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 16, Fields: func(s codec.Struct, v *Reply) {

@@ -35,6 +35,8 @@ const (
 type Conn struct {
 	net.Conn
 	in *bufio.Reader
+	// keptEnv is the reader's.
+	keptEnv []string
 	// unanswered is roughly the number of requests that are being served.
 	unanswered atomic.Int64
 
@@ -76,7 +78,9 @@ func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk
 // ReadRequest reads one request.
 func (c *Conn) ReadRequest() (Request, error) {
 	r, err := requestCodec.ReadFrame(c.in, MaxRequest)
-	r.unpackEnv()
+	if r.unpackEnv(); err == nil {
+		err = c.shareEnv(&r)
+	}
 	c.unanswered.Add(1)
 	return r, err
 }

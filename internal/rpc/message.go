@@ -121,6 +121,8 @@ type Request struct {
 	// PackedEnv stands for Submission.Env between SendRequest and ReadRequest.
 	PackedEnv string
 	Follow    bool
+	// KeepEnv asks that the connection remember Submission.Env, and SameEnv stands for what it remembers.
+	KeepEnv, SameEnv bool
 }
 
 // Reply answers the Request with the same ID.

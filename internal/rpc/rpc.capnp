@@ -42,6 +42,8 @@ struct Request {
   text @12 :Data;
   packedEnv @13 :Data;
   follow @14 :Bool;
+  keepEnv @15 :Bool;
+  sameEnv @16 :Bool;
 }
 
 struct Reply {

@@ -36,16 +36,34 @@ func (s *Store) describe(v *View, spec Spec) (description, error) {
 	if sub.Script != "" {
 		d.Job.Script = s.addBlob(&d, textBlob, sub.Script)
 	}
-	if slices.ContainsFunc(sub.Env, func(entry string) bool { return strings.IndexByte(entry, 0) >= 0 }) {
-		return d, wire.ErrInvalid.Errorf("the environment holds a NUL")
-	} else if len(sub.Env) > 0 {
-		d.Job.Env = s.addBlob(&d, textBlob, sub.Env...)
+	if d.Job.Env, err = s.addEnv(&d, sub.Env); err != nil {
+		return d, err
 	}
 	sub.Name, sub.Command, sub.Stdout, sub.Stderr, sub.Script, sub.Dependency = "", "", "", "", "", ""
 	sub.Env, sub.Array, sub.Held, spec.AvoidHosts = nil, nil, false, nil
 	template, err := specCodec.Marshal(&spec)
 	d.Job.Template = s.addBlob(&d, templateBlob, string(template))
 	return d, err
+}
+
+// hashedEnv spares hashing again the environment that a run of submissions shares.
+type hashedEnv struct {
+	env  []string
+	hash hash
+}
+
+func (s *Store) addEnv(d *description, env []string) (hash, error) {
+	switch last := s.lastEnv.Load(); {
+	case len(env) == 0:
+		return hash{}, nil
+	case last != nil && slices.Equal(last.env, env) && s.machine.blobs.Load().find(last.hash) != nil:
+		return last.hash, nil
+	case slices.ContainsFunc(env, func(entry string) bool { return strings.IndexByte(entry, 0) >= 0 }):
+		return hash{}, wire.ErrInvalid.Errorf("the environment holds a NUL")
+	}
+	h := s.addBlob(d, textBlob, env...)
+	s.lastEnv.Store(&hashedEnv{slices.Clone(env), h})
+	return h, nil
 }
 
 // addBlob returns the hash of parts joined by NULs, and adds them to d unless the state has them.

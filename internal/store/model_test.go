@@ -113,6 +113,7 @@ func (m *model) drawSpec(t *rapid.T) Spec {
 		Name:       rapid.SampledFrom([]string{"", "a", "b"}).Draw(t, "name"),
 		Queue:      rapid.SampledFrom(modelQueues).Draw(t, "queue"),
 		Script:     rapid.SampledFrom([]string{"one", "two"}).Draw(t, "script"),
+		Env:        rapid.SampledFrom([][]string{nil, {"A=1"}, {"A=1", "B=2"}}).Draw(t, "env"),
 		Slots:      rapid.IntRange(1, 3).Draw(t, "slots"),
 		Array:      rapid.SampledFrom([][]sched.Range{nil, nil, upTo(3), {{First: 1, Last: 6, Step: 2}, {First: 2, Last: 2, Step: 1}}}).Draw(t, "array"),
 		Held:       rapid.IntRange(0, 7).Draw(t, "held") == 7,

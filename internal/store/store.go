@@ -59,7 +59,8 @@ type Store struct {
 	started chan struct{}
 	term    atomic.Pointer[term]
 	// heeded is how many of the state's Modifications this term's scheduler has seen.
-	heeded atomic.Int64
+	heeded  atomic.Int64
+	lastEnv atomic.Pointer[hashedEnv]
 
 	// alive ends when the store is closed or can go no further, and its cause says which.
 	alive context.Context

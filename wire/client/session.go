@@ -23,6 +23,7 @@ type session struct {
 	conn *rpc.Conn
 	// frames go to a goroutine that writes them, so that no caller waits in a write past its context.
 	frames chan *scratch.Buffer
+	env    rpc.SharedEnv
 	// done is closed once the connection has failed with err.
 	done chan struct{}
 	err  error
@@ -68,12 +69,13 @@ func (s *session) write() {
 
 // send fails only if the request cannot be encoded. Callers see for themselves that ctx or the session has ended.
 func (s *session) send(ctx context.Context, request rpc.Request) (err error) {
-	frame := scratch.Borrow()
+	frame, request := scratch.Borrow(), s.env.Shorten(request)
 	if frame.Bytes, err = rpc.AppendRequest(frame.Bytes, request); err != nil {
 		return err
 	}
 	select {
 	case s.frames <- frame:
+		s.env.Sent(request)
 	case <-s.done:
 	case <-ctx.Done():
 	}
