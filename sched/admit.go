@@ -70,7 +70,7 @@ func checkForm(spec *Job) error {
 			return err
 		}
 	}
-	_, err := Indices(spec.Array)
+	_, err := ExpandRanges(spec.Array)
 	return err
 }
 

@@ -136,7 +136,7 @@ func (j *job) saveElements(submittedHeld bool) (changes []Change) {
 	for _, e := range ends {
 		change := Ended{ID: j.id, Done: e.state == done, ExitCode: e.code}
 		if j.array != nil {
-			change.Indices = Ranges(indices[e])
+			change.Indices = RangesOf(indices[e])
 		}
 		changes = append(changes, change)
 	}

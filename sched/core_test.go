@@ -95,7 +95,7 @@ func TestRangesInvertIndices(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		indices := rapid.SliceOfDistinct(rapid.IntRange(1, 40), rapid.ID).Draw(t, "indices")
 		slices.Sort(indices)
-		if got := must(sched.Indices(sched.Ranges(indices))); !slices.Equal(got, indices) {
+		if got := must(sched.ExpandRanges(sched.RangesOf(indices))); !slices.Equal(got, indices) {
 			t.Fatalf("%v comes back as %v", indices, got)
 		}
 	})

@@ -14,26 +14,26 @@ type Outcome struct {
 	Warnings []string
 }
 
-// Kind is the type of a Decision.
-type Kind string
+// DecisionKind is the type of a Decision.
+type DecisionKind string
 
 // The kinds of decision.
 const (
 	// Dispatch starts a job on its Allocation.
-	Dispatch Kind = "DISPATCH"
+	Dispatch DecisionKind = "DISPATCH"
 	// Pend says why a job did not start in the round that first saw it.
-	Pend Kind = "PEND"
+	Pend DecisionKind = "PEND"
 	// Preempt suspends or requeues a job in favour of the job By, whose Dispatch follows.
-	Preempt Kind = "PREEMPT"
+	Preempt DecisionKind = "PREEMPT"
 	// Suspend stops a job for load, a run window or a locked host. It keeps its allocation.
-	Suspend Kind = "SUSPEND"
+	Suspend DecisionKind = "SUSPEND"
 	// Resume lets a suspended job go on.
-	Resume Kind = "RESUME"
+	Resume DecisionKind = "RESUME"
 )
 
 // Decision is one thing that the scheduler decided about one job.
 type Decision struct {
-	Kind Kind
+	Kind DecisionKind
 	// Job has the first waiting index in the Pend of an array, and Indices then has them all.
 	Job     JobRef
 	Indices []Range

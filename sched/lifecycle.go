@@ -6,7 +6,7 @@ import (
 )
 
 func (spec Job) applyTo(c *Core) {
-	indices, err := Indices(spec.Array)
+	indices, err := ExpandRanges(spec.Array)
 	if err != nil {
 		c.warn("skipped job %d: %v", spec.ID, err)
 		return
@@ -149,7 +149,7 @@ func (r Running) applyTo(c *Core) {
 }
 
 func (e Ended) applyTo(c *Core) {
-	indices, err := Indices(e.Indices)
+	indices, err := ExpandRanges(e.Indices)
 	if err != nil {
 		c.warn("skipped the end of job %d: %v", e.ID, err)
 		return

@@ -241,7 +241,7 @@ func (p *Pass) pendOf(j *job) (d Decision, waits bool) {
 			indices = append(indices, j.array.indices[position])
 		}
 	}
-	d.Indices = Ranges(indices)
+	d.Indices = RangesOf(indices)
 	return d, waits
 }
 

@@ -91,7 +91,7 @@ func TestEveryJobIsDecidedInItsFirstRound(t *testing.T) {
 		for in := range w.history {
 			firsts := map[sched.JobRef]int{}
 			for _, d := range w.round(in).Decisions {
-				indices := must(sched.Indices(d.Indices))
+				indices := must(sched.ExpandRanges(d.Indices))
 				if len(indices) == 0 {
 					indices = []int{d.Job.Index}
 				}

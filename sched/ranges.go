@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Indices lists the indices of ranges in order, without repeats.
+// ExpandRanges lists the indices of ranges in order, without repeats.
 // It fails on a malformed range and on more than MaxArraySize indices.
-func Indices(ranges []Range) ([]int, error) {
+func ExpandRanges(ranges []Range) ([]int, error) {
 	count := 0
 	for _, r := range ranges {
 		if r.First < 1 || r.Last < r.First || r.Last > math.MaxInt32 || r.Step < 1 {
@@ -30,8 +30,8 @@ func Indices(ranges []Range) ([]int, error) {
 	return slices.Compact(indices), nil
 }
 
-// Ranges is the inverse of Indices, for rising indices.
-func Ranges(indices []int) (ranges []Range) {
+// RangesOf is the inverse of ExpandRanges, for rising indices.
+func RangesOf(indices []int) (ranges []Range) {
 	for len(indices) > 0 {
 		r, n := Range{First: indices[0], Last: indices[0], Step: 1}, 1
 		if len(indices) > 2 && indices[2]-indices[1] == indices[1]-indices[0] {

@@ -78,7 +78,7 @@ func newlyStanding(restored, replaced *sched.Core) []sched.Decision {
 		return standing
 	}
 	type line struct {
-		kind sched.Kind
+		kind sched.DecisionKind
 		job  sched.JobRef
 	}
 	lineOf := func(d sched.Decision) line {

@@ -53,7 +53,7 @@ func (s *simulation) sendEndings(id int64) {
 	for _, outcome := range slices.SortedFunc(maps.Keys(byOutcome), byFirstIndex) {
 		ended := sched.Ended{ID: id, Done: outcome.done, ExitCode: outcome.exitCode}
 		if indices := byOutcome[outcome]; indices[0] != 0 {
-			ended.Indices = sched.Ranges(indices)
+			ended.Indices = sched.RangesOf(indices)
 		}
 		s.send(ended)
 	}

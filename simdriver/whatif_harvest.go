@@ -184,7 +184,7 @@ func elementIndices(ranges []sched.Range) []int {
 	if len(ranges) == 0 {
 		return []int{0}
 	}
-	indices, _ := sched.Indices(ranges) // The live core skipped a malformed array, and so has it no elements here.
+	indices, _ := sched.ExpandRanges(ranges) // The live core skipped a malformed array, and so has it no elements here.
 	return indices
 }
 

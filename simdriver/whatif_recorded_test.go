@@ -101,7 +101,7 @@ func (r *scriptedRun) round(now int64, changes []sched.Change) {
 func (r *scriptedRun) end(ref sched.JobRef, done bool) sched.Change {
 	ended := sched.Ended{ID: ref.ID, Done: done}
 	if ref.Index != 0 {
-		ended.Indices = sched.Ranges([]int{ref.Index})
+		ended.Indices = sched.RangesOf([]int{ref.Index})
 	}
 	r.ends[ref.ID] = append(r.ends[ref.ID], ended)
 	return sched.Finish{Job: ref, Done: done}

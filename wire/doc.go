@@ -5,5 +5,7 @@
 // so a newer release reads what an older one wrote. Resource values always travel by name, never by index:
 // each receiver resolves the names against its own catalogue.
 //
+// Structs may gain fields and sets of constants may grow, so name the fields in a literal and give a switch a default.
+//
 // To talk to a cluster, use package client. To read what its scheduler did, use package recording.
 package wire

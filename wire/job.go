@@ -26,14 +26,15 @@ const (
 func (s State) Ended() bool { return s == Done || s == Exited }
 
 // Submission asks for a job or an array. Only Command or Script is required.
-// It inherits nothing from the calling process, so set Dir, Env and Umask.
+// It inherits nothing from the calling process, so set Dir and Env.
 type Submission struct {
 	// Command is a line for sh. Script is the text of a file, run by its #! line or else by sh.
 	Command, Script string
 	// Env holds NAME=value entries. Dir is the working directory, and SubmitDir the one submitted from.
 	Env            []string
 	Dir, SubmitDir string
-	Umask          int
+	// Umask is 022 if it is 0. For a mask of 0, give EmptyUmask.
+	Umask int
 	// Stdout and Stderr may hold %J and %I. They are appended to, unless the Truncate fields say otherwise.
 	Stdin, Stdout, Stderr          string
 	TruncateStdout, TruncateStderr bool
@@ -64,6 +65,9 @@ type Submission struct {
 	MemoryLimit string
 }
 
+// EmptyUmask is the Submission.Umask that lets a job make files which anyone may write.
+const EmptyUmask = -1
+
 // Receipt says that a submission is on disk.
 type Receipt struct {
 	ID    int64
@@ -74,12 +78,12 @@ type Receipt struct {
 
 // Job is the state of a job, or of one element of an array.
 type Job struct {
-	ID                                          int64
-	Index                                       int
-	Name, Description, User, Queue, Project     string
-	State                                       State
-	SubmitHost, Dir, SubmitDir                  string
-	Stdin, Stdout, Stderr, Requirement, Depends string
+	ID                                             int64
+	Index                                          int
+	Name, Description, User, Queue, Project        string
+	State                                          State
+	SubmitHost, Dir, SubmitDir                     string
+	Stdin, Stdout, Stderr, Requirement, Dependency string
 	// Command is empty unless the owner or an admin asks. They also see its first line as the Name of a job that has none.
 	Command         string
 	UserGroup       string
@@ -185,7 +189,7 @@ type Result struct {
 // Modification changes a job that has not ended.
 type Modification struct {
 	// Fields names the fields of To that replace the job's, such as "Queue" and "RunLimit".
-	// A zero value in To clears the setting.
+	// A zero value in To clears the setting. Env, SubmitDir, Umask, Array, Held, Interactive and Terminal cannot change.
 	Fields []string
 	To     Submission
 }

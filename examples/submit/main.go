@@ -41,7 +41,6 @@ func run(dir string) error {
 		Array:   []sched.Range{{First: 1, Last: 3, Step: 1}},
 		Command: `test "$LSB_JOBINDEX" -lt 3`,
 		Env:     os.Environ(),
-		Umask:   0o022,
 		Stdout:  os.DevNull,
 	})
 	if err != nil {

@@ -124,16 +124,21 @@ func BenchmarkOneJob(b *testing.B) {
 }
 
 func BenchmarkSubmission(b *testing.B) {
-	const calls, requests = 1000, 100_000
-	c := clustertest.Start(b, clustertest.Options{Config: thirtyTwoSlots})
-	bsub := bsubOf(b, c)
-	commands := rate(calls, timed(func() { sample(calls, func() { bsub("-H") }) }))
-	library := rate(requests, timed(func() { submitMany(b, c.Client, requests, heldJob(c)) }))
-	c.Controller.Stop()
-
-	var baseline figure
-	if s := startSlurm(b); s != nil {
-		baseline = rate(calls, timed(func() { sample(calls, func() { s.submit("--hold") }) }))
+	// The three take turns, so that a change in the machine's speed falls on all alike.
+	const turns, calls, requests = 10, 100, 10_000
+	options := clustertest.Options{Config: thirtyTwoSlots}
+	bsub, c, s := bsubOf(b, clustertest.Start(b, options)), clustertest.Start(b, options), startSlurm(b)
+	var byCommand, byLibrary, bySlurm time.Duration
+	for range turns {
+		byCommand += sum(sample(calls, func() { bsub("-H") }))
+		if s != nil {
+			bySlurm += sum(sample(calls, func() { s.submit("--hold") }))
+		}
+		byLibrary += timed(func() { submitMany(b, c.Client, requests, heldJob(c)) })
+	}
+	commands, library, baseline := rate(turns*calls, byCommand), rate(turns*requests, byLibrary), figure{}
+	if s != nil {
+		baseline = rate(turns*calls, bySlurm)
 	}
 	report(b, "1,000 bsub calls in a row", commands, "sbatch", baseline, ">= 1.5")
 	report(b, "Go client, 64 submissions at once", library, "sbatch", baseline, ">= 100")

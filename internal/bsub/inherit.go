@@ -1,15 +1,17 @@
 package bsub
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/myxce/xce/wire"
 )
 
 // Inherit gives the job this process's directory, environment and umask, and settles the paths that depend on them.
@@ -27,7 +29,7 @@ func (r *Request) Inherit() error {
 	}
 	r.SubmitDir, r.Dir = here, absolute(r.Dir, here)
 	r.Env = r.env.apply(os.Environ())
-	r.Umask = umask()
+	r.Umask = umask
 	r.Stdin = expandHome(r.Stdin)
 	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")
 	r.warnOfMissingDirs()
@@ -77,16 +79,9 @@ func expandHome(path string) string {
 	return path
 }
 
-// umask asks /proc first, because the system call must set the mask to read it, which other goroutines would feel.
-func umask() int {
-	status, _ := os.ReadFile("/proc/self/status")
-	if _, after, ok := strings.Cut(string(status), "\nUmask:\t"); ok {
-		digits, _, _ := strings.Cut(after, "\n")
-		if mask, err := strconv.ParseInt(digits, 8, 16); err == nil {
-			return int(mask)
-		}
-	}
+// umask is read before any goroutine runs, because the system call must set the mask to read it.
+var umask = func() int {
 	mask := syscall.Umask(0o077)
 	syscall.Umask(mask)
-	return mask
-}
+	return cmp.Or(mask, wire.EmptyUmask)
+}()

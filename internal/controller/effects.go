@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/myxce/xce/internal/agentproto"
@@ -79,13 +80,15 @@ func suspendCommand(job store.Job, suspend bool) agentproto.Command {
 	return agentproto.Command{Resume: new(job.Attempt())}
 }
 
+const defaultUmask = 0o022
+
 func (t *term) startCommand(job store.Job) agentproto.Command {
 	spec := job.Spec()
 	sub := &spec.Submission
 	queue := t.config().Queues[sub.Queue]
 	start := &agentproto.Start{
 		Attempt: job.Attempt(), User: spec.User, Command: sub.Command, Script: sub.Script, Env: job.Env(),
-		Dir: sub.Dir, SubmitDir: sub.SubmitDir, Umask: sub.Umask, Nice: queue.Nice,
+		Dir: sub.Dir, SubmitDir: sub.SubmitDir, Umask: max(cmp.Or(sub.Umask, defaultUmask), 0), Nice: queue.Nice,
 		Stdin: sub.Stdin, Stdout: sub.Stdout, Stderr: sub.Stderr,
 		TruncateStdout: sub.TruncateStdout, TruncateStderr: sub.TruncateStderr, NoReport: sub.NoReport,
 		LoginShell: sub.LoginShell, Interactive: sub.Interactive, Terminal: sub.Terminal,

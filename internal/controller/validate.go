@@ -73,7 +73,7 @@ func checkShape(s *wire.Submission) error {
 		return wire.ErrLimit.Errorf("a job may ask for at most %d slots", maxSlots)
 	case s.MaxSlots != 0 && s.MaxSlots < s.Slots:
 		return wire.ErrInvalid.Errorf("the most slots, %d, are fewer than the least, %d", s.MaxSlots, s.Slots)
-	case s.Umask < 0 || s.Umask > 0o777:
+	case s.Umask < wire.EmptyUmask || s.Umask > 0o777:
 		return wire.ErrInvalid.Errorf("%#o is not a umask", s.Umask)
 	case s.Interactive && len(s.Array) > 0:
 		return wire.ErrInvalid.Errorf("an array cannot be interactive")

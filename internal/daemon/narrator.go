@@ -31,7 +31,7 @@ type narrator struct {
 func startNarrator(ctx context.Context, cluster *client.Client, out io.Writer, scripts []script) *narrator {
 	n := &narrator{out: out, bar: progress.New(out, "jobs ended")}
 	for _, s := range scripts {
-		indices, _ := sched.Indices(s.Array) // the controller has checked them
+		indices, _ := sched.ExpandRanges(s.Array) // the controller has checked them
 		n.total += max(len(indices), 1)
 	}
 	ctx, cancel := context.WithCancel(ctx)

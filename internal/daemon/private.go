@@ -84,7 +84,7 @@ func startPrivate(ctx context.Context, dir, worker string, settings *config.Conf
 	}
 	if err == nil {
 		// A run that was killed may have left jobs behind.
-		_, err = p.Control(ctx, wire.Action{Verb: wire.Kill, Force: true}, wire.Filter{})
+		_, err = p.Control(ctx, wire.Action{Verb: wire.Kill, Force: true}, everyJob)
 	}
 	if err == nil {
 		p.stopWorker = background(func(ctx context.Context) error { return runWorker(ctx, c, worker, true, log) }, fail)
@@ -139,7 +139,7 @@ func (p *privateCluster) killAll(refs []sched.JobRef) {
 	const moment = 2 * time.Second
 	for _, action := range []wire.Action{{Verb: wire.Kill}, {Verb: wire.Kill, Force: true}} {
 		ctx, cancel := context.WithTimeout(p.failed, moment)
-		_, err := p.Control(ctx, action, wire.Filter{})
+		_, err := p.Control(ctx, action, everyJob)
 		if err == nil {
 			err = p.waitAll(ctx, refs)
 		}
@@ -167,3 +167,5 @@ func (p *privateCluster) stop() error {
 	p.stopController()
 	return context.Cause(p.failed)
 }
+
+var everyJob = wire.Filter{Name: "*"}

@@ -198,7 +198,7 @@ func (r *run) unstick(ctx context.Context, told map[int64]bool) {
 	}
 	if stuck && len(jobs) > 0 && len(unfinished()) == len(jobs) {
 		r.narrator.say("killing %s that nothing here can start", textui.Count(len(jobs), "job"))
-		_, _ = r.cluster.Control(ctx, wire.Action{Verb: wire.Kill}, wire.Filter{})
+		_, _ = r.cluster.Control(ctx, wire.Action{Verb: wire.Kill}, everyJob)
 	}
 }
 

@@ -85,6 +85,14 @@ func TestJobOnTwoHostsGetsItsSurroundings(t *testing.T) {
 	wantText(t, c.ReadFile("out.1.3"), "1 3 normal h1 2 h2 2 red "+c.WorkDir+"\n")
 }
 
+func TestUmaskIsSafeUnlessAskedOtherwise(t *testing.T) {
+	c := clustertest.Start(t, clustertest.Options{})
+	for mask, want := range map[int]string{0: "0022", wire.EmptyUmask: "0000", 0o027: "0027"} {
+		c.Wait(c.Submit(wire.Submission{Command: "umask >" + want, Umask: mask}))
+		wantText(t, c.ReadFile(want), want)
+	}
+}
+
 func TestRequestKeyMakesOneJob(t *testing.T) {
 	c := startBare(t, "")
 	submit := func(key string) int64 {

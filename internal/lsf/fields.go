@@ -32,7 +32,7 @@ var jobFields = []jobField{
 	{"job_description", "description", 17, func(j *wire.Job) string { return j.Description }},
 	{"proj_name", "project", 11, func(j *wire.Job) string { return projectOf(*j) }},
 	{"job_priority", "priority", 12, func(j *wire.Job) string { return positive(j.Priority) }},
-	{"dependency", "", 15, func(j *wire.Job) string { return j.Depends }},
+	{"dependency", "", 15, func(j *wire.Job) string { return j.Dependency }},
 	{"command", "cmd", 15, func(j *wire.Job) string { return commandOf(*j) }},
 	{"pend_reason", "", 11, func(j *wire.Job) string { return j.PendReason }},
 	{"exit_code", "", 10, exitCodeOf},

@@ -61,7 +61,7 @@ func Heading(p textui.Painter) string {
 	return p.Paint(textui.Bold, fmt.Sprintf(lineFormat, "ROUND", "TIME", "DECISION", "JOB", "SOURCE", "DETAIL"))
 }
 
-var kindColors = map[sched.Kind]textui.Color{
+var kindColors = map[sched.DecisionKind]textui.Color{
 	sched.Dispatch: textui.Green, sched.Resume: textui.Green, sched.Pend: textui.Yellow, sched.Preempt: textui.Red, sched.Suspend: textui.Red,
 }
 
@@ -117,19 +117,19 @@ func Ranges(ranges []sched.Range) string {
 // WriteJSON writes the decision as one object on one line.
 func (l Line) WriteJSON(w io.Writer) error {
 	object := struct {
-		Round   int64            `json:"round"`
-		Time    time.Time        `json:"time"`
-		Kind    sched.Kind       `json:"kind"`
-		Job     int64            `json:"job"`
-		Index   int              `json:"index"`
-		Source  simdriver.Source `json:"source"`
-		User    string           `json:"user"`
-		Queue   string           `json:"queue"`
-		Hosts   []string         `json:"hosts"`
-		Indices string           `json:"indices,omitempty"`
-		Cause   sched.Cause      `json:"cause,omitempty"`
-		Subject string           `json:"subject,omitempty"`
-		Detail  string           `json:"detail"`
+		Round   int64              `json:"round"`
+		Time    time.Time          `json:"time"`
+		Kind    sched.DecisionKind `json:"kind"`
+		Job     int64              `json:"job"`
+		Index   int                `json:"index"`
+		Source  simdriver.Source   `json:"source"`
+		User    string             `json:"user"`
+		Queue   string             `json:"queue"`
+		Hosts   []string           `json:"hosts"`
+		Indices string             `json:"indices,omitempty"`
+		Cause   sched.Cause        `json:"cause,omitempty"`
+		Subject string             `json:"subject,omitempty"`
+		Detail  string             `json:"detail"`
 	}{
 		l.Round, time.Unix(0, l.Now), l.Kind, l.Job.ID, l.Job.Index, l.Source, l.Status.Job.User, l.Status.Job.Queue,
 		l.Hosts(), Ranges(l.Indices), l.Reason.Cause, l.Reason.Subject, l.detail(),

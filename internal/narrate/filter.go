@@ -16,7 +16,7 @@ import (
 type Filter struct {
 	// Jobs with index 0 stand for whole arrays.
 	Jobs  []sched.JobRef
-	Kinds []sched.Kind
+	Kinds []sched.DecisionKind
 	// These three hold names or globs.
 	Users, Queues, Hosts []string
 }
@@ -63,12 +63,12 @@ func ParseJob(text string) (sched.JobRef, error) {
 var Kinds = []string{string(sched.Dispatch), string(sched.Pend), string(sched.Preempt), string(sched.Suspend), string(sched.Resume)}
 
 // ParseKind reads a kind of decision in either case.
-func ParseKind(text string) (sched.Kind, error) {
+func ParseKind(text string) (sched.DecisionKind, error) {
 	kind := strings.ToUpper(text)
 	if !slices.Contains(Kinds, kind) {
 		return "", fmt.Errorf("%q is not a kind of decision: use one of %s", text, strings.Join(Kinds, ", "))
 	}
-	return sched.Kind(kind), nil
+	return sched.DecisionKind(kind), nil
 }
 
 // ParseTime reads a date and time; a time of day, which is the one in or nearest to the recording; an offset

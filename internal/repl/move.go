@@ -197,7 +197,7 @@ func (s *Session) breakJob(_ context.Context, args []string) error {
 func (s *Session) breakKind(_ context.Context, args []string) error {
 	kind, err := narrate.ParseKind(args[0])
 	if err == nil {
-		s.addBreakpoint("kind "+string(kind), narrate.Filter{Kinds: []sched.Kind{kind}})
+		s.addBreakpoint("kind "+string(kind), narrate.Filter{Kinds: []sched.DecisionKind{kind}})
 	}
 	return err
 }

@@ -90,11 +90,11 @@ func (s *Store) extraOf(v *View, spec *Spec) (*extra, error) {
 	}
 	x := &extra{Held: sub.Held, AvoidHosts: spec.AvoidHosts}
 	if len(sub.Array) > 0 {
-		indices, err := sched.Indices(sub.Array)
+		indices, err := sched.ExpandRanges(sub.Array)
 		if err != nil {
 			return nil, wire.ErrInvalid.Errorf("%v", err)
 		}
-		x.Array = sched.Ranges(indices)
+		x.Array = sched.RangesOf(indices)
 	}
 	if sub.Dependency != "" {
 		var err error

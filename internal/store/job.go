@@ -98,7 +98,7 @@ func (j Job) Info(withHistory bool) wire.Job {
 		Name: j.job.name, Description: sub.Description, User: shared.User.Name, Queue: sub.Queue, Project: sub.Project,
 		SubmitHost: shared.SubmitHost, Dir: sub.Dir, SubmitDir: sub.SubmitDir,
 		Stdin: sub.Stdin, Stdout: j.job.stdout, Stderr: j.job.stderr,
-		Requirement: shared.Requirement, Depends: j.job.extra.Dependency, Command: j.command(),
+		Requirement: shared.Requirement, Dependency: j.job.extra.Dependency, Command: j.command(),
 		UserGroup: sub.UserGroup, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
 		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots, Priority: sub.Priority,

@@ -338,7 +338,7 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 func TestIndexSetMatchesAList(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		list := slices.Sorted(slices.Values(rapid.SliceOfDistinct(rapid.IntRange(1, 30), rapid.ID).Draw(t, "indices")))
-		set := indexSet(sched.Ranges(list))
+		set := indexSet(sched.RangesOf(list))
 		first, last := rapid.IntRange(0, 31).Draw(t, "first"), rapid.IntRange(0, 31).Draw(t, "last")
 		want := slices.DeleteFunc(list, func(index int) bool { return index < first || index > last })
 		same(t, "each", slices.Collect(set.each(first, last)), want, cmpopts.EquateEmpty())

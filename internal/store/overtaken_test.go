@@ -37,7 +37,7 @@ func TestRetryCompletesARequeueThatWasCutShort(t *testing.T) {
 	f.act(ref, wire.Kill)
 	by := Request{User: "ann", Key: "k"}
 	_, err := f.prepared(t.Context(), revivalKey(by, ref, 0), func(v *View) (command, error) {
-		first, _ := sched.Indices(upTo(revivalsPerCommand))
+		first, _ := sched.ExpandRanges(upTo(revivalsPerCommand))
 		return f.prepareRevival(v, ref.ID, first, revive{By: by.User})
 	})
 	must(t, err)

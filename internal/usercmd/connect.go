@@ -37,7 +37,7 @@ func (c Console) connect(ctx context.Context, dir string, patience time.Duration
 		}
 	}
 	for start, told := time.Now(), false; ; {
-		cluster, err := client.Dial(ctx, dir, client.WithPatience(patience), client.OnOutage(c.Complain))
+		cluster, err := client.Dial(ctx, dir, client.WithPatience(patience), client.WithOutageNotice(c.Complain))
 		if !errors.Is(err, wire.ErrNoCluster) || !awaitRestart || !hasState(dir) {
 			return cluster, err
 		}

@@ -44,8 +44,12 @@ func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error
 	if asJSON {
 		visit = func(job wire.Job) { views = append(views, view.NewJob(job)) }
 	}
+	user := c.String("user")
+	if user == "all" { // as LSF's users type it
+		user = ""
+	}
 	missing, err := usercmd.EachJob(c.Context, cluster, wire.Filter{
-		Jobs: refs, Ended: c.Bool("all"), User: c.String("user"), Queue: c.String("queue"), Name: c.String("name"),
+		Jobs: refs, Ended: c.Bool("all"), User: user, Queue: c.String("queue"), Name: c.String("name"),
 		History: len(refs) > 0 && asJSON,
 	}, visit)
 	switch table.flush(); {

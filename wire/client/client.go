@@ -39,8 +39,8 @@ type Option func(*Client)
 // WithPatience sets how long each call waits out an outage. With 0 it does not wait.
 func WithPatience(d time.Duration) Option { return func(c *Client) { c.patience = d } }
 
-// OnOutage sets a function that a call runs once it has waited a second for a controller. The notice says so.
-func OnOutage(f func(notice error)) Option { return func(c *Client) { c.onOutage = f } }
+// WithOutageNotice sets a function that a call runs once it has waited a second for a controller. The notice says so.
+func WithOutageNotice(f func(notice error)) Option { return func(c *Client) { c.onOutage = f } }
 
 // Dial connects to the cluster whose controller or worker keeps its state in dir.
 func Dial(ctx context.Context, dir string, options ...Option) (*Client, error) {

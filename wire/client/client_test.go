@@ -160,6 +160,9 @@ func TestWhatCouldBeDoneTwiceOrUnaskedIsNotSent(t *testing.T) {
 	if _, err := c.SubmitOnce(t.Context(), "", wire.Submission{}); !errors.Is(err, wire.ErrInvalid) {
 		t.Errorf("an empty key gives %v", err)
 	}
+	if _, err := c.Control(t.Context(), wire.Action{Verb: wire.Kill}, wire.Filter{Jobs: []sched.JobRef{}}); !errors.Is(err, wire.ErrInvalid) {
+		t.Errorf("killing an empty list gives %v", err)
+	}
 	if _, err := c.Queues(t.Context()); err != nil || <-ops != rpc.OpQueues {
 		t.Fatalf("something was sent before, or %v", err)
 	}
@@ -171,7 +174,7 @@ func TestWhatCouldBeDoneTwiceOrUnaskedIsNotSent(t *testing.T) {
 func TestPatienceRunsOut(t *testing.T) {
 	var notices []error
 	_, err := client.Dial(t.Context(), serve(t), client.WithPatience(1200*time.Millisecond),
-		client.OnOutage(func(notice error) { notices = append(notices, notice) }))
+		client.WithOutageNotice(func(notice error) { notices = append(notices, notice) }))
 	if !errors.Is(err, wire.ErrUnavailable) || !strings.Contains(err.Error(), "1.2s") || len(notices) > 1 {
 		t.Errorf("got %v after the notices %v", err, notices)
 	}

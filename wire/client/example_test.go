@@ -24,7 +24,6 @@ func Example() {
 		Command:      "make -j4 test",
 		Dir:          "/home/build/chip",
 		Env:          os.Environ(),
-		Umask:        0o022,
 		Slots:        4,
 		Requirements: []string{"span[hosts=1] rusage[mem=8GB]"},
 	})

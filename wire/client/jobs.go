@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"iter"
@@ -109,8 +110,12 @@ func (c *Client) Why(ctx context.Context, ref sched.JobRef) (sched.Explanation, 
 }
 
 // Control acts on the jobs that filter selects. There is a Result for each entry of filter.Jobs, in order,
-// or without those, for each job or array that matched.
+// and the other fields are then not read. Without those, there is one for each job or array that matched.
+// A filter that says nothing is refused, lest an empty list of jobs kill them all: for all, give the Name "*".
 func (c *Client) Control(ctx context.Context, action wire.Action, filter wire.Filter) ([]wire.Result, error) {
+	if len(filter.Jobs)+len(filter.States) == 0 && cmp.Or(filter.User, filter.Queue, filter.Project, filter.Host, filter.Name, filter.Search) == "" {
+		return nil, wire.ErrInvalid.Errorf("no job is named")
+	}
 	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpControl, Key: rand.Text(), Action: &action, Filter: &filter})
 	return reply.Results, err
 }

@@ -26,7 +26,7 @@ struct Job {
   stdout @12 :Data;
   stderr @13 :Data;
   requirement @14 :Data;
-  depends @15 :Data;
+  dependency @15 :Data;
   command @16 :Data;
   slots @17 :Int64;
   maxSlots @18 :Int64;

@@ -60,7 +60,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 27, Fields: func(s codec.Str
 	codec.String(s, 10, &v.Stdout)
 	codec.String(s, 11, &v.Stderr)
 	codec.String(s, 12, &v.Requirement)
-	codec.String(s, 13, &v.Depends)
+	codec.String(s, 13, &v.Dependency)
 	codec.String(s, 14, &v.Command)
 	codec.String(s, 23, &v.UserGroup)
 	codec.Int(s, 2, &v.Slots)
