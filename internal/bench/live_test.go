@@ -135,6 +135,7 @@ func BenchmarkSubmission(b *testing.B) {
 			bySlurm += sum(sample(calls, func() { s.submit("--hold") }))
 		}
 		byLibrary += timed(func() { submitMany(b, c.Client, requests, heldJob(c)) })
+		time.Sleep(time.Second) // A snapshot may follow, which must not fall on the next turn.
 	}
 	commands, library, baseline := rate(turns*calls, byCommand), rate(turns*requests, byLibrary), figure{}
 	if s != nil {
