@@ -108,7 +108,13 @@ func Read(r io.Reader) (*Trace, error) {
 // add doubles the room for jobs when it runs out, which leaves far less garbage than append's smaller steps.
 func (t *Trace) add(job Job) {
 	if len(t.Jobs) == cap(t.Jobs) {
-		t.Jobs = append(make([]Job, 0, 2*len(t.Jobs)+1), t.Jobs...)
+		grown := make([]Job, len(t.Jobs), 2*len(t.Jobs)+1)
+		// A copy during a collection reads each new page before it writes it, which faults twice.
+		for i := range grown {
+			grown[i].ID = t.Jobs[i].ID
+		}
+		copy(grown, t.Jobs)
+		t.Jobs = grown
 	}
 	t.Jobs = append(t.Jobs, job)
 }
