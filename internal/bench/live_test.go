@@ -179,25 +179,35 @@ func submitMany(b *testing.B, c *client.Client, count int, job wire.Submission) 
 }
 
 func BenchmarkMillionPending(b *testing.B) {
-	c := clustertest.Start(b, clustertest.Options{NoWorker: true, Config: "max_pending_per_user: 0"})
-	resident := func() float64 { return residentBytes(b, c.Controller.PID(), "VmRSS") }
-	restart := func(jobs int64) figure {
-		c.Controller.Stop()
-		return milliseconds(timed(func() {
+	options := clustertest.Options{NoWorker: true, Config: "max_pending_per_user: 0"}
+	small, large := clustertest.Start(b, options), clustertest.Start(b, options)
+	empty := residentBytes(b, large.Controller.PID(), "VmRSS")
+	perJob := func(field string) figure {
+		return figure{(residentBytes(b, large.Controller.PID(), field) - empty) / 1e6, "B/job"}
+	}
+	submitMany(b, small.Client, 100_000, plainJob(small))
+	small.Controller.Kill()
+	submitMany(b, large.Client, 1_000_000, plainJob(large))
+	report(b, "1,000,000 pending: memory", perJob("VmRSS"), "", figure{}, "<= 1024 B/job")
+	report(b, "1,000,000 pending: peak memory", perJob("VmHWM"), "", figure{}, "")
+
+	start := func(c *clustertest.Cluster, lastJob int64) time.Duration {
+		return timed(func() {
 			c.Controller.Start()
 			// The answer comes from the core, so all of the state is loaded.
-			_, err := clustertest.Connect(b, c.Controller, c.Dir).Why(b.Context(), sched.JobRef{ID: jobs})
+			_, err := clustertest.Connect(b, c.Controller, c.Dir).Why(b.Context(), sched.JobRef{ID: lastJob})
 			check(b, err)
-		}))
+		})
 	}
-	empty := resident()
-	submitMany(b, c.Client, 100_000, plainJob(c))
-	small := restart(100_000)
-	submitMany(b, c.Client, 900_000, plainJob(c))
-	report(b, "1,000,000 pending: memory", figure{(resident() - empty) / 1e6, "B/job"}, "", figure{}, "<= 1024 B/job")
-	report(b, "1,000,000 pending: peak memory", figure{(residentBytes(b, c.Controller.PID(), "VmHWM") - empty) / 1e6, "B/job"}, "", figure{}, "")
-	report(b, "1,000,000 pending: restart", restart(1_000_000), "100,000", small, "<= 12")
-	report(b, "1,000,000 pending: memory after it", figure{(resident() - empty) / 1e6, "B/job"}, "", figure{}, "<= 1024 B/job")
+	var smallTimes, largeTimes []time.Duration
+	for range 5 {
+		large.Controller.Kill()
+		smallTimes = append(smallTimes, start(small, 100_000))
+		small.Controller.Kill()
+		largeTimes = append(largeTimes, start(large, 1_000_000))
+	}
+	report(b, "1,000,000 pending: restart", milliseconds(percentile(largeTimes, 50)), "100,000", milliseconds(percentile(smallTimes, 50)), "<= 12")
+	report(b, "1,000,000 pending: memory after it", perJob("VmRSS"), "", figure{}, "<= 1024 B/job")
 }
 
 // BenchmarkPolling has 100,000 jobs on record, of which 100 are unfinished. Each second, each of fifty clients

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 
 	"golang.org/x/exp/slog"
@@ -29,10 +28,7 @@ type ServeOptions struct {
 
 // Serve runs a cluster's controller until ctx ends. Jobs go on running afterwards.
 func Serve(ctx context.Context, options ServeOptions) (err error) {
-	// The collector paces itself by the size of the heap, so a small one is collected hundreds of times a second
-	// under load. These pages are never touched, and take no memory.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
+	defer paceCollector()()
 	log := options.Controller.Logger
 	var api *apiserver.Server
 	if options.HTTP.Addr != "" {

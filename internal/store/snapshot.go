@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -141,22 +142,22 @@ func readState(r *bufio.Reader, archive archiver) (*state, error) {
 	return s, readChunks(r, s.load)
 }
 
-// readChunks reads up to and including a chunk marked End.
+// readChunks reads up to and including a chunk marked End. It decodes each while the one before is used.
 func readChunks(r io.Reader, use func(*chunk) error) error {
+	used := make(chan error, 1)
+	used <- nil
 	for {
-		payload, err := wire.ReadFrame(r, wire.MaxFrameSize)
+		c, err := chunkCodec.ReadFrame(r, wire.MaxFrameSize)
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return errCutShort
-		} else if err != nil {
+			err = errCutShort
+		}
+		if err = cmp.Or(<-used, err); err != nil {
 			return err
 		}
-		c, err := chunkCodec.Unmarshal(payload)
-		if err != nil {
-			return err
+		if c.End {
+			return use(&c)
 		}
-		if err := use(&c); err != nil || c.End {
-			return err
-		}
+		go func() { used <- use(&c) }()
 	}
 }
 

@@ -1,0 +1,17 @@
+package daemon
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+// paceCollector lets a small heap grow by much between collections, and a large one by little. Go's default would
+// collect the first hundreds of times a second under load, and double the memory of the second.
+func paceCollector() (stop func()) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(60)
+	}
+	ballast := make([]byte, 64<<20) // It counts as heap, but its pages are never touched.
+	return func() { runtime.KeepAlive(ballast) }
+}
