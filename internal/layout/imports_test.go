@@ -21,6 +21,7 @@ var mayImport = map[string][]string{
 	"simdriver/workload": {"sched"},
 	"wire":               {"sched", "workermgr"},
 	"wire/recording":     {"wire", "internal/codec"},
+	"internal/codec":     {"internal/scratch"},
 	"wire/client":        {"wire", "internal/codec", "internal/rpc"},
 }
 
