@@ -79,6 +79,9 @@ func openList[L ~capnp.ListKind, S ~[]T, T any](s Struct, slot int, v *S, create
 		}
 		return list
 	}
+	if !s.raw.HasPtr(uint16(slot)) {
+		return L{}
+	}
 	list := s.pointer(slot).List()
 	var element T
 	if list.Len() == 0 || !s.spend(list.Len()*int(unsafe.Sizeof(element))) {

@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"capnproto.org/go/capnp/v3"
@@ -68,7 +69,9 @@ func Bytes[T ~[]byte](s Struct, slot int, v *T) {
 // Array carries an array of bytes, such as a hash, given as a slice of the whole array.
 func Array(s Struct, slot int, v []byte) {
 	if s.encoding {
-		s.setData(slot, v)
+		if slices.ContainsFunc(v, func(b byte) bool { return b != 0 }) {
+			s.setData(slot, v)
+		}
 		return
 	}
 	data := s.pointer(slot).Data()

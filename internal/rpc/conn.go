@@ -30,7 +30,7 @@ const (
 )
 
 // Conn carries the frames that follow the hello. One goroutine may read while any number send.
-// A send returns once its frame is written, and frames that wait together share one write.
+// Frames that wait together share one write. A send returns once its frame is written, or among many calls about to be.
 // A message that is too large is refused with wire.ErrLimit; any other failure to send closes the connection.
 type Conn struct {
 	net.Conn
@@ -39,6 +39,7 @@ type Conn struct {
 	keptEnv []string
 	// unanswered is roughly the number of requests that are being served.
 	unanswered atomic.Int64
+	gathering  atomic.Bool
 
 	queueMu sync.Mutex
 	queued  []byte
@@ -115,7 +116,14 @@ func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) (err error) {
 	c.queued = append(c.queued, frame.Bytes...)
 	c.queueMu.Unlock()
 	if c.unanswered.Load() > busyCalls {
-		runtime.Gosched() // Other calls are likely to be ready, and their frames then share the write.
+		// Other calls are likely to be ready. The first waits for them, and writes their frames too.
+		if c.gathering.Swap(true) {
+			return nil
+		}
+		for range 3 {
+			runtime.Gosched()
+		}
+		c.gathering.Store(false)
 	}
 	return c.flush()
 }

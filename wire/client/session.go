@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 
 	"github.com/myxce/xce/internal/rpc"
@@ -57,7 +58,10 @@ func (s *session) write() {
 			return
 		case frame := <-s.frames:
 			_, err := out.Write(frame.Bytes)
-			if frame.Return(); err == nil && len(s.frames) == 0 {
+			if frame.Return(); len(s.frames) == 0 && s.isBusy() {
+				runtime.Gosched() // Callers that are ready may have more.
+			}
+			if err == nil && len(s.frames) == 0 {
 				err = out.Flush()
 			}
 			if err != nil {
@@ -65,6 +69,12 @@ func (s *session) write() {
 			}
 		}
 	}
+}
+
+func (s *session) isBusy() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.waiting) > 1
 }
 
 // send fails only if the request cannot be encoded. Callers see for themselves that ctx or the session has ended.
