@@ -48,6 +48,8 @@ func (s *Store) startRaft(dir string, opts Options, snapshots *snapshotFiles) er
 		stream := streams{s.network.Listener, s.network}
 		peers := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream: stream, MaxPool: 2, Timeout: callTimeout, Logger: config.Logger,
+			// raft's pipeline can deadlock when a peer rejects an entry, and its heartbeats then prevent an election.
+			MaxRPCsInFlight: 1,
 		})
 		s.address, s.closeNetwork = s.network.Address, peers.Close
 		transport = archiveCarrier{peers, stream, s.archive, dir}
