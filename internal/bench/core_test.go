@@ -100,19 +100,26 @@ func sum(times []time.Duration) (total time.Duration) {
 }
 
 func BenchmarkCoreRound(b *testing.B) {
-	meanRound := func(hostMemory int64, pending int) figure {
-		f := newFarm(b, hostMemory)
-		f.settle(f.jobs(farmHosts*farmSlots + pending))
-		var times []time.Duration
-		for range 500 {
-			times = append(times, sum(f.settle(append(f.finishes(100), f.jobs(100)...))))
+	const turns, rounds = 20, 50
+	compare := func(work string, hostMemory int64, target string) {
+		var farms [2]*farm
+		for i, pending := range []int{1_000_000, 100_000} {
+			farms[i] = newFarm(b, hostMemory)
+			farms[i].settle(farms[i].jobs(farmHosts*farmSlots + pending))
 		}
-		b.Logf("%d running", len(f.running))
-		return milliseconds(sum(times) / time.Duration(len(times)))
+		var took [2]time.Duration
+		for range turns {
+			for i, f := range farms {
+				for range rounds {
+					took[i] += sum(f.settle(append(f.finishes(100), f.jobs(100)...)))
+				}
+			}
+		}
+		b.Logf("%d running", len(farms[0].running))
+		report(b, work, milliseconds(took[0]/(turns*rounds)), "100,000", milliseconds(took[1]/(turns*rounds)), target)
 	}
-	const ample, scarce = 128_000, 64_000
-	report(b, "Core round, 1,000,000 pending", meanRound(ample, 1_000_000), "100,000", meanRound(ample, 100_000), "<= 1.5, and 5 ms")
-	report(b, "The same, short of memory", meanRound(scarce, 1_000_000), "100,000", meanRound(scarce, 100_000), "")
+	compare("Core round, 1,000,000 pending", 128_000, "<= 1.5, and 5 ms")
+	compare("The same, short of memory", 64_000, "")
 }
 
 func BenchmarkCoreFill(b *testing.B) {

@@ -10,8 +10,8 @@ import (
 // collect the first hundreds of times a second under load, and double the memory of the second.
 func paceCollector() (stop func()) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(60)
+		debug.SetGCPercent(50)
 	}
-	ballast := make([]byte, 64<<20) // It counts as heap, but its pages are never touched.
+	ballast := make([]byte, 96<<20) // It counts as heap, but its pages are never touched.
 	return func() { runtime.KeepAlive(ballast) }
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"sync"
@@ -18,6 +19,7 @@ type machine struct {
 
 	published atomic.Pointer[View]
 	blobs     atomic.Pointer[blobTable]
+	expected  atomic.Pointer[expectedEntry]
 	// logBytes is the size of the entries since the latest snapshot, and snapshotBytes the size of that.
 	logBytes, snapshotBytes atomic.Int64
 
@@ -59,11 +61,31 @@ func (m *machine) receipt(key requestKey) (job int64, ok bool) {
 	return job, ok
 }
 
+// An expected entry is decoded while the disk writes it.
+type expectedEntry struct {
+	data   []byte
+	decode func() (entry, error)
+}
+
+// expect returns the work on an entry that can be done before it is applied.
+func (m *machine) expect(data []byte) (work func()) {
+	decode := sync.OnceValues(func() (entry, error) { return decodeEntry(data) })
+	m.expected.Store(&expectedEntry{data, decode})
+	return func() { _, _ = decode() }
+}
+
+func (m *machine) decode(data []byte) (entry, error) {
+	if e := m.expected.Swap(nil); e != nil && bytes.Equal(e.data, data) {
+		return e.decode()
+	}
+	return decodeEntry(data)
+}
+
 // Apply returns a []result, or nil for an entry that it did not apply.
 func (m *machine) Apply(l *raft.Log) any {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	e, err := decodeEntry(l.Data)
+	e, err := m.decode(l.Data)
 	if err != nil && m.halted == nil {
 		m.halted = fmt.Errorf("cannot read log entry %d: %w", l.Index, err)
 		m.halt(m.halted)
@@ -110,7 +132,7 @@ func (m *machine) Restore(source io.ReadCloser) error {
 }
 
 // minLogBytes is the least log that is worth a snapshot.
-const minLogBytes = 16 << 20
+const minLogBytes = 32 << 20
 
 // wantsSnapshot waits for the log to outweigh the last snapshot, so the work of snapshots stays linear.
 func (m *machine) wantsSnapshot() bool {

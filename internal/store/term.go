@@ -155,7 +155,10 @@ func (t *term) add(p proposal) bool {
 
 // commit returns the results of an entry, or nil if its fate is unknown.
 func (s *Store) commit(entry []byte) (results []result) {
-	if future := s.raft.Apply(entry, 0); future.Error() == nil {
+	ahead := s.machine.expect(entry)
+	future := s.raft.Apply(entry, 0)
+	go ahead()
+	if future.Error() == nil {
 		results, _ = future.Response().([]result)
 	}
 	return results
