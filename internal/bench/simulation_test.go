@@ -15,16 +15,14 @@ import (
 	"github.com/myxce/xce/wire/recording"
 )
 
-// measure returns a command's median time over three runs, and its peak memory. The memory is sampled
-// in a fourth run, as the figure that the kernel gives at a child's exit includes its parent's.
-func measure(b *testing.B, args ...string) (took, peak figure) {
-	took = milliseconds(percentile(sample(3, func() { output(b, exec.Command(args[0], args[1:]...)) }), 50))
+// peakMemory samples a command as it runs, since the figure that the kernel gives at a child's exit includes its parent's.
+func peakMemory(b *testing.B, args ...string) (peak figure) {
 	cmd := exec.Command(args[0], args[1:]...)
 	check(b, cmd.Start())
 	peak.unit = "MB"
 	for status := syscall.WaitStatus(0); ; time.Sleep(5 * time.Millisecond) {
 		if pid, _ := syscall.Wait4(cmd.Process.Pid, &status, syscall.WNOHANG, nil); pid != 0 {
-			return took, peak
+			return peak
 		}
 		peak.value = max(peak.value, residentBytes(b, cmd.Process.Pid, "VmHWM")/(1<<20))
 	}
@@ -36,13 +34,18 @@ func BenchmarkTrace(b *testing.B) {
 		b.Skip("set XCE_TESTDATA to a folder with traces/HPC2N.swf.gz")
 	}
 	trace := filepath.Join(data, "traces", "HPC2N.swf.gz")
-	took, peak := measure(b, clustertest.Binary(b, "xce-sim"), "run", "--policy", "easy", trace)
-	var baseline figure
-	if oracle := os.Getenv("XCE_ORACLE"); oracle != "" {
-		baseline, _ = measure(b, "python3", oracle, trace, "easy")
+	run := []string{clustertest.Binary(b, "xce-sim"), "run", "--policy", "easy", trace}
+	var times []time.Duration
+	oracleTimes := make([]time.Duration, 9)
+	for i := range oracleTimes {
+		times = append(times, timed(func() { output(b, exec.Command(run[0], run[1:]...)) }))
+		if oracle := os.Getenv("XCE_ORACLE"); oracle != "" {
+			oracleTimes[i] = timed(func() { output(b, exec.Command("python3", oracle, trace, "easy")) })
+		}
 	}
+	took, baseline := milliseconds(percentile(times, 50)), milliseconds(percentile(oracleTimes, 50))
 	report(b, "HPC2N under easy: time", took, "Python reference", baseline, "<= 0.33")
-	report(b, "HPC2N under easy: memory", peak, "", figure{}, "< 200 MB")
+	report(b, "HPC2N under easy: memory", peakMemory(b, run...), "", figure{}, "< 200 MB")
 }
 
 func BenchmarkVerify(b *testing.B) {
@@ -68,8 +71,7 @@ func BenchmarkVerify(b *testing.B) {
 			}
 		}
 		check(b, w.Close())
-		_, peak := measure(b, clustertest.Binary(b, "xce-sim"), "verify", dir)
-		return peak
+		return peakMemory(b, clustertest.Binary(b, "xce-sim"), "verify", dir)
 	}
 	report(b, "Memory of verify, 1,000,000 rounds", peak(1_000_000), "100,000", peak(100_000), "about 1")
 }
