@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,20 +16,30 @@ import (
 
 // journal notes what the driver does, in order.
 type journal struct {
+	mu              sync.Mutex
 	lines           []string
 	checkpointAfter int
 }
 
-func (j *journal) Checkpoint(sched.Checkpoint) { j.lines = append(j.lines, "checkpoint") }
+func (j *journal) note(line string) (count int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.lines = append(j.lines, line)
+	return len(j.lines)
+}
+
+func (j *journal) Checkpoint(sched.Checkpoint) { j.note("checkpoint") }
 
 func (j *journal) Record(in sched.Input, out sched.Outcome) bool {
-	j.lines = append(j.lines, fmt.Sprint(len(in.Changes), out.Decisions))
-	return len(j.lines) == j.checkpointAfter
+	return j.note(fmt.Sprint(len(in.Changes), out.Decisions)) == j.checkpointAfter
 }
 
 func (j *journal) require(t *testing.T, want ...string) {
 	t.Helper()
-	if synctest.Wait(); !slices.Equal(j.lines, want) {
+	synctest.Wait()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !slices.Equal(j.lines, want) {
 		t.Fatalf("the driver did %q, want %q", j.lines, want)
 	}
 }
