@@ -40,7 +40,7 @@ func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err erro
 		hosts = hosts[:hostsPerReply]
 	}
 	for batch := range slices.Chunk(hosts, hostsPerLook) {
-		err := t.inspect(ctx, func(core *sched.Core) {
+		err := t.inspectHosts(ctx, func(core *sched.Core) {
 			for _, host := range batch {
 				reply.Hosts = append(reply.Hosts, describeHost(core, host))
 			}
@@ -50,6 +50,14 @@ func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err erro
 		}
 	}
 	return reply, nil
+}
+
+// inspectHosts is inspect for what was read from the table of hosts. A change shows there before it is sent to the
+// scheduler, and the fleet's lock covers both.
+func (t *term) inspectHosts(ctx context.Context, read func(*sched.Core)) error {
+	t.fleet.mu.Lock()
+	t.fleet.mu.Unlock() //nolint:staticcheck // it only waits for the holder
+	return t.inspect(ctx, read)
 }
 
 // describeHost joins what the table knows of a host with the scheduler's accounts. Values go by name.

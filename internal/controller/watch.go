@@ -127,7 +127,7 @@ func (t *term) spellOut(ctx context.Context, changes []change) ([]wire.Event, er
 	if !slices.ContainsFunc(changes, func(c change) bool { return c.host != nil }) {
 		return events, nil
 	}
-	return events, t.inspect(ctx, func(core *sched.Core) {
+	return events, t.inspectHosts(ctx, func(core *sched.Core) {
 		for i, c := range changes {
 			if c.host != nil {
 				events[i].Host = new(describeHost(core, *c.host))
