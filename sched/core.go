@@ -41,7 +41,7 @@ type state struct {
 	tasks     *btree.BTreeG[*task]
 	suspended *btree.BTreeG[*task]
 	decaying  *btree.BTreeG[*task]
-	// byStart has the same as tasks. It is nil until a reservation needs it.
+	// byStart has the same as tasks. It is nil until a reservation or a preemption needs it.
 	byStart *btree.BTreeG[*task]
 	digest  uint64
 

@@ -41,7 +41,7 @@ func (r *Request) Inherit() error {
 func (r *Request) warnOfMissingDirs() {
 	dirs := []string{r.Dir}
 	for _, file := range []string{r.Stdout, r.Stderr} {
-		if file != "" && (exists(r.Dir) || filepath.IsAbs(file)) {
+		if file != "" && (filepath.IsAbs(file) || exists(r.Dir)) {
 			dirs = append(dirs, filepath.Dir(absolute(file, r.Dir)))
 		}
 	}

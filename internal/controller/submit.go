@@ -22,17 +22,25 @@ func (t *term) submit(ctx context.Context, c call) (rpc.Reply, error) {
 	if err == nil {
 		receipt.ID, err = t.store.Submit(ctx, c.Key, spec, t.config().MaxPendingPerUser)
 	}
-	if err != nil && t.checkTrusted(c.who) == nil {
-		// The answer to an earlier try may have been lost, and the job must not be said to be refused.
-		if id, ok := t.store.Submitted(c.Key, c.who.User); ok {
-			job, err := t.store.Job(sched.JobRef{ID: id})
-			if receipt = (wire.Receipt{ID: id}); err == nil {
-				receipt.Queue = job.Queue()
-			}
-			return rpc.Reply{Receipt: &receipt}, nil
+	if err != nil {
+		if earlier := t.earlierReceipt(c); earlier != nil {
+			return rpc.Reply{Receipt: earlier}, nil
 		}
 	}
 	return rpc.Reply{Receipt: &receipt}, err
+}
+
+// earlierReceipt is that of a try whose answer was lost, or nil. Such a job must not be said to be refused.
+func (t *term) earlierReceipt(c call) *wire.Receipt {
+	id, stored := t.store.Submitted(c.Key, c.who.User)
+	if !stored || t.checkTrusted(c.who) != nil {
+		return nil
+	}
+	receipt := &wire.Receipt{ID: id}
+	if job, err := t.store.Job(sched.JobRef{ID: id}); err == nil {
+		receipt.Queue = job.Queue()
+	}
+	return receipt
 }
 
 // check is submit without the store.

@@ -57,11 +57,14 @@ func (c *Conn) Read(p []byte) (int, error) { return c.in.Read(p) }
 
 // SendRequest writes one request.
 func (c *Conn) SendRequest(r Request) error {
-	r.packEnv()
-	return send(c, &requestCodec, &r, MaxRequest)
+	frame, err := AppendRequest(nil, r)
+	if err != nil {
+		return err
+	}
+	return c.sendFrame(frame)
 }
 
-// AppendRequest appends the frame that SendRequest would write.
+// AppendRequest appends the frame of a request to dst.
 func AppendRequest(dst []byte, r Request) ([]byte, error) {
 	r.packEnv()
 	return appendFrame(dst, &requestCodec, &r, MaxRequest)
@@ -112,8 +115,12 @@ func send[T any](c *Conn, t *codec.Type[T], message *T, limit int) (err error) {
 	if frame.Bytes, err = appendFrame(frame.Bytes, t, message, limit); err != nil {
 		return err
 	}
+	return c.sendFrame(frame.Bytes)
+}
+
+func (c *Conn) sendFrame(frame []byte) error {
 	c.queueMu.Lock()
-	c.queued = append(c.queued, frame.Bytes...)
+	c.queued = append(c.queued, frame...)
 	c.queueMu.Unlock()
 	if c.unanswered.Load() > busyCalls {
 		// Other calls are likely to be ready. The first waits for them, and writes their frames too.

@@ -118,7 +118,7 @@ type Request struct {
 	Task   *wire.Task
 	// Name is a host, queue or peer. Text is a comment, condition or address.
 	Name, Verb, Text string
-	// PackedEnv stands for Submission.Env between SendRequest and ReadRequest.
+	// PackedEnv stands for Submission.Env between AppendRequest and ReadRequest.
 	PackedEnv string
 	Follow    bool
 	// KeepEnv asks that the connection remember Submission.Env, and SameEnv stands for what it remembers.
