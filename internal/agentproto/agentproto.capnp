@@ -161,3 +161,9 @@ struct Report {
   load @1 :Load;
   finished @2 :Finished;
 }
+
+const endingExited :UInt64 = 0;
+const endingKilled :UInt64 = 1;
+const endingLost :UInt64 = 4;
+const endingNotStarted :UInt64 = 2;
+const endingPreExecFailed :UInt64 = 3;

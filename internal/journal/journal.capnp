@@ -38,3 +38,9 @@ struct Record {
   end @2 :AgentprotoFinished;
   forget @3 :AgentprotoAttempt;
 }
+
+const endingExited :UInt64 = 0;
+const endingKilled :UInt64 = 1;
+const endingLost :UInt64 = 4;
+const endingNotStarted :UInt64 = 2;
+const endingPreExecFailed :UInt64 = 3;

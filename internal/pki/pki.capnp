@@ -12,3 +12,6 @@ struct Grant {
   chain @1 :Data;
   authority @2 :Data;
 }
+
+const kindController :UInt64 = 2;
+const kindHost :UInt64 = 1;

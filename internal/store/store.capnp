@@ -305,3 +305,18 @@ struct ArchivedJob {
   outcome @1 :Outcome;
   ended @2 :Int64;
 }
+
+const endingExited :UInt64 = 0;
+const endingKilled :UInt64 = 1;
+const endingLost :UInt64 = 4;
+const endingNotStarted :UInt64 = 2;
+const endingPreExecFailed :UInt64 = 3;
+const fateDone :UInt64 = 2;
+const fateExit :UInt64 = 1;
+const fateRequeue :UInt64 = 3;
+const fateRequeueHeld :UInt64 = 4;
+const fateUndecided :UInt64 = 0;
+const fateYield :UInt64 = 5;
+const phaseActive :UInt64 = 1;
+const phaseEnded :UInt64 = 2;
+const phaseWaiting :UInt64 = 0;

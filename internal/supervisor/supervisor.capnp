@@ -76,3 +76,8 @@ struct Description {
   containment @1 :Data;
   notices @2 :List(Data);
 }
+
+const purposeForHold :UInt64 = 1;
+const purposeForSession :UInt64 = 2;
+const purposeForShutdown :UInt64 = 4;
+const purposeForStream :UInt64 = 3;

@@ -10,8 +10,9 @@
 // to one; or a slice or array of bytes. A union is an interface, and its arms are the structs of its package
 // that implement it. The tag `wire:"-"` leaves a field out. Types may not hold themselves.
 //
-// The schema only grows. A field that leaves the Go type, or changes its type, stays in the schema as retired,
-// so old messages stay readable. To rename a field and keep its data, rename it in the schema too.
+// The schema only grows. It pins its own id, each struct, field and arm, and the values of the constants of each
+// field's type. Wiregen fails if one of those leaves the Go code or changes there, unless the schema asks for that:
+// to rename one and keep its data, rename it in the schema too, and to drop one, end its line with "# retired".
 //
 // The types of XCE's public packages are generated once, under internal/codec, by -from PACKAGE.
 // Without names, that covers every exported type that can be carried.

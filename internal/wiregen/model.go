@@ -19,6 +19,7 @@ type model struct {
 	messages []*message
 	// known maps a type to its message, or to nil while that is being built.
 	known map[*types.Named]*message
+	enums map[*types.Named]bool
 }
 
 // message is a struct or a union.
@@ -44,7 +45,7 @@ type field struct {
 }
 
 func newModel(source *types.Package, export bool) *model {
-	return &model{source: source, export: export, known: map[*types.Named]*message{}}
+	return &model{source: source, export: export, known: map[*types.Named]*message{}, enums: map[*types.Named]bool{}}
 }
 
 func (m *model) addRoots(names []string) error {
@@ -126,7 +127,8 @@ func (m *model) addFields(msg *message) error {
 				continue
 			}
 			f, err := m.field(t.Field(i).Type())
-			if f.goName = t.Field(i).Name(); err == nil && !m.visible(t.Field(i)) {
+			f.goName = t.Field(i).Name()
+			if err == nil && !m.visible(t.Field(i)) {
 				err = errors.New("is not exported")
 			}
 			if err != nil {
@@ -154,9 +156,10 @@ func (m *model) addArms(msg *message, union *types.Interface) error {
 			}
 		}
 		arm, err := m.holder(carrier, object.Type(), "%s")
-		if arm.goName = name; err != nil {
+		if err != nil {
 			return fmt.Errorf("arm of %s: %w", msg.name, err)
 		}
+		arm.goName = name
 		msg.fields = append(msg.fields, arm)
 	}
 	if len(msg.fields) == 0 {
@@ -173,6 +176,7 @@ func declaresMethods(t types.Type, union *types.Interface) bool {
 
 func (m *model) field(t types.Type) (field, error) {
 	if f, ok := scalar(t); ok {
+		m.noteEnum(t)
 		return f, nil
 	}
 	switch t := t.Underlying().(type) {
@@ -185,11 +189,13 @@ func (m *model) field(t types.Type) (field, error) {
 			return field{carrier: "Bytes", schemaType: "Data"}, nil
 		}
 		if f, ok := scalar(t.Elem()); ok && f.carrier != "Float" {
+			m.noteEnum(t.Elem())
 			return field{carrier: f.carrier + "s", schemaType: "List(" + f.schemaType + ")"}, nil
 		}
 		return m.holder("List", t.Elem(), "List(%s)")
 	case *types.Pointer:
 		if f, ok := scalar(t.Elem()); ok && f.carrier != "Float" {
+			m.noteEnum(t.Elem())
 			return field{carrier: "Maybe", helper: f.carrier + "s", schemaType: "List(" + f.schemaType + ")"}, nil
 		}
 		return m.holder("Optional", t.Elem(), "%s")

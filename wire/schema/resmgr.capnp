@@ -30,3 +30,8 @@ struct Threshold {
   sched @1 :Value;
   stop @2 :Value;
 }
+
+const amountOne :Int64 = 10000;
+const kindBool :UInt64 = 1;
+const kindNumber :UInt64 = 2;
+const kindString :UInt64 = 3;

@@ -335,3 +335,29 @@ struct WaitCount {
   reason @0 :Reason;
   jobs @1 :Int64;
 }
+
+const causeBeginTime :Text = "begin_time";
+const causeDependency :Text = "dependency";
+const causeHeld :Text = "held";
+const causeHosts :Text = "hosts";
+const causeInvalid :Text = "invalid";
+const causeLimit :Text = "limit";
+const causeLoad :Text = "load";
+const causeLocked :Text = "locked";
+const causeNever :Text = "never";
+const causePreempted :Text = "preempted";
+const causeQueueInactive :Text = "queue_inactive";
+const causeReserved :Text = "reserved";
+const causeResource :Text = "resource";
+const causeSlots :Text = "slots";
+const causeThrottle :Text = "throttle";
+const causeUnexamined :Text = "unexamined";
+const causeWindow :Text = "window";
+const decisionKindDispatch :Text = "DISPATCH";
+const decisionKindPend :Text = "PEND";
+const decisionKindPreempt :Text = "PREEMPT";
+const decisionKindResume :Text = "RESUME";
+const decisionKindSuspend :Text = "SUSPEND";
+const policyEasy :Text = "easy";
+const policyFCFS :Text = "fcfs";
+const policyGreedy :Text = "greedy";

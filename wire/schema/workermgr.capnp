@@ -18,3 +18,16 @@ struct Record {
   status @2 :UInt64;
   comment @3 :Data;
 }
+
+const actionClose :Text = "close";
+const actionHide :Text = "hide";
+const actionLock :Text = "lock";
+const actionOpen :Text = "open";
+const actionUnhide :Text = "unhide";
+const actionUnlock :Text = "unlock";
+const statusAdminBits :UInt64 = 30;
+const statusClosed :UInt64 = 4;
+const statusClosedByAdmin :UInt64 = 16;
+const statusHidden :UInt64 = 8;
+const statusLockedU :UInt64 = 2;
+const statusUnavail :UInt64 = 1;
