@@ -11,7 +11,7 @@ import (
 	"github.com/myxce/xce/internal/cliutil"
 	"github.com/myxce/xce/internal/controller"
 	"github.com/myxce/xce/internal/daemon"
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
 	"github.com/myxce/xce/wire"

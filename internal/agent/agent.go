@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/internal/supervisor"
 	"github.com/myxce/xce/wire"

@@ -10,8 +10,8 @@ import (
 	"net"
 	"time"
 
-	"github.com/myxce/xce/internal/pki"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/proto/rpc"
 )
 
 var errNoToken = errors.New("this worker has no valid certificate: pass --token, with what `xce-controller token` prints")

@@ -19,8 +19,8 @@ import (
 	"golang.org/x/exp/slog"
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/pki"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
 

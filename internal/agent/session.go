@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/supervisor"
 )
 

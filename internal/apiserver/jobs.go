@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

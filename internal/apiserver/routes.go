@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/wire"
 )
 

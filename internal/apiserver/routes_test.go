@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/clustertest"
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/wire"
 )
 

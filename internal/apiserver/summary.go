@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/clustertest"
-	"github.com/myxce/xce/internal/pki"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/resmgr"
 )
 

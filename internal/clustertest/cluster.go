@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/myxce/xce/internal/agent"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

@@ -6,8 +6,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/myxce/xce/internal/pki"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/pki"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

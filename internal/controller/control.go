@@ -5,8 +5,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

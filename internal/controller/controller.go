@@ -12,7 +12,7 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 )
 

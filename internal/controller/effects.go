@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/sched"
 )

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"

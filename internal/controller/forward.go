@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

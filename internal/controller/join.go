@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"

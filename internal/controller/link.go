@@ -7,8 +7,8 @@ import (
 	"net"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/workermgr"

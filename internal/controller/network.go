@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/pki"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/wire"
 )

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/probe"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

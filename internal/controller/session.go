@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched/driver"
 	"github.com/myxce/xce/wire"
 )

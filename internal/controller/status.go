@@ -6,7 +6,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/store"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"

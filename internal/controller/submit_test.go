@@ -3,7 +3,7 @@ package controller
 import (
 	"testing"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
 

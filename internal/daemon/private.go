@@ -16,7 +16,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/controller"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

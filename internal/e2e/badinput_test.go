@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/clustertest"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

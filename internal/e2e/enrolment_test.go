@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/myxce/xce/internal/clustertest"
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/wire"
 )
 

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/agent"
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

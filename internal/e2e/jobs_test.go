@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myxce/xce/internal/clustertest"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

@@ -3,7 +3,7 @@ package jobfile
 import (
 	"testing"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/sched"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
 // Job is an attempt on one host.

@@ -3,9 +3,9 @@
 package journal
 
 import (
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/codec"
-	"github.com/myxce/xce/internal/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/schedcodec"
 )
 
 var holdingsCodec = codec.Type[Holdings]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Holdings) {

@@ -5,7 +5,7 @@ package journal
 import (
 	"testing"
 
-	"github.com/myxce/xce/internal/codec/codectest"
+	"github.com/myxce/xce/internal/proto/codec/codectest"
 )
 
 var generatedUnions = codectest.Unions{}

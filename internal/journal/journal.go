@@ -17,7 +17,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/statefile"
 )
 

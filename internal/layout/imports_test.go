@@ -11,18 +11,18 @@ const module = "github.com/myxce/xce/"
 
 // mayImport lists each public package with what it may import, beside what those import in turn.
 var mayImport = map[string][]string{
-	"resmgr":             nil,
-	"resmgr/window":      nil,
-	"resmgr/resreq":      {"resmgr"},
-	"workermgr":          {"resmgr", "resmgr/window"},
-	"sched":              {"resmgr/resreq", "resmgr/window"},
-	"sched/driver":       {"sched"},
-	"simdriver":          {"sched", "simdriver/workload", "wire/recording"},
-	"simdriver/workload": {"sched"},
-	"wire":               {"sched", "workermgr"},
-	"wire/recording":     {"wire", "internal/codec"},
-	"internal/codec":     {"internal/scratch"},
-	"wire/client":        {"wire", "internal/codec", "internal/rpc"},
+	"resmgr":               nil,
+	"resmgr/window":        nil,
+	"resmgr/resreq":        {"resmgr"},
+	"workermgr":            {"resmgr", "resmgr/window"},
+	"sched":                {"resmgr/resreq", "resmgr/window"},
+	"sched/driver":         {"sched"},
+	"simdriver":            {"sched", "simdriver/workload", "wire/recording"},
+	"simdriver/workload":   {"sched"},
+	"wire":                 {"sched", "workermgr"},
+	"wire/recording":       {"wire", "internal/proto/codec"},
+	"internal/proto/codec": {"internal/proto/scratch"},
+	"wire/client":          {"wire", "internal/proto/codec", "internal/proto/rpc"},
 }
 
 func goList(t *testing.T, args ...string) []string {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/myxce/xce/internal/bsub"
 	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/usercmd"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/wire"
 )
 

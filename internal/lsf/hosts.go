@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

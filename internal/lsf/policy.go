@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

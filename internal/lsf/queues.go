@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 )
 

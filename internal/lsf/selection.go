@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/usercmd"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -3,7 +3,7 @@ package lsf
 import (
 	"strconv"
 
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

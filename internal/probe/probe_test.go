@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 )
 

@@ -3,7 +3,7 @@ package store
 import (
 	"slices"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

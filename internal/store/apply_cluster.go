@@ -3,8 +3,8 @@ package store
 import (
 	"slices"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

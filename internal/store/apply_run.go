@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/sched"
 )
 

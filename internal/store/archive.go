@@ -14,7 +14,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/myxce/xce/internal/codec"
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

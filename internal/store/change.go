@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

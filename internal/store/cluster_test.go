@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -3,11 +3,11 @@
 package store
 
 import (
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/codec"
-	"github.com/myxce/xce/internal/codec/schedcodec"
-	"github.com/myxce/xce/internal/codec/wirecodec"
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/codec/wirecodec"
+	"github.com/myxce/xce/internal/proto/pki"
 )
 
 var actCodec = codec.Type[act]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *act) {

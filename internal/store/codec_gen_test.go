@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/myxce/xce/internal/codec/codectest"
+	"github.com/myxce/xce/internal/proto/codec/codectest"
 )
 
 var generatedUnions = codectest.Unions{

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/myxce/xce/internal/scratch"
+	"github.com/myxce/xce/internal/proto/scratch"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

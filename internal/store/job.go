@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

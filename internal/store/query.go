@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

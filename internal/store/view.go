@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/btree"
 
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/pki"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/sched"
 )
 

@@ -21,9 +21,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/statefile"
 )
 

@@ -3,9 +3,9 @@
 package supervisor
 
 import (
-	"github.com/myxce/xce/internal/agentproto"
-	"github.com/myxce/xce/internal/codec"
-	"github.com/myxce/xce/internal/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/schedcodec"
 )
 
 var placeCodec = codec.Type[Place]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Place) {

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/jobfile"
+	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
 const (

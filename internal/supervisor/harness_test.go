@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/sched"
 )
 

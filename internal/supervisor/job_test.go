@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 )

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 )
 
 const followInterval = 100 * time.Millisecond

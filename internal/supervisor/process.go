@@ -20,10 +20,10 @@ import (
 	"golang.org/x/exp/slog"
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
 	"github.com/myxce/xce/internal/journal"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/textui"
 )
 

@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
 	"github.com/myxce/xce/internal/journal"
+	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
 func TestJobsOutliveTheAgent(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/agentproto"
 	"github.com/myxce/xce/internal/contain"
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 )
 
 // client is the user's end of a stream.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/agentproto"
+	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
 // maxIdleThreads is how many threads wait for work. More are made whenever all are busy.

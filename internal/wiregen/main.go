@@ -14,7 +14,7 @@
 // field's type. Wiregen fails if one of those leaves the Go code or changes there, unless the schema asks for that:
 // to rename one and keep its data, rename it in the schema too, and to drop one, end its line with "# retired".
 //
-// The types of XCE's public packages are generated once, under internal/codec, by -from PACKAGE.
+// The types of XCE's public packages are generated once, under internal/proto/codec, by -from PACKAGE.
 // Without names, that covers every exported type that can be carried.
 package main
 
@@ -31,10 +31,10 @@ import (
 
 const (
 	module      = "github.com/myxce/xce/"
-	runtimePath = module + "internal/codec"
+	runtimePath = module + "internal/proto/codec"
 )
 
-// isShared reports whether a package's codecs live under internal/codec, for all to use.
+// isShared reports whether a package's codecs live under internal/proto/codec, for all to use.
 func isShared(pkg *types.Package) bool {
 	switch pkg.Path() {
 	case module + "resmgr", module + "sched", module + "workermgr", module + "wire":

@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

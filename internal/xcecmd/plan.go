@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/bsub"
-	"github.com/myxce/xce/internal/view"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
 )
 

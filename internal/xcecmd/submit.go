@@ -9,9 +9,9 @@ import (
 
 	"github.com/myxce/xce/internal/bsub"
 	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
-	"github.com/myxce/xce/internal/view"
 	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"

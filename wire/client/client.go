@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
 

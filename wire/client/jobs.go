@@ -6,7 +6,7 @@ import (
 	"crypto/rand"
 	"iter"
 
-	"github.com/myxce/xce/internal/rpc"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/myxce/xce/internal/rpc"
-	"github.com/myxce/xce/internal/scratch"
+	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/proto/scratch"
 )
 
 const (

@@ -3,8 +3,8 @@
 package recording
 
 import (
-	"github.com/myxce/xce/internal/codec"
-	"github.com/myxce/xce/internal/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/schedcodec"
 )
 
 var headerCodec = codec.Type[header]{Words: 6, Pointers: 1, Fields: func(s codec.Struct, v *header) {

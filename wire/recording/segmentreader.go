@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/myxce/xce/internal/codec"
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/sched"
 )
 

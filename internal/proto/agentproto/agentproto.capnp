@@ -1,0 +1,169 @@
+# Kept by wiregen from the Go types of internal/proto/agentproto. Ordinals never change.
+@0xcf1e9cd452d52f4f;
+using ResmgrSchema = import "/wire/schema/resmgr.capnp";
+using SchedSchema = import "/wire/schema/sched.capnp";
+using TimeSchema = import "/wire/schema/time.capnp";
+
+struct Probe {
+  command @0 :Data;
+  resources @1 :List(Data);
+  interval @2 :Int64;
+}
+
+struct Config {
+  cluster @0 :Data;
+  resources @1 :List(ResmgrSchema.Definition);
+  values @2 :List(ResmgrSchema.NameValue);
+  probes @3 :List(Probe);
+  grace @4 :Int64;
+  interval @5 :Int64;
+  silence @6 :Int64;
+}
+
+struct Attempt {
+  job @0 :SchedSchema.JobRef;
+  number @1 :Int64;
+}
+
+struct Welcome {
+  config @0 :Config;
+  expected @1 :List(Attempt);
+}
+
+struct Refusal {
+  message @0 :Data;
+  final @1 :Bool;
+  removed @2 :Bool;
+}
+
+struct User {
+  name @0 :Data;
+  uid @1 :Int64;
+  gid @2 :Int64;
+  groups @3 :List(Int64);
+}
+
+struct Start {
+  attempt @0 :Attempt;
+  user @1 :User;
+  command @2 :Data;
+  script @3 :Data;
+  env @4 :List(Data);
+  dir @5 :Data;
+  submitDir @6 :Data;
+  umask @7 :Int64;
+  nice @8 :Int64;
+  stdin @9 :Data;
+  stdout @10 :Data;
+  stderr @11 :Data;
+  truncateStdout @12 :Bool;
+  truncateStderr @13 :Bool;
+  noReport @14 :Bool;
+  loginShell @15 :Data;
+  preExec @16 :List(Data);
+  postExec @17 :List(Data);
+  interactive @18 :Bool;
+  terminal @19 :Bool;
+  name @20 :Data;
+  queue @21 :Data;
+  project @22 :Data;
+  submitHost @23 :Data;
+  submitted @24 :TimeSchema.Time;
+  array @25 :SchedSchema.Range;
+  allocation @26 :SchedSchema.Allocation;
+  runLimit @27 :Int64;
+  cpuLimit @28 :Int64;
+  memoryLimit @29 :Int64;
+  deadline @30 :TimeSchema.Time;
+}
+
+struct Kill {
+  attempt @0 :Attempt;
+  reason @1 :Data;
+  message @2 :Data;
+  force @3 :Bool;
+}
+
+struct Signal {
+  attempt @0 :Attempt;
+  number @1 :Int64;
+}
+
+struct Peek {
+  follow @0 :Bool;
+}
+
+struct Open {
+  stream @0 :UInt64;
+  attempt @1 :Attempt;
+  peek @2 :Peek;
+  task @3 :Start;
+}
+
+struct Command {
+  welcome @0 :Welcome;
+  refusal @1 :Refusal;
+  config @2 :Config;
+  start @3 :Start;
+  kill @4 :Kill;
+  signal @5 :Signal;
+  suspend @6 :Attempt;
+  resume @7 :Attempt;
+  ack @8 :Attempt;
+  open @9 :Open;
+}
+
+struct Attributes {
+  type @0 :Data;
+  model @1 :Data;
+  cpus @2 :Int64;
+  disks @3 :Int64;
+  memory @4 :Int64;
+  swap @5 :Int64;
+  tmp @6 :Int64;
+}
+
+struct Usage {
+  attempt @0 :Attempt;
+  cpuTime @1 :Int64;
+  memory @2 :Int64;
+  peakMemory @3 :Int64;
+}
+
+struct Load {
+  values @0 :List(ResmgrSchema.NameValue);
+  measured @1 :List(ResmgrSchema.NameValue);
+  jobs @2 :List(Usage);
+}
+
+struct Join {
+  host @0 :Data;
+  attributes @1 :Attributes;
+  load @2 :Load;
+  known @3 :List(Attempt);
+  instance @4 :Data;
+}
+
+struct Finished {
+  attempt @0 :Attempt;
+  ending @1 :UInt64;
+  exitCode @2 :Int64;
+  reason @3 :Data;
+  message @4 :Data;
+  started @5 :TimeSchema.Time;
+  ended @6 :TimeSchema.Time;
+  cpuTime @7 :Int64;
+  peakMemory @8 :Int64;
+}
+
+struct Report {
+  join @0 :Join;
+  load @1 :Load;
+  finished @2 :Finished;
+}
+
+const endingExited :UInt64 = 0;
+const endingKilled :UInt64 = 1;
+const endingLost :UInt64 = 4;
+const endingNotStarted :UInt64 = 2;
+const endingPreExecFailed :UInt64 = 3;

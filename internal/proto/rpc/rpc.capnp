@@ -1,0 +1,118 @@
+# Kept by wiregen from the Go types of internal/proto/rpc. Ordinals never change.
+@0xc8ddbae38dedac73;
+using SchedSchema = import "/wire/schema/sched.capnp";
+using WireSchema = import "/wire/schema/wire.capnp";
+
+struct Caller {
+  user @0 :Data;
+  uid @1 :UInt64;
+  gid @2 :UInt64;
+  groups @3 :List(UInt64);
+}
+
+struct Hello {
+  version @0 :Int64;
+  role @1 :Data;
+  host @2 :Data;
+  caller @3 :Caller;
+  stream @4 :UInt64;
+  direct @5 :Bool;
+  address @6 :Data;
+}
+
+struct Welcome {
+  version @0 :Int64;
+  err @1 :WireSchema.Error;
+  leader @2 :Data;
+}
+
+struct Request {
+  id @0 :UInt64;
+  op @1 :Data;
+  key @2 :Data;
+  submission @3 :WireSchema.Submission;
+  fields @4 :List(Data);
+  filter @5 :WireSchema.Filter;
+  job @6 :SchedSchema.JobRef;
+  limit @7 :Int64;
+  action @8 :WireSchema.Action;
+  task @9 :WireSchema.Task;
+  name @10 :Data;
+  verb @11 :Data;
+  text @12 :Data;
+  packedEnv @13 :Data;
+  follow @14 :Bool;
+  keepEnv @15 :Bool;
+  sameEnv @16 :Bool;
+}
+
+struct Reply {
+  id @0 :UInt64;
+  more @1 :Bool;
+  err @2 :WireSchema.Error;
+  receipt @3 :WireSchema.Receipt;
+  page @4 :WireSchema.Page;
+  submission @5 :WireSchema.Submission;
+  results @6 :List(WireSchema.Result);
+  why @7 :SchedSchema.Explanation;
+  cluster @8 :WireSchema.Cluster;
+  hosts @9 :List(WireSchema.Host);
+  queues @10 :List(SchedSchema.QueueStatus);
+  resources @11 :List(WireSchema.Resource);
+  limits @12 :List(SchedSchema.LimitStatus);
+  users @13 :List(WireSchema.User);
+  events @14 :List(WireSchema.Event);
+  peers @15 :List(WireSchema.Peer);
+  warnings @16 :List(Data);
+  data @17 :Data;
+}
+
+struct Chunk {
+  kind @0 :UInt64;
+  data @1 :Data;
+  a @2 :Int64;
+  b @3 :Int64;
+}
+
+const chunkKindCloseStdin :UInt64 = 4;
+const chunkKindExit :UInt64 = 7;
+const chunkKindFailure :UInt64 = 8;
+const chunkKindResize :UInt64 = 5;
+const chunkKindSignal :UInt64 = 6;
+const chunkKindStderr :UInt64 = 3;
+const chunkKindStdin :UInt64 = 1;
+const chunkKindStdout :UInt64 = 2;
+const opAdminHost :Text = "admin-host";
+const opAdminQueue :Text = "admin-queue";
+const opAttach :Text = "attach";
+const opBackup :Text = "backup";
+const opCancel :Text = "cancel";
+const opCheck :Text = "check";
+const opCluster :Text = "cluster";
+const opControl :Text = "control";
+const opHosts :Text = "hosts";
+const opJobs :Text = "jobs";
+const opLaunch :Text = "launch";
+const opLimits :Text = "limits";
+const opModify :Text = "modify";
+const opPeek :Text = "peek";
+const opPeers :Text = "peers";
+const opQueues :Text = "queues";
+const opReload :Text = "reload";
+const opRemovePeer :Text = "remove-peer";
+const opResources :Text = "resources";
+const opSubmission :Text = "submission";
+const opSubmit :Text = "submit";
+const opToken :Text = "token";
+const opUsers :Text = "users";
+const opWait :Text = "wait";
+const opWaitFor :Text = "wait-for";
+const opWatch :Text = "watch";
+const opWhy :Text = "why";
+const roleAgent :Text = "agent";
+const roleClient :Text = "client";
+const roleEnrol :Text = "enrol";
+const rolePeer :Text = "peer";
+const roleRaft :Text = "raft";
+const roleRelay :Text = "relay";
+const roleStream :Text = "stream";
