@@ -9,9 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cliutil"
-	"github.com/myxce/xce/internal/controller"
 	"github.com/myxce/xce/internal/daemon"
 	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/usercmd"
 	"github.com/myxce/xce/wire"

@@ -11,11 +11,11 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/apiserver"
 	"github.com/myxce/xce/internal/cliutil"
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/controller"
 	"github.com/myxce/xce/internal/daemon"
+	"github.com/myxce/xce/internal/server/apiserver"
+	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/workermgr"
 )
 

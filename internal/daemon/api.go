@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/myxce/xce/internal/apiserver"
+	"github.com/myxce/xce/internal/server/apiserver"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )

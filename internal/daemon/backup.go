@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/myxce/xce/internal/controller"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/controller"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )

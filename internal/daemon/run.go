@@ -16,7 +16,7 @@ import (
 
 	"github.com/myxce/xce/internal/bsub"
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/controller"
+	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/agent"
-	"github.com/myxce/xce/internal/apiserver"
-	"github.com/myxce/xce/internal/controller"
+	"github.com/myxce/xce/internal/server/apiserver"
+	"github.com/myxce/xce/internal/server/controller"
 )
 
 // ServeOptions configure Serve.

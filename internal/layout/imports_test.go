@@ -65,8 +65,8 @@ func TestPublicPackagesImportOnlyWhatTheyMay(t *testing.T) {
 
 func TestCommandsLinkNoServerCode(t *testing.T) {
 	server := []string{
-		module + "sched/driver", module + "internal/controller", module + "internal/store", module + "internal/agent",
-		module + "internal/apiserver", "github.com/hashicorp", "go.etcd.io",
+		module + "sched/driver", module + "internal/server/controller", module + "internal/server/store", module + "internal/agent",
+		module + "internal/server/apiserver", "github.com/hashicorp", "go.etcd.io",
 	}
 	for command, barred := range map[string][]string{
 		"xce-sim": server,

@@ -198,7 +198,7 @@ func TestLinksNothingHeavy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, heavy := range []string{"crypto/tls", "net/http", "zstd", "yaml", "raft", "internal/store", "internal/controller"} {
+	for _, heavy := range []string{"crypto/tls", "net/http", "zstd", "yaml", "raft", "internal/server/store", "internal/server/controller"} {
 		if strings.Contains(string(out), heavy) {
 			t.Errorf("the client links %s", heavy)
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/workermgr"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 )
 
 // authoritySecret names the store's copy of the authority, by which a backup carries it.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

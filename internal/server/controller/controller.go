@@ -13,7 +13,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 )
 
 // Options configure Open.

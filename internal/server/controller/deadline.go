@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 )
 
 func TestRefusedChangeIsNamedInWords(t *testing.T) {

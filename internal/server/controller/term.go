@@ -11,7 +11,7 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/sched/driver"
 	"github.com/myxce/xce/wire/recording"

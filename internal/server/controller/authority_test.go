@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 )
 
 func TestRestoredControllerHasItsAuthorityBeforeItLeads(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

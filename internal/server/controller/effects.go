@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 )
 

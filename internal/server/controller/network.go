@@ -18,7 +18,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/store"
+	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/wire"
 )
 
