@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myxce/xce/internal/agent"
+	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"

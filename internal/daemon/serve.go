@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/agent"
+	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/server/apiserver"
 	"github.com/myxce/xce/internal/server/controller"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myxce/xce/internal/agent"
 	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/wire"
 )
 

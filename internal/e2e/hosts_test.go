@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/agent"
 	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/agent"
 	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/wire"
 )
 

@@ -65,7 +65,7 @@ func TestPublicPackagesImportOnlyWhatTheyMay(t *testing.T) {
 
 func TestCommandsLinkNoServerCode(t *testing.T) {
 	server := []string{
-		module + "sched/driver", module + "internal/server/controller", module + "internal/server/store", module + "internal/agent",
+		module + "sched/driver", module + "internal/server/controller", module + "internal/server/store", module + "internal/host/agent",
 		module + "internal/server/apiserver", "github.com/hashicorp", "go.etcd.io",
 	}
 	for command, barred := range map[string][]string{

@@ -1,4 +1,4 @@
-# Kept by wiregen from the Go types of internal/journal. Ordinals never change.
+# Kept by wiregen from the Go types of internal/host/journal. Ordinals never change.
 @0xd0c555a3b434aea3;
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
 )

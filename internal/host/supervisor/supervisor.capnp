@@ -1,4 +1,4 @@
-# Kept by wiregen from the Go types of internal/supervisor. Ordinals never change.
+# Kept by wiregen from the Go types of internal/host/supervisor. Ordinals never change.
 @0x97a54659f1b8ff89;
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/myxce/xce/internal/host/supervisor"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/supervisor"
 )
 
 // leastLoadInterval spaces the reports that changes of dynamic resources bring about.

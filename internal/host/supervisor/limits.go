@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/textui"
 )

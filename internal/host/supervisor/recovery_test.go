@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/myxce/xce/internal/contain"
-	"github.com/myxce/xce/internal/journal"
+	"github.com/myxce/xce/internal/host/contain"
+	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
 )
 

@@ -20,8 +20,8 @@ import (
 	"golang.org/x/exp/slog"
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/contain"
-	"github.com/myxce/xce/internal/journal"
+	"github.com/myxce/xce/internal/host/contain"
+	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/textui"

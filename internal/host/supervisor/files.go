@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/jobfile"
+	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
 )
 

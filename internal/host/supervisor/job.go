@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/contain"
-	"github.com/myxce/xce/internal/jobfile"
+	"github.com/myxce/xce/internal/host/contain"
+	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 )

@@ -17,10 +17,10 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/contain"
+	"github.com/myxce/xce/internal/host/contain"
+	"github.com/myxce/xce/internal/host/supervisor"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/statefile"
-	"github.com/myxce/xce/internal/supervisor"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/workermgr"
 )
