@@ -8,12 +8,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/myxce/xce/internal/cliutil"
-	"github.com/myxce/xce/internal/daemon"
+	"github.com/myxce/xce/internal/cli/cliutil"
+	"github.com/myxce/xce/internal/cli/daemon"
+	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/internal/usercmd"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )

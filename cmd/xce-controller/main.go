@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
 )
 
 func main() {

@@ -11,9 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
+	"github.com/myxce/xce/internal/cli/daemon"
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/daemon"
 	"github.com/myxce/xce/internal/server/apiserver"
 	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/workermgr"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/simdriver/workload"
 	"github.com/myxce/xce/wire/recording"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/myxce/xce/internal/progress"
+	"github.com/myxce/xce/internal/cli/progress"
 )
 
 // replayBar is a progress bar that makes way for output, and comes back if the work then goes on in silence.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/narrate"
 	"github.com/myxce/xce/internal/report"
 	"github.com/myxce/xce/simdriver"

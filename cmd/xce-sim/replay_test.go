@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/replaytest"
 )
 

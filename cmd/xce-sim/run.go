@@ -10,9 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
+	"github.com/myxce/xce/internal/cli/progress"
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/progress"
 	"github.com/myxce/xce/internal/report"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/whatif"

@@ -14,7 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/workermgr"

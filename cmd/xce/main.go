@@ -8,7 +8,7 @@ package main
 import (
 	"os"
 
-	"github.com/myxce/xce/internal/xcecmd"
+	"github.com/myxce/xce/internal/cli/xcecmd"
 )
 
 func main() { os.Exit(xcecmd.Main(os.Args)) }

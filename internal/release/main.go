@@ -17,7 +17,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/myxce/xce/internal/cliutil"
+	"github.com/myxce/xce/internal/cli/cliutil"
 )
 
 const versionVariable = "github.com/myxce/xce/internal/version.release"

@@ -1,0 +1,78 @@
+package lsf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/myxce/xce/internal/cli/usercmd"
+	"github.com/myxce/xce/wire"
+)
+
+// account gathers, in seconds, what bacct sums up.
+type account struct {
+	done, exited               int
+	cpu, wait, run, turnaround []float64
+}
+
+func (a *account) add(job wire.Job) {
+	if job.State == wire.Done {
+		a.done++
+	} else {
+		a.exited++
+	}
+	a.cpu = append(a.cpu, job.CPUTime.Seconds())
+	a.wait = append(a.wait, waitOf(job, job.Ended).Seconds())
+	a.run = append(a.run, usercmd.RunTime(job, job.Ended).Seconds())
+	a.turnaround = append(a.turnaround, job.Ended.Sub(job.Submitted).Seconds())
+}
+
+func showAccounting(c *call) error {
+	s, err := c.selection(c.args)
+	if err != nil {
+		return err
+	}
+	if s.filter.States = c.options.statesAsked(wire.Done); s.filter.States == nil {
+		s.filter.States = []wire.State{wire.Done, wire.Exited}
+	}
+	var sum account
+	err = c.report(s, func(_ int, job wire.Job) {
+		if sum.add(job); c.options.has("l", "UF") {
+			c.printJobAccount(job)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	c.printf("SUMMARY:      ( time unit: second )")
+	c.printf(" %-30s%10d      %-30s%10d", "Total number of done jobs:", sum.done, "Total number of exited jobs:", sum.exited)
+	c.printStatistics("CPU time consumed", sum.cpu)
+	c.printStatistics("wait time in queues", sum.wait)
+	c.printStatistics("run time", sum.run)
+	c.printStatistics("turnaround time", sum.turnaround)
+	return nil
+}
+
+func (c *call) printJobAccount(job wire.Job) {
+	const row = "%10v %8v %14v %8v %12v"
+	c.printf("")
+	c.printSubmission(job)
+	c.printStart(job)
+	c.printEnd(job)
+	c.printf("")
+	c.printf("Accounting information about this job:")
+	c.printf(row, "CPU_T", "WAIT", "TURNAROUND", "STATUS", "MEM")
+	c.printf(row, fmt.Sprintf("%.2f", job.CPUTime.Seconds()), seconds(waitOf(job, job.Ended)), seconds(job.Ended.Sub(job.Submitted)),
+		strings.ToLower(string(job.State)), fmt.Sprintf("%dM", wholeMegabytes(job.PeakMemory)))
+	c.printRule()
+}
+
+func (c *call) printStatistics(what string, values []float64) {
+	const row = " %-30s%10.1f      %-30s%10.1f"
+	total := 0.0
+	for _, v := range values {
+		total += v
+	}
+	c.printf(row, "Total "+what+":", total, "Average "+what+":", total/float64(len(values)))
+	c.printf(row, "Maximum "+what+":", slices.Max(values), "Minimum "+what+":", slices.Min(values))
+}

@@ -1,0 +1,117 @@
+package lsf
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/myxce/xce/internal/cli/bsub"
+	"github.com/myxce/xce/internal/cli/usercmd"
+	"github.com/myxce/xce/resmgr/resreq"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+func submitJob(c *call) error {
+	line, err := bsub.ParseArgs(c.args, nil)
+	var request bsub.Request
+	if err == nil {
+		request, err = c.ReadRequest(line)
+	}
+	if err == nil {
+		err = c.connect()
+	}
+	if err != nil {
+		return notSubmitted(err)
+	}
+	submitted := false
+	err = c.Submit(c.ctx, c.cluster, request, func(r wire.Receipt) error {
+		queue := "queue"
+		if submitted = true; request.Queue == "" {
+			queue = "default queue"
+		}
+		c.printf("Job <%d> is submitted to %s <%s>.", r.ID, queue, r.Queue)
+		return c.out.Flush()
+	})
+	if err != nil && !submitted && !errors.Is(err, wire.ErrUnavailable) { // after an outage, nobody knows
+		return notSubmitted(err)
+	}
+	return err
+}
+
+// notSubmitted adds LSF's words for the cause of a refusal, by which clients know not to try again.
+func notSubmitted(err error) error {
+	verdict := "Job not submitted."
+	for _, cause := range []string{"No such queue", "Too many processors requested", "Error in rusage section"} {
+		if strings.Contains(err.Error(), strings.ToLower(cause)) {
+			verdict = cause + ". " + verdict
+		}
+	}
+	if fault, ok := errors.AsType[*resreq.SyntaxError](err); ok {
+		before := head(fault.Text, fault.Column-1)
+		if strings.LastIndex(before, "rusage") > strings.LastIndex(before, "]") {
+			verdict = "Error in rusage section. " + verdict
+		}
+	}
+	return fmt.Errorf("%w\n%s", err, verdict)
+}
+
+func modifyJob(c *call) error {
+	if len(c.args) < 2 {
+		return usagef("expected options, and then a job's id")
+	}
+	last := len(c.args) - 1
+	refs, err := usercmd.ParseRefs(c.args[last:])
+	if err != nil {
+		return usageError{err}
+	}
+	if refs[0].Index != 0 {
+		return usagef("an array is changed as a whole: give its id without an index")
+	}
+	change, warnings, err := bsub.ParseModification(c.args[:last])
+	if err != nil {
+		return err
+	}
+	if c.Warn(warnings...); len(change.Fields) == 0 {
+		return nil
+	}
+	if err := c.connect(); err != nil {
+		return err
+	}
+	return c.modify(refs[0], change, "Parameters of job <%s> are being changed")
+}
+
+// modify changes one job, and prints done with the job's id.
+func (c *call) modify(job sched.JobRef, change wire.Modification, done string) error {
+	warnings, err := c.cluster.Modify(c.ctx, job.ID, change)
+	if err != nil {
+		c.complainAbout(job, err)
+		return failed
+	}
+	c.printf(done, job)
+	c.Warn(warnings...)
+	return nil
+}
+
+func switchJobs(c *call) error {
+	if len(c.args) == 0 {
+		return usagef("expected the queue to move to")
+	}
+	queue := c.args[0]
+	c.args = c.args[1:]
+	jobs, err := c.targets()
+	if err != nil {
+		return err
+	}
+	change := wire.Modification{Fields: []string{"Queue"}, To: wire.Submission{Queue: queue}}
+	done := "Job <%s> is switched to queue <" + strings.ReplaceAll(queue, "%", "%%") + ">"
+	for _, job := range jobs {
+		if job.Index != 0 {
+			return usagef("an array is switched as a whole: give its id without an index")
+		}
+		if c.modify(job, change, done) != nil {
+			err = failed
+		}
+	}
+	return err
+}
