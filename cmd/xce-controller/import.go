@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/lsfimport"
+	"github.com/myxce/xce/internal/config/lsfimport"
 	"github.com/myxce/xce/internal/textui"
 )
 

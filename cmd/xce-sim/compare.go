@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/whatif"
+	"github.com/myxce/xce/internal/sim/whatif"
 )
 
 func compareCommand() *cli.Command {

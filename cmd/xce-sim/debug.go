@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/repl"
+	"github.com/myxce/xce/internal/sim/repl"
 	"github.com/myxce/xce/internal/textui"
 )
 

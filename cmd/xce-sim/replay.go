@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/narrate"
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/narrate"
+	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/simdriver"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/cli/progress"
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/report"
+	"github.com/myxce/xce/internal/sim/whatif"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/internal/whatif"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 )

@@ -4,7 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/narrate"
+	"github.com/myxce/xce/internal/sim/narrate"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/simdriver"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 )

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/myxce/xce/internal/report"
-	"github.com/myxce/xce/internal/whatif"
+	"github.com/myxce/xce/internal/sim/report"
+	"github.com/myxce/xce/internal/sim/whatif"
 	"github.com/myxce/xce/simdriver"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/myxce/xce/internal/narrate"
+	"github.com/myxce/xce/internal/sim/narrate"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"

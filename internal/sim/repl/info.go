@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myxce/xce/internal/narrate"
+	"github.com/myxce/xce/internal/sim/narrate"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/simdriver"
 )

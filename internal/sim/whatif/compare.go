@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/simdriver"
 )

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/myxce/xce/internal/narrate"
+	"github.com/myxce/xce/internal/sim/narrate"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/simdriver"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/report"
 )
 
 // Page is the report of an outcome whose Trial was Charted.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/myxce/xce/internal/report"
+	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/internal/textui"
 )
 
