@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/myxce/xce/internal/replaytest"
+	"github.com/myxce/xce/internal/test/replaytest"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/myxce/xce/internal/replaytest"
+	"github.com/myxce/xce/internal/test/replaytest"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 	"github.com/myxce/xce/wire/recording"

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/replaytest"
+	"github.com/myxce/xce/internal/test/replaytest"
 	"github.com/myxce/xce/sched"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen header record
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen header record
 
 // A segment is the magic, the version, a frame with the header, and then frames that each hold the number and time of
 // the last round so far and the next piece of one zstd stream. docs/recording.md has the details.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/resmgr/resreq"
 )
 

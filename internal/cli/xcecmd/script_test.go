@@ -14,7 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/test/clustertest"
 )
 
 func TestCommands(t *testing.T)    { runScripts(t, "testdata/xce") }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/test/clustertest"
 )
 
 func TestInteractiveJobHasTheUsersTerminal(t *testing.T) {

@@ -21,7 +21,7 @@ import (
 	"github.com/myxce/xce/internal/statefile"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen record
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen record
 
 const (
 	formatVersion = 1

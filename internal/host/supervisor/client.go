@@ -27,7 +27,7 @@ import (
 	"github.com/myxce/xce/internal/statefile"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen greeting Description
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen greeting Description
 
 // The files of a supervisor's directory.
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/myxce/xce/internal/proto/codec"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen Command Report
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen Command Report
 
 const (
 	maxMessage = 32 << 20

@@ -11,7 +11,7 @@ import (
 	"github.com/myxce/xce/workermgr"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen application grant
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen application grant
 
 const maxMessage = 16 << 10
 

@@ -13,7 +13,7 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen Hello Welcome Request Reply Chunk
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen Hello Welcome Request Reply Chunk
 
 // The largest frames, in bytes.
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-rod/rod"
 
-	"github.com/myxce/xce/internal/browsertest"
-	"github.com/myxce/xce/internal/clustertest"
+	"github.com/myxce/xce/internal/test/browsertest"
+	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )

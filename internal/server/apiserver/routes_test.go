@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myxce/xce/internal/clustertest"
 	"github.com/myxce/xce/internal/proto/view"
+	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/wire"
 )
 

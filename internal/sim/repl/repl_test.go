@@ -17,8 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/myxce/xce/internal/replaytest"
 	"github.com/myxce/xce/internal/sim/narrate"
+	"github.com/myxce/xce/internal/test/replaytest"
 	"github.com/myxce/xce/simdriver"
 )
 

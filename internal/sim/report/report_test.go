@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/myxce/xce/internal/browsertest"
 	"github.com/myxce/xce/internal/sim/report"
+	"github.com/myxce/xce/internal/test/browsertest"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 )

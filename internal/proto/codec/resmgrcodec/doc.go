@@ -1,4 +1,4 @@
 // Package resmgrcodec holds the generated codecs of package resmgr's types.
 package resmgrcodec
 
-//go:generate go run github.com/myxce/xce/internal/wiregen -from resmgr
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen -from resmgr

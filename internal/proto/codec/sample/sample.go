@@ -8,7 +8,7 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-//go:generate go run github.com/myxce/xce/internal/wiregen -export Shapes
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen -export Shapes
 
 // Shapes has every shape of field.
 type Shapes struct {

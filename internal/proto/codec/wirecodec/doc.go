@@ -1,4 +1,4 @@
 // Package wirecodec holds the generated codecs of package wire's types.
 package wirecodec
 
-//go:generate go run github.com/myxce/xce/internal/wiregen -from wire
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen -from wire

@@ -1,0 +1,221 @@
+package faulttest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/myxce/xce/internal/test/clustertest"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/wire/client"
+)
+
+// config gives the workload more demand than there are licences.
+const config = `
+allow_remote_root: true
+load_interval: 200ms
+kill_grace: 200ms
+resources:
+  - {name: vcs, type: number, consumable: true, pools: [{hosts: all, amount: 2}]}
+hosts:
+  - {match: default, slots: 4}
+`
+
+// A ticket is what the workload remembers of one submission. Each run of it adds a line to the ledger.
+type ticket struct {
+	id         int64
+	elements   int
+	exitCode   int
+	rerunnable bool
+	refused    bool
+}
+
+// A workload keeps submitting short jobs, and afterwards holds the cluster to what it was told.
+type workload struct {
+	t            *testing.T
+	dir          string
+	acknowledged atomic.Int64
+	stop         func()
+
+	mu      sync.Mutex
+	tickets map[string]ticket
+}
+
+func startWorkload(t *testing.T, seed uint64, clients ...*client.Client) *workload {
+	w := &workload{t: t, dir: clustertest.TempDir(t), tickets: map[string]ticket{}}
+	ctx, cancel := context.WithCancel(t.Context())
+	var submitters sync.WaitGroup
+	for i, c := range clients {
+		random := rand.New(rand.NewPCG(seed, uint64(i)))
+		submitters.Go(func() {
+			for n := 0; ctx.Err() == nil; n++ {
+				w.submit(c, fmt.Sprintf("job-%d-%d", i, n), random)
+				time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
+			}
+		})
+	}
+	w.stop = func() { cancel(); submitters.Wait() }
+	t.Cleanup(w.stop)
+	return w
+}
+
+func (w *workload) job(name string, k ticket, sleep time.Duration) wire.Submission {
+	job := wire.Submission{
+		Name: name, Dir: w.dir, Stdout: os.DevNull, Env: []string{"PATH=" + os.Getenv("PATH")}, Rerunnable: k.rerunnable,
+		Script: fmt.Sprintf("echo %s $LSB_JOBID $LSB_JOBINDEX >>ledger\nsleep %.3f\nexit %d\n", name, sleep.Seconds(), k.exitCode),
+	}
+	if k.elements > 1 {
+		job.Array = []sched.Range{{First: 1, Last: k.elements, Step: 1}}
+	}
+	return job
+}
+
+func (w *workload) submit(c *client.Client, name string, random *rand.Rand) {
+	k := ticket{elements: max(1, random.IntN(12)-8), exitCode: random.IntN(4), rerunnable: random.IntN(5) == 0}
+	job := w.job(name, k, time.Duration(random.IntN(200))*time.Millisecond)
+	if random.IntN(4) == 0 {
+		job.Requirements = []string{"rusage[vcs=1]"}
+	}
+	if random.IntN(4) == 0 {
+		// Bulk makes the log rotate and compact while the faults go on.
+		job.Script += strings.Repeat("# padding\n", 25_000)
+	}
+	_, err := w.send(c, k, job)
+	if err != nil && !errors.Is(err, wire.ErrStorage) && w.t.Context().Err() == nil {
+		w.t.Errorf("submitting %s: %v", name, err)
+	}
+}
+
+func (w *workload) send(c *client.Client, k ticket, job wire.Submission) (sched.JobRef, error) {
+	receipt, err := c.Submit(w.t.Context(), job)
+	if k.id, k.refused = receipt.ID, err != nil; !k.refused {
+		w.acknowledged.Add(1)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tickets[job.Name] = k
+	return sched.JobRef{ID: receipt.ID}, err
+}
+
+// awaitProgress waits for n more acknowledgements.
+func (w *workload) awaitProgress(n int64) {
+	w.t.Helper()
+	goal := w.acknowledged.Load() + n
+	clustertest.Eventually(w.t, "more jobs to be accepted", func() bool { return w.acknowledged.Load() >= goal })
+}
+
+func list(t *testing.T, c *client.Client, filter wire.Filter) (jobs []wire.Job) {
+	t.Helper()
+	for job, err := range c.Jobs(t.Context(), filter) {
+		must(t, err)
+		jobs = append(jobs, job)
+	}
+	return jobs
+}
+
+// drain waits for every job to end. It gives up only if none ends for a long time.
+func drain(t *testing.T, c *client.Client) {
+	t.Helper()
+	left := list(t, c, wire.Filter{})
+	defer func() {
+		for _, job := range left[:min(len(left), 5)] {
+			t.Logf("job %s is still %s: %s %v", job.Ref(), job.State, job.PendReason, job.History)
+		}
+	}()
+	for len(left) > 0 {
+		before := len(left)
+		clustertest.Eventually(t, "a job to end", func() bool {
+			left = list(t, c, wire.Filter{History: true})
+			return len(left) < before
+		})
+	}
+}
+
+// audit ends the workload and checks every job. mayBeLost excuses a job that a crash of its machine ended.
+func (w *workload) audit(c *client.Client, mayBeLost func(wire.Job) bool) {
+	t := w.t
+	w.stop()
+	drain(t, c)
+	ledger, err := os.ReadFile(filepath.Join(w.dir, "ledger"))
+	must(t, err)
+	runs := map[string]int{}
+	for line := range strings.Lines(string(ledger)) {
+		runs[line]++
+	}
+	found, lost, reruns := map[string]int{}, 0, 0
+	jobs := list(t, c, wire.Filter{Ended: true, History: true})
+	for _, job := range jobs {
+		k, line := w.tickets[job.Name], fmt.Sprintln(job.Name, job.ID, job.Index)
+		found[job.Name]++
+		switch {
+		case k.id != job.ID:
+			t.Errorf("job %s is %s, whose submitter was told %+v", job.Ref(), job.Name, k)
+		case runs[line] > job.Attempt || job.Attempt > 1 && !k.rerunnable:
+			t.Errorf("job %s ran %d times in %d attempts: %v", job.Ref(), runs[line], job.Attempt, job.History)
+		case runs[line] > 0 && job.ExitCode == k.exitCode && (job.State == wire.Done) == (k.exitCode == 0):
+			reruns += job.Attempt - 1
+		case job.State == wire.Exited && !k.rerunnable && mayBeLost(job):
+			lost++
+		default:
+			t.Errorf("job %s should exit %d, but ran %d times and is %s with %d: %v", job.Ref(), k.exitCode, runs[line], job.State, job.ExitCode, job.History)
+		}
+		delete(runs, line)
+	}
+	for line := range runs {
+		t.Errorf("the cluster knows nothing of the run %q", line)
+	}
+	for name, k := range w.tickets {
+		if !k.refused && found[name] != k.elements {
+			t.Errorf("%s was acknowledged as job %d, and %d of its %d elements are on record", name, k.id, found[name], k.elements)
+		}
+	}
+	checkNothingIsCharged(t, c)
+	accepted := int(w.acknowledged.Load())
+	t.Logf("%d submissions acknowledged (%d jobs and elements), %d refused, %d ended by a crash of their machine, %d reruns under -r",
+		accepted, len(jobs), len(w.tickets)-accepted, lost, reruns)
+}
+
+func checkNothingIsCharged(t *testing.T, c *client.Client) {
+	hosts, err := c.Hosts(t.Context())
+	must(t, err)
+	for _, host := range hosts {
+		if host.SlotsUsed != 0 {
+			t.Errorf("%s still has %d slots in use", host.Name, host.SlotsUsed)
+		}
+	}
+	resources, err := c.Resources(t.Context())
+	must(t, err)
+	for _, resource := range resources {
+		for _, pool := range resource.Pools {
+			if pool.Use.Used != 0 {
+				t.Errorf("pool %s still has %s in use", pool.Name, pool.Use.Used)
+			}
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// output runs one of the programs, which must succeed, and returns what it printed.
+func output(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	out := clustertest.Run(t, clustertest.Command(t, program, args...))
+	if out.Code != 0 {
+		t.Fatalf("%s %v exited with code %d:\n%s%s", program, args, out.Code, out.Stdout, out.Stderr)
+	}
+	return strings.TrimSpace(out.Stdout)
+}
