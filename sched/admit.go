@@ -14,6 +14,7 @@ import (
 // limit filled in, or the cause for refusing it. A job that no host can ever run draws only a warning, for such
 // a host may yet join.
 func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
+	spec.Derived = Derived{Queue: spec.Queue == "", RunLimit: spec.RunLimit == 0}
 	spec.Queue = cmp.Or(spec.Queue, c.defaultQueue().Name)
 	q := c.queueByName[spec.Queue]
 	if q == nil || q.missing {
@@ -21,8 +22,8 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	}
 	spec.Slots = cmp.Or(spec.Slots, 1)
 	spec.RunLimit = cmp.Or(spec.RunLimit, q.DefaultRunLimit, q.MaxRunLimit)
-	if q.MaxJobSlots > 0 && spec.Slots <= q.MaxJobSlots {
-		spec.MaxSlots = min(spec.MaxSlots, q.MaxJobSlots)
+	if q.MaxJobSlots > 0 && spec.Slots <= q.MaxJobSlots && spec.MaxSlots > q.MaxJobSlots {
+		spec.Derived.MaxSlots, spec.MaxSlots = spec.MaxSlots, q.MaxJobSlots
 	}
 	if err := cmp.Or(q.admits(&spec), checkForm(&spec), c.checkHosts(spec.Hosts)); err != nil {
 		return Job{}, nil, err

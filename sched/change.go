@@ -46,6 +46,8 @@ type Host struct {
 	Slots int
 	// Down, Closed and Locked each keep new jobs away. Locked also suspends the jobs that run here.
 	Down, Closed, Locked bool
+	// Level says which features the host's software has. See Job.MinLevel.
+	Level int
 	// Comment is the admin's reason for closing or locking.
 	Comment        string
 	DispatchWindow string

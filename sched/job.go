@@ -52,4 +52,28 @@ type Job struct {
 	// Array is empty outside arrays. Throttle, if positive, is the most elements that run at once.
 	Array    []Range
 	Throttle int
+	// MinLevel is the least Host.Level of the hosts that can run the job.
+	MinLevel int
+	// Derived is set by Admit.
+	Derived Derived
+}
+
+// Derived says where a Job differs from what its user asked for. The zero value means nowhere.
+type Derived struct {
+	// Queue and RunLimit mean that the user named none, so a default applies.
+	Queue, RunLimit bool
+	// MaxSlots is what the user asked for, if the queue allows fewer.
+	MaxSlots int
+}
+
+// Request returns the job as its user asked for it, to be admitted again under other rules.
+func (j Job) Request() Job {
+	if j.Derived.Queue {
+		j.Queue = ""
+	}
+	if j.Derived.RunLimit {
+		j.RunLimit = 0
+	}
+	j.MaxSlots, j.Derived = max(j.MaxSlots, j.Derived.MaxSlots), Derived{}
+	return j
 }

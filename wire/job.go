@@ -63,6 +63,14 @@ type Submission struct {
 	RunLimit, CPULimit time.Duration
 	// MemoryLimit is for the whole job: "4GB", or a bare number in the cluster's memory unit.
 	MemoryLimit string
+
+	Labels Labels
+}
+
+// Labels are attributes that XCE keeps, shows and passes to the job. Later releases may add more.
+type Labels struct {
+	// JobGroup is a path such as "/chip/regress".
+	JobGroup string
 }
 
 // EmptyUmask is the Submission.Umask that lets a job make files which anyone may write.
@@ -87,6 +95,7 @@ type Job struct {
 	// Command is empty unless the owner or an admin asks. They also see its first line as the Name of a job that has none.
 	Command         string
 	UserGroup       string
+	Labels          Labels
 	Slots, MaxSlots int
 	Priority        int
 	// AskedHosts are the hosts and groups that the submission named.

@@ -124,6 +124,7 @@ struct Host {
   dispatchWindow @6 :Data;
   thresholds @7 :List(ResmgrSchema.Threshold);
   values @8 :List(ResmgrSchema.NameValue);
+  level @9 :Int64;
 }
 
 struct Job {
@@ -147,6 +148,8 @@ struct Job {
   dependency @17 :Data;
   array @18 :List(Range);
   throttle @19 :Int64;
+  minLevel @20 :Int64;
+  derived @21 :Derived;
 }
 
 struct Load {
@@ -334,6 +337,12 @@ struct QueueStatus {
 struct WaitCount {
   reason @0 :Reason;
   jobs @1 :Int64;
+}
+
+struct Derived {
+  queue @0 :Bool;
+  runLimit @1 :Bool;
+  maxSlots @2 :Int64;
 }
 
 const causeBeginTime :Text = "begin_time";

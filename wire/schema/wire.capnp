@@ -53,6 +53,7 @@ struct Job {
   interactive @39 :Bool;
   begin @40 :TimeSchema.Time;
   deadline @41 :TimeSchema.Time;
+  labels @42 :Labels;
 }
 
 struct Submission {
@@ -94,6 +95,7 @@ struct Submission {
   runLimit @35 :Int64;
   cpuLimit @36 :Int64;
   memoryLimit @37 :Data;
+  labels @38 :Labels;
 }
 
 struct Action {
@@ -217,6 +219,10 @@ struct User {
   running @3 :Int64;
   systemSuspended @4 :Int64;
   userSuspended @5 :Int64;
+}
+
+struct Labels {
+  jobGroup @0 :Data;
 }
 
 const codeErrDenied :Text = "permission denied";

@@ -6,6 +6,7 @@ import (
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/codec/wirecodec"
 )
 
 var placeCodec = codec.Type[Place]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Place) {
@@ -29,7 +30,7 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 21, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -54,6 +55,7 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 21, 
 	codec.String(s, 14, &v.Queue)
 	codec.String(s, 15, &v.Project)
 	codec.String(s, 16, &v.SubmitHost)
+	codec.Nested(s, 21, &v.Labels, &wirecodec.Labels)
 	codec.Nested(s, 17, &v.Submitted, &codec.Time)
 	codec.Nested(s, 18, &v.Array, &schedcodec.Range)
 	codec.Nested(s, 19, &v.Allocation, &schedcodec.Allocation)

@@ -2,6 +2,7 @@
 @0x97a54659f1b8ff89;
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";
+using WireSchema = import "/wire/schema/wire.capnp";
 
 struct Place {
   host @0 :Data;
@@ -56,6 +57,7 @@ struct AgentprotoStart {
   cpuLimit @28 :Int64;
   memoryLimit @29 :Int64;
   deadline @30 :TimeSchema.Time;
+  labels @31 :WireSchema.Labels;
 }
 
 struct AgentprotoOpen {

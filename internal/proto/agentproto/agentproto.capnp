@@ -3,6 +3,7 @@
 using ResmgrSchema = import "/wire/schema/resmgr.capnp";
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";
+using WireSchema = import "/wire/schema/wire.capnp";
 
 struct Probe {
   command @0 :Data;
@@ -75,6 +76,7 @@ struct Start {
   cpuLimit @28 :Int64;
   memoryLimit @29 :Int64;
   deadline @30 :TimeSchema.Time;
+  labels @31 :WireSchema.Labels;
 }
 
 struct Kill {
@@ -111,6 +113,7 @@ struct Command {
   resume @7 :Attempt;
   ack @8 :Attempt;
   open @9 :Open;
+  limits @10 :Limits;
 }
 
 struct Attributes {
@@ -142,6 +145,8 @@ struct Join {
   load @2 :Load;
   known @3 :List(Attempt);
   instance @4 :Data;
+  version @5 :Data;
+  level @6 :Int64;
 }
 
 struct Finished {
@@ -162,8 +167,18 @@ struct Report {
   finished @2 :Finished;
 }
 
+struct Limits {
+  attempt @0 :Attempt;
+  runLimit @1 :Int64;
+  cpuLimit @2 :Int64;
+  memoryLimit @3 :Int64;
+  deadline @4 :TimeSchema.Time;
+}
+
 const endingExited :UInt64 = 0;
 const endingKilled :UInt64 = 1;
 const endingLost :UInt64 = 4;
 const endingNotStarted :UInt64 = 2;
 const endingPreExecFailed :UInt64 = 3;
+const levelFirst :Int64 = 1;
+const levelRequests :Int64 = 2;

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
 )
 
 // Attempt names one dispatch of a job or of an element of an array.
@@ -43,6 +44,7 @@ type Start struct {
 	Interactive, Terminal bool
 
 	Name, Queue, Project, SubmitHost string
+	Labels                           wire.Labels
 	Submitted                        time.Time
 	// Array is the range that holds this element's index.
 	Array sched.Range
@@ -50,6 +52,14 @@ type Start struct {
 	Allocation sched.Allocation
 
 	// The host enforces the limits, also while it has no controller. MemoryLimit is in bytes.
+	RunLimit, CPULimit time.Duration
+	MemoryLimit        int64
+	Deadline           time.Time
+}
+
+// Limits replaces those of an attempt's Start. It needs version.Requests, and can be repeated.
+type Limits struct {
+	Attempt            Attempt
 	RunLimit, CPULimit time.Duration
 	MemoryLimit        int64
 	Deadline           time.Time

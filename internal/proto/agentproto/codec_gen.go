@@ -6,6 +6,7 @@ import (
 	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/codec/resmgrcodec"
 	"github.com/myxce/xce/internal/proto/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/codec/wirecodec"
 )
 
 var probeCodec = codec.Type[Probe]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *Probe) {
@@ -47,7 +48,7 @@ var userCodec = codec.Type[User]{Words: 2, Pointers: 2, Fields: func(s codec.Str
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var startCodec = codec.Type[Start]{Words: 6, Pointers: 21, Fields: func(s codec.Struct, v *Start) {
+var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, Fields: func(s codec.Struct, v *Start) {
 	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
 	codec.Nested(s, 1, &v.User, &userCodec)
 	codec.String(s, 2, &v.Command)
@@ -72,6 +73,7 @@ var startCodec = codec.Type[Start]{Words: 6, Pointers: 21, Fields: func(s codec.
 	codec.String(s, 14, &v.Queue)
 	codec.String(s, 15, &v.Project)
 	codec.String(s, 16, &v.SubmitHost)
+	codec.Nested(s, 21, &v.Labels, &wirecodec.Labels)
 	codec.Nested(s, 17, &v.Submitted, &codec.Time)
 	codec.Nested(s, 18, &v.Array, &schedcodec.Range)
 	codec.Nested(s, 19, &v.Allocation, &schedcodec.Allocation)
@@ -104,7 +106,15 @@ var openCodec = codec.Type[Open]{Words: 1, Pointers: 3, Fields: func(s codec.Str
 	codec.Optional(s, 2, &v.Task, &startCodec)
 }}
 
-var commandCodec = codec.Type[Command]{Words: 0, Pointers: 10, Fields: func(s codec.Struct, v *Command) {
+var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec.Struct, v *Limits) {
+	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Int(s, 0, &v.RunLimit)
+	codec.Int(s, 1, &v.CPULimit)
+	codec.Int(s, 2, &v.MemoryLimit)
+	codec.Nested(s, 1, &v.Deadline, &codec.Time)
+}}
+
+var commandCodec = codec.Type[Command]{Words: 0, Pointers: 11, Fields: func(s codec.Struct, v *Command) {
 	codec.Optional(s, 0, &v.Welcome, &welcomeCodec)
 	codec.Optional(s, 1, &v.Refusal, &refusalCodec)
 	codec.Optional(s, 2, &v.Config, &configCodec)
@@ -115,6 +125,7 @@ var commandCodec = codec.Type[Command]{Words: 0, Pointers: 10, Fields: func(s co
 	codec.Optional(s, 7, &v.Resume, &attemptCodec)
 	codec.Optional(s, 8, &v.Ack, &attemptCodec)
 	codec.Optional(s, 9, &v.Open, &openCodec)
+	codec.Optional(s, 10, &v.Limits, &limitsCodec)
 }}
 
 var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *Attributes) {
@@ -140,12 +151,14 @@ var loadCodec = codec.Type[Load]{Words: 0, Pointers: 3, Fields: func(s codec.Str
 	codec.List(s, 2, &v.Jobs, &usageCodec)
 }}
 
-var joinCodec = codec.Type[Join]{Words: 0, Pointers: 5, Fields: func(s codec.Struct, v *Join) {
+var joinCodec = codec.Type[Join]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *Join) {
 	codec.String(s, 0, &v.Host)
 	codec.Nested(s, 1, &v.Attributes, &attributesCodec)
 	codec.Nested(s, 2, &v.Load, &loadCodec)
 	codec.List(s, 3, &v.Known, &attemptCodec)
 	codec.String(s, 4, &v.Instance)
+	codec.String(s, 5, &v.Version)
+	codec.Int(s, 0, &v.Level)
 }}
 
 var finishedCodec = codec.Type[Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *Finished) {

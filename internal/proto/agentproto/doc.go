@@ -17,7 +17,7 @@
 //     whether running, suspended, unknown or being killed. The host kills whatever else it runs, and
 //     forgets it unreported: a controller that was restored from a backup gives attempt numbers out again.
 //  5. After the Welcome, the controller repeats its wishes for each expected attempt: Kill if it is being
-//     killed; otherwise Start if Join.Known lacks it, then Suspend or Resume. All of these can be repeated.
+//     killed; otherwise Start if Join.Known lacks it or else Limits, then Suspend or Resume. All can be repeated.
 //  6. A Kill of an attempt that the host does not know is answered with a Finished, and bars a later Start.
 //  7. An attempt whose supervisor died is killed, and finishes as Lost.
 //  8. A journal that is new, or that was written before the machine last booted, may lack attempts that ran.

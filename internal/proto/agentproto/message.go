@@ -3,6 +3,7 @@ package agentproto
 import (
 	"time"
 
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/resmgr"
 )
 
@@ -17,6 +18,9 @@ type Join struct {
 	// Instance is the same for as long as the worker keeps its journal, and differs between workers.
 	// It tells a worker that reconnects from a second one that claims the same name.
 	Instance string
+	// Version is the agent's release. Level is the lower of the agent's and its supervisor's.
+	Version string
+	Level   version.Level
 }
 
 // Attributes are what a host knows of itself. Sizes are in MB.
@@ -55,6 +59,7 @@ type Command struct {
 	Resume  *Attempt
 	Ack     *Attempt
 	Open    *Open
+	Limits  *Limits
 }
 
 // Welcome accepts a Join.

@@ -120,19 +120,26 @@ var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, Fields: func(s codec.St
 	codec.Bool(s, 0, &v.Release)
 }}
 
-var Host = codec.Type[sched.Host]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.Host) {
+var Host = codec.Type[sched.Host]{Words: 3, Pointers: 5, Fields: func(s codec.Struct, v *sched.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.Int(s, 0, &v.Slots)
 	codec.Bool(s, 64, &v.Down)
 	codec.Bool(s, 65, &v.Closed)
 	codec.Bool(s, 66, &v.Locked)
+	codec.Int(s, 2, &v.Level)
 	codec.String(s, 1, &v.Comment)
 	codec.String(s, 2, &v.DispatchWindow)
 	codec.List(s, 3, &v.Thresholds, &resmgrcodec.Threshold)
 	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)
 }}
 
-var Job = codec.Type[sched.Job]{Words: 10, Pointers: 9, Fields: func(s codec.Struct, v *sched.Job) {
+var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *sched.Derived) {
+	codec.Bool(s, 0, &v.Queue)
+	codec.Bool(s, 1, &v.RunLimit)
+	codec.Int(s, 1, &v.MaxSlots)
+}}
+
+var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, Fields: func(s codec.Struct, v *sched.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.User)
@@ -153,6 +160,8 @@ var Job = codec.Type[sched.Job]{Words: 10, Pointers: 9, Fields: func(s codec.Str
 	codec.String(s, 7, &v.Dependency)
 	codec.List(s, 8, &v.Array, &Range)
 	codec.Int(s, 9, &v.Throttle)
+	codec.Int(s, 10, &v.MinLevel)
+	codec.Nested(s, 9, &v.Derived, &Derived)
 }}
 
 var Load = codec.Type[sched.Load]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *sched.Load) {

@@ -36,6 +36,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Charge),
 	codectest.Of(&Config),
 	codectest.Of(&Decision),
+	codectest.Of(&Derived),
 	codectest.Of(&Ended),
 	codectest.Of(&Explanation),
 	codectest.Of(&Finish),

@@ -38,13 +38,17 @@ var Error = codec.Type[wire.Error]{Words: 0, Pointers: 2, Fields: func(s codec.S
 	codec.String(s, 1, &v.Message)
 }}
 
+var Labels = codec.Type[wire.Labels]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *wire.Labels) {
+	codec.String(s, 0, &v.JobGroup)
+}}
+
 var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.JobEvent) {
 	codec.Nested(s, 0, &v.Time, &codec.Time)
 	codec.String(s, 1, &v.State)
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 13, Pointers: 27, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -63,6 +67,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 27, Fields: func(s codec.Str
 	codec.String(s, 13, &v.Dependency)
 	codec.String(s, 14, &v.Command)
 	codec.String(s, 23, &v.UserGroup)
+	codec.Nested(s, 27, &v.Labels, &Labels)
 	codec.Int(s, 2, &v.Slots)
 	codec.Int(s, 3, &v.MaxSlots)
 	codec.Int(s, 4, &v.Priority)
@@ -127,7 +132,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, Fields: func(s codec
 	codec.Bool(s, 2, &v.Public)
 }}
 
-var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 23, Fields: func(s codec.Struct, v *wire.Submission) {
+var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 24, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
 	codec.Strings(s, 2, &v.Env)
@@ -166,6 +171,7 @@ var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 23, Fields: fun
 	codec.Int(s, 6, &v.RunLimit)
 	codec.Int(s, 7, &v.CPULimit)
 	codec.String(s, 22, &v.MemoryLimit)
+	codec.Nested(s, 23, &v.Labels, &Labels)
 }}
 
 var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Modification) {

@@ -19,6 +19,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Host),
 	codectest.Of(&Job),
 	codectest.Of(&JobEvent),
+	codectest.Of(&Labels),
 	codectest.Of(&Modification),
 	codectest.Of(&Page),
 	codectest.Of(&Peer),
