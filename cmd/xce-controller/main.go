@@ -10,9 +10,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
+	"github.com/myxce/xce/workermgr/worker"
 )
 
 func main() {
+	worker.Init()
 	stopping := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		stopping = append(stopping, syscall.SIGHUP)

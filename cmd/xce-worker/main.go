@@ -7,8 +7,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -18,6 +16,7 @@ import (
 	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/workermgr"
+	"github.com/myxce/xce/workermgr/worker"
 )
 
 const description = `The worker waits for its controller, and rejoins by itself after an outage.
@@ -32,7 +31,10 @@ Join from another machine. The token is needed only the first time:
 Follow whichever of three controllers leads:
    xce-worker --join c1:7700,c2:7700,c3:7700 --dir /var/lib/xce`
 
-func main() { os.Exit(run()) }
+func main() {
+	worker.Init()
+	os.Exit(run())
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -61,34 +63,27 @@ func serve(c *cli.Context) error {
 	if err := cliutil.Required(c, "join"); err != nil {
 		return err
 	}
-	join := strings.Split(c.String("join"), ",")
-	for i := range join {
-		join[i] = strings.TrimSpace(join[i])
+	options := worker.Options{
+		Join: c.String("join"), Name: c.String("name"), Token: c.String("token"), Containment: c.String("containment"),
+		KillOnExit: c.Bool("kill-on-exit"), Logger: slog.New(slog.NewTextHandler(c.App.ErrWriter, nil)),
 	}
-	socket, err := agent.ParseAddresses(join)
+	socket, err := agent.ParseAddresses(agent.SplitAddresses(options.Join))
 	if err != nil {
 		return cliutil.Usagef("--join: %v", err)
 	}
 	if c.IsSet("name") {
-		if err := workermgr.CheckName(c.String("name")); err != nil {
+		if err := workermgr.CheckName(options.Name); err != nil {
 			return cliutil.Usagef("--name: %v", err)
 		}
 	}
-	mode, err := contain.ParseMode(c.String("containment"))
-	if err != nil {
+	if _, err := contain.ParseMode(options.Containment); err != nil {
 		return cliutil.Usagef("%v", err)
 	}
-	// A worker on the controller's machine keeps its state beside the controller's, so clusters never mix.
-	dir := filepath.Dir(socket)
 	if socket == "" || c.String("dir") != "" || os.Getenv("XCE_DIR") != "" {
-		if dir, err = cliutil.Dir(c); err != nil {
+		if options.Dir, err = cliutil.Dir(c); err != nil {
 			return err
 		}
 	}
-	token := c.String("token")
 	os.Unsetenv("XCE_TOKEN") // dynamic resource commands inherit the environment
-	return agent.Run(c.Context, agent.Options{
-		Name: c.String("name"), Dir: dir, Join: join, Token: token, Containment: mode,
-		KillOnExit: c.Bool("kill-on-exit"), Logger: slog.New(slog.NewTextHandler(c.App.ErrWriter, nil)),
-	})
+	return worker.Run(c.Context, options)
 }

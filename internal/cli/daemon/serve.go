@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/server/apiserver"
 	"github.com/myxce/xce/internal/server/controller"
+	"github.com/myxce/xce/workermgr/worker"
 )
 
 // ServeOptions configure Serve.
@@ -82,10 +82,7 @@ func closedAncestor(dir string) string {
 
 // runWorker runs the agent inside the controller's process, until ctx ends.
 func runWorker(ctx context.Context, c *controller.Controller, name string, killOnExit bool, log *slog.Logger) error {
-	err := agent.Run(ctx, agent.Options{
-		Name: name, Dir: filepath.Dir(c.Socket()), Join: []string{c.Socket()}, NoUserSocket: true, KillOnExit: killOnExit,
-		Logger: log,
-	})
+	err := worker.Run(ctx, worker.Options{Name: name, Join: c.Socket(), KillOnExit: killOnExit, Logger: log})
 	if err != nil && !errors.Is(err, context.Canceled) {
 		return fmt.Errorf("worker %s: %w", name, err)
 	}

@@ -36,8 +36,6 @@ type Options struct {
 	// Token is needed over TCP until the worker has enrolled.
 	Token       string
 	Containment contain.Mode
-	// NoUserSocket is for a worker inside a controller, which serves users itself.
-	NoUserSocket bool
 	// KillOnExit makes Run kill the jobs and wait for the supervisor. Otherwise jobs outlive it.
 	KillOnExit bool
 	Logger     *slog.Logger

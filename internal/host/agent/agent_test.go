@@ -11,11 +11,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/myxce/xce/internal/host/supervisor"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
+
+func TestMain(m *testing.M) {
+	supervisor.Init()
+	m.Run()
+}
 
 // cluster is controllers that do no more than enrol and welcome one host.
 type cluster struct {

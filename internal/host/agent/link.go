@@ -50,6 +50,18 @@ type link struct {
 	addresses []string
 }
 
+// SplitAddresses cuts a list at its commas, unless they are in the name of a socket's directory.
+func SplitAddresses(list string) []string {
+	if dir := filepath.Dir(list); strings.Contains(dir, ",") && isDir(dir) {
+		return []string{list}
+	}
+	addresses := strings.Split(list, ",")
+	for i := range addresses {
+		addresses[i] = strings.TrimSpace(addresses[i])
+	}
+	return addresses
+}
+
 // ParseAddresses returns the path of the socket that join names, or nothing if it is a list of HOST:PORT.
 func ParseAddresses(join []string) (socket string, err error) {
 	if len(join) == 0 || len(join) > maxAddresses {

@@ -35,7 +35,7 @@ type relay struct {
 // serveUsers listens on the user socket, unless a controller or another worker serves this directory.
 func (a *agent) serveUsers(ctx context.Context) error {
 	path := filepath.Join(a.Dir, rpc.SocketName)
-	if a.NoUserSocket || a.link.socket != "" && sameFile(filepath.Dir(a.link.socket), a.Dir) {
+	if a.link.socket != "" && sameFile(filepath.Dir(a.link.socket), a.Dir) {
 		return nil
 	}
 	lock, err := statefile.Lock(filepath.Join(a.Dir, "workers", ".socket.lock"))

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -50,8 +51,7 @@ type Usage struct {
 
 // Group holds the processes of one job. It is for one goroutine at a time.
 type Group interface {
-	// Fork starts a process in the group and in a new session. The caller is locked to a thread,
-	// and not to the main one, which stands for the whole process in a v1 cgroup.
+	// Fork starts a process in the group and in a new session. Call it under OnOwnThread.
 	Fork(path string, argv []string, attr syscall.ProcAttr) (pid int, err error)
 	// Processes lists the live processes.
 	Processes() []int
@@ -60,6 +60,25 @@ type Group interface {
 	Memory() int64
 	// Release gives up a group that has no processes.
 	Release()
+}
+
+// OnOwnThread starts work on a thread that ends with it. That is never the main thread, which adopts the orphans
+// and stands for the whole process in a v1 cgroup.
+func OnOwnThread(work func()) {
+	go func() {
+		runtime.LockOSThread()
+		if syscall.Gettid() != self {
+			work()
+			return
+		}
+		defer runtime.UnlockOSThread()
+		elsewhere := make(chan struct{})
+		OnOwnThread(func() {
+			close(elsewhere)
+			work()
+		})
+		<-elsewhere
+	}()
 }
 
 // Site says where one Host keeps its groups, so that they can be swept up after it has crashed.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,7 +34,6 @@ type Host struct {
 }
 
 // Open prepares containment, and makes this process adopt the orphans of its jobs.
-// Call it on the main thread, or on any if that one forks nothing.
 func Open(mode Mode) (*Host, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("cannot adopt orphans: %w", err)
@@ -104,12 +102,10 @@ func (h *Host) rehearse() error {
 	}
 	defer g.remove()
 	result := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+	OnOwnThread(func() {
 		_, err := g.Fork("/dev/null/none", []string{"none"}, syscall.ProcAttr{Sys: &syscall.SysProcAttr{}})
 		result <- err
-	}()
+	})
 	if err := <-result; !errors.Is(err, syscall.ENOTDIR) {
 		return fmt.Errorf("cannot start a process in a cgroup: %w", err)
 	}

@@ -88,6 +88,9 @@ type Client struct {
 // Hold starts the supervisor unless it runs, and keeps it alive while the connection is open.
 // A read from the connection returns when the supervisor has gone.
 func (c Client) Hold(ctx context.Context) (net.Conn, Description, error) {
+	if !initCalled.Load() {
+		return nil, Description{}, fmt.Errorf("%w: %w", ErrCannotStart, errNoInit)
+	}
 	ctx, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
 	var exited <-chan error

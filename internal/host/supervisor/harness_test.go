@@ -21,6 +21,11 @@ import (
 
 const testDeadline = time.Minute
 
+func TestMain(m *testing.M) {
+	Init()
+	m.Run()
+}
+
 // host plays the agent and the controller to a real supervisor.
 type host struct {
 	testing.TB

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -34,10 +35,15 @@ const (
 	killedCode = 128 + int(syscall.SIGKILL)
 )
 
-// init turns any binary that can start a supervisor into one, test binaries included, so no main can forget to.
-// It also keeps the main thread to itself, as package contain requires.
-func init() {
+// errNoInit keeps a program that would not turn into a supervisor from starting a second copy of itself.
+var errNoInit = errors.New("this program must call worker.Init first in main, or give the worker an Executor")
+
+var initCalled atomic.Bool
+
+// Init runs the supervisor and exits, if this process was started as one. Otherwise it lets Clients start them.
+func Init() {
 	if len(os.Args) != 3 || os.Args[0] != processName {
+		initCalled.Store(true)
 		return
 	}
 	if err := run(os.Args[1], contain.Mode(os.Args[2])); err != nil {

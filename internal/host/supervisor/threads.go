@@ -5,12 +5,12 @@ package supervisor
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
@@ -50,7 +50,7 @@ func (t *threads) begin(umask, nice int, work func()) <-chan struct{} {
 	case inbox = <-t.idle:
 	default:
 		fresh := make(chan errand, 1)
-		go t.serve(fresh)
+		contain.OnOwnThread(func() { t.serve(fresh) })
 		inbox = fresh
 	}
 	done := make(chan struct{})
@@ -58,9 +58,7 @@ func (t *threads) begin(umask, nice int, work func()) <-chan struct{} {
 	return done
 }
 
-// serve never unlocks its thread, so the thread ends with it.
 func (t *threads) serve(inbox chan errand) {
-	runtime.LockOSThread()
 	// Some containers forbid this. The umask is then the whole process's, so errands take turns.
 	var turn sync.Locker = &t.sharedUmask
 	if unix.Unshare(unix.CLONE_FS) == nil {

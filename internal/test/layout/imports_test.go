@@ -15,6 +15,7 @@ var mayImport = map[string][]string{
 	"resmgr/window":        nil,
 	"resmgr/resreq":        {"resmgr"},
 	"workermgr":            {"resmgr", "resmgr/window"},
+	"workermgr/worker":     {"internal/host", "internal/probe", "internal/proto", "internal/statefile", "internal/textui", "internal/version", "wire"},
 	"sched":                {"resmgr/resreq", "resmgr/window"},
 	"sched/driver":         {"sched"},
 	"simdriver":            {"sched", "simdriver/workload", "wire/recording"},
