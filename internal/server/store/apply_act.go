@@ -27,10 +27,10 @@ func (c act) apply(s *state) result {
 	targets, untouched := []sched.JobRef{c.Job}, false
 	if c.Job.Index == 0 {
 		targets, untouched = nil, s.progressOf(j).untouched > 0
-		for _, t := range s.liveTasks(j) {
-			targets = append(targets, t.ref())
+		for _, el := range s.liveElements(j) {
+			targets = append(targets, el.ref())
 		}
-	} else if s.element(c.Job) == nil {
+	} else if s.draft(c.Job) == nil {
 		return result{err: errEnded(c.Job)}
 	}
 	var err error
@@ -74,7 +74,7 @@ func (c act) kill(s *state, j *job, targets []sched.JobRef, untouched bool) {
 		reason = c.reason(j, "TERM_FORCE_")
 	}
 	for _, ref := range targets {
-		e := s.element(ref)
+		e := s.draft(ref)
 		e.Reason, e.Message = reason, text
 		switch {
 		case e.Phase == waiting:
@@ -91,30 +91,30 @@ func (c act) kill(s *state, j *job, targets []sched.JobRef, untouched bool) {
 		}
 	}
 	if untouched {
-		s.sweep(j, reason, text)
+		s.killUntouched(j, reason, text)
 	}
 }
 
-// sweep kills all the elements that have no task, at a cost that does not grow with their number.
-func (s *state) sweep(j *job, reason, text string) {
+// killUntouched kills all the elements that have no record, at a cost that does not grow with their number.
+func (s *state) killUntouched(j *job, reason, text string) {
 	if !j.isArray() {
-		e := s.element(j.ref(0))
+		e := s.draft(j.ref(0))
 		e.Reason, e.Message = reason, text
 		e.end(NoOrder, false, exitKilledWaiting, text)
 		return
 	}
-	swept := &task{
+	killed := &Element{
 		Phase: ended, Ended: s.Clock, ExitCode: exitKilledWaiting, Reason: reason, Message: text,
 		History: withEvent(j.extra.History, event{Time: s.Clock, State: wire.Exited, Text: text}),
 	}
-	j = s.editJob(j, func(x *extra) { x.Swept = swept })
+	j = s.editJob(j, func(x *extra) { x.Killed = killed })
 	for _, part := range slices.Collect(s.spans(j, 0)) {
-		if part.task == nil {
-			s.bury(j, part.first, part.last, false, exitKilledWaiting)
+		if part.element == nil {
+			s.putTombstone(j, part.first, part.last, false, exitKilledWaiting)
 		}
 	}
 	s.tell(sched.Finish{Job: j.ref(0), ExitCode: exitKilledWaiting})
-	s.announce(j, 0, swept, NoOrder).Last = s.retireIfEnded(j)
+	s.announce(j, 0, killed, NoOrder).Last = s.retireIfEnded(j)
 }
 
 func (c act) hold(s *state, j *job, targets []sched.JobRef) {
@@ -124,7 +124,7 @@ func (c act) hold(s *state, j *job, targets []sched.JobRef) {
 	}
 	s.tell(sched.Hold{Job: c.Job, Release: !stop})
 	for _, ref := range targets {
-		switch e := s.element(ref); {
+		switch e := s.draft(ref); {
 		case e.Stopped == stop:
 		case e.Phase == waiting:
 			e.Stopped = stop
@@ -141,7 +141,7 @@ func (c act) hold(s *state, j *job, targets []sched.JobRef) {
 func (c act) requeue(s *state, j *job, targets []sched.JobRef) error {
 	err := error(wire.ErrState.Errorf("job %s has not started", c.Job))
 	for _, ref := range targets {
-		e := s.element(ref)
+		e := s.draft(ref)
 		if e.Phase != active {
 			continue
 		}
@@ -192,15 +192,15 @@ func (c expire) apply(s *state) result {
 		return result{}
 	}
 	untouched := s.progressOf(j).untouched > 0
-	for _, t := range s.liveTasks(j) {
-		if t.Phase == waiting {
-			e := s.element(t.ref())
+	for _, el := range s.liveElements(j) {
+		if el.Phase == waiting {
+			e := s.draft(el.ref())
 			e.Reason, e.Message = agentproto.ReasonDeadline, text
 			e.end(NoOrder, false, exitKilledWaiting, text)
 		}
 	}
 	if untouched {
-		s.sweep(j, agentproto.ReasonDeadline, text)
+		s.killUntouched(j, agentproto.ReasonDeadline, text)
 	}
 	return result{job: c.ID}
 }

@@ -29,8 +29,8 @@ func (c join) apply(s *state) result {
 	h.Attributes, h.Instance, h.Silent = c.Attributes, c.Instance, false
 	s.putHost(HostEffect{Host: h, Joined: true})
 	if wasSilent {
-		for _, t := range s.tasksOn(c.Host) {
-			s.element(t.ref()).save(NoOrder, c.Host+" is back")
+		for _, el := range s.elementsOn(c.Host) {
+			s.draft(el.ref()).save(NoOrder, c.Host+" is back")
 		}
 	}
 	return result{}
@@ -49,8 +49,8 @@ func (c silence) apply(s *state) result {
 	h := *old
 	h.Silent = true
 	s.putHost(HostEffect{Host: h, Silenced: true})
-	for _, t := range s.tasksOn(c.Host) {
-		e := s.element(t.ref())
+	for _, el := range s.elementsOn(c.Host) {
+		e := s.draft(el.ref())
 		if !e.killed() && (e.job.shared().Submission.Rerunnable || slices.Contains(c.RerunQueues, e.job.queue())) {
 			e.requeue("requeued: " + c.Host + " went silent")
 		} else {
@@ -106,8 +106,8 @@ func (c actOnHost) revoke(s *state, h *Host) {
 
 func (c actOnHost) remove(s *state, h *Host) {
 	lost := agentproto.Finished{Ending: agentproto.Lost, Reason: agentproto.ReasonZombie, Message: "its host was removed"}
-	for _, t := range s.tasksOn(c.Host) {
-		e := s.element(t.ref())
+	for _, el := range s.elementsOn(c.Host) {
+		e := s.draft(el.ref())
 		e.conclude(Report{Finished: lost, Rerun: slices.Contains(c.RerunQueues, e.job.queue())})
 	}
 	s.hosts.Delete(h)

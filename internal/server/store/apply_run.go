@@ -25,7 +25,7 @@ type decide struct {
 func (c decide) apply(s *state) result {
 	s.Clock = max(s.Clock, c.Now)
 	for _, d := range c.Decisions {
-		switch e := s.element(d.Job); {
+		switch e := s.draft(d.Job); {
 		case d.Kind == sched.Dispatch && e == nil:
 			s.correctEnded(d.Job)
 		case d.Kind == sched.Dispatch:
@@ -45,7 +45,7 @@ func (s *state) correctEnded(ref sched.JobRef) {
 	}
 }
 
-func (e *element) dispatch(by decide, allocation sched.Allocation) {
+func (e *draft) dispatch(by decide, allocation sched.Allocation) {
 	s := e.s
 	if e.Phase == active {
 		s.tell(e.running())
@@ -74,13 +74,13 @@ func (s *state) takesNoJobs(p sched.Placement) bool {
 
 // confirm repeats a decision about a job that has ended and been requeued. The decision may date from before
 // that end, in which case the scheduler has forgotten it.
-func (e *element) confirm() {
+func (e *draft) confirm() {
 	if e.job.extra.Revived {
 		e.s.tell(e.running())
 	}
 }
 
-func (e *element) obey(now int64, d sched.Decision) {
+func (e *draft) obey(now int64, d sched.Decision) {
 	switch {
 	case d.Kind == sched.Preempt && d.Requeue:
 		order := NoOrder
@@ -107,7 +107,7 @@ type finish struct {
 
 func (c finish) apply(s *state) result {
 	f := c.Report.Finished
-	e := s.element(f.Attempt.Job)
+	e := s.draft(f.Attempt.Job)
 	if e == nil || e.Phase != active || e.Attempt != f.Attempt.Number || e.host() != c.Host {
 		return result{}
 	}
@@ -121,7 +121,7 @@ func (c finish) apply(s *state) result {
 }
 
 // conclude ends or requeues an element whose attempt is over.
-func (e *element) conclude(r Report) {
+func (e *draft) conclude(r Report) {
 	f := r.Finished
 	if f.Ending == agentproto.PreExecFailed {
 		e.PreExecFailures++
@@ -147,7 +147,7 @@ func (e *element) conclude(r Report) {
 	}
 }
 
-func (e *element) endAsReported(f agentproto.Finished) {
+func (e *draft) endAsReported(f agentproto.Finished) {
 	e.Reason, e.Message = f.Reason, f.Message
 	if f.Ending == agentproto.Exited && f.ExitCode == 0 {
 		e.end(NoOrder, true, 0, "done")
@@ -161,7 +161,7 @@ func (e *element) endAsReported(f agentproto.Finished) {
 	e.end(NoOrder, false, code, text)
 }
 
-func (e *element) avoidHost() {
+func (e *draft) avoidHost() {
 	if slices.Contains(e.job.extra.AvoidHosts, e.host()) {
 		return
 	}

@@ -15,9 +15,9 @@ type description struct {
 	Revivals int64
 }
 
-// admit returns the described job, having stored and told the outcomes that it depends on.
+// accept returns the described job, having stored and told the outcomes that it depends on.
 // If the description is out of date, it changes nothing and returns nil.
-func (s *state) admit(d *description) *job {
+func (s *state) accept(d *description) *job {
 	j := s.blobs.link(&d.Job, d.Blobs)
 	if j == nil || len(d.Outcomes) > 0 && d.Revivals != s.Revivals {
 		return nil
@@ -67,7 +67,7 @@ func (c submit) apply(s *state) result {
 				c.User, s.waitingElements[c.User], most)}
 		}
 	}
-	j := s.admit(&c.Description)
+	j := s.accept(&c.Description)
 	if j == nil {
 		return result{err: errStale}
 	}
@@ -95,7 +95,7 @@ func (c modify) apply(s *state) result {
 	if old == nil || old.extra.Revision != c.Revision || c.Started != (s.progressOf(old).active > 0) {
 		return result{err: errStale}
 	}
-	j := s.admit(&c.Description)
+	j := s.accept(&c.Description)
 	if j == nil {
 		return result{err: errStale}
 	}
@@ -117,20 +117,20 @@ func (c modify) apply(s *state) result {
 
 // noteAll adds an event to the history of every element that has not ended.
 func (s *state) noteAll(j *job, text string) {
-	for _, t := range s.liveTasks(j) {
-		s.element(t.ref()).save(NoOrder, text)
+	for _, el := range s.liveElements(j) {
+		s.draft(el.ref()).save(NoOrder, text)
 	}
 	s.noteUntouched(j, j.extra.Held, text)
 }
 
-// noteUntouched holds or releases the elements that have no task, and adds an event to their history.
+// noteUntouched holds or releases the elements that have no record, and adds an event to their history.
 func (s *state) noteUntouched(j *job, held bool, text string) {
 	if s.progressOf(j).untouched == 0 {
 		return
 	}
 	j = s.editJob(j, func(x *extra) {
 		x.Held = held
-		x.History = withEvent(x.History, event{Time: s.Clock, State: (&task{Stopped: held}).state(false), Text: text})
+		x.History = withEvent(x.History, event{Time: s.Clock, State: (&Element{Stopped: held}).state(false), Text: text})
 	})
 	s.announce(j, 0, j.untouched(), NoOrder)
 }
@@ -140,20 +140,20 @@ type revive struct {
 	// Description and Outcome are read only if the whole job has ended.
 	Description description
 	Outcome     *outcome
-	// Tasks are the elements as they were archived.
-	Tasks []task
-	By    string
-	Hold  bool
+	// Elements are the elements as they were archived.
+	Elements []Element
+	By       string
+	Hold     bool
 }
 
 func (c revive) apply(s *state) result {
 	j := s.job(c.Description.Job.ID)
 	whole := j == nil
-	if c.Description.Revivals != s.Revivals || whole != (c.Outcome != nil) || len(c.Tasks) == 0 {
+	if c.Description.Revivals != s.Revivals || whole != (c.Outcome != nil) || len(c.Elements) == 0 {
 		return result{err: errStale}
 	}
 	if whole {
-		if j = s.admit(&c.Description); j == nil {
+		if j = s.accept(&c.Description); j == nil {
 			return result{err: errStale}
 		}
 		s.reinstate(j, *c.Outcome)
@@ -161,11 +161,11 @@ func (c revive) apply(s *state) result {
 	}
 	s.Revivals++
 	j = s.editJob(j, func(x *extra) { x.Revived = true })
-	for _, old := range c.Tasks {
-		if !s.exhume(j, old.Index) {
+	for _, old := range c.Elements {
+		if !s.takeFromTombstone(j, old.Index) {
 			continue
 		}
-		e := s.element(j.ref(old.Index))
+		e := s.draft(j.ref(old.Index))
 		e.Attempt, e.History, e.Stopped = old.Attempt, old.History, c.Hold
 		e.save(NoOrder, "requeued by "+c.By)
 		s.tell(sched.Requeue{Job: e.ref()})
@@ -189,19 +189,19 @@ func (s *state) reinstate(j *job, o outcome) {
 			ranges = onlyIndexZero
 		}
 		for _, r := range ranges {
-			s.bury(j, r.First, r.Last, part.Done, part.ExitCode)
+			s.putTombstone(j, r.First, r.Last, part.Done, part.ExitCode)
 		}
 	}
 }
 
-// exhume takes one element out of its tombstone, if it has one.
-func (s *state) exhume(j *job, index int) bool {
-	t := s.taskAt(j.ref(index))
-	if t == nil || t.Phase != ended || !j.indices().has(index) {
+// takeFromTombstone takes one element out of its tombstone, if it has one.
+func (s *state) takeFromTombstone(j *job, index int) bool {
+	el := s.elementAt(j.ref(index))
+	if el == nil || el.Phase != ended || !j.indices().has(index) {
 		return false
 	}
-	s.dropTask(j, t)
-	s.bury(j, t.Index, index-1, t.Done, t.ExitCode)
-	s.bury(j, index+1, t.Through, t.Done, t.ExitCode)
+	s.dropElement(j, el)
+	s.putTombstone(j, el.Index, index-1, el.Done, el.ExitCode)
+	s.putTombstone(j, index+1, el.Through, el.Done, el.ExitCode)
 	return true
 }

@@ -27,16 +27,16 @@ const archiveGrowth = 128 << 10
 
 // The archive's buckets. Numbers in keys are big-endian, so they sort.
 const (
-	jobsBucket  = "jobs"  // id: archivedJob
-	tasksBucket = "tasks" // id, index: task
-	blobsBucket = "blobs" // hash: data
-	usedBucket  = "used"  // hash of a script or an environment: when a job last ended with it
-	endsBucket  = "ends"  // user, NUL, minute of the end, id
-	usersBucket = "users" // user, NUL, id
-	namesBucket = "names" // user, NUL, name, NUL, id: time of the end
+	jobsBucket     = "jobs"  // id: archivedJob
+	elementsBucket = "tasks" // id, index: state.Element
+	blobsBucket    = "blobs" // hash: data
+	usedBucket     = "used"  // hash of a script or an environment: when a job last ended with it
+	endsBucket     = "ends"  // user, NUL, minute of the end, id
+	usersBucket    = "users" // user, NUL, id
+	namesBucket    = "names" // user, NUL, name, NUL, id: time of the end
 )
 
-var buckets = []string{jobsBucket, tasksBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
+var buckets = []string{jobsBucket, elementsBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
 
 type archivedJob struct {
 	Job     jobRecord
@@ -59,9 +59,9 @@ type archive struct {
 	// writing is held by whoever writes to db.
 	writing sync.Mutex
 
-	mu    sync.Mutex
-	jobs  map[int64]*retired
-	tasks map[sched.JobRef]*task
+	mu       sync.Mutex
+	jobs     map[int64]*endedJob
+	elements map[sched.JobRef]*Element
 	// cache holds blobs that were read, which take cached bytes.
 	cache  map[hash]*blob
 	cached int
@@ -76,7 +76,7 @@ func openArchive(path string) (a *archive, err error) {
 		return nil, err
 	}
 	db.AllocSize = archiveGrowth
-	return &archive{db: db, jobs: map[int64]*retired{}, tasks: map[sched.JobRef]*task{}, cache: map[hash]*blob{}}, nil
+	return &archive{db: db, jobs: map[int64]*endedJob{}, elements: map[sched.JobRef]*Element{}, cache: map[hash]*blob{}}, nil
 }
 
 // explainArchive names the file in an error. bbolt reports a damaged page by panicking.
@@ -99,13 +99,13 @@ func (a *archive) read(body func(archiveTx) error) error { return a.transact(a.d
 
 func (a *archive) write(body func(archiveTx) error) error { return a.transact(a.db.Update, body) }
 
-func (a *archive) addTask(t *task) {
+func (a *archive) addElement(el *Element) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.tasks[t.ref()] = t
+	a.elements[el.ref()] = el
 }
 
-func (a *archive) addJob(r retired) {
+func (a *archive) addJob(r endedJob) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.jobs[r.job.id] = &r
@@ -116,12 +116,12 @@ func (a *archive) flush() error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	a.mu.Lock()
-	jobs, tasks := maps.Clone(a.jobs), maps.Clone(a.tasks)
+	jobs, elements := maps.Clone(a.jobs), maps.Clone(a.elements)
 	a.mu.Unlock()
-	if len(jobs)+len(tasks) == 0 {
+	if len(jobs)+len(elements) == 0 {
 		return nil
 	}
-	items, err := archiveItems(jobs, tasks)
+	items, err := archiveItems(jobs, elements)
 	if err == nil {
 		err = a.put(items)
 	}
@@ -130,7 +130,7 @@ func (a *archive) flush() error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.jobs, a.tasks = newerThan(a.jobs, jobs), newerThan(a.tasks, tasks)
+	a.jobs, a.elements = newerThan(a.jobs, jobs), newerThan(a.elements, elements)
 	return nil
 }
 
@@ -145,14 +145,14 @@ func newerThan[K, V comparable](all, written map[K]V) map[K]V {
 	return rest
 }
 
-func archiveItems(jobs map[int64]*retired, tasks map[sched.JobRef]*task) ([]archiveItem, error) {
+func archiveItems(jobs map[int64]*endedJob, elements map[sched.JobRef]*Element) ([]archiveItem, error) {
 	var items []archiveItem
 	var errs error
 	add := func(bucket string, key, value []byte) { items = append(items, archiveItem{bucket, key, value}) }
-	for ref, t := range tasks {
-		value, err := seal(&taskCodec, t)
+	for ref, el := range elements {
+		value, err := seal(&elementCodec, el)
 		errs = errors.Join(errs, err)
-		add(tasksBucket, numbers(ref.ID, int64(ref.Index)), value)
+		add(elementsBucket, numbers(ref.ID, int64(ref.Index)), value)
 	}
 	lastUse := map[*blob]int64{}
 	for id, r := range jobs {
@@ -224,9 +224,9 @@ func (a *archive) prune(before time.Time) error {
 // writeTo writes all that was added before the call. It works even if the archive's own disk is full.
 func (a *archive) writeTo(out io.Writer) error {
 	a.mu.Lock()
-	jobs, tasks := maps.Clone(a.jobs), maps.Clone(a.tasks)
+	jobs, elements := maps.Clone(a.jobs), maps.Clone(a.elements)
 	a.mu.Unlock()
-	unflushed, err := archiveItems(jobs, tasks)
+	unflushed, err := archiveItems(jobs, elements)
 	w := &chunkWriter{w: out, err: err}
 	add := func(item archiveItem) {
 		w.Archive = append(w.Archive, item)

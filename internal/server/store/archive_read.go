@@ -44,7 +44,7 @@ func (tx archiveTx) under(bucket string, prefix, from []byte) iter.Seq2[[]byte, 
 
 // job returns nil if the archive lacks the job. Its script and environment are nil if they have been freed,
 // and complete is then false.
-func (a *archive) job(id int64) (r *retired, complete bool, err error) {
+func (a *archive) job(id int64) (r *endedJob, complete bool, err error) {
 	a.mu.Lock()
 	r = a.jobs[id]
 	a.mu.Unlock()
@@ -60,7 +60,7 @@ func (a *archive) job(id int64) (r *retired, complete bool, err error) {
 		if err != nil {
 			return fmt.Errorf("job %d: %w", id, err)
 		}
-		r = &retired{outcome: record.Outcome, ended: record.Ended}
+		r = &endedJob{outcome: record.Outcome, ended: record.Ended}
 		if r.job, complete = record.Job.job(func(h hash) *blob { return a.blob(tx, h) }); r.job == nil {
 			return fmt.Errorf("the description of job %d is damaged", id)
 		}
@@ -90,35 +90,35 @@ func (a *archive) blob(tx archiveTx, h hash) *blob {
 	return b
 }
 
-// task returns the end of an element that is known to have ended.
-func (a *archive) task(j *job, index int) (*task, error) {
+// element returns the end of an element that is known to have ended.
+func (a *archive) element(j *job, index int) (*Element, error) {
 	ref := sched.JobRef{ID: j.id, Index: index}
 	a.mu.Lock()
-	t := a.tasks[ref]
+	el := a.elements[ref]
 	a.mu.Unlock()
-	if t != nil {
-		return t, nil
+	if el != nil {
+		return el, nil
 	}
 	err := a.read(func(tx archiveTx) (err error) {
-		switch sealed := tx.get(tasksBucket, numbers(j.id, int64(index))); {
+		switch sealed := tx.get(elementsBucket, numbers(j.id, int64(index))); {
 		case sealed != nil:
-			if t, err = unseal(&taskCodec, sealed); err != nil {
+			if el, err = unseal(&elementCodec, sealed); err != nil {
 				return fmt.Errorf("job %s: %w", ref, err)
 			}
-		case j.extra.Swept != nil:
-			t = new(*j.extra.Swept)
-			t.ID, t.Index, t.Through = j.id, index, index
+		case j.extra.Killed != nil:
+			el = new(*j.extra.Killed)
+			el.ID, el.Index, el.Through = j.id, index, index
 		default:
 			return fmt.Errorf("the end of job %s is missing", ref)
 		}
 		return nil
 	})
-	return t, err
+	return el, err
 }
 
 // unflushed lists the ids of the jobs that are not on disk yet and that match.
 // Call it before reading the disk, so that a flush in between hides nothing.
-func (a *archive) unflushed(match func(*retired) bool) []int64 {
+func (a *archive) unflushed(match func(*endedJob) bool) []int64 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var ids []int64
@@ -132,7 +132,7 @@ func (a *archive) unflushed(match func(*retired) bool) []int64 {
 
 // nextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
 func (a *archive) nextIDs(first int64, q Query) ([]int64, error) {
-	ids := a.unflushed(func(r *retired) bool { return q.User == "" || q.User == r.job.user() })
+	ids := a.unflushed(func(r *endedJob) bool { return q.User == "" || q.User == r.job.user() })
 	last := int64(math.MaxInt64)
 	err := a.read(func(tx archiveTx) error {
 		if q.EndedSince.Unix() > 0 {
@@ -185,7 +185,7 @@ func (tx archiveTx) users() (users []string) {
 
 // named lists a user's jobs that ended since a time and have a name, or with isPrefix a name that starts so.
 func (a *archive) named(user, name string, isPrefix bool, since time.Time) ([]int64, error) {
-	ids := a.unflushed(func(r *retired) bool { return r.job.user() == user && nameMatches(r.job.name, name, isPrefix) })
+	ids := a.unflushed(func(r *endedJob) bool { return r.job.user() == user && nameMatches(r.job.name, name, isPrefix) })
 	prefix := []byte(user + "\x00" + name)
 	if !isPrefix {
 		prefix = append(prefix, 0)

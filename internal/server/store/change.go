@@ -57,7 +57,7 @@ func (s *Store) Submitted(key, user string) (id int64, ok bool) {
 
 // Modify changes a job by edit, which is called again if the job changes meanwhile. started says that some of
 // the job holds an allocation. Its user, its array indices and whether it is held stay as they are.
-func (s *Store) Modify(ctx context.Context, by Request, id int64, edit func(spec *Spec, started bool) error) error {
+func (s *Store) Modify(ctx context.Context, by Caller, id int64, edit func(spec *Spec, started bool) error) error {
 	ref := sched.JobRef{ID: id}
 	_, err := s.prepared(ctx, keyOf(by.Key, by.User, ref), func(v *View) (command, error) {
 		j, live, err := s.find(v, id)
@@ -71,7 +71,7 @@ func (s *Store) Modify(ctx context.Context, by Request, id int64, edit func(spec
 			return nil, errEnded(ref)
 		}
 		c := modify{By: by.User, Revision: j.extra.Revision}
-		c.Started = slices.ContainsFunc(v.liveTasks(j), func(t *task) bool { return t.Phase == active })
+		c.Started = slices.ContainsFunc(v.liveElements(j), func(el *Element) bool { return el.Phase == active })
 		spec := j.spec()
 		spec.Submission.Env = splitEnv(j.env.text())
 		if err := edit(&spec, c.Started); err != nil {
@@ -92,7 +92,7 @@ func (s *Store) Modify(ctx context.Context, by Request, id int64, edit func(spec
 
 // Act takes every verb but Signal. Index 0 of an array means each element; for Requeue, each one that is
 // active, or all of them if the whole array has ended. Top and Bottom move a whole array.
-func (s *Store) Act(ctx context.Context, by Request, ref sched.JobRef, action wire.Action) error {
+func (s *Store) Act(ctx context.Context, by Caller, ref sched.JobRef, action wire.Action) error {
 	j, _, err := s.find(s.view(), ref.ID)
 	if err != nil {
 		return err
@@ -120,14 +120,14 @@ func (s *Store) carriedOut(key requestKey) bool {
 }
 
 // revivalKey is for one of the commands over which a requeue of ended elements is split.
-func revivalKey(by Request, ref sched.JobRef, part int) requestKey {
+func revivalKey(by Caller, ref sched.JobRef, part int) requestKey {
 	if by.Key == "" {
 		return requestKey{}
 	}
 	return keyOf(strconv.Itoa(part)+" of "+by.Key, by.User, ref)
 }
 
-func (s *Store) revive(ctx context.Context, by Request, j *job, ref sched.JobRef, hold bool) error {
+func (s *Store) revive(ctx context.Context, by Caller, j *job, ref sched.JobRef, hold bool) error {
 	indices := []int{ref.Index}
 	if ref.Index == 0 {
 		indices = slices.Collect(j.indices().each(0, lastIndex))
@@ -170,16 +170,16 @@ func (s *Store) prepareRevival(v *View, id int64, indices []int, c revive) (comm
 		}
 	}
 	for _, index := range indices {
-		if t := v.taskAt(j.ref(index)); c.Outcome == nil && (t == nil || t.Phase != ended) {
+		if el := v.elementAt(j.ref(index)); c.Outcome == nil && (el == nil || el.Phase != ended) {
 			continue
 		}
-		t, err := s.archive.task(j, index)
+		el, err := s.archive.element(j, index)
 		if err != nil {
 			return nil, err
 		}
-		c.Tasks = append(c.Tasks, *t)
+		c.Elements = append(c.Elements, *el)
 	}
-	if len(c.Tasks) == 0 {
+	if len(c.Elements) == 0 {
 		return nil, wire.ErrState.Errorf("job %d has just been requeued", id)
 	}
 	return c, nil

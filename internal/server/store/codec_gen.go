@@ -100,7 +100,7 @@ var eventCodec = codec.Type[event]{Words: 1, Pointers: 2, Fields: func(s codec.S
 	codec.String(s, 1, &v.Text)
 }}
 
-var taskCodec = codec.Type[task]{Words: 15, Pointers: 5, Fields: func(s codec.Struct, v *task) {
+var elementCodec = codec.Type[Element]{Words: 15, Pointers: 5, Fields: func(s codec.Struct, v *Element) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.Int(s, 2, &v.Through)
@@ -132,7 +132,7 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 6, Fields: func(s codec.S
 	codec.Strings(s, 3, &v.AvoidHosts)
 	codec.Bool(s, 0, &v.Held)
 	codec.List(s, 4, &v.History, &eventCodec)
-	codec.Optional(s, 5, &v.Swept, &taskCodec)
+	codec.Optional(s, 5, &v.Killed, &elementCodec)
 	codec.Int(s, 1, &v.Shift)
 	codec.Int(s, 2, &v.Revision)
 	codec.Bool(s, 1, &v.Revived)
@@ -174,7 +174,7 @@ var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 2, Fields: func(s codec
 var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *revive) {
 	codec.Nested(s, 0, &v.Description, &descriptionCodec)
 	codec.Optional(s, 1, &v.Outcome, &outcomeCodec)
-	codec.List(s, 2, &v.Tasks, &taskCodec)
+	codec.List(s, 2, &v.Elements, &elementCodec)
 	codec.String(s, 3, &v.By)
 	codec.Bool(s, 0, &v.Hold)
 }}
@@ -297,7 +297,7 @@ var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, Fields: func(s codec.
 	codec.Optional(s, 0, &v.Head, &headCodec)
 	codec.Strings(s, 1, &v.Blobs)
 	codec.List(s, 2, &v.Jobs, &jobRecordCodec)
-	codec.List(s, 3, &v.Tasks, &taskCodec)
+	codec.List(s, 3, &v.Elements, &elementCodec)
 	codec.List(s, 4, &v.Hosts, &hostCodec)
 	codec.List(s, 5, &v.Credentials, &credentialCodec)
 	codec.List(s, 6, &v.Usage, &schedcodec.Usage)

@@ -33,7 +33,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&specCodec),
 	codectest.Of(&chunkCodec),
 	codectest.Of(&archivedJobCodec),
-	codectest.Of(&taskCodec),
+	codectest.Of(&elementCodec),
 }
 
 func TestCodecs(t *testing.T) { codectest.RoundTrip(t, generatedUnions, generatedMessages) }

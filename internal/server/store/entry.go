@@ -1,6 +1,6 @@
 package store
 
-//go:generate go run github.com/myxce/xce/internal/tools/wiregen request Spec chunk archivedJob task
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen request Spec chunk archivedJob Element
 
 import (
 	"bytes"

@@ -18,8 +18,8 @@ import (
 const patience = time.Minute
 
 var (
-	ann  = Request{User: "ann"}
-	root = Request{User: "root", Admin: true}
+	ann  = Caller{User: "ann"}
+	root = Caller{User: "root", Admin: true}
 )
 
 // A fixture is an open store, with a goroutine that leads whenever it can.

@@ -45,8 +45,8 @@ type Job struct {
 	Ref   sched.JobRef
 	State wire.State
 
-	job  *job
-	task *task
+	job     *job
+	element *Element
 }
 
 // User returns the submitter's name.
@@ -62,26 +62,26 @@ func (j Job) Queue() string { return j.job.queue() }
 func (j Job) Project() string { return j.job.shared().Submission.Project }
 
 // Allocation returns what the job holds, or held when it ended.
-func (j Job) Allocation() sched.Allocation { return j.task.Allocation }
+func (j Job) Allocation() sched.Allocation { return j.element.Allocation }
 
 // Host returns the host on which the latest attempt's command runs or ran, or "" while the job waits.
-func (j Job) Host() string { return j.task.host() }
+func (j Job) Host() string { return j.element.host() }
 
 // Attempt returns the latest dispatch. Its number is 0 before the first.
 func (j Job) Attempt() agentproto.Attempt {
-	return agentproto.Attempt{Job: j.Ref, Number: j.task.Attempt}
+	return agentproto.Attempt{Job: j.Ref, Number: j.element.Attempt}
 }
 
 // Ended returns when the job ended, or the zero time.
-func (j Job) Ended() time.Time { return timeOf(j.task.Ended) }
+func (j Job) Ended() time.Time { return timeOf(j.element.Ended) }
 
 // Suspended reports whether the job's processes should be stopped.
-func (j Job) Suspended() bool { return j.task.suspended() }
+func (j Job) Suspended() bool { return j.element.suspended() }
 
 // Kill returns the order that ends the attempt, if it is being killed, requeued or evicted.
 func (j Job) Kill() (agentproto.Kill, bool) {
-	t := j.task
-	return agentproto.Kill{Attempt: j.Attempt(), Reason: t.Reason, Message: t.Message}, t.Phase == active && t.Fate != undecided
+	el := j.element
+	return agentproto.Kill{Attempt: j.Attempt(), Reason: el.Reason, Message: el.Message}, el.Phase == active && el.Fate != undecided
 }
 
 // Spec returns the job's description, without its environment. Its dependency names jobs by id.
@@ -92,7 +92,7 @@ func (j Job) Env() []string { return splitEnv(j.job.env.text()) }
 
 // Info returns the job as users see it, without PendReason. Command is filled, so clear it for strangers.
 func (j Job) Info(withHistory bool) wire.Job {
-	shared, sub, t := j.job.shared(), &j.job.shared().Submission, j.task
+	shared, sub, el := j.job.shared(), &j.job.shared().Submission, j.element
 	info := wire.Job{
 		ID: j.Ref.ID, Index: j.Ref.Index, State: j.State,
 		Name: j.job.name, Description: sub.Description, User: shared.User.Name, Queue: sub.Queue, Project: sub.Project,
@@ -102,13 +102,13 @@ func (j Job) Info(withHistory bool) wire.Job {
 		UserGroup: sub.UserGroup, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
 		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots, Priority: sub.Priority,
-		Allocation: t.Allocation, Attempt: t.Attempt,
-		Submitted: timeOf(j.job.submitted), Started: timeOf(t.Started), Ended: timeOf(t.Ended),
-		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, CPUTime: t.CPUTime,
-		MemoryLimit: shared.MemoryLimit, PeakMemory: t.PeakMemory,
+		Allocation: el.Allocation, Attempt: el.Attempt,
+		Submitted: timeOf(j.job.submitted), Started: timeOf(el.Started), Ended: timeOf(el.Ended),
+		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, CPUTime: el.CPUTime,
+		MemoryLimit: shared.MemoryLimit, PeakMemory: el.PeakMemory,
 	}
-	if t.Phase == ended {
-		info.ExitCode, info.ExitReason, info.ExitMessage = t.ExitCode, t.Reason, t.Message
+	if el.Phase == ended {
+		info.ExitCode, info.ExitReason, info.ExitMessage = el.ExitCode, el.Reason, el.Message
 	}
 	if withHistory {
 		info.History = j.history()
@@ -137,7 +137,7 @@ func (j Job) history() []wire.JobEvent {
 		text += " from " + host
 	}
 	history := []wire.JobEvent{{Time: timeOf(j.job.submitted), State: wire.Pending, Text: text}}
-	for _, e := range j.task.History {
+	for _, e := range j.element.History {
 		history = append(history, wire.JobEvent{Time: timeOf(e.Time), State: e.State, Text: e.Text})
 	}
 	return history

@@ -40,7 +40,7 @@ func TestRepeatedRequestChangesNothing(t *testing.T) {
 	}
 	first := submit("ann")
 	kill := func() error {
-		return f.Act(t.Context(), Request{Key: "other", User: "ann"}, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill})
+		return f.Act(t.Context(), Caller{Key: "other", User: "ann"}, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill})
 	}
 	must(t, kill())
 	f.compact()
@@ -137,7 +137,7 @@ func TestSilentHost(t *testing.T) {
 
 func TestOnlyTheOwnerOrAnAdminChangesAJob(t *testing.T) {
 	f := openWithHost(t, Options{})
-	ref, bob := f.submit(wire.Submission{}), Request{User: "bob"}
+	ref, bob := f.submit(wire.Submission{}), Caller{User: "bob"}
 	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Kill}), wire.ErrDenied)
 	refused(t, f.Modify(t.Context(), bob, ref.ID, func(*Spec, bool) error { return nil }), wire.ErrDenied)
 	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill}))
@@ -167,10 +167,10 @@ func TestArrayStaysSmall(t *testing.T) {
 		f.decide(dispatchTo("h1", at(ref, index)))
 		f.report(at(ref, index), exited(0))
 	}
-	same(t, "tasks", f.view().tasks.Len(), 1)
+	same(t, "records", f.view().elements.Len(), 1)
 	f.decide(dispatchTo("h1", at(ref, 11)))
 	f.act(ref, wire.Kill)
-	same(t, "tasks", f.view().tasks.Len(), 4)
+	same(t, "records", f.view().elements.Len(), 4)
 	f.report(at(ref, 11), endedBy(agentproto.Killed, 137))
 	f.compact()
 
@@ -277,5 +277,5 @@ func TestListingOfALongArchive(t *testing.T) {
 	for _, q := range []Query{{Ended: true}, {Ended: true, User: "ann"}} {
 		same(t, "jobs", len(f.list(q)), jobs+1)
 	}
-	same(t, "jobs in memory", f.view().jobs.Len()+f.view().tasks.Len(), 0)
+	same(t, "jobs in memory", f.view().jobs.Len()+f.view().elements.Len(), 0)
 }

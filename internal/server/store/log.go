@@ -36,8 +36,8 @@ type diskLog struct {
 	logger       *slog.Logger
 	// alive ends the retries.
 	alive context.Context
-	// insist is told of entries that could not be written. It may alter them, and says whether to try again.
-	insist func(err error, unwritten []*raft.Log) bool
+	// retry is told of entries that could not be written. It may alter them, and says whether to try again.
+	retry func(err error, unwritten []*raft.Log) bool
 
 	failing atomic.Bool
 	// mu is held for writing while wal is replaced. After a failure, only a fresh one can be trusted to write.
@@ -157,7 +157,7 @@ func (l *diskLog) StoreLogs(logs []*raft.Log) error {
 			}
 			return w.StoreLogs(logs)
 		})
-		if err == nil || !l.insist(err, logs) || !l.pause() {
+		if err == nil || !l.retry(err, logs) || !l.pause() {
 			return err
 		}
 	}

@@ -63,8 +63,8 @@ func newModel(t *rapid.T, dir string) *model {
 		changes: []sched.Change{modelConfig}, starts: map[agentproto.Attempt]int{},
 	}
 	m.machine.observer = m.observe
-	leading := &term{wake: make(chan struct{}, 1)}
-	m.term.Store(leading)
+	leading := &proposer{wake: make(chan struct{}, 1)}
+	m.proposer.Store(leading)
 	t.Cleanup(leading.end)
 	go leading.run(func(entry []byte) []result {
 		m.entries = append(m.entries, entry)
@@ -213,7 +213,7 @@ func (m *model) settle(t *rapid.T) {
 	want := map[sched.JobRef]string{}
 	for job, err := range m.Jobs(Query{Waiting: true, Active: true}) {
 		must(t, err)
-		want[job.Ref] = summary(job.task.state(false), job.task.Suspended, job.Queue(), job.Allocation())
+		want[job.Ref] = summary(job.element.state(false), job.element.Suspended, job.Queue(), job.Allocation())
 	}
 	same(t, "the scheduler's jobs", liveJobs(m.core), want)
 	must(t, m.core.Audit())

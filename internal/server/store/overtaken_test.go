@@ -35,7 +35,7 @@ func TestRetryCompletesARequeueThatWasCutShort(t *testing.T) {
 	f := openWithHost(t, Options{})
 	ref := f.submit(wire.Submission{Array: upTo(revivalsPerCommand + 5)})
 	f.act(ref, wire.Kill)
-	by := Request{User: "ann", Key: "k"}
+	by := Caller{User: "ann", Key: "k"}
 	_, err := f.prepared(t.Context(), revivalKey(by, ref, 0), func(v *View) (command, error) {
 		first, _ := sched.ExpandRanges(upTo(revivalsPerCommand))
 		return f.prepareRevival(v, ref.ID, first, revive{By: by.User})

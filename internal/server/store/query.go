@@ -82,7 +82,7 @@ func (l *listing) fail(err error) bool {
 	return false
 }
 
-// liveJobs yields the jobs that may match. Only those that have tasks can be active or partly ended.
+// liveJobs yields the jobs that may match. Only those that have records can be active or partly ended.
 func (l *listing) liveJobs() iter.Seq[*job] {
 	if l.query.Waiting && l.query.User != "" {
 		return jobsOf(l.view.byUser, l.query.User, "", l.query.After.ID)
@@ -91,11 +91,11 @@ func (l *listing) liveJobs() iter.Seq[*job] {
 	}
 	return func(yield func(*job) bool) {
 		var last int64
-		for t := range l.view.tasks.from(&task{ID: l.query.After.ID}) {
-			if t.ID != last && !yield(l.view.job(t.ID)) {
+		for el := range l.view.elements.from(&Element{ID: l.query.After.ID}) {
+			if el.ID != last && !yield(l.view.job(el.ID)) {
 				return
 			}
-			last = t.ID
+			last = el.ID
 		}
 	}
 }
@@ -156,18 +156,18 @@ func (l *listing) job(j *job, live bool, first int) bool {
 		return l.ended(j, first, lastIndex)
 	}
 	for part := range l.view.spans(j, first) {
-		t := part.task
-		if t == nil {
-			t = j.untouched()
+		el := part.element
+		if el == nil {
+			el = j.untouched()
 		}
 		switch {
-		case t.Phase == ended && l.query.Ended:
+		case el.Phase == ended && l.query.Ended:
 			if !l.ended(j, part.first, part.last) {
 				return false
 			}
-		case t.Phase == waiting && l.query.Waiting, t.Phase == active && l.query.Active:
+		case el.Phase == waiting && l.query.Waiting, el.Phase == active && l.query.Active:
 			for index := range j.indices().each(part.first, part.last) {
-				if !l.yield(l.view.describe(j, index, t), nil) {
+				if !l.yield(l.view.describe(j, index, el), nil) {
 					return false
 				}
 			}
@@ -178,11 +178,11 @@ func (l *listing) job(j *job, live bool, first int) bool {
 
 func (l *listing) ended(j *job, first, last int) bool {
 	for index := range j.indices().each(first, last) {
-		t, err := l.archive.task(j, index)
+		el, err := l.archive.element(j, index)
 		if err != nil {
 			return l.fail(err)
 		}
-		if !timeOf(t.Ended).Before(l.query.EndedSince) && !l.yield(l.view.describe(j, index, t), nil) {
+		if !timeOf(el.Ended).Before(l.query.EndedSince) && !l.yield(l.view.describe(j, index, el), nil) {
 			return false
 		}
 	}
@@ -196,8 +196,8 @@ func (s *Store) Live(id int64) bool { return s.view().job(id) != nil }
 func (s *Store) OnHost(name string) []Job {
 	v := s.view()
 	var jobs []Job
-	for _, t := range v.tasksOn(name) {
-		jobs = append(jobs, v.describe(v.job(t.ID), t.Index, t))
+	for _, el := range v.elementsOn(name) {
+		jobs = append(jobs, v.describe(v.job(el.ID), el.Index, el))
 	}
 	return jobs
 }
@@ -217,15 +217,15 @@ func (s *Store) Users() []wire.User {
 }
 
 func countSlots(u *wire.User, j *job, part span) {
-	t := part.task
-	if t == nil {
-		t = j.untouched()
+	el := part.element
+	if el == nil {
+		el = j.untouched()
 	}
 	asked, held := j.indices().count(part.first, part.last)*max(j.shared().Submission.Slots, 1), 0
-	for _, p := range t.Allocation.Hosts {
+	for _, p := range el.Allocation.Hosts {
 		held += p.Slots
 	}
-	switch t.state(false) {
+	switch el.state(false) {
 	case wire.Pending:
 		u.Pending += asked
 	case wire.Held:

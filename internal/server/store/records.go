@@ -30,11 +30,11 @@ type extra struct {
 	Dependency string
 	DependsOn  []int64
 	AvoidHosts []string
-	// Held and History are those of the elements that have no task.
+	// Held and History are those of the elements that have no record.
 	Held    bool
 	History []event
-	// Swept is the end of the elements that were killed before they had a task.
-	Swept *task
+	// Killed is the end of the elements that were killed before they had a record.
+	Killed *Element
 	// Shift is added to the rank.
 	Shift    int64
 	Revision int
@@ -136,14 +136,14 @@ func (j *job) sched() sched.Job {
 	return change
 }
 
-var noTask = &task{}
+var noElement = &Element{}
 
-// untouched describes the elements that have no task.
-func (j *job) untouched() *task {
+// untouched describes the elements that have no record.
+func (j *job) untouched() *Element {
 	if j.extra == noExtra {
-		return noTask
+		return noElement
 	}
-	return &task{Stopped: j.extra.Held, History: j.extra.History}
+	return &Element{Stopped: j.extra.Held, History: j.extra.History}
 }
 
 type phase uint8
@@ -167,12 +167,12 @@ const (
 	fateYield
 )
 
-// A task is the state of a job, or of one element, that has been dispatched or acted on by itself.
+// An Element is the record of a job, or of one element of an array, that has been dispatched or acted on by itself.
 // Once in the state it never changes: an update stores a copy.
 //
-// The whole of an ended task is in the archive. While the rest of its array lives, the state keeps a
-// tombstone: a task with only Done and ExitCode, which stands for every element from Index to Through.
-type task struct {
+// The whole of an ended record is in the archive. While the rest of its array lives, the state keeps a
+// tombstone: a record with only Done and ExitCode, which stands for every element from Index to Through.
+type Element struct {
 	ID             int64
 	Index, Through int
 	Phase          phase
@@ -194,66 +194,66 @@ type task struct {
 	History          []event
 }
 
-func (t *task) ref() sched.JobRef { return sched.JobRef{ID: t.ID, Index: t.Index} }
+func (el *Element) ref() sched.JobRef { return sched.JobRef{ID: el.ID, Index: el.Index} }
 
-func (t *task) host() string {
-	if len(t.Allocation.Hosts) == 0 {
+func (el *Element) host() string {
+	if len(el.Allocation.Hosts) == 0 {
 		return ""
 	}
-	return t.Allocation.Hosts[0].Host
+	return el.Allocation.Hosts[0].Host
 }
 
-func (t *task) suspended() bool { return t.Suspended != "" }
+func (el *Element) suspended() bool { return el.Suspended != "" }
 
-func (t *task) killed() bool { return t.Fate == fateExit || t.Fate == fateDone }
+func (el *Element) killed() bool { return el.Fate == fateExit || el.Fate == fateDone }
 
-func (t *task) state(hostSilent bool) wire.State {
+func (el *Element) state(hostSilent bool) wire.State {
 	switch {
-	case t.Phase == ended && t.Done:
+	case el.Phase == ended && el.Done:
 		return wire.Done
-	case t.Phase == ended:
+	case el.Phase == ended:
 		return wire.Exited
-	case t.Phase == waiting && t.Stopped:
+	case el.Phase == waiting && el.Stopped:
 		return wire.Held
-	case t.Phase == waiting:
+	case el.Phase == waiting:
 		return wire.Pending
-	case hostSilent && t.killed():
+	case hostSilent && el.killed():
 		return wire.Zombie
 	case hostSilent:
 		return wire.Unknown
-	case t.Stopped:
+	case el.Stopped:
 		return wire.UserSuspended
-	case t.Suspended != "":
+	case el.Suspended != "":
 		return wire.SystemSuspended
 	}
 	return wire.Running
 }
 
-func (t *task) running() sched.Running {
+func (el *Element) running() sched.Running {
 	return sched.Running{
-		Job: t.ref(), Allocation: t.Allocation, Started: t.Started, Ran: t.Ran, Since: t.Since,
-		Suspended: t.Suspended, Stopped: t.Stopped, Evicted: t.Evicted,
+		Job: el.ref(), Allocation: el.Allocation, Started: el.Started, Ran: el.Ran, Since: el.Since,
+		Suspended: el.Suspended, Stopped: el.Stopped, Evicted: el.Evicted,
 	}
 }
 
-// setSuspension changes why an active task is suspended, and returns the order that follows.
-func (t *task) setSuspension(now int64, cause sched.Cause, stopped bool) Order {
-	was := t.suspended()
+// setSuspension changes why an active record is suspended, and returns the order that follows.
+func (el *Element) setSuspension(now int64, cause sched.Cause, stopped bool) Order {
+	was := el.suspended()
 	if stopped && cause == "" {
 		// Once released, it goes on when the scheduler says so.
 		cause = sched.CauseHeld
 	}
-	t.Suspended, t.Stopped = cause, stopped
-	if was == t.suspended() {
+	el.Suspended, el.Stopped = cause, stopped
+	if was == el.suspended() {
 		return NoOrder
 	}
 	order := OrderResume
 	if !was {
-		t.Ran += time.Duration(max(now-t.Since, 0))
+		el.Ran += time.Duration(max(now-el.Since, 0))
 		order = OrderSuspend
 	}
-	t.Since = now
-	if t.Fate != undecided {
+	el.Since = now
+	if el.Fate != undecided {
 		return NoOrder
 	}
 	return order

@@ -19,12 +19,12 @@ const snapshotMagic = "XCE state"
 // chunkBytes is roughly the size at which a chunk is closed.
 const chunkBytes = 1 << 20
 
-// A chunk is part of the state. A job comes after its blobs, and a task after its job.
+// A chunk is part of the state. A job comes after its blobs, and a record after its job.
 type chunk struct {
 	Head        *head
 	Blobs       []string
 	Jobs        []jobRecord
-	Tasks       []task
+	Elements    []Element
 	Hosts       []Host
 	Credentials []credential
 	Usage       []sched.Usage
@@ -57,7 +57,7 @@ func (w *chunkWriter) flush() {
 			w.err = wire.WriteFrame(w.w, payload)
 		}
 	}
-	w.chunk, w.size = chunk{Jobs: w.Jobs[:0], Tasks: w.Tasks[:0]}, 0
+	w.chunk, w.size = chunk{Jobs: w.Jobs[:0], Elements: w.Elements[:0]}, 0
 }
 
 func (w *chunkWriter) end() error {
@@ -77,9 +77,9 @@ func (v *View) writeTo(out io.Writer) error {
 	w.Head = &v.head
 	w.flush()
 	v.writeJobs(w)
-	for t := range v.tasks.all() {
-		w.Tasks = append(w.Tasks, *t)
-		w.added(itemBytes * (len(t.History) + len(t.Allocation.Hosts) + len(t.Allocation.Charges)))
+	for el := range v.elements.all() {
+		w.Elements = append(w.Elements, *el)
+		w.added(itemBytes * (len(el.History) + len(el.Allocation.Hosts) + len(el.Allocation.Charges)))
 	}
 	for h := range v.hosts.all() {
 		w.Hosts = append(w.Hosts, *h)
@@ -168,12 +168,12 @@ func (s *state) load(c *chunk) error {
 	if err := s.loadJobs(c); err != nil {
 		return err
 	}
-	for _, t := range c.Tasks {
-		j := s.job(t.ID)
+	for _, el := range c.Elements {
+		j := s.job(el.ID)
 		if j == nil {
-			return fmt.Errorf("job %d is missing", t.ID)
+			return fmt.Errorf("job %d is missing", el.ID)
 		}
-		s.putTask(j, &t)
+		s.putElement(j, &el)
 	}
 	for _, h := range c.Hosts {
 		s.hosts.Set(&h)

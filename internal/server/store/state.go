@@ -21,12 +21,12 @@ type receipt struct {
 
 // An archiver takes what has ended out of the state's hands.
 type archiver interface {
-	addTask(*task)
-	addJob(retired)
+	addElement(*Element)
+	addJob(endedJob)
 }
 
-// retired is a job whose elements have all ended.
-type retired struct {
+// endedJob is a job whose elements have all ended.
+type endedJob struct {
 	job     *job
 	outcome outcome
 	ended   int64
@@ -41,7 +41,7 @@ type state struct {
 	// The rest is derived from the View.
 	blobs       *blobTable
 	receiptJobs map[requestKey]int64
-	// progress is kept for the jobs that have tasks.
+	// progress is kept for the jobs that have records.
 	progress map[int64]progress
 	// dependents counts the live jobs that depend on each job.
 	dependents map[int64]int
@@ -51,7 +51,7 @@ type state struct {
 	waitingElements map[string]int
 }
 
-// progress counts a job's elements. Those that have no task are untouched, and wait.
+// progress counts a job's elements. Those that have no record are untouched, and wait.
 type progress struct{ untouched, waiting, active int }
 
 func (p progress) waits() bool { return p.untouched+p.waiting > 0 }
@@ -120,8 +120,8 @@ func countModifications(changes ...sched.Change) (n int64) {
 	return n
 }
 
-func (s *state) announce(j *job, index int, t *task, order Order) *JobEffect {
-	e := &JobEffect{Job: s.describe(j, index, t), Time: timeOf(s.Clock), Order: order, Host: t.host()}
+func (s *state) announce(j *job, index int, el *Element, order Order) *JobEffect {
+	e := &JobEffect{Job: s.describe(j, index, el), Time: timeOf(s.Clock), Order: order, Host: el.host()}
 	s.effects = append(s.effects, Effect{Job: e})
 	return e
 }
@@ -173,29 +173,29 @@ func (s *state) editJob(j *job, edit func(*extra)) *job {
 	return next
 }
 
-// putTask stores a task or tombstone for elements that have none.
-func (s *state) putTask(j *job, t *task) {
-	s.tasks.Set(t)
-	if t.Phase == active {
-		s.byHost.Set(t)
+// putElement stores a record or tombstone for elements that have none.
+func (s *state) putElement(j *job, el *Element) {
+	s.elements.Set(el)
+	if el.Phase == active {
+		s.byHost.Set(el)
 	}
-	s.countTask(j, t, 1)
+	s.countElement(j, el, 1)
 }
 
-// dropTask makes a task's elements untouched again.
-func (s *state) dropTask(j *job, t *task) {
-	s.tasks.Delete(t)
-	if t.Phase == active {
-		s.byHost.Delete(t)
+// dropElement makes a record's elements untouched again.
+func (s *state) dropElement(j *job, el *Element) {
+	s.elements.Delete(el)
+	if el.Phase == active {
+		s.byHost.Delete(el)
 	}
-	s.countTask(j, t, -1)
+	s.countElement(j, el, -1)
 }
 
-func (s *state) countTask(j *job, t *task, sign int) {
+func (s *state) countElement(j *job, el *Element, sign int) {
 	before := s.progressOf(j)
 	p := before
-	p.untouched -= sign * j.indices().count(t.Index, t.Through)
-	switch t.Phase {
+	p.untouched -= sign * j.indices().count(el.Index, el.Through)
+	switch el.Phase {
 	case waiting:
 		p.waiting += sign
 	case active:
@@ -211,25 +211,27 @@ func (s *state) countTask(j *job, t *task, sign int) {
 	}
 }
 
-// bury stores a tombstone for untouched elements, joined with its neighbours if they ended alike.
-func (s *state) bury(j *job, first, last int, done bool, exitCode int) {
+// putTombstone stores a tombstone for untouched elements, joined with its neighbours if they ended alike.
+func (s *state) putTombstone(j *job, first, last int, done bool, exitCode int) {
 	if !j.indices().any(first, last) {
 		return
 	}
-	alike := func(t *task) bool { return t != nil && t.Phase == ended && t.Done == done && t.ExitCode == exitCode }
-	if t := s.taskBefore(j.ref(first)); alike(t) && !j.indices().any(t.Through+1, first-1) {
-		s.dropTask(j, t)
-		first = t.Index
+	alike := func(el *Element) bool {
+		return el != nil && el.Phase == ended && el.Done == done && el.ExitCode == exitCode
 	}
-	var after *task
-	for after = range s.tasksFrom(j.ref(last + 1)) {
+	if el := s.elementBefore(j.ref(first)); alike(el) && !j.indices().any(el.Through+1, first-1) {
+		s.dropElement(j, el)
+		first = el.Index
+	}
+	var after *Element
+	for after = range s.elementsFrom(j.ref(last + 1)) {
 		break
 	}
 	if alike(after) && !j.indices().any(last+1, after.Index-1) {
-		s.dropTask(j, after)
+		s.dropElement(j, after)
 		last = after.Through
 	}
-	s.putTask(j, &task{ID: j.id, Index: first, Through: last, Phase: ended, Done: done, ExitCode: exitCode})
+	s.putElement(j, &Element{ID: j.id, Index: first, Through: last, Phase: ended, Done: done, ExitCode: exitCode})
 }
 
 // retireIfEnded moves a job to the archive if none of it waits or runs.
@@ -238,8 +240,8 @@ func (s *state) retireIfEnded(j *job) bool {
 		return false
 	}
 	result := outcome{ID: j.id, Parts: s.endedParts(j)}
-	for t := s.taskBefore(j.ref(lastIndex)); t != nil; t = s.taskBefore(j.ref(lastIndex)) {
-		s.tasks.Delete(t)
+	for el := s.elementBefore(j.ref(lastIndex)); el != nil; el = s.elementBefore(j.ref(lastIndex)) {
+		s.elements.Delete(el)
 	}
 	delete(s.progress, j.id)
 	s.jobs.Delete(j)
@@ -247,7 +249,7 @@ func (s *state) retireIfEnded(j *job) bool {
 	if s.dependents[j.id] > 0 {
 		s.outcomes.Set(result)
 	}
-	s.archive.addJob(retired{job: j, outcome: result, ended: s.Clock})
+	s.archive.addJob(endedJob{job: j, outcome: result, ended: s.Clock})
 	return true
 }
 

@@ -94,7 +94,7 @@ struct Event {
   text @2 :Data;
 }
 
-struct Task {
+struct Element {
   id @0 :Int64;
   index @1 :Int64;
   through @2 :Int64;
@@ -126,7 +126,7 @@ struct Extra {
   avoidHosts @3 :List(Data);
   held @4 :Bool;
   history @5 :List(Event);
-  swept @6 :Task;
+  killed @6 :Element;
   shift @7 :Int64;
   revision @8 :Int64;
   revived @9 :Bool;
@@ -168,7 +168,7 @@ struct Modify {
 struct Revive {
   description @0 :Description;
   outcome @1 :Outcome;
-  tasks @2 :List(Task);
+  elements @2 :List(Element);
   by @3 :Data;
   hold @4 :Bool;
 }
@@ -290,7 +290,7 @@ struct Chunk {
   head @0 :Head;
   blobs @1 :List(Data);
   jobs @2 :List(JobRecord);
-  tasks @3 :List(Task);
+  elements @3 :List(Element);
   hosts @4 :List(Host);
   credentials @5 :List(Credential);
   usage @6 :List(SchedSchema.Usage);

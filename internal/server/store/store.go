@@ -56,8 +56,8 @@ type Store struct {
 	log         *diskLog
 	raft        *raft.Raft
 	// started is closed once raft is set.
-	started chan struct{}
-	term    atomic.Pointer[term]
+	started  chan struct{}
+	proposer atomic.Pointer[proposer]
 	// heeded is how many of the state's Modifications this term's scheduler has seen.
 	heeded  atomic.Int64
 	lastEnv atomic.Pointer[hashedEnv]
@@ -95,7 +95,7 @@ func (s *Store) open(dir string, opts Options) (err error) {
 	}
 	s.log = &diskLog{
 		dir: filepath.Join(dir, logName), segmentBytes: cmp.Or(opts.segmentBytes, segmentBytes),
-		files: &logFiles{fault: opts.fault}, logger: s.logger, alive: s.alive, insist: s.insist,
+		files: &logFiles{fault: opts.fault}, logger: s.logger, alive: s.alive, retry: s.retryWrite,
 	}
 	if err := s.log.open(); err != nil {
 		return err
@@ -165,9 +165,9 @@ func (o raftOutput) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// insist decides what follows a failed write to the log. A controller with peers steps down, so that one of them
+// retryWrite decides what follows a failed write to the log. A controller with peers steps down, so that one of them
 // leads. One that is alone keeps leading, refuses what it is asked, and tries again.
-func (s *Store) insist(err error, unwritten []*raft.Log) bool {
+func (s *Store) retryWrite(err error, unwritten []*raft.Log) bool {
 	select {
 	case <-s.started:
 	default:
@@ -176,7 +176,7 @@ func (s *Store) insist(err error, unwritten []*raft.Log) bool {
 	if len(s.servers()) > 1 {
 		return false
 	}
-	if t := s.term.Load(); t != nil {
+	if t := s.proposer.Load(); t != nil {
 		t.refuse(err, unwritten)
 	}
 	return true

@@ -8,8 +8,8 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// Request says who asks for a change to a job. Only its owner or an admin may change one.
-type Request struct {
+// Caller says who asks for a change to a job. Only its owner or an admin may change one.
+type Caller struct {
 	// Key is made by the client. A request that repeats the User and Key of a recent success succeeds again,
 	// with the same result, and changes nothing. It may be empty.
 	Key   string

@@ -18,17 +18,17 @@ type View struct {
 	head
 	receipts    []receipt
 	jobs        tree[*job]
-	tasks       tree[*task]
+	elements    tree[*Element]
 	hosts       tree[*Host]
 	usage       tree[sched.Usage]
 	credentials tree[credential]
 	// outcomes are those of the ended jobs that live jobs depend on.
 	outcomes tree[outcome]
 
-	// byUser indexes the jobs, byName those that have a name, and byHost the active tasks.
+	// byUser indexes the jobs, byName those that have a name, and byHost the active records.
 	byUser tree[*job]
 	byName tree[*job]
-	byHost tree[*task]
+	byHost tree[*Element]
 }
 
 // head is the part of the state that is small. Its slices are replaced, never altered.
@@ -55,10 +55,10 @@ type credential struct {
 }
 
 func emptyView() View {
-	byRef := func(a, b *task) bool { return a.ID < b.ID || a.ID == b.ID && a.Index < b.Index }
+	byRef := func(a, b *Element) bool { return a.ID < b.ID || a.ID == b.ID && a.Index < b.Index }
 	return View{
 		jobs:        newTree(func(a, b *job) bool { return a.id < b.id }),
-		tasks:       newTree(byRef),
+		elements:    newTree(byRef),
 		hosts:       newTree(func(a, b *Host) bool { return a.Name < b.Name }),
 		outcomes:    newTree(func(a, b outcome) bool { return a.ID < b.ID }),
 		credentials: newTree(func(a, b credential) bool { return a.Host < b.Host }),
@@ -74,14 +74,14 @@ func emptyView() View {
 		byName: newTree(func(a, b *job) bool {
 			return cmp.Or(cmp.Compare(a.user(), b.user()), cmp.Compare(a.name, b.name), cmp.Compare(a.id, b.id)) < 0
 		}),
-		byHost: newTree(func(a, b *task) bool { return a.host() < b.host() || a.host() == b.host() && byRef(a, b) }),
+		byHost: newTree(func(a, b *Element) bool { return a.host() < b.host() || a.host() == b.host() && byRef(a, b) }),
 	}
 }
 
 // frozen returns a copy that later changes to v do not reach. The two share all that has not changed.
 func (v *View) frozen() *View {
 	return &View{
-		head: v.head, receipts: v.receipts, jobs: v.jobs.copy(), tasks: v.tasks.copy(), hosts: v.hosts.copy(),
+		head: v.head, receipts: v.receipts, jobs: v.jobs.copy(), elements: v.elements.copy(), hosts: v.hosts.copy(),
 		usage: v.usage.copy(), outcomes: v.outcomes.copy(), byName: v.byName.copy(), byHost: v.byHost.copy(),
 		byUser: v.byUser.copy(), credentials: v.credentials.copy(),
 	}
@@ -119,70 +119,70 @@ func jobsOf(index tree[*job], user, name string, id int64) iter.Seq[*job] {
 	}
 }
 
-// taskAt returns the task or tombstone that covers an element, or nil.
-func (v *View) taskAt(ref sched.JobRef) *task {
-	if t := v.taskBefore(ref); t != nil && t.Through >= ref.Index {
-		return t
+// elementAt returns the record or tombstone that covers an element, or nil.
+func (v *View) elementAt(ref sched.JobRef) *Element {
+	if el := v.elementBefore(ref); el != nil && el.Through >= ref.Index {
+		return el
 	}
 	return nil
 }
 
-// taskBefore returns the job's last task that starts at or before ref, or nil.
-func (v *View) taskBefore(ref sched.JobRef) (found *task) {
-	v.tasks.Descend(&task{ID: ref.ID, Index: ref.Index}, func(t *task) bool {
-		if t.ID == ref.ID {
-			found = t
+// elementBefore returns the job's last record that starts at or before ref, or nil.
+func (v *View) elementBefore(ref sched.JobRef) (found *Element) {
+	v.elements.Descend(&Element{ID: ref.ID, Index: ref.Index}, func(el *Element) bool {
+		if el.ID == ref.ID {
+			found = el
 		}
 		return false
 	})
 	return found
 }
 
-// tasksFrom yields the job's tasks that start at or after ref.
-func (v *View) tasksFrom(ref sched.JobRef) iter.Seq[*task] {
-	return func(yield func(*task) bool) {
-		v.tasks.Ascend(&task{ID: ref.ID, Index: ref.Index}, func(t *task) bool { return t.ID == ref.ID && yield(t) })
+// elementsFrom yields the job's records that start at or after ref.
+func (v *View) elementsFrom(ref sched.JobRef) iter.Seq[*Element] {
+	return func(yield func(*Element) bool) {
+		v.elements.Ascend(&Element{ID: ref.ID, Index: ref.Index}, func(el *Element) bool { return el.ID == ref.ID && yield(el) })
 	}
 }
 
-// liveTasks lists a job's tasks that have not ended.
-func (v *View) liveTasks(j *job) []*task {
-	return slices.DeleteFunc(slices.Collect(v.tasksFrom(j.ref(0))), func(t *task) bool { return t.Phase == ended })
+// liveElements lists a job's records that have not ended.
+func (v *View) liveElements(j *job) []*Element {
+	return slices.DeleteFunc(slices.Collect(v.elementsFrom(j.ref(0))), func(el *Element) bool { return el.Phase == ended })
 }
 
-func (v *View) tasksOn(host string) []*task {
-	var found []*task
-	pivot := &task{Allocation: sched.Allocation{Hosts: []sched.Placement{{Host: host}}}}
-	for t := range v.byHost.from(pivot) {
-		if t.host() != host {
+func (v *View) elementsOn(host string) []*Element {
+	var found []*Element
+	pivot := &Element{Allocation: sched.Allocation{Hosts: []sched.Placement{{Host: host}}}}
+	for el := range v.byHost.from(pivot) {
+		if el.host() != host {
 			break
 		}
-		found = append(found, t)
+		found = append(found, el)
 	}
 	return found
 }
 
-// A span is a job's indices from first to last, which have the same task, or none.
+// A span is a job's indices from first to last, which have the same record, or none.
 type span struct {
 	first, last int
-	task        *task
+	element     *Element
 }
 
 // spans yields, in order, spans that cover each of a job's indices from first on.
 func (v *View) spans(j *job, first int) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		next, start := first, j.ref(first)
-		if t := v.taskAt(start); t != nil {
-			start = t.ref()
+		if el := v.elementAt(start); el != nil {
+			start = el.ref()
 		}
-		for t := range v.tasksFrom(start) {
-			if j.indices().any(next, t.Index-1) && !yield(span{next, t.Index - 1, nil}) {
+		for el := range v.elementsFrom(start) {
+			if j.indices().any(next, el.Index-1) && !yield(span{next, el.Index - 1, nil}) {
 				return
 			}
-			if !yield(span{max(next, t.Index), t.Through, t}) {
+			if !yield(span{max(next, el.Index), el.Through, el}) {
 				return
 			}
-			next = t.Through + 1
+			next = el.Through + 1
 		}
 		if j.indices().any(next, lastIndex) {
 			yield(span{next, lastIndex, nil})
@@ -190,28 +190,28 @@ func (v *View) spans(j *job, first int) iter.Seq[span] {
 	}
 }
 
-func (v *View) describe(j *job, index int, t *task) Job {
+func (v *View) describe(j *job, index int, el *Element) Job {
 	silent := false
-	if t.Phase == active {
-		h := v.host(t.host())
+	if el.Phase == active {
+		h := v.host(el.host())
 		silent = h == nil || h.Silent
 	}
-	return Job{Ref: j.ref(index), State: t.state(silent), job: j, task: t}
+	return Job{Ref: j.ref(index), State: el.state(silent), job: j, element: el}
 }
 
 // endedParts says how a job's ended elements ended, grouped by result.
 func (v *View) endedParts(j *job) []sched.Ended {
 	var parts []sched.Ended
-	for t := range v.tasksFrom(j.ref(0)) {
-		if t.Phase != ended {
+	for el := range v.elementsFrom(j.ref(0)) {
+		if el.Phase != ended {
 			continue
 		}
-		i := slices.IndexFunc(parts, func(p sched.Ended) bool { return p.Done == t.Done && p.ExitCode == t.ExitCode })
+		i := slices.IndexFunc(parts, func(p sched.Ended) bool { return p.Done == el.Done && p.ExitCode == el.ExitCode })
 		if i < 0 {
-			i, parts = len(parts), append(parts, sched.Ended{ID: j.id, Done: t.Done, ExitCode: t.ExitCode})
+			i, parts = len(parts), append(parts, sched.Ended{ID: j.id, Done: el.Done, ExitCode: el.ExitCode})
 		}
 		if j.isArray() {
-			parts[i].Indices = append(parts[i].Indices, j.indices().between(t.Index, t.Through)...)
+			parts[i].Indices = append(parts[i].Indices, j.indices().between(el.Index, el.Through)...)
 		}
 	}
 	return parts
@@ -241,11 +241,11 @@ func (v *View) yieldJob(j *job, yield func(sched.Change) bool) bool {
 	if !yield(j.sched()) || j.isArray() && !yieldAll(yield, slices.Values(v.endedParts(j))) {
 		return false
 	}
-	for t := range v.tasksFrom(j.ref(0)) {
+	for el := range v.elementsFrom(j.ref(0)) {
 		switch {
-		case t.Phase == active && !yield(t.running()):
+		case el.Phase == active && !yield(el.running()):
 			return false
-		case t.Phase == waiting && t.Stopped != j.extra.Held && !yield(sched.Hold{Job: t.ref(), Release: !t.Stopped}):
+		case el.Phase == waiting && el.Stopped != j.extra.Held && !yield(sched.Hold{Job: el.ref(), Release: !el.Stopped}):
 			return false
 		}
 	}

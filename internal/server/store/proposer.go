@@ -29,15 +29,15 @@ type proposal struct {
 	answer  func(result)
 }
 
-// A term is one spell of leadership. It has one entry in flight at a time, so that all the requests that arrive
+// A proposer is one spell of leadership. It has one entry in flight at a time, so that all the requests that arrive
 // during one fsync share the next.
-type term struct {
-	number uint64
-	wake   chan struct{}
+type proposer struct {
+	term uint64
+	wake chan struct{}
 
-	mu            sync.Mutex
-	queue, flight []proposal
-	over          bool
+	mu              sync.Mutex
+	queue, inFlight []proposal
+	over            bool
 }
 
 // Lead waits until this controller leads and has applied the whole log. It then calls start, while nothing is
@@ -50,8 +50,8 @@ func (s *Store) Lead(ctx context.Context, start func(*View) (Observer, error)) e
 	if err != nil {
 		return err
 	}
-	t := &term{number: number, wake: make(chan struct{}, 1)}
-	s.term.Store(t)
+	t := &proposer{term: number, wake: make(chan struct{}, 1)}
+	s.proposer.Store(t)
 	defer t.end()
 	defer s.machine.stopObserving()
 	err = s.machine.observe(func(v *View) (Observer, error) {
@@ -134,12 +134,12 @@ func (s *Store) send(r request, p proposal) {
 	var err error
 	if p.data, err = encodeRequest(r); err != nil || len(p.data) > maxRequestBytes {
 		p.answer(result{err: wire.ErrLimit.Errorf("the request is larger than the limit of %d MiB", maxRequestBytes>>20)})
-	} else if t := s.term.Load(); t == nil || !t.add(p) {
+	} else if t := s.proposer.Load(); t == nil || !t.add(p) {
 		p.answer(result{err: errNotLeading})
 	}
 }
 
-func (t *term) add(p proposal) bool {
+func (t *proposer) add(p proposal) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.over {
@@ -164,16 +164,16 @@ func (s *Store) commit(entry []byte) (results []result) {
 	return results
 }
 
-func (t *term) run(commit func(entry []byte) []result) {
+func (t *proposer) run(commit func(entry []byte) []result) {
 	for range t.wake {
-		for entry := t.takeOff(); entry != nil; entry = t.takeOff() {
-			t.land(commit(entry))
+		for entry := t.nextEntry(); entry != nil; entry = t.nextEntry() {
+			t.answer(commit(entry))
 		}
 	}
 }
 
-// takeOff moves the head of the queue into flight, and returns its entry, or nil if the queue is empty.
-func (t *term) takeOff() []byte {
+// nextEntry moves the head of the queue into flight, and returns its entry, or nil if the queue is empty.
+func (t *proposer) nextEntry() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := 0
@@ -183,24 +183,24 @@ func (t *term) takeOff() []byte {
 	if n == 0 {
 		return nil
 	}
-	t.flight = slices.Clone(t.queue[:n])
+	t.inFlight = slices.Clone(t.queue[:n])
 	t.queue = slices.Delete(t.queue, 0, n)
-	return t.encodeFlight()
+	return t.encodeInFlight()
 }
 
-func (t *term) encodeFlight() []byte {
-	requests := make([][]byte, len(t.flight))
-	for i, p := range t.flight {
+func (t *proposer) encodeInFlight() []byte {
+	requests := make([][]byte, len(t.inFlight))
+	for i, p := range t.inFlight {
 		requests[i] = p.data
 	}
-	return encodeEntry(t.number, time.Now().UnixNano(), requests)
+	return encodeEntry(t.term, time.Now().UnixNano(), requests)
 }
 
-// land answers the proposals in flight.
-func (t *term) land(results []result) {
+// answer answers the proposals in flight.
+func (t *proposer) answer(results []result) {
 	t.mu.Lock()
-	flight := t.flight
-	t.flight = nil
+	flight := t.inFlight
+	t.inFlight = nil
 	t.mu.Unlock()
 	for i, p := range flight {
 		if i < len(results) {
@@ -213,7 +213,7 @@ func (t *term) land(results []result) {
 
 // refuse turns down the proposals that will not wait for the disk, and takes those in flight out of their
 // entry, which is among the unwritten ones. That is sound only while no peer can have seen the entry.
-func (t *term) refuse(err error, unwritten []*raft.Log) {
+func (t *proposer) refuse(err error, unwritten []*raft.Log) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	refused := func(p proposal) bool {
@@ -225,16 +225,16 @@ func (t *term) refuse(err error, unwritten []*raft.Log) {
 	t.queue = slices.DeleteFunc(t.queue, refused)
 	for _, l := range unwritten {
 		if l.Type == raft.LogCommand && !t.over {
-			t.flight = slices.DeleteFunc(t.flight, refused)
-			l.Data = t.encodeFlight()
+			t.inFlight = slices.DeleteFunc(t.inFlight, refused)
+			l.Data = t.encodeInFlight()
 		}
 	}
 }
 
-func (t *term) end() {
+func (t *proposer) end() {
 	t.mu.Lock()
-	unanswered := append(t.flight, t.queue...)
-	t.over, t.flight, t.queue = true, nil, nil
+	unanswered := append(t.inFlight, t.queue...)
+	t.over, t.inFlight, t.queue = true, nil, nil
 	close(t.wake)
 	t.mu.Unlock()
 	for _, p := range unanswered {
