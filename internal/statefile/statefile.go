@@ -42,10 +42,14 @@ func Write(path string, data []byte) error {
 		os.Remove(file.Name())
 		return err
 	}
-	parent, err := os.Open(dir)
+	return SyncDir(dir)
+}
+
+// SyncDir makes the names in a directory durable.
+func SyncDir(dir string) error {
+	f, err := os.Open(dir)
 	if err != nil {
 		return err
 	}
-	defer parent.Close()
-	return parent.Sync()
+	return errors.Join(f.Sync(), f.Close())
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/server/controller"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
@@ -56,7 +57,7 @@ func backupTo(ctx context.Context, dir string, w io.Writer) error {
 	defer s.Close()
 	// Only a leader is sure to have applied its whole log. The term ends as soon as it has begun.
 	errCaughtUp := errors.New("caught up")
-	if err := s.Lead(ctx, func(*store.View) (store.Observer, error) { return nil, errCaughtUp }); !errors.Is(err, errCaughtUp) {
+	if err := s.Lead(ctx, func(*state.View) (store.Observer, error) { return nil, errCaughtUp }); !errors.Is(err, errCaughtUp) {
 		return err
 	}
 	return s.Backup(w)

@@ -204,7 +204,7 @@ func (t *term) admitHost(name string, certified pki.Identity) error {
 	if err == nil {
 		return nil
 	}
-	if _, listed := t.store.Host(certified.Name); !listed {
+	if _, listed := t.store.View().Host(certified.Name); !listed {
 		return wire.ErrNotFound.Errorf("host %q is not in this cluster, as after a removal or a restore: enrol again with a new join token", certified.Name)
 	}
 	return wire.ErrDenied.Errorf("%v", err)

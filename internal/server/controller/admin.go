@@ -30,7 +30,7 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 	if err := cmp.Or(checkText("the host's name", c.Name, maxText), checkText("the comment", c.Text, maxText)); err != nil {
 		return rpc.Reply{}, err
 	}
-	if _, joined := t.store.Host(c.Name); !joined && t.store.HostRecord(c.Name).Key == "" {
+	if _, joined := t.store.View().Host(c.Name); !joined && t.store.HostRecord(c.Name).Key == "" {
 		var names []string
 		for _, host := range t.fleet.table.Hosts() {
 			names = append(names, host.Name)

@@ -35,7 +35,7 @@ func (n *network) trust(a *pki.Authority) {
 // loadAuthority reads the authority. A new controller makes one, or fetches that of the cluster that it joins.
 func (n *network) loadAuthority(ctx context.Context, s *store.Store, log *slog.Logger) error {
 	// After a restore, workers that met any other authority, however briefly, would give up.
-	if stored, found := s.Secret(authoritySecret); found {
+	if stored, found := s.View().Secret(authoritySecret); found {
 		return n.adoptAuthority(stored)
 	}
 	authority, err := pki.LoadAuthority(authorityFile(n.dir))
@@ -80,7 +80,7 @@ func (n *network) fetchAuthority(ctx context.Context, log *slog.Logger) (*pki.Au
 
 // shareAuthority puts the authority in the store. If one is there, it replaces the file's.
 func (n *network) shareAuthority(ctx context.Context, s *store.Store) error {
-	if stored, found := s.Secret(authoritySecret); found {
+	if stored, found := s.View().Secret(authoritySecret); found {
 		return n.adoptAuthority(stored)
 	}
 	return s.SetSecret(ctx, authoritySecret, n.credentials.Load().authority.Marshal())

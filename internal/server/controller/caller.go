@@ -7,7 +7,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -70,19 +70,19 @@ func (t *term) checkAdmin(who caller) error {
 }
 
 // checkOwner admits a job's owner and the admins.
-func (t *term) checkOwner(who caller, job store.Job) error {
+func (t *term) checkOwner(who caller, job state.Job) error {
 	if err := t.checkTrusted(who); err != nil || job.User() == who.User || t.isAdmin(who) {
 		return err
 	}
 	return wire.ErrDenied.Errorf("permission denied: job <%s> belongs to %s", job.Ref, job.User())
 }
 
-func (t *term) request(who caller, key string) store.Request {
-	return store.Request{Key: key, User: who.User, Admin: t.isAdmin(who)}
+func (t *term) request(who caller, key string) state.Caller {
+	return state.Caller{Key: key, User: who.User, Admin: t.isAdmin(who)}
 }
 
 // onHost reports whether a job holds, or held, slots on host.
-func onHost(job store.Job, host string) bool {
+func onHost(job state.Job, host string) bool {
 	return slices.ContainsFunc(job.Allocation().Hosts, func(p sched.Placement) bool { return p.Host == host })
 }
 

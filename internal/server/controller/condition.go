@@ -59,7 +59,7 @@ func (t *term) holds(condition string, ids []int64) (bool, error) {
 // statesOf returns the changes that give a core a job with each element in its present state.
 func (t *term) statesOf(id int64) ([]sched.Change, error) {
 	var changes []sched.Change
-	for job, err := range t.store.Elements(id, 0) {
+	for job, err := range t.store.View().Elements(id, 0) {
 		if err != nil {
 			return nil, err
 		}

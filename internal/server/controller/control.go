@@ -7,7 +7,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -108,7 +108,7 @@ func (t *term) act(ctx context.Context, c call, ref sched.JobRef, action wire.Ac
 
 // signal sends a signal to each element that runs. One that asks a process to end also ends those that wait.
 func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number int) error {
-	var running, unstarted []store.Job
+	var running, unstarted []state.Job
 	job, err := first(t.store, ref, anyState)
 	if err == nil {
 		err = t.checkOwner(who, job)

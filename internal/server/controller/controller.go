@@ -13,6 +13,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 )
 
@@ -134,7 +135,7 @@ func (c *Controller) Run(ctx context.Context) error {
 // signOff removes the socket if no job is unfinished, so that clients fail at once with advice. Otherwise it
 // stays, and they wait: tools that poll would take an error for the end of their jobs.
 func (c *Controller) signOff() error {
-	if !c.hasLed || len(c.store.Users()) > 0 {
+	if !c.hasLed || len(c.store.View().Users()) > 0 {
 		return nil
 	}
 	if err := os.Remove(c.Socket()); !errors.Is(err, os.ErrNotExist) {
@@ -159,7 +160,7 @@ func (c *Controller) close() error {
 // lead waits for a term and serves it.
 func (c *Controller) lead(ctx context.Context) error {
 	var t *term
-	err := c.store.Lead(ctx, func(view *store.View) (store.Observer, error) {
+	err := c.store.Lead(ctx, func(view *state.View) (store.Observer, error) {
 		var err error
 		if t, err = c.newTerm(ctx, view); err != nil {
 			return nil, err

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -17,7 +17,7 @@ type deadlines struct {
 }
 
 // trackDeadline sets, moves or drops the timer of a job that waits.
-func (t *term) trackDeadline(job store.Job) {
+func (t *term) trackDeadline(job state.Job) {
 	id, deadline := job.Ref.ID, job.Spec().Submission.Deadline
 	if deadline.IsZero() {
 		t.deadlines.set(id, nil)
@@ -27,8 +27,8 @@ func (t *term) trackDeadline(job store.Job) {
 }
 
 func (t *term) expire(ref sched.JobRef) {
-	job, err := t.store.Job(ref)
-	if t.ctx.Err() != nil || err != nil || !t.store.Live(ref.ID) {
+	job, err := t.store.View().Job(ref)
+	if t.ctx.Err() != nil || err != nil || !t.store.View().Live(ref.ID) {
 		return
 	}
 	if deadline := job.Spec().Submission.Deadline; deadline.IsZero() || time.Now().Before(deadline) {
@@ -67,7 +67,7 @@ func (d *deadlines) stop() {
 // findDeadlines sets the timers of the jobs that a term begins with.
 func (t *term) findDeadlines() {
 	var last int64
-	for job, err := range t.store.Jobs(store.Query{Waiting: true}) {
+	for job, err := range t.store.View().Jobs(state.Query{Waiting: true}) {
 		if err != nil || t.ctx.Err() != nil {
 			return
 		}

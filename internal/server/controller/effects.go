@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 )
 
 // observe carries out what follows from one entry of the log. Nothing here waits for a disk or a peer.
-func (t *term) observe(effects store.Effects) {
+func (t *term) observe(effects state.Effects) {
 	// Under this lock, changes to a host reach the scheduler in the order in which they reached the table.
 	t.fleet.mu.Lock()
 	defer t.fleet.mu.Unlock()
@@ -34,22 +34,22 @@ func (t *term) observe(effects store.Effects) {
 }
 
 // order passes an effect's order to the agents. One that is away hears it when it joins again.
-func (t *term) order(effect *store.JobEffect) {
+func (t *term) order(effect *state.JobEffect) {
 	job, links := effect.Job, t.fleet.links
 	switch effect.Order {
-	case store.OrderStart:
+	case state.OrderStart:
 		links.send(effect.Host, t.startCommand(job))
-	case store.OrderSuspend, store.OrderResume:
-		links.broadcast(job, suspendCommand(job, effect.Order == store.OrderSuspend))
-	case store.OrderKill, store.OrderAbort:
+	case state.OrderSuspend, state.OrderResume:
+		links.broadcast(job, suspendCommand(job, effect.Order == state.OrderSuspend))
+	case state.OrderKill, state.OrderAbort:
 		kill, _ := job.Kill()
-		kill.Force = kill.Force || effect.Order == store.OrderAbort
+		kill.Force = kill.Force || effect.Order == state.OrderAbort
 		links.send(effect.Host, agentproto.Command{Kill: &kill})
 	}
 }
 
 // tell passes an effect to those who wait for it.
-func (t *term) tell(effect *store.JobEffect) {
+func (t *term) tell(effect *state.JobEffect) {
 	job := effect.Job
 	t.waiters.each(job.Ref.ID, func(w waiter) { w.notice(effect) })
 	t.tasks.each(job.Ref, func(k task) { k.endWith(job) })
@@ -62,7 +62,7 @@ func (t *term) tell(effect *store.JobEffect) {
 }
 
 // repeatOrders tells a host that has joined what it should be doing about one of its jobs.
-func (t *term) repeatOrders(l *link, job store.Job, known bool) {
+func (t *term) repeatOrders(l *link, job state.Job, known bool) {
 	if kill, doomed := job.Kill(); doomed {
 		l.conn.Send(agentproto.Command{Kill: &kill})
 		return
@@ -73,7 +73,7 @@ func (t *term) repeatOrders(l *link, job store.Job, known bool) {
 	l.conn.Send(suspendCommand(job, job.Suspended()))
 }
 
-func suspendCommand(job store.Job, suspend bool) agentproto.Command {
+func suspendCommand(job state.Job, suspend bool) agentproto.Command {
 	if suspend {
 		return agentproto.Command{Suspend: new(job.Attempt())}
 	}
@@ -82,7 +82,7 @@ func suspendCommand(job store.Job, suspend bool) agentproto.Command {
 
 const defaultUmask = 0o022
 
-func (t *term) startCommand(job store.Job) agentproto.Command {
+func (t *term) startCommand(job state.Job) agentproto.Command {
 	spec := job.Spec()
 	sub := &spec.Submission
 	queue := t.config().Queues[sub.Queue]
@@ -111,12 +111,12 @@ func nonEmpty(commands ...string) []string {
 }
 
 // report adds to the end of an attempt what the job's queue says about it. The store ignores a stale one.
-func (t *term) report(finished agentproto.Finished) store.Report {
-	report := store.Report{Finished: finished}
+func (t *term) report(finished agentproto.Finished) state.Report {
+	report := state.Report{Finished: finished}
 	if finished.Ending == agentproto.Exited && finished.ExitCode == 0 {
 		return report
 	}
-	job, err := t.store.Job(finished.Attempt.Job)
+	job, err := t.store.View().Job(finished.Attempt.Job)
 	if err != nil {
 		return report
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -46,23 +47,23 @@ func newSelection(filter wire.Filter) (selection, error) {
 }
 
 // candidates yields, in order, the jobs that may match, by the narrowest path that the store has.
-func (s selection) candidates(from *store.Store, after sched.JobRef) iter.Seq2[store.Job, error] {
+func (s selection) candidates(from *store.Store, after sched.JobRef) iter.Seq2[state.Job, error] {
 	if len(s.Jobs) > 0 {
 		return named(from, s.Jobs, after)
 	}
-	query := store.Query{After: after, User: s.User, Waiting: true, Active: true, Ended: s.Ended, EndedSince: s.EndedSince}
+	query := state.Query{After: after, User: s.User, Waiting: true, Active: true, Ended: s.Ended, EndedSince: s.EndedSince}
 	if len(s.States) > 0 {
 		query.Waiting = slices.ContainsFunc(s.States, waiting)
 		query.Active = slices.ContainsFunc(s.States, active)
 		query.Ended = slices.ContainsFunc(s.States, wire.State.Ended)
 	}
 	query.Waiting = query.Waiting && s.Host == ""
-	return from.Jobs(query)
+	return from.View().Jobs(query)
 }
 
 // named yields each job and element that refs name once, leaving out those that do not exist.
-func named(from *store.Store, refs []sched.JobRef, after sched.JobRef) iter.Seq2[store.Job, error] {
-	return func(yield func(store.Job, error) bool) {
+func named(from *store.Store, refs []sched.JobRef, after sched.JobRef) iter.Seq2[state.Job, error] {
+	return func(yield func(state.Job, error) bool) {
 		for _, ref := range slices.SortedFunc(slices.Values(refs), compareRefs) {
 			if ref.ID < after.ID {
 				continue
@@ -81,18 +82,18 @@ func named(from *store.Store, refs []sched.JobRef, after sched.JobRef) iter.Seq2
 }
 
 // elements yields the one job or element that ref names, or those elements of a whole array that follow after.
-func elements(from *store.Store, ref, after sched.JobRef) iter.Seq2[store.Job, error] {
+func elements(from *store.Store, ref, after sched.JobRef) iter.Seq2[state.Job, error] {
 	switch {
 	case ref.Index != 0:
-		return func(yield func(store.Job, error) bool) { yield(from.Job(ref)) }
+		return func(yield func(state.Job, error) bool) { yield(from.View().Job(ref)) }
 	case after.ID == ref.ID:
-		return from.Elements(ref.ID, after.Index)
+		return from.View().Elements(ref.ID, after.Index)
 	}
-	return from.Elements(ref.ID, -1)
+	return from.View().Elements(ref.ID, -1)
 }
 
 // first returns the first of ref's elements that is wanted, or else the last. The error may be wire.ErrNotFound.
-func first(from *store.Store, ref sched.JobRef, wanted func(wire.State) bool) (last store.Job, err error) {
+func first(from *store.Store, ref sched.JobRef, wanted func(wire.State) bool) (last state.Job, err error) {
 	for job, err := range elements(from, ref, sched.JobRef{}) {
 		if err != nil || wanted(job.State) {
 			return job, err
@@ -105,7 +106,7 @@ func first(from *store.Store, ref sched.JobRef, wanted func(wire.State) bool) (l
 	return last, nil
 }
 
-func (s selection) matches(job store.Job) bool {
+func (s selection) matches(job state.Job) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
 	return is(s.User, job.User()) && is(s.Queue, job.Queue()) && is(s.Project, job.Project()) &&
 		(len(s.States) == 0 || slices.Contains(s.States, job.State)) &&
@@ -115,7 +116,7 @@ func (s selection) matches(job store.Job) bool {
 		(s.Search == "" || s.finds(job))
 }
 
-func (s selection) finds(job store.Job) bool {
+func (s selection) finds(job state.Job) bool {
 	texts := [...]string{strconv.FormatInt(job.Ref.ID, 10), job.Name(), job.User(), job.Queue(), job.Project()}
 	return slices.ContainsFunc(texts[:], func(text string) bool { return strings.Contains(strings.ToLower(text), s.Search) })
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -37,7 +37,7 @@ func (all links) send(host string, command agentproto.Command) bool {
 }
 
 // broadcast sends to each host of a job, for the sake of its tasks, and reports whether the first is there.
-func (all links) broadcast(job store.Job, command agentproto.Command) bool {
+func (all links) broadcast(job state.Job, command agentproto.Command) bool {
 	for _, placement := range job.Allocation().Hosts {
 		all.send(placement.Host, command)
 	}
@@ -56,14 +56,14 @@ func (f *fleet) send(host string, command agentproto.Command) bool {
 	return f.links.send(host, command)
 }
 
-func (f *fleet) broadcast(job store.Job, command agentproto.Command) bool {
+func (f *fleet) broadcast(job state.Job, command agentproto.Command) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.links.broadcast(job, command)
 }
 
 // usage returns what a running job had used at its host's latest report.
-func (f *fleet) usage(job store.Job) (agentproto.Usage, bool) {
+func (f *fleet) usage(job state.Job) (agentproto.Usage, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	l := f.links[job.Host()]
@@ -82,7 +82,7 @@ func attributes(a agentproto.Attributes) workermgr.Attributes {
 }
 
 // restore enters stored hosts as unavailable, and gives each the usual time to return.
-func (f *fleet) restore(hosts []store.Host) (changes []sched.Change) {
+func (f *fleet) restore(hosts []state.Host) (changes []sched.Change) {
 	for _, stored := range hosts {
 		record := workermgr.Record{Name: stored.Name, Attributes: attributes(stored.Attributes), Comment: stored.Comment}
 		if stored.Closed {
@@ -114,7 +114,7 @@ func (f *fleet) changed(host workermgr.Host) sched.Change {
 }
 
 // apply brings the table in line with a command of the log.
-func (f *fleet) apply(effect *store.HostEffect) []sched.Change {
+func (f *fleet) apply(effect *state.HostEffect) []sched.Change {
 	name := effect.Host.Name
 	switch {
 	case effect.Joined:

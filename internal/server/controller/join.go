@@ -7,7 +7,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/workermgr"
@@ -23,7 +23,7 @@ func (t *term) logJoin(l *link, join *agentproto.Join) error {
 		return err
 	}
 	defer release()
-	if stored, ok := t.store.Host(join.Host); ok && stored.Instance != join.Instance {
+	if stored, ok := t.store.View().Host(join.Host); ok && stored.Instance != join.Instance {
 		t.loseJobs(l)
 	}
 	return t.store.Join(t.ctx, join.Host, join.Instance, join.Attributes)
@@ -31,7 +31,7 @@ func (t *term) logJoin(l *link, join *agentproto.Join) error {
 
 // loseJobs gives up the attempts that another worker of this name was sent. Sending them again might run them twice.
 func (t *term) loseJobs(l *link) {
-	for _, job := range t.store.OnHost(l.worker.Name) {
+	for _, job := range t.store.View().OnHost(l.worker.Name) {
 		if !l.known[job.Attempt()] {
 			t.store.Finish(l.worker.Name, t.report(agentproto.Finished{
 				Attempt: job.Attempt(), Ending: agentproto.Lost, Ended: time.Now(), Reason: agentproto.ReasonZombie,
@@ -61,19 +61,19 @@ func (f *fleet) reserve(l *link) (release func(), err error) {
 }
 
 // join runs a join that is on disk. The table calls welcome as its last step.
-func (f *fleet) join(stored store.Host) []sched.Change {
+func (f *fleet) join(stored state.Host) []sched.Change {
 	if old := f.links[stored.Name]; old != nil {
 		old.conn.Close()
 		delete(f.links, stored.Name)
 	}
 	l := f.joining[stored.Name]
 	if l == nil {
-		return f.restore([]store.Host{stored}) // its connection ended meanwhile
+		return f.restore([]state.Host{stored}) // its connection ended meanwhile
 	}
 	host, _, err := f.table.Join(l.worker)
 	if err != nil { // the configuration changed meanwhile
 		l.dismiss(agentproto.Refusal{Message: err.Error()})
-		return f.restore([]store.Host{stored})
+		return f.restore([]state.Host{stored})
 	}
 	load := f.setLoad(l, l.firstLoad)
 	host.Load, l.known, l.firstLoad = load.Values, nil, agentproto.Load{}
@@ -85,7 +85,7 @@ func (f *fleet) welcome(host workermgr.Host, handle workermgr.Handle) {
 	l := f.joining[host.Name]
 	l.handle, f.links[host.Name] = handle, l
 	f.stopAwaiting(host.Name)
-	jobs := f.term.store.OnHost(host.Name)
+	jobs := f.term.store.View().OnHost(host.Name)
 	welcome := &agentproto.Welcome{Config: agentConfig(f.term.config(), host)}
 	for _, job := range jobs {
 		welcome.Expected = append(welcome.Expected, job.Attempt())

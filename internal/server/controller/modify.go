@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/wire"
 )
 
@@ -34,7 +34,7 @@ func (t *term) modify(ctx context.Context, c call) (reply rpc.Reply, err error) 
 	if len(c.Fields) == 0 {
 		return reply, wire.ErrInvalid.Errorf("nothing to modify")
 	}
-	err = t.store.Modify(ctx, t.request(c.who, ""), c.Job.ID, func(spec *store.Spec, started bool) (err error) {
+	err = t.store.Modify(ctx, t.request(c.who, ""), c.Job.ID, func(spec *state.Spec, started bool) (err error) {
 		spec.Submission = asSubmitted(*spec)
 		from, to := reflect.ValueOf(given(c.Submission)), reflect.ValueOf(&spec.Submission).Elem()
 		for _, field := range c.Fields {
@@ -49,7 +49,7 @@ func (t *term) modify(ctx context.Context, c call) (reply rpc.Reply, err error) 
 	return reply, err
 }
 
-func checkModifiable(field string, who caller, spec *store.Spec, started bool) error {
+func checkModifiable(field string, who caller, spec *state.Spec, started bool) error {
 	whileRunning, known := modifiable[field]
 	switch {
 	case !known:

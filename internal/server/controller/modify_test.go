@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 )
 
 func TestRefusedChangeIsNamedInWords(t *testing.T) {
 	for field, want := range map[string]string{"RunLimit": "its run limit can", "CPULimit": "its cpu limit can", "Slots": "its slots can"} {
-		if err := checkModifiable(field, caller{}, &store.Spec{}, true); err == nil || !strings.Contains(err.Error(), want) {
+		if err := checkModifiable(field, caller{}, &state.Spec{}, true); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", field, err, want)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -83,7 +83,7 @@ func (t *term) viewOf(who caller) view {
 	return view{t.fleet, who.User, t.isAdmin(who)}
 }
 
-func (v view) job(job store.Job, withHistory bool) wire.Job {
+func (v view) job(job state.Job, withHistory bool) wire.Job {
 	info := job.Info(withHistory)
 	if !v.admin && v.user != info.User {
 		info.Command = ""
@@ -177,7 +177,7 @@ func (t *term) submission(_ context.Context, c call) (rpc.Reply, error) {
 func anyState(wire.State) bool { return true }
 
 // asSubmitted returns a submission that would be admitted as spec, whatever the memory unit.
-func asSubmitted(spec store.Spec) wire.Submission {
+func asSubmitted(spec state.Spec) wire.Submission {
 	submission := spec.Submission
 	submission.Requirements, submission.MemoryLimit = nil, ""
 	if spec.Requirement != "" {

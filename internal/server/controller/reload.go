@@ -6,13 +6,13 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
-func storable(c *config.Config) store.Config {
-	return store.Config{File: c.File, Text: string(c.Source)}
+func storable(c *config.Config) state.Config {
+	return state.Config{File: c.File, Text: string(c.Source)}
 }
 
 func (t *term) storeConfig() error {
@@ -42,7 +42,7 @@ func (t *term) reload(ctx context.Context, _ call) (rpc.Reply, error) {
 }
 
 // applyConfig puts a stored configuration in force. Definitions go first, so that all values after them resolve.
-func (t *term) applyConfig(stored store.Config) []sched.Change {
+func (t *term) applyConfig(stored state.Config) []sched.Change {
 	if stored == storable(t.config()) {
 		return nil
 	}

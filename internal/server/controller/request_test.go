@@ -36,7 +36,7 @@ func TestSlowWatcherIsDroppedAndHoldsNobodyUp(t *testing.T) {
 	h := startHarness(t, t.TempDir(), "")
 	ref := h.submit(wire.Submission{})
 	term, _ := h.leading()
-	job, err := h.store.Job(ref)
+	job, err := h.store.View().Job(ref)
 	must(t, err)
 	flood := func() error {
 		// The watcher reads nothing meanwhile, and this is more than its backlog and its socket hold.

@@ -108,7 +108,7 @@ func (t *term) listUsers(ctx context.Context, _ call) (rpc.Reply, error) {
 		return rpc.Reply{}, err
 	}
 	defer done()
-	return rpc.Reply{Users: t.store.Users()}, nil
+	return rpc.Reply{Users: t.store.View().Users()}, nil
 }
 
 func (t *term) listPeers(context.Context, call) (reply rpc.Reply, err error) {

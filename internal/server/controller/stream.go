@@ -11,7 +11,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -92,7 +92,7 @@ func (t *term) connect(conn *rpc.Conn, c call, host string, open agentproto.Open
 	}
 }
 
-func checkActive(job store.Job) error {
+func checkActive(job state.Job) error {
 	switch {
 	case job.State.Ended():
 		return wire.ErrEnded.Errorf("Job <%s> has already finished", job.Ref)
@@ -114,7 +114,7 @@ func (t *term) peek(conn *rpc.Conn, c call) error {
 }
 
 // checkSelf admits only the user whom a job runs as. Not even an admin may run commands as another.
-func checkSelf(who caller, job store.Job) error {
+func checkSelf(who caller, job state.Job) error {
 	if user := job.Spec().User; user.Name != who.User || user.UID != int(who.UID) {
 		return wire.ErrDenied.Errorf("permission denied: job <%s> belongs to %s", job.Ref, job.User())
 	}
@@ -146,9 +146,9 @@ func (t *term) attach(conn *rpc.Conn, c call) error {
 }
 
 // awaitStart returns a job once it has been dispatched.
-func (t *term) awaitStart(ctx context.Context, ref sched.JobRef) (job store.Job, err error) {
+func (t *term) awaitStart(ctx context.Context, ref sched.JobRef) (job state.Job, err error) {
 	err = t.until(ctx, []int64{ref.ID}, anyEffect, func() (started bool, err error) {
-		job, err = t.store.Job(ref)
+		job, err = t.store.View().Job(ref)
 		return !waiting(job.State), err
 	})
 	if err != nil {
@@ -158,7 +158,7 @@ func (t *term) awaitStart(ctx context.Context, ref sched.JobRef) (job store.Job,
 	// Repeating it is harmless until the attempt's end is acknowledged, and this lock holds that back.
 	t.fleet.mu.Lock()
 	defer t.fleet.mu.Unlock()
-	if job, err = t.store.Job(ref); err == nil {
+	if job, err = t.store.View().Job(ref); err == nil {
 		err = checkActive(job)
 	}
 	if err == nil {
@@ -173,7 +173,7 @@ type task struct {
 	client  io.Closer
 }
 
-func (k task) endWith(job store.Job) {
+func (k task) endWith(job state.Job) {
 	if job.Ref == k.attempt.Job && (!active(job.State) || job.Attempt() != k.attempt) {
 		hangUp(k.client)
 	}
@@ -181,7 +181,7 @@ func (k task) endWith(job store.Job) {
 
 func (t *term) launch(conn *rpc.Conn, c call) error {
 	wanted := given(c.Task)
-	job, err := t.store.Job(c.Job)
+	job, err := t.store.View().Job(c.Job)
 	if err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (t *term) launch(conn *rpc.Conn, c call) error {
 	}
 	running := task{job.Attempt(), conn}
 	defer t.tasks.enlist(job.Ref, running)()
-	if now, err := t.store.Job(job.Ref); err == nil {
+	if now, err := t.store.View().Job(job.Ref); err == nil {
 		running.endWith(now) // in case it ended before the task was enlisted
 	}
 	start := t.startCommand(job).Start

@@ -8,7 +8,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
@@ -37,7 +37,7 @@ func (t *term) earlierReceipt(c call) *wire.Receipt {
 		return nil
 	}
 	receipt := &wire.Receipt{ID: id}
-	if job, err := t.store.Job(sched.JobRef{ID: id}); err == nil {
+	if job, err := t.store.View().Job(sched.JobRef{ID: id}); err == nil {
 		receipt.Queue = job.Queue()
 	}
 	return receipt
@@ -49,7 +49,7 @@ func (t *term) check(_ context.Context, c call) (rpc.Reply, error) {
 	return rpc.Reply{Receipt: &receipt}, err
 }
 
-func (t *term) consider(c call) (spec store.Spec, receipt wire.Receipt, err error) {
+func (t *term) consider(c call) (spec state.Spec, receipt wire.Receipt, err error) {
 	if err := t.checkTrusted(c.who); err != nil {
 		return spec, receipt, wire.ErrDenied.Errorf(
 			"root's jobs are accepted only on the controller's own socket, unless the configuration says allow_remote_root: true")
@@ -57,7 +57,7 @@ func (t *term) consider(c call) (spec store.Spec, receipt wire.Receipt, err erro
 	if ownUID != 0 && c.who.UID != ownUID {
 		return spec, receipt, wire.ErrDenied.Errorf("this cluster runs as user %d, and can run jobs for that user alone", ownUID)
 	}
-	spec = store.Spec{Submission: given(c.Submission), User: c.who.account(), SubmitHost: c.who.host}
+	spec = state.Spec{Submission: given(c.Submission), User: c.who.account(), SubmitHost: c.who.host}
 	if deadline := spec.Submission.Deadline; !deadline.IsZero() && deadline.Before(time.Now()) {
 		return spec, receipt, wire.ErrInvalid.Errorf("the deadline, %s, has passed", deadline.Format(time.DateTime))
 	}
@@ -68,7 +68,7 @@ func (t *term) consider(c call) (spec store.Spec, receipt wire.Receipt, err erro
 
 // admit checks a job against the configuration, and settles what it leaves open: the requirement's canonical
 // text, the queue and the queue's limits. The store checks what depends on other jobs.
-func (t *term) admit(spec *store.Spec) (warnings []string, err error) {
+func (t *term) admit(spec *state.Spec) (warnings []string, err error) {
 	sub, settings := &spec.Submission, t.config()
 	if err := checkSubmission(sub); err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (t *term) admit(spec *store.Spec) (warnings []string, err error) {
 	return warnings, err
 }
 
-func (t *term) canonicalRequirement(spec *store.Spec, unit string) (string, error) {
+func (t *term) canonicalRequirement(spec *state.Spec, unit string) (string, error) {
 	if len(spec.Submission.Requirements) == 0 {
 		return "", nil
 	}
@@ -109,7 +109,7 @@ func (t *term) canonicalRequirement(spec *store.Spec, unit string) (string, erro
 }
 
 // applyLimits settles the limits on memory and CPU time, which the hosts enforce and the scheduler never sees.
-func applyLimits(spec *store.Spec, settings *config.Config) error {
+func applyLimits(spec *state.Spec, settings *config.Config) error {
 	sub := &spec.Submission
 	queue := settings.Queues[sub.Queue]
 	var asked int64

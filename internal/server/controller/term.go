@@ -11,6 +11,7 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/sched/driver"
@@ -52,8 +53,8 @@ type term struct {
 }
 
 // newTerm builds a scheduler from the store's state, and starts it.
-func (c *Controller) newTerm(ctx context.Context, state *store.View) (*term, error) {
-	settings, unstored, err := c.chooseConfig(state)
+func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, error) {
+	settings, unstored, err := c.chooseConfig(view)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func (c *Controller) newTerm(ctx context.Context, state *store.View) (*term, err
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	t.fleet.mu.Lock() // the timers that restore sets must not find the term half built
 	defer t.fleet.mu.Unlock()
-	core := t.restoreCore(state, t.fleet.restore(state.Hosts()))
+	core := t.restoreCore(view, t.fleet.restore(view.Hosts()))
 	options := driver.Options{Logger: t.log, Decided: t.decided}
 	recordingOptions := recording.Options{MaxBytes: settings.RecordingMaxBytes, Logger: t.log}
 	if t.recorder, err = recording.NewWriter(RecordingDir(c.options.Dir), recordingOptions); err == nil {
@@ -90,8 +91,8 @@ func (c *Controller) newTerm(ctx context.Context, state *store.View) (*term, err
 
 // chooseConfig returns the configuration that a term begins with, and whether the store lacks it.
 // One of several controllers does not impose its file, or the configuration would change with the leader.
-func (c *Controller) chooseConfig(state *store.View) (settings *config.Config, unstored bool, err error) {
-	stored, found := state.Config()
+func (c *Controller) chooseConfig(view *state.View) (settings *config.Config, unstored bool, err error) {
+	stored, found := view.Config()
 	own := c.options.Config
 	switch {
 	case !found:
@@ -111,18 +112,18 @@ func (c *Controller) chooseConfig(state *store.View) (settings *config.Config, u
 	return settings, false, nil
 }
 
-func (t *term) restoreCore(state *store.View, hosts []sched.Change) *sched.Core {
+func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	now := time.Now()
 	_, zone := now.Zone()
 	core, warnings := sched.Restore(sched.Checkpoint{
-		Now: state.Now(now), Zone: zone,
+		Now: view.Now(now), Zone: zone,
 		Changes: func(yield func(sched.Change) bool) {
 			for _, change := range append([]sched.Change{t.config().Sched}, hosts...) {
 				if !yield(change) {
 					return
 				}
 			}
-			state.Changes()(yield)
+			view.Changes()(yield)
 		},
 	})
 	for _, warning := range warnings {

@@ -4,17 +4,17 @@ import (
 	"context"
 
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/wire"
 )
 
 // waiter is a request that sleeps until something happens to a job.
 type waiter struct {
-	concerns func(*store.JobEffect) bool
+	concerns func(*state.JobEffect) bool
 	wake     chan struct{}
 }
 
-func (w waiter) notice(effect *store.JobEffect) {
+func (w waiter) notice(effect *state.JobEffect) {
 	if w.concerns(effect) {
 		nudge(w.wake)
 	}
@@ -28,10 +28,10 @@ func nudge(wake chan struct{}) {
 	}
 }
 
-func anyEffect(*store.JobEffect) bool { return true }
+func anyEffect(*state.JobEffect) bool { return true }
 
 // until calls done now and after each effect on one of the jobs that concerns it, until it is true or fails.
-func (t *term) until(ctx context.Context, ids []int64, concerns func(*store.JobEffect) bool, done func() (bool, error)) error {
+func (t *term) until(ctx context.Context, ids []int64, concerns func(*state.JobEffect) bool, done func() (bool, error)) error {
 	w := waiter{concerns, make(chan struct{}, 1)}
 	for _, id := range ids {
 		defer t.waiters.enlist(id, w)()
@@ -50,13 +50,13 @@ func (t *term) until(ctx context.Context, ids []int64, concerns func(*store.JobE
 
 func (t *term) wait(ctx context.Context, c call) (rpc.Reply, error) {
 	ref := c.Job
-	concerns := func(effect *store.JobEffect) bool {
+	concerns := func(effect *state.JobEffect) bool {
 		index := effect.Job.Ref.Index
 		return effect.Last || ref.Index != 0 && effect.Job.State.Ended() && (index == ref.Index || index == 0)
 	}
-	var job store.Job
+	var job state.Job
 	err := t.until(ctx, []int64{ref.ID}, concerns, func() (ended bool, err error) {
-		if ref.Index == 0 && t.store.Live(ref.ID) {
+		if ref.Index == 0 && t.store.View().Live(ref.ID) {
 			return false, nil
 		}
 		job, err = first(t.store, ref, func(state wire.State) bool { return state != wire.Done })

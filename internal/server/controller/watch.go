@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/workermgr"
@@ -22,7 +22,7 @@ const (
 // change is an event before it is spelled out, which the watcher's own goroutine does.
 type change struct {
 	time time.Time
-	job  store.Job
+	job  state.Job
 	// host is set in place of job.
 	host    *workermgr.Host
 	removed bool

@@ -9,6 +9,11 @@ import (
 	"path/filepath"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/myxce/xce/internal/server/archive"
+	"github.com/myxce/xce/internal/server/raftlog"
+	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/statefile"
 )
 
 // restoreIDGap is how far a restore moves job ids on, to pass those given out after the backup was taken.
@@ -17,10 +22,10 @@ const restoreIDGap = 1_000_000
 // Backup writes the state and the archive, while changes go on. It holds all that was acknowledged before the
 // call, provided that this controller leads.
 func (s *Store) Backup(w io.Writer) error {
-	if err := s.view().writeTo(w); err != nil {
+	if err := s.View().WriteSnapshot(w); err != nil {
 		return err
 	}
-	return s.archive.writeTo(w)
+	return s.archive.Export(w)
 }
 
 // Restore gives a directory that has no state that of a backup, as a cluster of one controller.
@@ -46,7 +51,7 @@ func Restore(dir string, backup io.Reader) error {
 	if err := os.Rename(draft, stateDir); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	return statefile.SyncDir(dir)
 }
 
 func restoreInto(stateDir string, backup *bufio.Reader) error {
@@ -54,20 +59,20 @@ func restoreInto(stateDir string, backup *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
-	archive, err := openArchive(filepath.Join(stateDir, archiveName))
+	ended, err := archive.Open(filepath.Join(stateDir, archiveName))
 	if err != nil {
 		return err
 	}
-	defer archive.db.Close()
-	s, err := readState(backup, archive)
+	defer ended.Close()
+	s, err := state.Read(backup, ended)
 	if err == nil {
-		err = archive.merge(backup)
+		err = ended.Import(backup)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot restore the backup: %w", err)
 	}
-	s.LastID += restoreIDGap
-	snapshots, err := openSnapshots(stateDir)
+	s.SkipIDs(restoreIDGap)
+	snapshots, err := raftlog.OpenSnapshots(stateDir)
 	if err != nil {
 		return err
 	}
@@ -76,8 +81,8 @@ func restoreInto(stateDir string, backup *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err := s.writeTo(sink); err != nil {
+	if err := s.WriteSnapshot(sink); err != nil {
 		return errors.Join(err, sink.Cancel())
 	}
-	return errors.Join(sink.Close(), syncDir(stateDir))
+	return errors.Join(sink.Close(), statefile.SyncDir(stateDir))
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -57,10 +59,10 @@ func BenchmarkDispatchAndFinish(b *testing.B) {
 		slots <- struct{}{}
 		ref := at(array, i+1)
 		f.Decide(sched.Input{Now: 1}, []sched.Decision{dispatchTo("h1", ref)})
-		f.Finish("h1", Report{Finished: agentproto.Finished{Attempt: agentproto.Attempt{Job: ref, Number: 1}}}, func() { <-slots })
+		f.Finish("h1", state.Report{Finished: agentproto.Finished{Attempt: agentproto.Attempt{Job: ref, Number: 1}}}, func() { <-slots })
 	}
 	f.settle()
-	must(b, f.archive.flush())
+	must(b, f.archive.Flush())
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "jobs/s")
 }
 
@@ -85,7 +87,7 @@ func weigh(f *fixture) uint64 {
 	f.stop()
 	runtime.GC()
 	runtime.ReadMemStats(&with)
-	f.machine.replace(newState(nil))
+	f.machine.replace(state.New(nil))
 	runtime.GC()
 	runtime.ReadMemStats(&without)
 	return with.HeapAlloc - without.HeapAlloc
@@ -96,14 +98,14 @@ func BenchmarkFindArchivedJob(b *testing.B) {
 	f := open(b, Options{})
 	submitMany(b, f, jobs, 256)
 	for id := range int64(jobs) {
-		f.enqueue(expire{ID: id + 1}, nil)
+		f.enqueue(state.Expire{ID: id + 1}, nil)
 	}
 	f.compact()
 	for id := int64(0); b.Loop(); id += 7919 {
-		_, err := f.Job(sched.JobRef{ID: id%jobs + 1})
+		_, err := f.View().Job(sched.JobRef{ID: id%jobs + 1})
 		must(b, err)
 	}
-	file, err := os.Stat(f.archive.db.Path())
+	file, err := os.Stat(filepath.Join(f.opts.Dir, stateName, archiveName))
 	must(b, err)
 	b.ReportMetric(float64(file.Size())/jobs, "disk-B/job")
 }

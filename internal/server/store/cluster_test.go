@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -13,19 +14,19 @@ func TestAdminSettingsLast(t *testing.T) {
 	f, ctx := openWithHost(t, Options{}), t.Context()
 	must(t, f.ActOnHost(ctx, "h1", wire.CloseHost, "new disk", nil))
 	must(t, f.ActOnQueue(ctx, sched.QueueState{Queue: "night", Inactive: true}, wire.CloseQueue))
-	must(t, f.SetConfig(ctx, Config{File: "xce.yaml", Text: "policy: fcfs\n"}))
+	must(t, f.SetConfig(ctx, state.Config{File: "xce.yaml", Text: "policy: fcfs\n"}))
 	must(t, f.SetSecret(ctx, "authority", []byte("key")))
 	refused(t, f.ActOnHost(ctx, "h9", wire.CloseHost, "", nil), wire.ErrNotFound)
 	f.compact()
 
 	f = f.reopen()
 	f.join("h1")
-	host, _ := f.Host("h1")
+	host, _ := f.View().Host("h1")
 	same(t, "closed", []any{host.Closed, host.Comment}, []any{true, "new disk"})
-	same(t, "queues", f.view().Queues, []sched.QueueState{{Queue: "night", Closed: true, Inactive: true}})
-	config, _ := f.view().Config()
+	same(t, "queues", f.View().Queues, []sched.QueueState{{Queue: "night", Closed: true, Inactive: true}})
+	config, _ := f.View().Config()
 	same(t, "configuration", config.Text, "policy: fcfs\n")
-	secret, _ := f.Secret("authority")
+	secret, _ := f.View().Secret("authority")
 	same(t, "secret", string(secret), "key")
 }
 
@@ -42,7 +43,7 @@ func TestRemovedHostLosesItsJobsAndStaysRevoked(t *testing.T) {
 
 	f = f.reopen()
 	same(t, "jobs", f.list(everything), []string{"1 EXIT", "2 PEND", "3 PEND"})
-	same(t, "hosts", f.view().Hosts(), nil)
+	same(t, "hosts", f.View().Hosts(), nil)
 	refused(t, f.Enrol(enrolment), wire.ErrDenied)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/statefile"
 )
 
@@ -25,7 +26,6 @@ const (
 
 	identityName = "identity"
 	logName      = "log"
-	snapshotName = "snapshots"
 	archiveName  = "archive.db"
 )
 
@@ -68,7 +68,7 @@ func loadIdentity(stateDir string) (string, error) {
 	var version int
 	var id string
 	_, malformed := fmt.Sscanf(string(text), identityFormat, &version, &id)
-	if err := checkVersion(version); err != nil {
+	if err := state.CheckVersion(version); err != nil {
 		return "", fmt.Errorf("%s: %w", stateDir, err)
 	}
 	if malformed != nil {
@@ -86,29 +86,8 @@ func newIdentity(stateDir string) (string, error) {
 		return "", err
 	}
 	id := strings.ToLower(rand.Text()[:12])
-	if err := statefile.Write(path, fmt.Appendf(nil, identityFormat, formatVersion, id)); err != nil {
+	if err := statefile.Write(path, fmt.Appendf(nil, identityFormat, state.FormatVersion, id)); err != nil {
 		return "", err
 	}
-	return id, syncDir(filepath.Dir(stateDir))
-}
-
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
-
-// makePrivate closes to others what a library created in dir with its own modes.
-func makePrivate(dir string) error {
-	return filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir():
-			return os.Chmod(path, privateDir)
-		}
-		return os.Chmod(path, privateFile)
-	})
+	return id, statefile.SyncDir(filepath.Dir(stateDir))
 }

@@ -58,7 +58,7 @@ func flipAt(offset int) func([]byte) []byte {
 // crash stops the store and leaves its files as a kill would.
 func (f *fixture) crash() {
 	f.stop()
-	must(f.t, os.Remove(filepath.Join(f.opts.Dir, stateName, logName, closedName)))
+	must(f.t, os.Remove(filepath.Join(f.opts.Dir, stateName, logName, "closed")))
 }
 
 func TestSecondControllerIsRefused(t *testing.T) {
@@ -138,45 +138,6 @@ func TestRefusedJobDoesNotAppearAfterARestart(t *testing.T) {
 	f.stop()
 	failing.Store(false)
 	same(t, "jobs", f.reopen().list(everything), []string{"1 PEND"})
-}
-
-func TestEveryDamagedByteInMidLogIsNoticed(t *testing.T) {
-	f := open(t, Options{})
-	f.submit(wire.Submission{})
-	path := files(t, f.opts.Dir, "log/*.wal")[0]
-	middle, err := os.ReadFile(path)
-	must(t, err)
-	f.submit(wire.Submission{})
-	f.crash()
-	whole, err := os.ReadFile(path)
-	must(t, err)
-	for offset := range middle {
-		damaged := flipAt(offset)(bytes.Clone(whole))
-		if sound := scanSegment(damaged); sound.size > offset || isTorn(damaged, sound.size) {
-			t.Fatalf("damage at offset %d passes for a torn write", offset)
-		}
-	}
-	rewrite(t, path, flipAt(len(middle)-100))
-	mentions(t, openError(f.opts.Dir), path, "damaged at offset", "checksum")
-}
-
-func TestTornWriteIsToldFromDamage(t *testing.T) {
-	f := open(t, Options{})
-	path := files(t, f.opts.Dir, "log/*.wal")[0]
-	before, err := os.ReadFile(path)
-	must(t, err)
-	f.submit(wire.Submission{Script: strings.Repeat("#", 4*sectorSize)})
-	whole, err := os.ReadFile(path)
-	must(t, err)
-	for size := len(before) + 1; size < len(whole); size++ {
-		same(t, "a write cut short is torn", isTorn(whole[:size], len(before)), true)
-	}
-	for at := len(before) / sectorSize * sectorSize; at < len(whole); at += sectorSize {
-		holed := bytes.Clone(whole)
-		clear(holed[max(at, len(before)):min(at+sectorSize, len(whole))])
-		same(t, "a write that lacks a sector is torn", isTorn(holed, len(before)), true)
-	}
-	same(t, "a flipped bit is torn", isTorn(flipAt(len(whole)-sectorSize)(whole), len(before)), false)
 }
 
 func TestTornLastWriteIsDropped(t *testing.T) {

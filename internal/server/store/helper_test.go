@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -18,8 +19,8 @@ import (
 const patience = time.Minute
 
 var (
-	ann  = Caller{User: "ann"}
-	root = Caller{User: "root", Admin: true}
+	ann  = state.Caller{User: "ann"}
+	root = state.Caller{User: "root", Admin: true}
 )
 
 // A fixture is an open store, with a goroutine that leads whenever it can.
@@ -31,7 +32,7 @@ type fixture struct {
 
 	mu      sync.Mutex
 	leading bool
-	effects Effects
+	effects state.Effects
 }
 
 func start(t testing.TB, opts Options) *fixture {
@@ -45,7 +46,7 @@ func start(t testing.TB, opts Options) *fixture {
 	ctx, cancel := context.WithCancel(context.Background())
 	var leader sync.WaitGroup
 	leader.Go(func() {
-		for s.Lead(ctx, func(*View) (Observer, error) { f.setLeading(true); return f.observe, nil }) == nil {
+		for s.Lead(ctx, func(*state.View) (Observer, error) { f.setLeading(true); return f.observe, nil }) == nil {
 			f.setLeading(false)
 		}
 		f.setLeading(false)
@@ -93,7 +94,7 @@ func (f *fixture) leads() bool {
 	return f.leading
 }
 
-func (f *fixture) observe(effects Effects) {
+func (f *fixture) observe(effects state.Effects) {
 	if _, keeps := f.t.(*testing.T); keeps {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -102,11 +103,11 @@ func (f *fixture) observe(effects Effects) {
 }
 
 // orders lists the orders given since the last call.
-func (f *fixture) orders() (orders []Order) {
+func (f *fixture) orders() (orders []state.Order) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, e := range f.effects {
-		if e.Job != nil && e.Job.Order != NoOrder {
+		if e.Job != nil && e.Job.Order != state.NoOrder {
 			orders = append(orders, e.Job.Order)
 		}
 	}
@@ -117,7 +118,7 @@ func (f *fixture) orders() (orders []Order) {
 // settle waits until all that was queued has been applied.
 func (f *fixture) settle() {
 	f.t.Helper()
-	must(f.t, f.do(f.t.Context(), decide{}))
+	must(f.t, f.do(f.t.Context(), state.Decide{}))
 }
 
 func (f *fixture) join(host string) {
@@ -125,14 +126,14 @@ func (f *fixture) join(host string) {
 	must(f.t, f.Join(f.t.Context(), host, "instance", agentproto.Attributes{CPUs: 2}))
 }
 
-func specOf(user string, sub wire.Submission) Spec {
+func specOf(user string, sub wire.Submission) state.Spec {
 	if sub.Queue == "" {
 		sub.Queue = "normal"
 	}
 	if sub.Command == "" && sub.Script == "" {
 		sub.Command = "true"
 	}
-	return Spec{Submission: sub, User: agentproto.User{Name: user, UID: 1000, GID: 1000}, SubmitHost: "login"}
+	return state.Spec{Submission: sub, User: agentproto.User{Name: user, UID: 1000, GID: 1000}, SubmitHost: "login"}
 }
 
 func (f *fixture) submit(sub wire.Submission) sched.JobRef {
@@ -148,7 +149,7 @@ func dispatchTo(host string, ref sched.JobRef) sched.Decision {
 
 func (f *fixture) decide(decisions ...sched.Decision) {
 	f.t.Helper()
-	f.heeded.Store(f.view().Modifications)
+	f.heeded.Store(f.View().Modifications)
 	f.Decide(sched.Input{Now: time.Now().UnixNano()}, decisions)
 	f.settle()
 }
@@ -161,7 +162,7 @@ func (f *fixture) running(sub wire.Submission) sched.JobRef {
 }
 
 // report ends the current attempt.
-func (f *fixture) report(ref sched.JobRef, r Report) {
+func (f *fixture) report(ref sched.JobRef, r state.Report) {
 	f.t.Helper()
 	job := f.get(ref)
 	r.Finished.Attempt = job.Attempt()
@@ -169,10 +170,12 @@ func (f *fixture) report(ref sched.JobRef, r Report) {
 	f.settle()
 }
 
-func exited(code int) Report { return Report{Finished: agentproto.Finished{ExitCode: code}} }
+func exited(code int) state.Report {
+	return state.Report{Finished: agentproto.Finished{ExitCode: code}}
+}
 
-func endedBy(ending agentproto.Ending, code int) Report {
-	return Report{Finished: agentproto.Finished{Ending: ending, ExitCode: code}}
+func endedBy(ending agentproto.Ending, code int) state.Report {
+	return state.Report{Finished: agentproto.Finished{Ending: ending, ExitCode: code}}
 }
 
 func (f *fixture) act(ref sched.JobRef, verb wire.Verb) {
@@ -180,9 +183,9 @@ func (f *fixture) act(ref sched.JobRef, verb wire.Verb) {
 	must(f.t, f.Act(f.t.Context(), ann, ref, wire.Action{Verb: verb}))
 }
 
-func (f *fixture) get(ref sched.JobRef) Job {
+func (f *fixture) get(ref sched.JobRef) state.Job {
 	f.t.Helper()
-	job, err := f.Job(ref)
+	job, err := f.View().Job(ref)
 	must(f.t, err)
 	return job
 }
@@ -196,11 +199,11 @@ func (f *fixture) expect(ref sched.JobRef, state wire.State) wire.Job {
 	return info
 }
 
-var everything = Query{Waiting: true, Active: true, Ended: true}
+var everything = state.Query{Waiting: true, Active: true, Ended: true}
 
-func infos(t failer, s *Store, q Query) (jobs []wire.Job) {
+func infos(t failer, s *Store, q state.Query) (jobs []wire.Job) {
 	t.Helper()
-	for job, err := range s.Jobs(q) {
+	for job, err := range s.View().Jobs(q) {
 		must(t, err)
 		jobs = append(jobs, job.Info(true))
 	}
@@ -208,7 +211,7 @@ func infos(t failer, s *Store, q Query) (jobs []wire.Job) {
 }
 
 // list returns lines such as "2[1] RUN".
-func (f *fixture) list(q Query) (lines []string) {
+func (f *fixture) list(q state.Query) (lines []string) {
 	f.t.Helper()
 	for _, info := range infos(f.t, f.Store, q) {
 		lines = append(lines, fmt.Sprint(info.Ref(), " ", info.State))

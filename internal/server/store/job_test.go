@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -40,7 +41,7 @@ func TestRepeatedRequestChangesNothing(t *testing.T) {
 	}
 	first := submit("ann")
 	kill := func() error {
-		return f.Act(t.Context(), Caller{Key: "other", User: "ann"}, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill})
+		return f.Act(t.Context(), state.Caller{Key: "other", User: "ann"}, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill})
 	}
 	must(t, kill())
 	f.compact()
@@ -62,7 +63,7 @@ func TestHowAnAttemptEnds(t *testing.T) {
 	for name, c := range map[string]struct {
 		rerunnable bool
 		before     func(*fixture, sched.JobRef)
-		report     Report
+		report     state.Report
 		state      wire.State
 		code       int
 		reason     string
@@ -74,7 +75,7 @@ func TestHowAnAttemptEnds(t *testing.T) {
 		"requeue held":            {before: verb(wire.Action{Verb: wire.Requeue, Hold: true}), report: endedBy(agentproto.Killed, 130), state: wire.Held},
 		"preempted":               {before: preempt, report: endedBy(agentproto.Killed, 130), state: wire.Pending},
 		"done before it yields":   {before: preempt, report: exited(0), state: wire.Done},
-		"requeue by exit code":    {report: Report{Finished: agentproto.Finished{ExitCode: 99}, Requeue: true}, state: wire.Pending},
+		"requeue by exit code":    {report: state.Report{Finished: agentproto.Finished{ExitCode: 99}, Requeue: true}, state: wire.Pending},
 		"failed pre-exec":         {report: endedBy(agentproto.PreExecFailed, 1), state: wire.Pending},
 		"lost":                    {report: endedBy(agentproto.Lost, 0), state: wire.Exited, code: 255},
 		"lost and rerunnable":     {rerunnable: true, report: endedBy(agentproto.Lost, 0), state: wire.Pending},
@@ -93,7 +94,7 @@ func TestHowAnAttemptEnds(t *testing.T) {
 func TestPreExecFailuresAreBounded(t *testing.T) {
 	f := openWithHost(t, Options{})
 	ref := f.submit(wire.Submission{})
-	for range maxPreExecFailures {
+	for range state.MaxPreExecFailures {
 		f.expect(ref, wire.Pending)
 		f.decide(dispatchTo("h1", ref))
 		f.report(ref, endedBy(agentproto.PreExecFailed, 1))
@@ -112,7 +113,7 @@ func TestStopAndResume(t *testing.T) {
 	f.expect(ref, wire.Running)
 	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill, Force: true}))
 	same(t, "reason", f.expect(ref, wire.Exited).ExitReason, "TERM_FORCE_ADMIN")
-	same(t, "orders", f.orders(), []Order{OrderStart, OrderSuspend, OrderResume, OrderAbort})
+	same(t, "orders", f.orders(), []state.Order{state.OrderStart, state.OrderSuspend, state.OrderResume, state.OrderAbort})
 }
 
 func TestSilentHost(t *testing.T) {
@@ -120,7 +121,7 @@ func TestSilentHost(t *testing.T) {
 	f.join("h2")
 	plain, killed := f.running(wire.Submission{}), f.running(wire.Submission{})
 	rerun := f.running(wire.Submission{Rerunnable: true})
-	stale := Report{Finished: agentproto.Finished{Attempt: f.get(rerun).Attempt()}}
+	stale := state.Report{Finished: agentproto.Finished{Attempt: f.get(rerun).Attempt()}}
 	f.Silence("h1", nil)
 	f.act(killed, wire.Kill)
 	f.decide(dispatchTo("h1", rerun))
@@ -128,18 +129,18 @@ func TestSilentHost(t *testing.T) {
 
 	f.decide(dispatchTo("h2", rerun))
 	f.join("h1")
-	same(t, "attempts expected on h1", len(f.OnHost("h1")), 2)
+	same(t, "attempts expected on h1", len(f.View().OnHost("h1")), 2)
 	f.Finish("h1", stale, nil)
-	f.Finish("h2", Report{Finished: agentproto.Finished{Attempt: f.get(plain).Attempt()}}, nil)
+	f.Finish("h2", state.Report{Finished: agentproto.Finished{Attempt: f.get(plain).Attempt()}}, nil)
 	f.report(killed, endedBy(agentproto.Killed, 130))
 	same(t, "states", f.list(everything), []string{"1 RUN", "2 EXIT", "3 RUN"})
 }
 
 func TestOnlyTheOwnerOrAnAdminChangesAJob(t *testing.T) {
 	f := openWithHost(t, Options{})
-	ref, bob := f.submit(wire.Submission{}), Caller{User: "bob"}
+	ref, bob := f.submit(wire.Submission{}), state.Caller{User: "bob"}
 	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Kill}), wire.ErrDenied)
-	refused(t, f.Modify(t.Context(), bob, ref.ID, func(*Spec, bool) error { return nil }), wire.ErrDenied)
+	refused(t, f.Modify(t.Context(), bob, ref.ID, func(*state.Spec, bool) error { return nil }), wire.ErrDenied)
 	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill}))
 	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Requeue}), wire.ErrDenied)
 	refused(t, f.Act(t.Context(), ann, at(ref, 1), wire.Action{Verb: wire.Kill}), wire.ErrNotFound)
@@ -167,10 +168,10 @@ func TestArrayStaysSmall(t *testing.T) {
 		f.decide(dispatchTo("h1", at(ref, index)))
 		f.report(at(ref, index), exited(0))
 	}
-	same(t, "records", f.view().elements.Len(), 1)
+	same(t, "records", f.View().Size().Records, 1)
 	f.decide(dispatchTo("h1", at(ref, 11)))
 	f.act(ref, wire.Kill)
-	same(t, "records", f.view().elements.Len(), 4)
+	same(t, "records", f.View().Size().Records, 4)
 	f.report(at(ref, 11), endedBy(agentproto.Killed, 137))
 	f.compact()
 
@@ -178,11 +179,11 @@ func TestArrayStaysSmall(t *testing.T) {
 	f.expect(at(ref, 3), wire.Done)
 	same(t, "exit code", f.expect(at(ref, 11), wire.Exited).ExitCode, 137)
 	same(t, "reason", f.expect(at(ref, 1_000_001), wire.Exited).ExitReason, "TERM_OWNER")
-	_, err := f.Job(at(ref, 4))
+	_, err := f.View().Job(at(ref, 4))
 	refused(t, err, wire.ErrNotFound)
 
 	f.act(at(ref, 11), wire.Requeue)
-	same(t, "live", f.list(Query{Waiting: true, Active: true}), []string{"1[11] PEND"})
+	same(t, "live", f.list(state.Query{Waiting: true, Active: true}), []string{"1[11] PEND"})
 	f.decide(dispatchTo("h1", at(ref, 11)))
 	same(t, "attempt", f.get(at(ref, 11)).Attempt().Number, 2)
 }
@@ -198,12 +199,12 @@ func TestBlobsAreSharedAndFreed(t *testing.T) {
 		t.Errorf("a like job took %d bytes of log", grown)
 	}
 	f.act(first, wire.Kill)
-	same(t, "blobs", len(f.machine.blobs.Load().byHash), 3)
+	same(t, "blobs", f.View().Size().Blobs, 3)
 	f.act(second, wire.Kill)
-	same(t, "blobs", len(f.machine.blobs.Load().byHash), 0)
+	same(t, "blobs", f.View().Size().Blobs, 0)
 
-	must(t, f.archive.flush())
-	must(t, f.archive.prune(time.Now()))
+	must(t, f.archive.Flush())
+	must(t, f.archive.Prune(time.Now()))
 	f.expect(first, wire.Exited)
 	refused(t, f.Act(t.Context(), ann, first, wire.Action{Verb: wire.Requeue}), wire.ErrState)
 }
@@ -211,13 +212,15 @@ func TestBlobsAreSharedAndFreed(t *testing.T) {
 func TestDependencyByName(t *testing.T) {
 	f := openWithHost(t, Options{})
 	f.act(f.submit(wire.Submission{Name: "build"}), wire.Kill)
-	must(t, f.archive.flush())
+	must(t, f.archive.Flush())
 	f.act(f.submit(wire.Submission{Name: "build"}), wire.Kill)
 	f.submit(wire.Submission{Name: "build2"})
 	_, err := f.Submit(t.Context(), "", specOf("bob", wire.Submission{Name: "build"}), 0)
 	must(t, err)
 	dependsOn := func(text string) []int64 {
-		return f.get(f.submit(wire.Submission{Dependency: text})).job.extra.DependsOn
+		_, ids, err := sched.ResolveDependency(f.get(f.submit(wire.Submission{Dependency: text})).Info(false).Dependency, nil)
+		must(t, err)
+		return ids
 	}
 	same(t, "by name", dependsOn("ended(build)"), []int64{1, 2})
 	same(t, "by prefix", dependsOn(`ended("bu*")`), []int64{1, 2, 3})
@@ -233,7 +236,7 @@ func TestUserMovesAJobOnlyAmongTheirOwn(t *testing.T) {
 	must(t, err)
 	f.submit(wire.Submission{})
 	last := f.submit(wire.Submission{})
-	before := func(a, b int64) bool { return f.view().job(a).rank() < f.view().job(b).rank() }
+	before := func(a, b int64) bool { return f.get(sched.JobRef{ID: a}).Rank() < f.get(sched.JobRef{ID: b}).Rank() }
 	f.act(last, wire.Top)
 	same(t, "1 before 3 before 2", before(1, 3) && before(3, 2), true)
 	must(t, f.Act(t.Context(), root, last, wire.Action{Verb: wire.Top}))
@@ -247,35 +250,35 @@ func TestListing(t *testing.T) {
 	f := openWithHost(t, Options{})
 	f.act(f.submit(wire.Submission{}), wire.Kill)
 	array := f.submit(wire.Submission{Array: upTo(3)})
-	must(t, f.archive.flush())
+	must(t, f.archive.Flush())
 	f.act(at(array, 1), wire.Kill)
 	cut := time.Now()
 	f.decide(dispatchTo("h1", at(array, 2)))
 	f.report(f.running(wire.Submission{}), exited(0))
 	for range 2 {
 		same(t, "all", f.list(everything), []string{"1 EXIT", "2[1] EXIT", "2[2] RUN", "2[3] PEND", "3 DONE"})
-		same(t, "active", f.list(Query{Active: true}), []string{"2[2] RUN"})
-		same(t, "recent", f.list(Query{Ended: true, EndedSince: cut}), []string{"3 DONE"})
-		same(t, "a later page", f.list(Query{After: at(array, 2), Waiting: true, Ended: true}), []string{"2[3] PEND", "3 DONE"})
-		same(t, "another user", f.list(Query{User: "bob", Waiting: true, Ended: true}), nil)
-		must(t, f.archive.flush())
+		same(t, "active", f.list(state.Query{Active: true}), []string{"2[2] RUN"})
+		same(t, "recent", f.list(state.Query{Ended: true, EndedSince: cut}), []string{"3 DONE"})
+		same(t, "a later page", f.list(state.Query{After: at(array, 2), Waiting: true, Ended: true}), []string{"2[3] PEND", "3 DONE"})
+		same(t, "another user", f.list(state.Query{User: "bob", Waiting: true, Ended: true}), nil)
+		must(t, f.archive.Flush())
 	}
-	same(t, "users", f.Users(), []wire.User{{Name: "ann", Pending: 1, Running: 1}})
+	same(t, "users", f.View().Users(), []wire.User{{Name: "ann", Pending: 1, Running: 1}})
 }
 
 func TestListingOfALongArchive(t *testing.T) {
-	const jobs = idBatch + 10
+	const jobs = 1024 + 10 // more than the archive lists at once
 	f := open(t, Options{})
-	d, err := f.describe(f.view(), specOf("ann", wire.Submission{}))
+	submit, err := f.View().PrepareSubmit(specOf("ann", wire.Submission{}), 0, time.Now())
 	must(t, err)
 	for id := range int64(jobs) {
-		f.enqueue(submit{Description: d}, nil)
-		f.enqueue(expire{ID: id + 1}, nil)
+		f.enqueue(submit, nil)
+		f.enqueue(state.Expire{ID: id + 1}, nil)
 	}
 	f.compact()
 	f.act(f.submit(wire.Submission{}), wire.Kill)
-	for _, q := range []Query{{Ended: true}, {Ended: true, User: "ann"}} {
+	for _, q := range []state.Query{{Ended: true}, {Ended: true, User: "ann"}} {
 		same(t, "jobs", len(f.list(q)), jobs+1)
 	}
-	same(t, "jobs in memory", f.view().jobs.Len()+f.view().elements.Len(), 0)
+	same(t, "jobs in memory", f.View().Size().Jobs+f.View().Size().Records, 0)
 }

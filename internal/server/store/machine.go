@@ -9,39 +9,44 @@ import (
 	"sync/atomic"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/myxce/xce/internal/server/archive"
+	"github.com/myxce/xce/internal/server/state"
 )
+
+// Observer hears the effects of each log entry, in order, before the entry's callers are answered.
+// It may read the store, and call the methods that do not wait. Nothing else is applied until it returns.
+type Observer func(state.Effects)
 
 // machine is the state as raft drives it.
 type machine struct {
-	archive *archive
+	archive *archive.Archive
 	// halt stops the store for good. Skipping an entry would make this controller differ from its peers.
 	halt func(error)
 
-	published atomic.Pointer[View]
-	blobs     atomic.Pointer[blobTable]
+	published atomic.Pointer[state.View]
 	expected  atomic.Pointer[expectedEntry]
 	// logBytes is the size of the entries since the latest snapshot, and snapshotBytes the size of that.
 	logBytes, snapshotBytes atomic.Int64
 
 	mu       sync.Mutex
-	state    *state
+	state    *state.State
 	observer Observer
 	halted   error
 }
 
-func newMachine(archive *archive, halt func(error)) *machine {
-	m := &machine{archive: archive, halt: halt}
-	m.replace(newState(archive))
+func newMachine(ended *archive.Archive, halt func(error)) *machine {
+	m := &machine{archive: ended, halt: halt}
+	m.replace(state.New(ended))
 	return m
 }
 
-func (m *machine) replace(s *state) {
+func (m *machine) replace(s *state.State) {
 	m.state = s
-	m.blobs.Store(s.blobs)
-	m.published.Store(s.frozen())
+	m.published.Store(s.Freeze())
 }
 
-func (m *machine) observe(start func(*View) (Observer, error)) (err error) {
+func (m *machine) observe(start func(*state.View) (Observer, error)) (err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.observer, err = start(m.published.Load())
@@ -54,31 +59,30 @@ func (m *machine) stopObserving() {
 	m.observer = nil
 }
 
-func (m *machine) receipt(key requestKey) (job int64, ok bool) {
+func (m *machine) receipt(key state.Key) (job int64, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	job, ok = m.state.receiptJobs[key]
-	return job, ok
+	return m.state.Receipt(key)
 }
 
 // An expected entry is decoded while the disk writes it.
 type expectedEntry struct {
 	data   []byte
-	decode func() (entry, error)
+	decode func() (state.Entry, error)
 }
 
 // expect returns the work on an entry that can be done before it is applied.
 func (m *machine) expect(data []byte) (work func()) {
-	decode := sync.OnceValues(func() (entry, error) { return decodeEntry(data) })
+	decode := sync.OnceValues(func() (state.Entry, error) { return state.DecodeEntry(data) })
 	m.expected.Store(&expectedEntry{data, decode})
 	return func() { _, _ = decode() }
 }
 
-func (m *machine) decode(data []byte) (entry, error) {
+func (m *machine) decode(data []byte) (state.Entry, error) {
 	if e := m.expected.Swap(nil); e != nil && bytes.Equal(e.data, data) {
 		return e.decode()
 	}
-	return decodeEntry(data)
+	return state.DecodeEntry(data)
 }
 
 // Apply returns a []result, or nil for an entry that it did not apply.
@@ -90,12 +94,12 @@ func (m *machine) Apply(l *raft.Log) any {
 		m.halted = fmt.Errorf("cannot read log entry %d: %w", l.Index, err)
 		m.halt(m.halted)
 	}
-	if m.halted != nil || e.term != l.Term {
+	if m.halted != nil || e.Term != l.Term {
 		return nil
 	}
 	m.logBytes.Add(int64(len(l.Data)))
-	results, effects := m.state.applyEntry(e)
-	m.published.Store(m.state.frozen())
+	results, effects := m.state.Apply(e)
+	m.published.Store(m.state.Freeze())
 	if m.observer != nil && len(effects) > 0 {
 		m.observer(effects)
 	}
@@ -111,13 +115,13 @@ func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 func (m *machine) Restore(source io.ReadCloser) error {
 	counted := &byteCounter{}
 	r := bufio.NewReader(io.TeeReader(source, counted))
-	s, err := readState(r, m.archive)
+	s, err := state.Read(r, m.archive)
 	stateBytes := counted.n
 	for err == nil {
 		if _, end := r.Peek(1); end != nil {
 			break
 		}
-		err = m.archive.merge(r)
+		err = m.archive.Import(r)
 	}
 	if err != nil {
 		return err
@@ -141,17 +145,17 @@ func (m *machine) wantsSnapshot() bool {
 
 type snapshot struct {
 	machine  *machine
-	view     *View
+	view     *state.View
 	logBytes int64
 }
 
 func (s *snapshot) Persist(sink raft.SnapshotSink) error {
 	// The log is about to go, and with it the only other copy of the jobs that have ended.
-	if err := s.machine.archive.flush(); err != nil {
+	if err := s.machine.archive.Flush(); err != nil {
 		return err
 	}
 	counted := &byteCounter{}
-	if err := s.view.writeTo(io.MultiWriter(sink, counted)); err != nil {
+	if err := s.view.WriteSnapshot(io.MultiWriter(sink, counted)); err != nil {
 		return err
 	}
 	s.machine.logBytes.Add(-s.logBytes)

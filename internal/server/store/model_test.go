@@ -10,12 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/hashicorp/raft"
 	"pgregory.net/rapid"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/archive"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -40,7 +41,7 @@ type model struct {
 	now  int64
 
 	changes []sched.Change
-	rounds  []decide
+	rounds  []state.Decide
 	starts  map[agentproto.Attempt]int
 
 	entries  [][]byte
@@ -50,11 +51,10 @@ type model struct {
 }
 
 func bareStore(t *rapid.T, dir, name string) *Store {
-	archive, err := openArchive(filepath.Join(dir, name))
+	ended, err := archive.Open(filepath.Join(dir, name))
 	must(t, err)
-	archive.db.NoSync, archive.db.NoGrowSync = true, true
-	t.Cleanup(func() { must(t, archive.db.Close()) })
-	return &Store{archive: archive, machine: newMachine(archive, func(err error) { panic(err) })}
+	t.Cleanup(func() { must(t, ended.Close()) })
+	return &Store{archive: ended, machine: newMachine(ended, func(err error) { panic(err) })}
 }
 
 func newModel(t *rapid.T, dir string) *model {
@@ -66,9 +66,9 @@ func newModel(t *rapid.T, dir string) *model {
 	leading := &proposer{wake: make(chan struct{}, 1)}
 	m.proposer.Store(leading)
 	t.Cleanup(leading.end)
-	go leading.run(func(entry []byte) []result {
+	go leading.run(func(entry []byte) []state.Result {
 		m.entries = append(m.entries, entry)
-		return m.machine.Apply(&raft.Log{Data: entry}).([]result)
+		return m.machine.Apply(&raft.Log{Data: entry}).([]state.Result)
 	})
 	for _, host := range modelHosts {
 		must(t, m.Join(t.Context(), host, "", agentproto.Attributes{}))
@@ -76,18 +76,18 @@ func newModel(t *rapid.T, dir string) *model {
 	return m
 }
 
-func hostChange(h Host) sched.Change {
+func hostChange(h state.Host) sched.Change {
 	return sched.Host{Name: h.Name, Slots: slotsPerHost, Down: h.Silent, Locked: h.Locked}
 }
 
-func (m *model) observe(effects Effects) {
+func (m *model) observe(effects state.Effects) {
 	for _, e := range effects {
 		switch {
 		case e.Change != nil:
 			m.changes = append(m.changes, e.Change)
 		case e.Host != nil:
 			m.changes = append(m.changes, hostChange(e.Host.Host))
-		case e.Job != nil && e.Job.Order == OrderStart:
+		case e.Job != nil && e.Job.Order == state.OrderStart:
 			m.starts[e.Job.Job.Attempt()]++
 		}
 	}
@@ -95,7 +95,7 @@ func (m *model) observe(effects Effects) {
 
 // tolerate passes the refusals that a user may meet.
 func tolerate(t *rapid.T, err error) {
-	for _, code := range []error{wire.ErrEnded, wire.ErrState, wire.ErrNotFound, wire.ErrInvalid, errStale} {
+	for _, code := range []error{wire.ErrEnded, wire.ErrState, wire.ErrNotFound, wire.ErrInvalid, state.ErrStale} {
 		if errors.Is(err, code) {
 			return
 		}
@@ -104,11 +104,11 @@ func tolerate(t *rapid.T, err error) {
 }
 
 func (m *model) drawID(t *rapid.T) int64 {
-	last := max(m.view().LastID, 1)
+	last := max(m.View().LastID, 1)
 	return last - rapid.Int64Range(0, last-1).Draw(t, "age")
 }
 
-func (m *model) drawSpec(t *rapid.T) Spec {
+func (m *model) drawSpec(t *rapid.T) state.Spec {
 	sub := wire.Submission{
 		Name:       rapid.SampledFrom([]string{"", "a", "b"}).Draw(t, "name"),
 		Queue:      rapid.SampledFrom(modelQueues).Draw(t, "queue"),
@@ -128,14 +128,15 @@ func (m *model) drawSpec(t *rapid.T) Spec {
 // submit lets other commands come between preparing a job and applying it.
 func (m *model) submit(t *rapid.T) {
 	spec := m.drawSpec(t)
-	d, err := m.describe(m.view(), spec)
-	if tolerate(t, err); err != nil {
+	c, err := m.View().PrepareSubmit(spec, 0, time.Now())
+	tolerate(t, err)
+	if err != nil {
 		return
 	}
 	if rapid.Bool().Draw(t, "overtaken") {
 		m.act(t)
 	}
-	tolerate(t, m.do(t.Context(), submit{Description: d, User: spec.User.Name}))
+	tolerate(t, m.do(t.Context(), c))
 }
 
 func (m *model) act(t *rapid.T) {
@@ -148,42 +149,42 @@ func (m *model) act(t *rapid.T) {
 
 func (m *model) modify(t *rapid.T) {
 	to := m.drawSpec(t).Submission
-	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(spec *Spec, _ bool) error {
+	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(spec *state.Spec, _ bool) error {
 		spec.Submission.Queue, spec.Submission.Name, spec.Submission.Dependency = to.Queue, to.Name, to.Dependency
 		return nil
 	}))
 }
 
 func (m *model) finish(t *rapid.T) {
-	jobs := slices.Concat(m.OnHost("h1"), m.OnHost("h2"))
+	jobs := slices.Concat(m.View().OnHost("h1"), m.View().OnHost("h2"))
 	if len(jobs) == 0 {
 		return
 	}
 	job := jobs[rapid.IntRange(0, len(jobs)-1).Draw(t, "job")]
-	r := rapid.SampledFrom([]Report{
+	r := rapid.SampledFrom([]state.Report{
 		exited(0), exited(3), endedBy(agentproto.Killed, 130), endedBy(agentproto.Lost, 0),
 		endedBy(agentproto.PreExecFailed, 1), {Requeue: true, AvoidHost: true},
 	}).Draw(t, "report")
 	r.Finished.Attempt, r.Finished.CPUTime = job.Attempt(), time.Hour
-	must(t, m.do(t.Context(), finish{Host: job.Host(), Report: r}))
+	must(t, m.do(t.Context(), state.Finish{Host: job.Host(), Report: r}))
 }
 
 func (m *model) hostEvent(t *rapid.T) {
 	host := rapid.SampledFrom(modelHosts).Draw(t, "host")
-	must(t, m.do(t.Context(), rapid.SampledFrom([]command{
-		join{Host: host}, actOnHost{Host: host, Verb: wire.UnlockHost}, silence{Host: host}, actOnHost{Host: host, Verb: wire.LockHost},
+	must(t, m.do(t.Context(), rapid.SampledFrom([]state.Command{
+		state.Join{Host: host}, state.ActOnHost{Host: host, Verb: wire.UnlockHost}, state.Silence{Host: host}, state.ActOnHost{Host: host, Verb: wire.LockHost},
 	}).Draw(t, "event")))
 }
 
 func (m *model) round(t *rapid.T) {
-	m.now = max(m.now, m.view().Clock)
+	m.now = max(m.now, m.View().Clock)
 	out, err := m.core.Round(sched.Input{Now: m.now, Changes: m.changes})
 	must(t, err)
 	t.Logf("round: %+v\ndecided: %v %v", m.changes, out.Decisions, out.Warnings)
-	heeded := m.heeded.Add(countModifications(m.changes...))
+	heeded := m.heeded.Add(state.CountModifications(m.changes...))
 	m.changes = nil
 	if decisions := slices.DeleteFunc(slices.Clone(out.Decisions), func(d sched.Decision) bool { return d.Kind == sched.Pend }); len(decisions) > 0 {
-		m.rounds = append(m.rounds, decide{Now: m.now, Decisions: decisions, Heeded: heeded})
+		m.rounds = append(m.rounds, state.Decide{Now: m.now, Decisions: decisions, Heeded: heeded})
 	}
 }
 
@@ -211,18 +212,18 @@ func (m *model) settle(t *rapid.T) {
 		m.round(t)
 	}
 	want := map[sched.JobRef]string{}
-	for job, err := range m.Jobs(Query{Waiting: true, Active: true}) {
+	for job, err := range m.View().Jobs(state.Query{Waiting: true, Active: true}) {
 		must(t, err)
-		want[job.Ref] = summary(job.element.state(false), job.element.Suspended, job.Queue(), job.Allocation())
+		want[job.Ref] = summary(job.StateOnHost(), job.Cause(), job.Queue(), job.Allocation())
 	}
 	same(t, "the scheduler's jobs", liveJobs(m.core), want)
 	must(t, m.core.Audit())
 
 	changes := []sched.Change{modelConfig}
-	for _, h := range m.view().Hosts() {
+	for _, h := range m.View().Hosts() {
 		changes = append(changes, hostChange(h))
 	}
-	changes = slices.AppendSeq(changes, m.view().Changes())
+	changes = slices.AppendSeq(changes, m.View().Changes())
 	rebuilt, warnings := sched.Restore(sched.Checkpoint{Now: m.now, Changes: slices.Values(changes)})
 	same(t, "warnings", warnings, nil)
 	same(t, "a rebuilt scheduler's jobs", liveJobs(rebuilt), want)
@@ -277,16 +278,14 @@ func (m *model) checkRestart(t *rapid.T) {
 	same(t, "jobs after a restart", infos(t, restarted, everything), infos(t, m.Store, everything), cmpopts.EquateEmpty())
 
 	var want, got bytes.Buffer
-	must(t, errors.Join(m.view().writeTo(&want), restarted.view().writeTo(&got)))
+	must(t, errors.Join(m.View().WriteSnapshot(&want), restarted.View().WriteSnapshot(&got)))
 	same(t, "the snapshots are equal", bytes.Equal(got.Bytes(), want.Bytes()), true)
-
-	must(t, restarted.machine.Restore(io.NopCloser(&want)))
-	same(t, "counts kept and recounted", derived(m.machine.state), derived(restarted.machine.state), cmp.AllowUnexported(progress{}))
+	must(t, m.machine.state.Audit())
 }
 
 // checkQuery ties the indices that narrow a listing to a filter over the whole of it.
 func (m *model) checkQuery(t *rapid.T) {
-	q := Query{
+	q := state.Query{
 		After:   sched.JobRef{ID: m.drawID(t) - 1, Index: rapid.IntRange(0, 3).Draw(t, "index")},
 		User:    rapid.SampledFrom([]string{"", "ann", "bob"}).Draw(t, "user"),
 		Waiting: rapid.Bool().Draw(t, "waiting"), Active: rapid.Bool().Draw(t, "active"), Ended: rapid.Bool().Draw(t, "ended"),
@@ -308,14 +307,6 @@ func (m *model) checkQuery(t *rapid.T) {
 	same(t, "the listing", infos(t, m.Store, q), want, cmpopts.EquateEmpty())
 }
 
-func derived(s *state) []any {
-	uses := map[hash]int{}
-	for h, counted := range s.blobs.byHash {
-		uses[h] = counted.jobs
-	}
-	return []any{uses, s.progress, s.dependents, s.waitingJobs, s.waitingElements, s.byUser.Len(), s.byName.Len(), s.byHost.Len()}
-}
-
 func TestStoreAndSchedulerStayInStep(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		m := newModel(rt, t.TempDir())
@@ -326,23 +317,11 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 			"submit": m.submit, "act": m.act, "act twice": func(t *rapid.T) { m.act(t); m.act(t) },
 			"modify": m.modify, "finish": m.finish, "host": m.hostEvent,
 			"round": m.round, "deliver": m.deliver, "settle": m.settle,
-			"flush": func(t *rapid.T) { must(t, m.archive.flush()) }, "snapshot": m.takeSnapshot,
+			"flush": func(t *rapid.T) { must(t, m.archive.Flush()) }, "snapshot": m.takeSnapshot,
 			"": m.checkStarts,
 		})
 		m.settle(rt)
 		m.checkQuery(rt)
 		m.checkRestart(rt)
-	})
-}
-
-func TestIndexSetMatchesAList(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		list := slices.Sorted(slices.Values(rapid.SliceOfDistinct(rapid.IntRange(1, 30), rapid.ID).Draw(t, "indices")))
-		set := indexSet(sched.RangesOf(list))
-		first, last := rapid.IntRange(0, 31).Draw(t, "first"), rapid.IntRange(0, 31).Draw(t, "last")
-		want := slices.DeleteFunc(list, func(index int) bool { return index < first || index > last })
-		same(t, "each", slices.Collect(set.each(first, last)), want, cmpopts.EquateEmpty())
-		same(t, "count", set.count(first, last), len(want))
-		same(t, "any", set.any(first, last), len(want) > 0)
 	})
 }

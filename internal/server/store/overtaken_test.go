@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -15,7 +16,7 @@ func TestDispatchThatWasOvertakenIsTakenBack(t *testing.T) {
 		f.Decide(sched.Input{Now: time.Now().UnixNano(), Changes: seen}, []sched.Decision{dispatchTo("h1", ref)})
 		f.settle()
 	}
-	must(t, f.Modify(t.Context(), ann, ref.ID, func(spec *Spec, _ bool) error {
+	must(t, f.Modify(t.Context(), ann, ref.ID, func(spec *state.Spec, _ bool) error {
 		spec.Requirement = "rusage[vcs=1]"
 		return nil
 	}))
@@ -35,15 +36,15 @@ func TestRetryCompletesARequeueThatWasCutShort(t *testing.T) {
 	f := openWithHost(t, Options{})
 	ref := f.submit(wire.Submission{Array: upTo(revivalsPerCommand + 5)})
 	f.act(ref, wire.Kill)
-	by := Caller{User: "ann", Key: "k"}
-	_, err := f.prepared(t.Context(), revivalKey(by, ref, 0), func(v *View) (command, error) {
+	by := state.Caller{User: "ann", Key: "k"}
+	_, err := f.prepared(t.Context(), revivalKey(by, ref, 0), func(v *state.View) (state.Command, error) {
 		first, _ := sched.ExpandRanges(upTo(revivalsPerCommand))
-		return f.prepareRevival(v, ref.ID, first, revive{By: by.User})
+		return v.PrepareRevive(by, ref.ID, first, false)
 	})
 	must(t, err)
 	for range 2 {
 		must(t, f.Act(t.Context(), by, ref, wire.Action{Verb: wire.Requeue}))
-		same(t, "waiting", len(f.list(Query{Waiting: true})), revivalsPerCommand+5)
+		same(t, "waiting", len(f.list(state.Query{Waiting: true})), revivalsPerCommand+5)
 	}
 }
 
@@ -54,7 +55,7 @@ func TestClockThatWasFarAheadIsForgotten(t *testing.T) {
 		f.Decide(sched.Input{Now: ahead.UnixNano()}, []sched.Decision{dispatchTo("h1", f.submit(wire.Submission{}))})
 		f.settle()
 		f = f.reopen()
-		same(t, "kept by the scheduler", f.view().Now(time.Now()) >= ahead.UnixNano(), kept)
+		same(t, "kept by the scheduler", f.View().Now(time.Now()) >= ahead.UnixNano(), kept)
 		same(t, "kept by a new job", !f.get(f.submit(wire.Submission{})).Info(false).Submitted.Before(ahead), kept)
 	}
 }
@@ -62,7 +63,7 @@ func TestClockThatWasFarAheadIsForgotten(t *testing.T) {
 func TestArraysCannotGetRoundThePendingCap(t *testing.T) {
 	f := open(t, Options{})
 	submit := func() (int64, error) {
-		return f.Submit(t.Context(), "", specOf("ann", wire.Submission{Array: upTo(maxWaitingElements / 10)}), 100)
+		return f.Submit(t.Context(), "", specOf("ann", wire.Submission{Array: upTo(state.MaxWaitingElements / 10)}), 100)
 	}
 	for range 10 {
 		_, err := submit()

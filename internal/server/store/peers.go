@@ -12,6 +12,8 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/myxce/xce/internal/server/archive"
+	"github.com/myxce/xce/internal/server/raftlog"
 	"github.com/myxce/xce/wire"
 )
 
@@ -27,6 +29,12 @@ const (
 	callTimeout = 3 * time.Second
 )
 
+// Peer is one of the controllers that share the store.
+type Peer struct {
+	ID, Address string
+	Leader      bool
+}
+
 // Network connects the controllers. It must authenticate them: the store believes whatever arrives.
 type Network struct {
 	// Address is how the others reach this controller.
@@ -38,7 +46,7 @@ type Network struct {
 	Join bool
 }
 
-func (s *Store) startRaft(dir string, opts Options, snapshots *snapshotFiles) error {
+func (s *Store) startRaft(dir string, opts Options, snapshots *raftlog.Snapshots) error {
 	config := s.raftConfig(opts)
 	var transport raft.Transport
 	if s.network = opts.Network; s.network == nil {
@@ -199,12 +207,12 @@ func (a advertised) String() string { return string(a) }
 type archiveCarrier struct {
 	*raft.NetworkTransport
 	streams streams
-	archive *archive
+	archive *archive.Archive
 	dir     string
 }
 
 func (c archiveCarrier) InstallSnapshot(id raft.ServerID, target raft.ServerAddress,
-	request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, state io.Reader,
+	request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, snapshot io.Reader,
 ) error {
 	// The size goes first, so the archive is spooled. Trying the peer spares that work while it is away.
 	conn, err := c.streams.Dial(target, callTimeout)
@@ -218,10 +226,10 @@ func (c archiveCarrier) InstallSnapshot(id raft.ServerID, target raft.ServerAddr
 	}
 	defer spool.Close()
 	size := &byteCounter{}
-	if err := errors.Join(os.Remove(spool.Name()), c.archive.writeTo(io.MultiWriter(spool, size))); err != nil {
+	if err := errors.Join(os.Remove(spool.Name()), c.archive.Export(io.MultiWriter(spool, size))); err != nil {
 		return err
 	}
 	request.Size += size.n
-	both := io.MultiReader(state, io.NewSectionReader(spool, 0, size.n))
+	both := io.MultiReader(snapshot, io.NewSectionReader(spool, 0, size.n))
 	return c.NetworkTransport.InstallSnapshot(id, target, request, response, both)
 }

@@ -66,7 +66,7 @@ func TestLoneControllerGrowsToThreeAndFailsOver(t *testing.T) {
 
 	mentions(t, openError(first.opts.Dir), "one of 3")
 	first = start(t, networked(t, first.opts, false))
-	eventually(t, "the old leader catches up", func() bool { return first.Live(ref.ID) })
+	eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
 	must(t, leader.RemovePeer(t.Context(), first.address))
 	same(t, "peers", len(leader.Peers()), 2)
 }
@@ -86,7 +86,7 @@ func TestLeaderWithAFailingDiskMakesWay(t *testing.T) {
 	refused(t, err, wire.ErrUnavailable)
 	ref := awaitLeader(t, peers).submit(wire.Submission{})
 	failing.Store(false)
-	eventually(t, "the old leader catches up", func() bool { return first.Live(ref.ID) })
+	eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
 }
 
 func TestPeerThatCannotBeReachedIsNotAdded(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/wire"
 )
 
@@ -26,7 +27,7 @@ type proposal struct {
 	data []byte
 	// A patient proposal waits for a failing disk to heal, where any other is refused.
 	patient bool
-	answer  func(result)
+	answer  func(state.Result)
 }
 
 // A proposer is one spell of leadership. It has one entry in flight at a time, so that all the requests that arrive
@@ -45,7 +46,7 @@ type proposer struct {
 // once leadership is lost, and otherwise the error of start, of ctx or of a state that cannot be read.
 //
 // Changes are accepted from the call of start until Lead returns. start itself must not wait for one.
-func (s *Store) Lead(ctx context.Context, start func(*View) (Observer, error)) error {
+func (s *Store) Lead(ctx context.Context, start func(*state.View) (Observer, error)) error {
 	number, err := s.awaitLeadership(ctx)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (s *Store) Lead(ctx context.Context, start func(*View) (Observer, error)) e
 	s.proposer.Store(t)
 	defer t.end()
 	defer s.machine.stopObserving()
-	err = s.machine.observe(func(v *View) (Observer, error) {
+	err = s.machine.observe(func(v *state.View) (Observer, error) {
 		s.heeded.Store(v.Modifications)
 		return start(v)
 	})
@@ -103,18 +104,18 @@ func (s *Store) await(ctx context.Context, signal <-chan bool) error {
 }
 
 // propose waits until a request has been applied or refused.
-func (s *Store) propose(ctx context.Context, r request) (res result) {
-	answered := make(chan result, 1)
-	s.send(r, proposal{answer: func(res result) { answered <- res }})
+func (s *Store) propose(ctx context.Context, r state.Request) (res state.Result) {
+	answered := make(chan state.Result, 1)
+	s.send(r, proposal{answer: func(res state.Result) { answered <- res }})
 	select {
 	case res = <-answered:
 	case <-ctx.Done():
-		return result{err: ctx.Err()}
+		return state.Result{Err: ctx.Err()}
 	}
-	if errors.Is(res.err, wire.ErrStorage) {
+	if errors.Is(res.Err, wire.ErrStorage) {
 		// The retry of a request that was carried out must not be told that it was refused.
 		if id, ok := s.machine.receipt(r.Key); ok {
-			return result{job: id}
+			return state.Result{Job: id}
 		}
 	}
 	return res
@@ -122,20 +123,20 @@ func (s *Store) propose(ctx context.Context, r request) (res result) {
 
 // enqueue does not wait. If leadership is lost first, the command is dropped, and the next leader learns the
 // same from its own scheduler or from the agents.
-func (s *Store) enqueue(c command, applied func()) {
-	s.send(request{Command: c}, proposal{patient: true, answer: func(res result) {
-		if res.err == nil && applied != nil {
+func (s *Store) enqueue(c state.Command, applied func()) {
+	s.send(state.Request{Command: c}, proposal{patient: true, answer: func(res state.Result) {
+		if res.Err == nil && applied != nil {
 			applied()
 		}
 	}})
 }
 
-func (s *Store) send(r request, p proposal) {
+func (s *Store) send(r state.Request, p proposal) {
 	var err error
-	if p.data, err = encodeRequest(r); err != nil || len(p.data) > maxRequestBytes {
-		p.answer(result{err: wire.ErrLimit.Errorf("the request is larger than the limit of %d MiB", maxRequestBytes>>20)})
+	if p.data, err = state.EncodeRequest(r); err != nil || len(p.data) > maxRequestBytes {
+		p.answer(state.Result{Err: wire.ErrLimit.Errorf("the request is larger than the limit of %d MiB", maxRequestBytes>>20)})
 	} else if t := s.proposer.Load(); t == nil || !t.add(p) {
-		p.answer(result{err: errNotLeading})
+		p.answer(state.Result{Err: errNotLeading})
 	}
 }
 
@@ -154,17 +155,17 @@ func (t *proposer) add(p proposal) bool {
 }
 
 // commit returns the results of an entry, or nil if its fate is unknown.
-func (s *Store) commit(entry []byte) (results []result) {
+func (s *Store) commit(entry []byte) (results []state.Result) {
 	ahead := s.machine.expect(entry)
 	future := s.raft.Apply(entry, 0)
 	go ahead()
 	if future.Error() == nil {
-		results, _ = future.Response().([]result)
+		results, _ = future.Response().([]state.Result)
 	}
 	return results
 }
 
-func (t *proposer) run(commit func(entry []byte) []result) {
+func (t *proposer) run(commit func(entry []byte) []state.Result) {
 	for range t.wake {
 		for entry := t.nextEntry(); entry != nil; entry = t.nextEntry() {
 			t.answer(commit(entry))
@@ -193,11 +194,11 @@ func (t *proposer) encodeInFlight() []byte {
 	for i, p := range t.inFlight {
 		requests[i] = p.data
 	}
-	return encodeEntry(t.term, time.Now().UnixNano(), requests)
+	return state.EncodeEntry(t.term, time.Now().UnixNano(), requests)
 }
 
 // answer answers the proposals in flight.
-func (t *proposer) answer(results []result) {
+func (t *proposer) answer(results []state.Result) {
 	t.mu.Lock()
 	flight := t.inFlight
 	t.inFlight = nil
@@ -206,7 +207,7 @@ func (t *proposer) answer(results []result) {
 		if i < len(results) {
 			p.answer(results[i])
 		} else {
-			p.answer(result{err: errNotLeading})
+			p.answer(state.Result{Err: errNotLeading})
 		}
 	}
 }
@@ -218,7 +219,7 @@ func (t *proposer) refuse(err error, unwritten []*raft.Log) {
 	defer t.mu.Unlock()
 	refused := func(p proposal) bool {
 		if !p.patient {
-			p.answer(result{err: err})
+			p.answer(state.Result{Err: err})
 		}
 		return !p.patient
 	}
@@ -238,6 +239,6 @@ func (t *proposer) end() {
 	close(t.wake)
 	t.mu.Unlock()
 	for _, p := range unanswered {
-		p.answer(result{err: errNotLeading})
+		p.answer(state.Result{Err: errNotLeading})
 	}
 }

@@ -18,6 +18,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	"golang.org/x/exp/slog"
+
+	"github.com/myxce/xce/internal/server/archive"
+	"github.com/myxce/xce/internal/server/raftlog"
+	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/statefile"
 )
 
 const (
@@ -29,6 +34,9 @@ const (
 	// trailingEntries stay in the log after a snapshot, for peers that are a little behind.
 	trailingEntries = 1024
 )
+
+// payloadLife is how long the archive keeps a script or an environment after the last job that used it ended.
+const payloadLife = 7 * 24 * time.Hour
 
 var errClosed = errors.New("the store is closed")
 
@@ -51,16 +59,15 @@ type Store struct {
 	id, address string
 	network     *Network
 	logger      *slog.Logger
-	archive     *archive
+	archive     *archive.Archive
 	machine     *machine
-	log         *diskLog
+	log         *raftlog.Log
 	raft        *raft.Raft
 	// started is closed once raft is set.
 	started  chan struct{}
 	proposer atomic.Pointer[proposer]
 	// heeded is how many of the state's Modifications this term's scheduler has seen.
-	heeded  atomic.Int64
-	lastEnv atomic.Pointer[hashedEnv]
+	heeded atomic.Int64
 
 	// alive ends when the store is closed or can go no further, and its cause says which.
 	alive context.Context
@@ -93,14 +100,13 @@ func (s *Store) open(dir string, opts Options) (err error) {
 	if s.id, err = loadIdentity(dir); err != nil {
 		return err
 	}
-	s.log = &diskLog{
-		dir: filepath.Join(dir, logName), segmentBytes: cmp.Or(opts.segmentBytes, segmentBytes),
-		files: &logFiles{fault: opts.fault}, logger: s.logger, alive: s.alive, retry: s.retryWrite,
-	}
-	if err := s.log.open(); err != nil {
+	s.log, err = raftlog.Open(s.alive, raftlog.Options{
+		Dir: filepath.Join(dir, logName), Logger: s.logger, Retry: s.retryWrite, SegmentBytes: opts.segmentBytes, Fault: opts.fault,
+	})
+	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, s.log.close)
+	s.closers = append(s.closers, s.log.Close)
 	snapshots, err := s.load(dir)
 	if err != nil {
 		return err
@@ -115,7 +121,7 @@ func (s *Store) open(dir string, opts Options) (err error) {
 }
 
 // load opens the archive and restores the latest snapshot. raft replays the rest.
-func (s *Store) load(dir string) (*snapshotFiles, error) {
+func (s *Store) load(dir string) (*raftlog.Snapshots, error) {
 	first, err := s.log.FirstIndex()
 	if err != nil {
 		return nil, err
@@ -124,20 +130,20 @@ func (s *Store) load(dir string) (*snapshotFiles, error) {
 	if _, err := os.Stat(path); err != nil && first > 1 {
 		return nil, fmt.Errorf("cannot find the archive of finished jobs: %w", err)
 	}
-	if s.archive, err = openArchive(path); err != nil {
+	if s.archive, err = archive.Open(path); err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, s.archive.db.Close)
+	s.closers = append(s.closers, s.archive.Close)
 	s.machine = newMachine(s.archive, s.stop)
-	snapshots, err := openSnapshots(dir)
+	snapshots, err := raftlog.OpenSnapshots(dir)
 	if err != nil {
 		return nil, err
 	}
-	covered, err := snapshots.restoreLatest(s.machine)
+	covered, err := snapshots.RestoreLatest(s.machine)
 	if err == nil && first > covered+1 {
-		err = fmt.Errorf("the log starts at entry %d, and %s has no readable snapshot of those before", first, snapshots.dir)
+		err = fmt.Errorf("the log starts at entry %d, and %s has no readable snapshot of those before", first, snapshots.Dir)
 	}
-	return snapshots, errors.Join(err, syncDir(dir))
+	return snapshots, errors.Join(err, statefile.SyncDir(dir))
 }
 
 func (s *Store) raftConfig(opts Options) *raft.Config {
@@ -191,15 +197,16 @@ func (s *Store) keepUp() {
 			return
 		case <-time.After(pause):
 		}
-		err := s.archive.flush()
+		err := s.archive.Flush()
 		if err == nil && time.Since(pruned) > pruneInterval {
 			pruned = time.Now()
-			err = s.archive.prune(pruned.Add(-payloadLife))
+			err = s.archive.Prune(pruned.Add(-payloadLife))
 		}
 		if err == nil && s.machine.wantsSnapshot() {
 			err = s.raft.Snapshot().Error()
 		}
-		if pause = flushInterval; err != nil && s.alive.Err() == nil {
+		pause = flushInterval
+		if err != nil && s.alive.Err() == nil {
 			pause = upkeepRetry
 			s.logger.Warn("cannot compact the log for now", "err", err)
 		}
@@ -220,4 +227,5 @@ func (s *Store) Close() (err error) {
 	return err
 }
 
-func (s *Store) view() *View { return s.machine.published.Load() }
+// View returns the state as of the latest entry that has been applied.
+func (s *Store) View() *state.View { return s.machine.published.Load() }

@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"slices"
@@ -8,30 +8,30 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// act is what a user or an admin does to a job. Index 0 of an array means each element.
-type act struct {
+// Act is what a user or an admin does to a job. Index 0 of an array means each element.
+type Act struct {
 	Job    sched.JobRef
 	Action wire.Action
 	User   string
 	Admin  bool
 }
 
-func (c act) apply(s *state) result {
+func (c Act) apply(s *State) Result {
 	j := s.job(c.Job.ID)
 	if j == nil {
-		return result{err: errEnded(c.Job)}
+		return Result{Err: errEnded(c.Job)}
 	}
 	if err := mayChange(j, c.User, c.Admin); err != nil {
-		return result{err: err}
+		return Result{Err: err}
 	}
 	targets, untouched := []sched.JobRef{c.Job}, false
 	if c.Job.Index == 0 {
 		targets, untouched = nil, s.progressOf(j).untouched > 0
 		for _, el := range s.liveElements(j) {
-			targets = append(targets, el.ref())
+			targets = append(targets, el.Ref())
 		}
 	} else if s.draft(c.Job) == nil {
-		return result{err: errEnded(c.Job)}
+		return Result{Err: errEnded(c.Job)}
 	}
 	var err error
 	switch c.Action.Verb {
@@ -46,7 +46,7 @@ func (c act) apply(s *state) result {
 	default:
 		err = wire.ErrInvalid.Errorf("unknown action %q", c.Action.Verb)
 	}
-	return result{job: j.id, err: err}
+	return Result{Job: j.id, Err: err}
 }
 
 func errEnded(ref sched.JobRef) error {
@@ -61,14 +61,14 @@ func mayChange(j *job, user string, admin bool) error {
 }
 
 // reason returns LSF's name for the action, such as TERM_FORCE_OWNER.
-func (c act) reason(j *job, prefix string) string {
+func (c Act) reason(j *job, prefix string) string {
 	if c.User == j.user() {
 		return prefix + "OWNER"
 	}
 	return prefix + "ADMIN"
 }
 
-func (c act) kill(s *state, j *job, targets []sched.JobRef, untouched bool) {
+func (c Act) kill(s *State, j *job, targets []sched.JobRef, untouched bool) {
 	reason, text := c.reason(j, "TERM_"), "killed by "+c.User
 	if c.Action.Force {
 		reason = c.reason(j, "TERM_FORCE_")
@@ -96,7 +96,7 @@ func (c act) kill(s *state, j *job, targets []sched.JobRef, untouched bool) {
 }
 
 // killUntouched kills all the elements that have no record, at a cost that does not grow with their number.
-func (s *state) killUntouched(j *job, reason, text string) {
+func (s *State) killUntouched(j *job, reason, text string) {
 	if !j.isArray() {
 		e := s.draft(j.ref(0))
 		e.Reason, e.Message = reason, text
@@ -117,7 +117,7 @@ func (s *state) killUntouched(j *job, reason, text string) {
 	s.announce(j, 0, killed, NoOrder).Last = s.retireIfEnded(j)
 }
 
-func (c act) hold(s *state, j *job, targets []sched.JobRef) {
+func (c Act) hold(s *State, j *job, targets []sched.JobRef) {
 	stop, text := c.Action.Verb == wire.Stop, "resumed by "+c.User
 	if stop {
 		text = "stopped by " + c.User
@@ -138,7 +138,7 @@ func (c act) hold(s *state, j *job, targets []sched.JobRef) {
 	}
 }
 
-func (c act) requeue(s *state, j *job, targets []sched.JobRef) error {
+func (c Act) requeue(s *State, j *job, targets []sched.JobRef) error {
 	err := error(wire.ErrState.Errorf("job %s has not started", c.Job))
 	for _, ref := range targets {
 		e := s.draft(ref)
@@ -162,7 +162,7 @@ func (c act) requeue(s *state, j *job, targets []sched.JobRef) error {
 }
 
 // move ranks a job before or after the waiting jobs of its queue: all of them for an admin, else the user's own.
-func (c act) move(s *state, j *job) error {
+func (c Act) move(s *State, j *job) error {
 	if !s.progressOf(j).waits() {
 		return wire.ErrState.Errorf("job %s is not pending", c.Job)
 	}
@@ -182,19 +182,19 @@ func (c act) move(s *state, j *job) error {
 	return nil
 }
 
-// expire kills what still waits of a job whose deadline has passed.
-type expire struct{ ID int64 }
+// Expire kills what still waits of a job whose deadline has passed.
+type Expire struct{ ID int64 }
 
-func (c expire) apply(s *state) result {
+func (c Expire) apply(s *State) Result {
 	const text = "its deadline passed before it started"
 	j := s.job(c.ID)
 	if j == nil {
-		return result{}
+		return Result{}
 	}
 	untouched := s.progressOf(j).untouched > 0
 	for _, el := range s.liveElements(j) {
 		if el.Phase == waiting {
-			e := s.draft(el.ref())
+			e := s.draft(el.Ref())
 			e.Reason, e.Message = agentproto.ReasonDeadline, text
 			e.end(NoOrder, false, exitKilledWaiting, text)
 		}
@@ -202,5 +202,5 @@ func (c expire) apply(s *state) result {
 	if untouched {
 		s.killUntouched(j, agentproto.ReasonDeadline, text)
 	}
-	return result{job: c.ID}
+	return Result{Job: c.ID}
 }

@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"bufio"
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -30,7 +31,7 @@ type chunk struct {
 	Usage       []sched.Usage
 	Outcomes    []outcome
 	Receipts    []receipt
-	Archive     []archiveItem
+	Archive     []ArchiveItem
 	End         bool
 }
 
@@ -45,17 +46,15 @@ type chunkWriter struct {
 // added accounts for an item with about this many bytes of variable size.
 func (w *chunkWriter) added(size int) {
 	const fixed = 256
-	if w.size += fixed + size; w.size >= chunkBytes {
+	w.size += fixed + size
+	if w.size >= chunkBytes {
 		w.flush()
 	}
 }
 
 func (w *chunkWriter) flush() {
 	if w.err == nil {
-		var payload []byte
-		if payload, w.err = chunkCodec.Marshal(&w.chunk); w.err == nil {
-			w.err = wire.WriteFrame(w.w, payload)
-		}
+		w.err = chunkCodec.WriteFrame(w.w, &w.chunk)
 	}
 	w.chunk, w.size = chunk{Jobs: w.Jobs[:0], Elements: w.Elements[:0]}, 0
 }
@@ -66,14 +65,39 @@ func (w *chunkWriter) end() error {
 	return w.err
 }
 
+// An ArchiveItem is one key of an archive, as it travels.
+type ArchiveItem struct {
+	Bucket     string
+	Key, Value []byte
+}
+
+// WriteArchive writes items, which may be overwritten once the sequence has moved on.
+func WriteArchive(out io.Writer, items iter.Seq[ArchiveItem]) error {
+	w := &chunkWriter{w: out}
+	for item := range items {
+		w.Archive = append(w.Archive, ArchiveItem{item.Bucket, bytes.Clone(item.Key), bytes.Clone(item.Value)})
+		w.added(len(item.Key) + len(item.Value))
+		if w.err != nil {
+			break
+		}
+	}
+	return w.end()
+}
+
+// ReadArchive passes on, in batches, the items that WriteArchive wrote.
+func ReadArchive(r io.Reader, use func([]ArchiveItem) error) error {
+	return readChunks(r, func(c *chunk) error { return use(c.Archive) })
+}
+
 // Rough sizes of the items of lists, for chunkWriter.added.
 const (
 	rangeBytes = 24
 	itemBytes  = 128
 )
 
-func (v *View) writeTo(out io.Writer) error {
-	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), formatVersion))}
+// WriteSnapshot writes the state, without the archive.
+func (v *View) WriteSnapshot(out io.Writer) error {
+	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), FormatVersion))}
 	w.Head = &v.head
 	w.flush()
 	v.writeJobs(w)
@@ -109,7 +133,7 @@ func (v *View) writeTo(out io.Writer) error {
 }
 
 func (v *View) writeJobs(w *chunkWriter) {
-	written := map[*blob]bool{nil: true}
+	written := map[*Blob]bool{nil: true}
 	for j := range v.jobs.all() {
 		x := j.extra
 		size := len(j.name) + len(j.command) + len(j.stdout) + len(j.stderr) +
@@ -128,17 +152,20 @@ func (v *View) writeJobs(w *chunkWriter) {
 
 var errCutShort = errors.New("it is cut short")
 
-// readState loads the state from the start of a snapshot.
-func readState(r *bufio.Reader, archive archiver) (*state, error) {
+// SkipIDs leaves the next n job ids unused.
+func (s *State) SkipIDs(n int64) { s.LastID += n }
+
+// Read loads the state from the start of a snapshot.
+func Read(r *bufio.Reader, archive Archive) (*State, error) {
 	header, err := wire.ReadFrame(r, len(snapshotMagic)+1)
 	version, isSnapshot := bytes.CutPrefix(header, []byte(snapshotMagic))
 	if err != nil || !isSnapshot || len(version) != 1 {
 		return nil, errors.New("it is not a snapshot or backup of XCE")
 	}
-	if err := checkVersion(int(version[0])); err != nil {
+	if err := CheckVersion(int(version[0])); err != nil {
 		return nil, err
 	}
-	s := newState(archive)
+	s := New(archive)
 	return s, readChunks(r, s.load)
 }
 
@@ -161,7 +188,7 @@ func readChunks(r io.Reader, use func(*chunk) error) error {
 	}
 }
 
-func (s *state) load(c *chunk) error {
+func (s *State) load(c *chunk) error {
 	if c.Head != nil {
 		s.head = *c.Head
 	}
@@ -193,16 +220,16 @@ func (s *state) load(c *chunk) error {
 	return nil
 }
 
-func (s *state) loadJobs(c *chunk) error {
-	fresh := map[hash]*blob{}
+func (s *State) loadJobs(c *chunk) error {
+	fresh := map[Hash]*Blob{}
 	for _, data := range c.Blobs {
-		b, err := parseBlob(data)
+		b, err := ParseBlob(data)
 		if err != nil {
 			return err
 		}
 		fresh[b.hash] = b
 	}
-	find := func(h hash) *blob {
+	find := func(h Hash) *Blob {
 		if b := s.blobs.find(h); b != nil {
 			return b
 		}

@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"slices"
@@ -19,7 +19,7 @@ const maxHistory = 100
 type job struct {
 	id, submitted                 int64
 	name, command, stdout, stderr string
-	template, script, env         *blob
+	template, script, env         *Blob
 	extra                         *extra
 }
 
@@ -50,14 +50,14 @@ var noExtra = &extra{}
 type jobRecord struct {
 	ID, Submitted                 int64
 	Name, Command, Stdout, Stderr string
-	Template, Script, Env         hash
+	Template, Script, Env         Hash
 	Extra                         *extra
 }
 
 func (j *job) record() jobRecord {
 	r := jobRecord{
 		ID: j.id, Submitted: j.submitted, Name: j.name, Command: j.command, Stdout: j.stdout, Stderr: j.stderr,
-		Template: j.template.key(), Script: j.script.key(), Env: j.env.key(),
+		Template: j.template.Hash(), Script: j.script.Hash(), Env: j.env.Hash(),
 	}
 	if j.extra != noExtra {
 		r.Extra = j.extra
@@ -66,10 +66,10 @@ func (j *job) record() jobRecord {
 }
 
 // job links a record to its blobs. It is complete if find knew them all, and nil without its template.
-func (r *jobRecord) job(find func(hash) *blob) (j *job, complete bool) {
+func (r *jobRecord) job(find func(Hash) *Blob) (j *job, complete bool) {
 	complete = true
-	link := func(h hash) *blob {
-		if h == (hash{}) {
+	link := func(h Hash) *Blob {
+		if h == (Hash{}) {
 			return nil
 		}
 		b := find(h)
@@ -89,7 +89,7 @@ func (r *jobRecord) job(find func(hash) *blob) (j *job, complete bool) {
 	return j, complete
 }
 
-func (j *job) blobs() [3]*blob { return [3]*blob{j.template, j.script, j.env} }
+func (j *job) blobs() [3]*Blob { return [3]*Blob{j.template, j.script, j.env} }
 
 func (j *job) shared() *Spec { return j.template.spec }
 
@@ -194,7 +194,8 @@ type Element struct {
 	History          []event
 }
 
-func (el *Element) ref() sched.JobRef { return sched.JobRef{ID: el.ID, Index: el.Index} }
+// Ref names the job or element.
+func (el *Element) Ref() sched.JobRef { return sched.JobRef{ID: el.ID, Index: el.Index} }
 
 func (el *Element) host() string {
 	if len(el.Allocation.Hosts) == 0 {
@@ -231,7 +232,7 @@ func (el *Element) state(hostSilent bool) wire.State {
 
 func (el *Element) running() sched.Running {
 	return sched.Running{
-		Job: el.ref(), Allocation: el.Allocation, Started: el.Started, Ran: el.Ran, Since: el.Since,
+		Job: el.Ref(), Allocation: el.Allocation, Started: el.Started, Ran: el.Ran, Since: el.Since,
 		Suspended: el.Suspended, Stopped: el.Stopped, Evicted: el.Evicted,
 	}
 }

@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"slices"
@@ -9,18 +9,18 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-func (s *state) putHost(e HostEffect) {
+func (s *State) putHost(e HostEffect) {
 	h := e.Host
 	s.hosts.Set(&h)
 	s.effects = append(s.effects, Effect{Host: &e})
 }
 
-type join struct {
+type Join struct {
 	Host, Instance string
 	Attributes     agentproto.Attributes
 }
 
-func (c join) apply(s *state) result {
+func (c Join) apply(s *State) Result {
 	h := Host{Name: c.Host}
 	if old := s.host(c.Host); old != nil {
 		h = *old
@@ -30,56 +30,56 @@ func (c join) apply(s *state) result {
 	s.putHost(HostEffect{Host: h, Joined: true})
 	if wasSilent {
 		for _, el := range s.elementsOn(c.Host) {
-			s.draft(el.ref()).save(NoOrder, c.Host+" is back")
+			s.draft(el.Ref()).save(NoOrder, c.Host+" is back")
 		}
 	}
-	return result{}
+	return Result{}
 }
 
-type silence struct {
+type Silence struct {
 	Host        string
 	RerunQueues []string
 }
 
-func (c silence) apply(s *state) result {
+func (c Silence) apply(s *State) Result {
 	old := s.host(c.Host)
 	if old == nil || old.Silent {
-		return result{}
+		return Result{}
 	}
 	h := *old
 	h.Silent = true
 	s.putHost(HostEffect{Host: h, Silenced: true})
 	for _, el := range s.elementsOn(c.Host) {
-		e := s.draft(el.ref())
+		e := s.draft(el.Ref())
 		if !e.killed() && (e.job.shared().Submission.Rerunnable || slices.Contains(c.RerunQueues, e.job.queue())) {
 			e.requeue("requeued: " + c.Host + " went silent")
 		} else {
 			e.save(NoOrder, c.Host+" went silent")
 		}
 	}
-	return result{}
+	return Result{}
 }
 
-type actOnHost struct {
+type ActOnHost struct {
 	Host, Comment string
 	Verb          wire.HostVerb
 	RerunQueues   []string
 }
 
-func (c actOnHost) apply(s *state) result {
+func (c ActOnHost) apply(s *State) Result {
 	old := s.host(c.Host)
 	if c.Verb == wire.RevokeHost || c.Verb == wire.RemoveHost && old == nil { // a host may enrol and never join
 		c.revoke(s, old)
-		return result{}
+		return Result{}
 	}
 	if old == nil {
-		return result{err: wire.ErrNotFound.Errorf("host %q has not joined", c.Host)}
+		return Result{Err: wire.ErrNotFound.Errorf("host %q has not joined", c.Host)}
 	}
 	h := *old
 	switch c.Verb {
 	case wire.RemoveHost:
 		c.remove(s, old)
-		return result{}
+		return Result{}
 	case wire.CloseHost, wire.OpenHost:
 		h.Closed = c.Verb == wire.CloseHost
 	case wire.LockHost, wire.UnlockHost:
@@ -87,16 +87,16 @@ func (c actOnHost) apply(s *state) result {
 	case wire.HideHost, wire.UnhideHost:
 		h.Hidden = c.Verb == wire.HideHost
 	default:
-		return result{err: wire.ErrInvalid.Errorf("unknown action %q", c.Verb)}
+		return Result{Err: wire.ErrInvalid.Errorf("unknown action %q", c.Verb)}
 	}
 	if c.Comment != "" || !h.Closed && !h.Locked && !h.Hidden {
 		h.Comment = c.Comment
 	}
 	s.putHost(HostEffect{Host: h, Verb: c.Verb})
-	return result{}
+	return Result{}
 }
 
-func (c actOnHost) revoke(s *state, h *Host) {
+func (c ActOnHost) revoke(s *State, h *Host) {
 	s.credentials.Set(credential{Host: c.Host, Record: pki.HostRecord{Revoked: s.Clock}})
 	if h == nil {
 		h = &Host{Name: c.Host}
@@ -104,34 +104,34 @@ func (c actOnHost) revoke(s *state, h *Host) {
 	s.effects = append(s.effects, Effect{Host: &HostEffect{Host: *h, Verb: c.Verb}})
 }
 
-func (c actOnHost) remove(s *state, h *Host) {
+func (c ActOnHost) remove(s *State, h *Host) {
 	lost := agentproto.Finished{Ending: agentproto.Lost, Reason: agentproto.ReasonZombie, Message: "its host was removed"}
 	for _, el := range s.elementsOn(c.Host) {
-		e := s.draft(el.ref())
+		e := s.draft(el.Ref())
 		e.conclude(Report{Finished: lost, Rerun: slices.Contains(c.RerunQueues, e.job.queue())})
 	}
 	s.hosts.Delete(h)
 	c.revoke(s, h)
 }
 
-type enrol struct{ Enrolment pki.Enrolment }
+type Enrol struct{ Enrolment pki.Enrolment }
 
-func (c enrol) apply(s *state) result {
+func (c Enrol) apply(s *State) Result {
 	kept := credential{Host: c.Enrolment.Host}
 	var err error
 	if kept.Record, err = s.credentials.get(kept).Record.Enrol(c.Enrolment); err != nil {
-		return result{err: wire.ErrDenied.Errorf("%v", err)}
+		return Result{Err: wire.ErrDenied.Errorf("%v", err)}
 	}
 	s.credentials.Set(kept)
-	return result{}
+	return Result{}
 }
 
-type actOnQueue struct {
+type ActOnQueue struct {
 	Configured sched.QueueState
 	Verb       wire.QueueVerb
 }
 
-func (c actOnQueue) apply(s *state) result {
+func (c ActOnQueue) apply(s *State) Result {
 	q := c.Configured
 	if i := slices.IndexFunc(s.Queues, func(kept sched.QueueState) bool { return kept.Queue == q.Queue }); i >= 0 {
 		q = s.Queues[i]
@@ -142,26 +142,26 @@ func (c actOnQueue) apply(s *state) result {
 	case wire.InactivateQueue, wire.ActivateQueue:
 		q.Inactive = c.Verb == wire.InactivateQueue
 	default:
-		return result{err: wire.ErrInvalid.Errorf("unknown action %q", c.Verb)}
+		return Result{Err: wire.ErrInvalid.Errorf("unknown action %q", c.Verb)}
 	}
 	s.Queues = upsert(s.Queues, q, func(q sched.QueueState) string { return q.Queue })
 	s.tell(q)
-	return result{}
+	return Result{}
 }
 
-type setConfig struct{ Config Config }
+type SetConfig struct{ Config Config }
 
-func (c setConfig) apply(s *state) result {
+func (c SetConfig) apply(s *State) Result {
 	s.InForce = &c.Config
 	s.effects = append(s.effects, Effect{Config: new(c.Config)})
-	return result{}
+	return Result{}
 }
 
-type setSecret struct{ Secret secret }
+type SetSecret struct{ Secret Secret }
 
-func (c setSecret) apply(s *state) result {
-	s.Secrets = upsert(s.Secrets, c.Secret, func(s secret) string { return s.Name })
-	return result{}
+func (c SetSecret) apply(s *State) Result {
+	s.Secrets = upsert(s.Secrets, c.Secret, func(s Secret) string { return s.Name })
+	return Result{}
 }
 
 // upsert returns a copy of list in which item replaces any of the same name.

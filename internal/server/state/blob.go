@@ -1,13 +1,15 @@
-package store
+package state
 
 import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
-type hash [sha256.Size]byte
+// Hash names a Blob by its data.
+type Hash [sha256.Size]byte
 
 // The first byte of a blob says what it holds, so that no script can pass for a template.
 const (
@@ -15,17 +17,18 @@ const (
 	templateBlob = "s"
 )
 
-// A blob is a script, an environment or a template: the part of a Spec that similar jobs have in common.
+// A Blob is a script, an environment or a template: the part of a Spec that similar jobs have in common.
 // Each is stored once, for as long as a job uses it.
-type blob struct {
-	hash hash
+type Blob struct {
+	hash Hash
 	data string
 	// spec is the decoded form of a template.
 	spec *Spec
 }
 
-func parseBlob(data string) (*blob, error) {
-	b := &blob{hash: sha256.Sum256([]byte(data)), data: data}
+// ParseBlob is the inverse of Data.
+func ParseBlob(data string) (*Blob, error) {
+	b := &Blob{hash: sha256.Sum256([]byte(data)), data: data}
 	if encoded, ok := strings.CutPrefix(data, templateBlob); ok {
 		spec, err := specCodec.Unmarshal([]byte(encoded))
 		if err != nil {
@@ -36,14 +39,21 @@ func parseBlob(data string) (*blob, error) {
 	return b, nil
 }
 
-func (b *blob) key() hash {
+// Data returns the blob as it is stored.
+func (b *Blob) Data() string { return b.data }
+
+// IsTemplate tells a template, without which a job cannot be read, from a script or an environment.
+func (b *Blob) IsTemplate() bool { return b.spec != nil }
+
+// Hash is zero for a nil blob.
+func (b *Blob) Hash() Hash {
 	if b == nil {
-		return hash{}
+		return Hash{}
 	}
 	return b.hash
 }
 
-func (b *blob) text() string {
+func (b *Blob) text() string {
 	if b == nil {
 		return ""
 	}
@@ -59,19 +69,26 @@ func splitEnv(text string) []string {
 
 // blobTable counts the live jobs that use each blob. Submitters read it while the log is applied.
 type blobTable struct {
-	mu     sync.Mutex
-	byHash map[hash]countedBlob
+	mu      sync.Mutex
+	byHash  map[Hash]countedBlob
+	lastEnv atomic.Pointer[hashedEnv]
 }
 
 type countedBlob struct {
-	blob *blob
+	blob *Blob
 	jobs int
 }
 
-func (t *blobTable) find(h hash) *blob {
+func (t *blobTable) find(h Hash) *Blob {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.byHash[h].blob
+}
+
+func (t *blobTable) len() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.byHash)
 }
 
 // count adds delta to the uses of each blob of j.
@@ -92,12 +109,12 @@ func (t *blobTable) count(j *job, delta int) {
 
 // link returns the job of a record whose blobs are each in the table or among those supplied, or else nil.
 func (t *blobTable) link(r *jobRecord, supplied []string) *job {
-	j, complete := r.job(func(h hash) *blob {
+	j, complete := r.job(func(h Hash) *Blob {
 		if b := t.find(h); b != nil {
 			return b
 		}
 		for _, data := range supplied {
-			if b, err := parseBlob(data); err == nil && b.hash == h {
+			if b, err := ParseBlob(data); err == nil && b.hash == h {
 				return b
 			}
 		}

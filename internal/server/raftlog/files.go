@@ -1,18 +1,25 @@
-package store
+package raftlog
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	walfs "github.com/hashicorp/raft-wal/fs"
 	"github.com/hashicorp/raft-wal/types"
+
+	"github.com/myxce/xce/internal/statefile"
+)
+
+const (
+	privateFile = 0o600
+	privateDir  = 0o700
 )
 
 // logFiles makes the log's segments private, and lets them grow as they are written.
 type logFiles struct {
 	walfs.FS
-	// fault, which tests set, fails an operation: "create", "write" or "sync".
 	fault func(operation string) error
 }
 
@@ -39,7 +46,7 @@ func (f *logFiles) open(dir, name string, flags int) (types.WritableFile, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := syncDir(dir); err != nil {
+	if err := statefile.SyncDir(dir); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &logFile{File: file, files: f}, nil
@@ -67,4 +74,17 @@ func (f *logFile) undoIf(err error) error {
 		_ = f.File.Sync() // the first error is the one to report
 	}
 	return err
+}
+
+// makePrivate closes to others what a library created in dir with its own modes.
+func makePrivate(dir string) error {
+	return filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir():
+			return os.Chmod(path, privateDir)
+		}
+		return os.Chmod(path, privateFile)
+	})
 }

@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"crypto/sha256"
@@ -19,55 +19,55 @@ const (
 	nameLife = time.Hour
 )
 
-// describe splits a Spec into a record and its blobs, as of the view v.
-func (s *Store) describe(v *View, spec Spec) (description, error) {
+// describe splits a Spec into a record and its blobs.
+func (v *View) describe(spec Spec, now time.Time) (description, error) {
 	sub := &spec.Submission
 	if len(sub.Name) > maxNameSize || strings.ContainsRune(sub.Name, 0) {
 		return description{}, wire.ErrInvalid.Errorf("a job's name may have at most %d bytes, and no NUL", maxNameSize)
 	}
 	d := description{Job: jobRecord{Name: sub.Name, Command: sub.Command, Stdout: sub.Stdout, Stderr: sub.Stderr}}
 	var err error
-	if d.Job.Extra, err = s.extraOf(v, &spec); err != nil {
+	if d.Job.Extra, err = v.extraOf(&spec, now); err != nil {
 		return d, err
 	}
-	if err := s.addOutcomes(v, &d); err != nil {
+	if err := v.addOutcomes(&d); err != nil {
 		return d, err
 	}
 	if sub.Script != "" {
-		d.Job.Script = s.addBlob(&d, textBlob, sub.Script)
+		d.Job.Script = v.addBlob(&d, textBlob, sub.Script)
 	}
-	if d.Job.Env, err = s.addEnv(&d, sub.Env); err != nil {
+	if d.Job.Env, err = v.addEnv(&d, sub.Env); err != nil {
 		return d, err
 	}
 	sub.Name, sub.Command, sub.Stdout, sub.Stderr, sub.Script, sub.Dependency = "", "", "", "", "", ""
 	sub.Env, sub.Array, sub.Held, spec.AvoidHosts = nil, nil, false, nil
 	template, err := specCodec.Marshal(&spec)
-	d.Job.Template = s.addBlob(&d, templateBlob, string(template))
+	d.Job.Template = v.addBlob(&d, templateBlob, string(template))
 	return d, err
 }
 
 // hashedEnv spares hashing again the environment that a run of submissions shares.
 type hashedEnv struct {
 	env  []string
-	hash hash
+	hash Hash
 }
 
-func (s *Store) addEnv(d *description, env []string) (hash, error) {
-	switch last := s.lastEnv.Load(); {
+func (v *View) addEnv(d *description, env []string) (Hash, error) {
+	switch last := v.blobs.lastEnv.Load(); {
 	case len(env) == 0:
-		return hash{}, nil
-	case last != nil && slices.Equal(last.env, env) && s.machine.blobs.Load().find(last.hash) != nil:
+		return Hash{}, nil
+	case last != nil && slices.Equal(last.env, env) && v.blobs.find(last.hash) != nil:
 		return last.hash, nil
 	case slices.ContainsFunc(env, func(entry string) bool { return strings.IndexByte(entry, 0) >= 0 }):
-		return hash{}, wire.ErrInvalid.Errorf("the environment holds a NUL")
+		return Hash{}, wire.ErrInvalid.Errorf("the environment holds a NUL")
 	}
-	h := s.addBlob(d, textBlob, env...)
-	s.lastEnv.Store(&hashedEnv{slices.Clone(env), h})
+	h := v.addBlob(d, textBlob, env...)
+	v.blobs.lastEnv.Store(&hashedEnv{slices.Clone(env), h})
 	return h, nil
 }
 
 // addBlob returns the hash of parts joined by NULs, and adds them to d unless the state has them.
-func (s *Store) addBlob(d *description, kind string, parts ...string) hash {
+func (v *View) addBlob(d *description, kind string, parts ...string) Hash {
 	joined := scratch.Borrow()
 	defer joined.Return()
 	joined.Bytes = append(joined.Bytes, kind...)
@@ -75,15 +75,15 @@ func (s *Store) addBlob(d *description, kind string, parts ...string) hash {
 		joined.Bytes = append(append(joined.Bytes, part...), 0)
 	}
 	data := joined.Bytes[:len(joined.Bytes)-1]
-	h := hash(sha256.Sum256(data))
-	if s.machine.blobs.Load().find(h) == nil {
+	h := Hash(sha256.Sum256(data))
+	if v.blobs.find(h) == nil {
 		d.Blobs = append(d.Blobs, string(data))
 	}
 	return h
 }
 
 // extraOf returns nil for a job that needs no extra.
-func (s *Store) extraOf(v *View, spec *Spec) (*extra, error) {
+func (v *View) extraOf(spec *Spec, now time.Time) (*extra, error) {
 	sub := &spec.Submission
 	if len(sub.Array) == 0 && sub.Dependency == "" && !sub.Held && len(spec.AvoidHosts) == 0 {
 		return nil, nil
@@ -98,7 +98,7 @@ func (s *Store) extraOf(v *View, spec *Spec) (*extra, error) {
 	}
 	if sub.Dependency != "" {
 		var err error
-		lookup := func(name string) ([]int64, error) { return s.named(v, spec.User.Name, name) }
+		lookup := func(name string) ([]int64, error) { return v.named(spec.User.Name, name, now) }
 		if x.Dependency, x.DependsOn, err = sched.ResolveDependency(sub.Dependency, lookup); err != nil {
 			return nil, wire.ErrInvalid.Errorf("%v", err)
 		}
@@ -107,14 +107,14 @@ func (s *Store) extraOf(v *View, spec *Spec) (*extra, error) {
 }
 
 // named lists a user's live and recently ended jobs of a name, which may end in * for any text.
-func (s *Store) named(v *View, user, pattern string) ([]int64, error) {
+func (v *View) named(user, pattern string, now time.Time) ([]int64, error) {
 	name, isPrefix := strings.CutSuffix(pattern, "*")
-	ids, err := s.archive.named(user, name, isPrefix, time.Now().Add(-nameLife))
+	ids, err := v.archive.Named(user, name, isPrefix, now.Add(-nameLife))
 	if err != nil {
 		return nil, err
 	}
 	for j := range jobsOf(v.byName, user, name, 0) {
-		if !nameMatches(j.name, name, isPrefix) {
+		if !NameMatches(j.name, name, isPrefix) {
 			break
 		}
 		ids = append(ids, j.id)
@@ -127,7 +127,7 @@ func (s *Store) named(v *View, user, pattern string) ([]int64, error) {
 }
 
 // addOutcomes looks up how the jobs that d depends on ended, for those that have.
-func (s *Store) addOutcomes(v *View, d *description) error {
+func (v *View) addOutcomes(d *description) error {
 	d.Revivals = v.Revivals
 	if d.Job.Extra == nil {
 		return nil
@@ -136,7 +136,7 @@ func (s *Store) addOutcomes(v *View, d *description) error {
 		if v.job(id) != nil {
 			continue
 		}
-		r, _, err := s.archive.job(id)
+		r, err := v.archive.Job(id)
 		if err != nil {
 			return err
 		}

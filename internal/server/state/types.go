@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"time"
@@ -42,12 +42,6 @@ type Host struct {
 // Config is the text of the configuration in force, and the file that it came from.
 type Config struct{ File, Text string }
 
-// Peer is one of the controllers that share the store.
-type Peer struct {
-	ID, Address string
-	Leader      bool
-}
-
 // Query narrows a listing.
 type Query struct {
 	// After is where the listing starts after.
@@ -59,10 +53,6 @@ type Query struct {
 	// EndedSince leaves out jobs that ended earlier.
 	EndedSince time.Time
 }
-
-// Observer hears the effects of each log entry, in order, before the entry's callers are answered.
-// It may read the store, and call the methods that do not wait. Nothing else is applied until it returns.
-type Observer func(Effects)
 
 // Effects are what follows from one log entry, in order.
 type Effects []Effect

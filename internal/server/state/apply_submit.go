@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"github.com/myxce/xce/sched"
@@ -17,7 +17,7 @@ type description struct {
 
 // accept returns the described job, having stored and told the outcomes that it depends on.
 // If the description is out of date, it changes nothing and returns nil.
-func (s *state) accept(d *description) *job {
+func (s *State) accept(d *description) *job {
 	j := s.blobs.link(&d.Job, d.Blobs)
 	if j == nil || len(d.Outcomes) > 0 && d.Revivals != s.Revivals {
 		return nil
@@ -46,8 +46,8 @@ func (s *state) accept(d *description) *job {
 	return j
 }
 
-// maxWaitingElements bounds the memory that one user's arrays take in the scheduler.
-const maxWaitingElements = 10_000_000
+// MaxWaitingElements bounds the memory that one user's arrays take in the scheduler.
+const MaxWaitingElements = 10_000_000
 
 type submit struct {
 	Description description
@@ -55,21 +55,21 @@ type submit struct {
 	MaxPending  int
 }
 
-func (c submit) apply(s *state) result {
+func (c submit) apply(s *State) Result {
 	if c.MaxPending > 0 && s.waitingJobs[c.User] >= c.MaxPending {
-		return result{err: wire.ErrLimit.Errorf("%s has %d pending jobs, and the limit for one user is %d",
+		return Result{Err: wire.ErrLimit.Errorf("%s has %d pending jobs, and the limit for one user is %d",
 			c.User, s.waitingJobs[c.User], c.MaxPending)}
 	}
 	if x := c.Description.Job.Extra; c.MaxPending > 0 && x != nil && len(x.Array) > 0 {
-		most := max(c.MaxPending, maxWaitingElements)
+		most := max(c.MaxPending, MaxWaitingElements)
 		if s.waitingElements[c.User]+indexSet(x.Array).count(0, lastIndex) > most {
-			return result{err: wire.ErrLimit.Errorf("%s has %d pending jobs and array elements, and the limit for one user is %d",
+			return Result{Err: wire.ErrLimit.Errorf("%s has %d pending jobs and array elements, and the limit for one user is %d",
 				c.User, s.waitingElements[c.User], most)}
 		}
 	}
 	j := s.accept(&c.Description)
 	if j == nil {
-		return result{err: errStale}
+		return Result{Err: ErrStale}
 	}
 	s.LastID++
 	j.id, j.submitted = s.LastID, s.Clock
@@ -79,7 +79,7 @@ func (c submit) apply(s *state) result {
 	s.putJob(nil, j)
 	s.tell(j.sched())
 	s.announce(j, 0, j.untouched(), NoOrder)
-	return result{job: j.id}
+	return Result{Job: j.id}
 }
 
 type modify struct {
@@ -90,14 +90,14 @@ type modify struct {
 	Started  bool
 }
 
-func (c modify) apply(s *state) result {
+func (c modify) apply(s *State) Result {
 	old := s.job(c.Description.Job.ID)
 	if old == nil || old.extra.Revision != c.Revision || c.Started != (s.progressOf(old).active > 0) {
-		return result{err: errStale}
+		return Result{Err: ErrStale}
 	}
 	j := s.accept(&c.Description)
 	if j == nil {
-		return result{err: errStale}
+		return Result{Err: ErrStale}
 	}
 	asked := j.extra
 	j.submitted, j.extra = old.submitted, old.extra
@@ -112,19 +112,19 @@ func (c modify) apply(s *state) result {
 	s.putJob(old, j)
 	s.tell(sched.Modify{Job: j.sched()})
 	s.noteAll(j, text)
-	return result{job: j.id}
+	return Result{Job: j.id}
 }
 
 // noteAll adds an event to the history of every element that has not ended.
-func (s *state) noteAll(j *job, text string) {
+func (s *State) noteAll(j *job, text string) {
 	for _, el := range s.liveElements(j) {
-		s.draft(el.ref()).save(NoOrder, text)
+		s.draft(el.Ref()).save(NoOrder, text)
 	}
 	s.noteUntouched(j, j.extra.Held, text)
 }
 
 // noteUntouched holds or releases the elements that have no record, and adds an event to their history.
-func (s *state) noteUntouched(j *job, held bool, text string) {
+func (s *State) noteUntouched(j *job, held bool, text string) {
 	if s.progressOf(j).untouched == 0 {
 		return
 	}
@@ -146,15 +146,15 @@ type revive struct {
 	Hold     bool
 }
 
-func (c revive) apply(s *state) result {
+func (c revive) apply(s *State) Result {
 	j := s.job(c.Description.Job.ID)
 	whole := j == nil
 	if c.Description.Revivals != s.Revivals || whole != (c.Outcome != nil) || len(c.Elements) == 0 {
-		return result{err: errStale}
+		return Result{Err: ErrStale}
 	}
 	if whole {
 		if j = s.accept(&c.Description); j == nil {
-			return result{err: errStale}
+			return Result{Err: ErrStale}
 		}
 		s.reinstate(j, *c.Outcome)
 		s.tell(j.sched())
@@ -168,19 +168,19 @@ func (c revive) apply(s *state) result {
 		e := s.draft(j.ref(old.Index))
 		e.Attempt, e.History, e.Stopped = old.Attempt, old.History, c.Hold
 		e.save(NoOrder, "requeued by "+c.By)
-		s.tell(sched.Requeue{Job: e.ref()})
-		s.tell(sched.Hold{Job: e.ref(), Release: !c.Hold})
+		s.tell(sched.Requeue{Job: e.Ref()})
+		s.tell(sched.Hold{Job: e.Ref(), Release: !c.Hold})
 	}
 	if whole {
 		for _, part := range s.endedParts(j) {
 			s.tell(part)
 		}
 	}
-	return result{job: j.id}
+	return Result{Job: j.id}
 }
 
 // reinstate brings a job back from the archive, with a tombstone for each element.
-func (s *state) reinstate(j *job, o outcome) {
+func (s *State) reinstate(j *job, o outcome) {
 	s.putJob(nil, j)
 	s.outcomes.Delete(o)
 	for _, part := range o.Parts {
@@ -195,7 +195,7 @@ func (s *state) reinstate(j *job, o outcome) {
 }
 
 // takeFromTombstone takes one element out of its tombstone, if it has one.
-func (s *state) takeFromTombstone(j *job, index int) bool {
+func (s *State) takeFromTombstone(j *job, index int) bool {
 	el := s.elementAt(j.ref(index))
 	if el == nil || el.Phase != ended || !j.indices().has(index) {
 		return false

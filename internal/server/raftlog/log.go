@@ -1,6 +1,8 @@
-package store
+// Package raftlog keeps raft's log, vote and snapshots, on a disk that may fail and heal.
+package raftlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,16 +30,23 @@ const (
 	diskRetry  = 100 * time.Millisecond
 )
 
-// diskLog is raft's log and its vote, on a disk that may fail and heal.
-type diskLog struct {
-	dir          string
-	segmentBytes int
-	files        *logFiles
-	logger       *slog.Logger
+// Options configure Open.
+type Options struct {
+	Dir    string
+	Logger *slog.Logger
+	// Retry is told of entries that could not be written. It may alter them, and says whether to try again.
+	Retry func(err error, unwritten []*raft.Log) bool
+
+	// Tests set these. Fault fails an operation: "create", "write" or "sync".
+	SegmentBytes int
+	Fault        func(operation string) error
+}
+
+// Log is a raft.LogStore and a raft.StableStore.
+type Log struct {
+	opts Options
 	// alive ends the retries.
 	alive context.Context
-	// retry is told of entries that could not be written. It may alter them, and says whether to try again.
-	retry func(err error, unwritten []*raft.Log) bool
 
 	failing atomic.Bool
 	// mu is held for writing while wal is replaced. After a failure, only a fresh one can be trusted to write.
@@ -46,11 +55,17 @@ type diskLog struct {
 	tainted atomic.Bool
 }
 
-func (l *diskLog) open() error {
-	if err := os.MkdirAll(l.dir, privateDir); err != nil {
+// Open checks and loads the log, or makes one. Writes that fail are tried again until alive ends.
+func Open(alive context.Context, opts Options) (*Log, error) {
+	l := &Log{opts: opts, alive: alive}
+	return l, l.open()
+}
+
+func (l *Log) open() error {
+	if err := os.MkdirAll(l.opts.Dir, privateDir); err != nil {
 		return err
 	}
-	marker := filepath.Join(l.dir, closedName)
+	marker := filepath.Join(l.opts.Dir, closedName)
 	text, _ := os.ReadFile(marker)
 	closedAt, unclosed := strconv.ParseUint(string(text), 10, 64)
 	if err := l.load(unclosed == nil); err != nil {
@@ -58,10 +73,10 @@ func (l *diskLog) open() error {
 	}
 	last, err := l.wal.LastIndex()
 	if err == nil && last < closedAt {
-		err = fmt.Errorf("the log in %s ends at entry %d, but had %d entries when it was closed", l.dir, last, closedAt)
+		err = fmt.Errorf("the log in %s ends at entry %d, but had %d entries when it was closed", l.opts.Dir, last, closedAt)
 	}
 	if err == nil {
-		err = errors.Join(os.RemoveAll(marker), syncDir(l.dir), syncDir(filepath.Dir(l.dir)), makePrivate(l.dir))
+		err = errors.Join(os.RemoveAll(marker), statefile.SyncDir(l.opts.Dir), statefile.SyncDir(filepath.Dir(l.opts.Dir)), makePrivate(l.opts.Dir))
 	}
 	if err != nil {
 		return errors.Join(err, l.wal.Close())
@@ -69,10 +84,10 @@ func (l *diskLog) open() error {
 	return nil
 }
 
-func (l *diskLog) load(wasClosed bool) error {
-	meta := &checkedMeta{logger: l.logger, wasClosed: wasClosed}
-	opened, err := wal.Open(l.dir, wal.WithMetaStore(meta), wal.WithSegmentFiler(segment.NewFiler(l.dir, l.files)),
-		wal.WithSegmentSize(l.segmentBytes), wal.WithLogger(hclog.NewNullLogger()))
+func (l *Log) load(wasClosed bool) error {
+	meta := &checkedMeta{logger: l.opts.Logger, wasClosed: wasClosed}
+	opened, err := wal.Open(l.opts.Dir, wal.WithMetaStore(meta), wal.WithSegmentFiler(segment.NewFiler(l.opts.Dir, &logFiles{fault: l.opts.Fault})),
+		wal.WithSegmentSize(cmp.Or(l.opts.SegmentBytes, segmentBytes)), wal.WithLogger(hclog.NewNullLogger()))
 	if err != nil {
 		return errors.Join(err, meta.Close())
 	}
@@ -80,19 +95,20 @@ func (l *diskLog) load(wasClosed bool) error {
 	return nil
 }
 
-func (l *diskLog) close() error {
+// Close marks the log as closed in good order.
+func (l *Log) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last, unknown := l.wal.LastIndex()
 	err := l.wal.Close()
 	if err == nil && unknown == nil && !l.tainted.Load() {
 		// Without the marker, the next start is merely as careful as after a crash.
-		_ = statefile.Write(filepath.Join(l.dir, closedName), strconv.AppendUint(nil, last, 10))
+		_ = statefile.Write(filepath.Join(l.opts.Dir, closedName), strconv.AppendUint(nil, last, 10))
 	}
 	return err
 }
 
-func (l *diskLog) reloadIfTainted() error {
+func (l *Log) reloadIfTainted() error {
 	if !l.tainted.Load() {
 		return nil
 	}
@@ -104,7 +120,7 @@ func (l *diskLog) reloadIfTainted() error {
 	return err
 }
 
-func (l *diskLog) try(change func(*wal.WAL) error) error {
+func (l *Log) try(change func(*wal.WAL) error) error {
 	if err := l.reloadIfTainted(); err != nil {
 		return err
 	}
@@ -118,7 +134,7 @@ func (l *diskLog) try(change func(*wal.WAL) error) error {
 }
 
 // write runs one change, and keeps track of the disk's health.
-func (l *diskLog) write(change func(*wal.WAL) error) error {
+func (l *Log) write(change func(*wal.WAL) error) error {
 	err := l.try(change)
 	if errors.Is(err, wal.ErrSealed) {
 		// The next segment could not be made in the background. Reloading makes it, or says why not.
@@ -126,18 +142,18 @@ func (l *diskLog) write(change func(*wal.WAL) error) error {
 	}
 	if err == nil {
 		if l.failing.Swap(false) {
-			l.logger.Info("the disk can be written again")
+			l.opts.Logger.Info("the disk can be written again")
 		}
 		return nil
 	}
 	if !l.failing.Swap(true) {
-		l.logger.Error("refusing changes until the disk can be written", "err", err)
+		l.opts.Logger.Error("refusing changes until the disk can be written", "err", err)
 	}
 	return wire.ErrStorage.Errorf("the controller cannot write to its disk: %v", err)
 }
 
 // pause waits before another try, and reports whether the store is still open.
-func (l *diskLog) pause() bool {
+func (l *Log) pause() bool {
 	select {
 	case <-l.alive.Done():
 		return false
@@ -146,7 +162,7 @@ func (l *diskLog) pause() bool {
 	}
 }
 
-func (l *diskLog) StoreLogs(logs []*raft.Log) error {
+func (l *Log) StoreLogs(logs []*raft.Log) error {
 	for {
 		err := l.write(func(w *wal.WAL) error {
 			// A failed write that could not be taken back may have left these entries behind.
@@ -157,23 +173,23 @@ func (l *diskLog) StoreLogs(logs []*raft.Log) error {
 			}
 			return w.StoreLogs(logs)
 		})
-		if err == nil || !l.retry(err, logs) || !l.pause() {
+		if err == nil || !l.opts.Retry(err, logs) || !l.pause() {
 			return err
 		}
 	}
 }
 
-func (l *diskLog) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
+func (l *Log) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
 
-func (l *diskLog) DeleteRange(first, last uint64) error {
+func (l *Log) DeleteRange(first, last uint64) error {
 	return l.write(func(w *wal.WAL) error { return w.DeleteRange(first, last) })
 }
 
-func (l *diskLog) Set(key, value []byte) error {
+func (l *Log) Set(key, value []byte) error {
 	return l.mustWrite(func(w *wal.WAL) error { return w.Set(key, value) })
 }
 
-func (l *diskLog) SetUint64(key []byte, value uint64) error {
+func (l *Log) SetUint64(key []byte, value uint64) error {
 	// raft saves its term again as it starts, which must not keep Open waiting for a full disk.
 	if kept, err := l.GetUint64(key); err == nil && kept == value {
 		return nil
@@ -183,41 +199,41 @@ func (l *diskLog) SetUint64(key []byte, value uint64) error {
 
 // mustWrite never fails, because raft panics if it cannot save its term. It gives up only once the store is
 // closing, by when no peer can hear of the vote.
-func (l *diskLog) mustWrite(change func(*wal.WAL) error) error {
+func (l *Log) mustWrite(change func(*wal.WAL) error) error {
 	for l.write(change) != nil && l.pause() {
 	}
 	return nil
 }
 
-func (l *diskLog) FirstIndex() (uint64, error) {
+func (l *Log) FirstIndex() (uint64, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.wal.FirstIndex()
 }
 
-func (l *diskLog) LastIndex() (uint64, error) {
+func (l *Log) LastIndex() (uint64, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.wal.LastIndex()
 }
 
-func (l *diskLog) GetLog(index uint64, log *raft.Log) error {
+func (l *Log) GetLog(index uint64, log *raft.Log) error {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.wal.GetLog(index, log)
 }
 
-func (l *diskLog) Get(key []byte) ([]byte, error) {
+func (l *Log) Get(key []byte) ([]byte, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.wal.Get(key)
 }
 
-func (l *diskLog) GetUint64(key []byte) (uint64, error) {
+func (l *Log) GetUint64(key []byte) (uint64, error) {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return l.wal.GetUint64(key)
 }
 
 // IsMonotonic tells raft that the log can have no gaps.
-func (l *diskLog) IsMonotonic() bool { return true }
+func (l *Log) IsMonotonic() bool { return true }

@@ -1,4 +1,4 @@
-package store
+package state
 
 import "github.com/myxce/xce/sched"
 
@@ -13,13 +13,13 @@ const (
 // Its record is a private copy until save, end or requeue stores it.
 type draft struct {
 	Element
-	s      *state
+	s      *State
 	job    *job
 	stored *Element
 }
 
 // draft returns nil unless ref names something that waits or is active.
-func (s *state) draft(ref sched.JobRef) *draft {
+func (s *State) draft(ref sched.JobRef) *draft {
 	j := s.job(ref.ID)
 	if j == nil || !j.indices().has(ref.Index) {
 		return nil
@@ -40,7 +40,7 @@ func (s *state) draft(ref sched.JobRef) *draft {
 // settle adds an event to the history, takes the old record out of the state, and returns the new one.
 func (e *draft) settle(at int64, text string) *Element {
 	el := e.Element
-	el.History = withEvent(el.History, event{Time: at, State: e.s.describe(e.job, e.Index, &el).State, Text: text})
+	el.History = withEvent(el.History, event{Time: at, State: e.s.jobAt(e.job, e.Index, &el).State, Text: text})
 	if e.stored != nil {
 		e.s.dropElement(e.job, e.stored)
 	}
@@ -61,20 +61,20 @@ func (e *draft) end(order Order, done bool, exitCode int, text string) {
 		e.Ended = s.Clock
 	}
 	el := e.settle(e.Ended, text)
-	s.archive.addElement(el)
+	s.archive.AddElement(el)
 	s.putTombstone(e.job, e.Index, e.Index, done, exitCode)
 	s.chargeUsage(e.job, el)
-	s.tell(sched.Finish{Job: el.ref(), Done: done, ExitCode: exitCode, CPUTime: el.CPUTime})
+	s.tell(sched.Finish{Job: el.Ref(), Done: done, ExitCode: exitCode, CPUTime: el.CPUTime})
 	s.announce(e.job, e.Index, el, order).Last = s.retireIfEnded(e.job)
 }
 
 // requeue makes an active element wait again.
 func (e *draft) requeue(text string) {
 	e.s.chargeUsage(e.job, &e.Element)
-	e.s.tell(sched.Requeue{Job: e.ref(), CPUTime: e.CPUTime})
+	e.s.tell(sched.Requeue{Job: e.Ref(), CPUTime: e.CPUTime})
 	if e.Fate == fateRequeueHeld && !e.Stopped {
 		e.Stopped = true
-		e.s.tell(sched.Hold{Job: e.ref()})
+		e.s.tell(sched.Hold{Job: e.Ref()})
 	}
 	e.Element = Element{
 		ID: e.ID, Index: e.Index, Through: e.Index,
@@ -83,7 +83,7 @@ func (e *draft) requeue(text string) {
 	e.save(NoOrder, text)
 }
 
-func (s *state) chargeUsage(j *job, el *Element) {
+func (s *State) chargeUsage(j *job, el *Element) {
 	if el.CPUTime <= 0 {
 		return
 	}

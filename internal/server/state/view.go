@@ -1,12 +1,10 @@
-package store
+package state
 
 import (
 	"cmp"
 	"iter"
 	"slices"
 	"time"
-
-	"github.com/tidwall/btree"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/pki"
@@ -29,6 +27,10 @@ type View struct {
 	byUser tree[*job]
 	byName tree[*job]
 	byHost tree[*Element]
+
+	// These two are shared with the State, and move on with it.
+	archive Archive
+	blobs   *blobTable
 }
 
 // head is the part of the state that is small. Its slices are replaced, never altered.
@@ -38,12 +40,13 @@ type head struct {
 	Revivals int64
 	InForce  *Config
 	Queues   []sched.QueueState
-	Secrets  []secret
+	Secrets  []Secret
 	// Modifications counts the changes to jobs that the scheduler has been told of.
 	Modifications int64
 }
 
-type secret struct {
+// A Secret is a value that every controller must have.
+type Secret struct {
 	Name  string
 	Value []byte
 }
@@ -54,9 +57,10 @@ type credential struct {
 	Record pki.HostRecord
 }
 
-func emptyView() View {
+func emptyView(archive Archive) View {
 	byRef := func(a, b *Element) bool { return a.ID < b.ID || a.ID == b.ID && a.Index < b.Index }
 	return View{
+		archive: archive, blobs: &blobTable{byHash: map[Hash]countedBlob{}},
 		jobs:        newTree(func(a, b *job) bool { return a.id < b.id }),
 		elements:    newTree(byRef),
 		hosts:       newTree(func(a, b *Host) bool { return a.Name < b.Name }),
@@ -78,12 +82,12 @@ func emptyView() View {
 	}
 }
 
-// frozen returns a copy that later changes to v do not reach. The two share all that has not changed.
-func (v *View) frozen() *View {
+// Freeze returns a copy that later changes to v do not reach. The two share all that has not changed.
+func (v *View) Freeze() *View {
 	return &View{
 		head: v.head, receipts: v.receipts, jobs: v.jobs.copy(), elements: v.elements.copy(), hosts: v.hosts.copy(),
 		usage: v.usage.copy(), outcomes: v.outcomes.copy(), byName: v.byName.copy(), byHost: v.byHost.copy(),
-		byUser: v.byUser.copy(), credentials: v.credentials.copy(),
+		byUser: v.byUser.copy(), credentials: v.credentials.copy(), archive: v.archive, blobs: v.blobs,
 	}
 }
 
@@ -107,6 +111,12 @@ func (v *View) Hosts() []Host {
 	return hosts
 }
 
+// Size counts what a state holds in memory.
+type Size struct{ Jobs, Records, Blobs int }
+
+// Size leaves out the archive.
+func (v *View) Size() Size { return Size{v.jobs.Len(), v.elements.Len(), v.blobs.len()} }
+
 func (v *View) host(name string) *Host { return v.hosts.get(&Host{Name: name}) }
 
 func (v *View) job(id int64) *job { return v.jobs.get(&job{id: id}) }
@@ -114,7 +124,7 @@ func (v *View) job(id int64) *job { return v.jobs.get(&job{id: id}) }
 // jobsOf yields a user's jobs in the order of an index, from the given name and id on.
 func jobsOf(index tree[*job], user, name string, id int64) iter.Seq[*job] {
 	return func(yield func(*job) bool) {
-		pivot := &job{id: id, name: name, template: &blob{spec: &Spec{User: agentproto.User{Name: user}}}}
+		pivot := &job{id: id, name: name, template: &Blob{spec: &Spec{User: agentproto.User{Name: user}}}}
 		index.Ascend(pivot, func(j *job) bool { return j.user() == user && yield(j) })
 	}
 }
@@ -173,7 +183,7 @@ func (v *View) spans(j *job, first int) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		next, start := first, j.ref(first)
 		if el := v.elementAt(start); el != nil {
-			start = el.ref()
+			start = el.Ref()
 		}
 		for el := range v.elementsFrom(start) {
 			if j.indices().any(next, el.Index-1) && !yield(span{next, el.Index - 1, nil}) {
@@ -190,93 +200,11 @@ func (v *View) spans(j *job, first int) iter.Seq[span] {
 	}
 }
 
-func (v *View) describe(j *job, index int, el *Element) Job {
+func (v *View) jobAt(j *job, index int, el *Element) Job {
 	silent := false
 	if el.Phase == active {
 		h := v.host(el.host())
 		silent = h == nil || h.Silent
 	}
 	return Job{Ref: j.ref(index), State: el.state(silent), job: j, element: el}
-}
-
-// endedParts says how a job's ended elements ended, grouped by result.
-func (v *View) endedParts(j *job) []sched.Ended {
-	var parts []sched.Ended
-	for el := range v.elementsFrom(j.ref(0)) {
-		if el.Phase != ended {
-			continue
-		}
-		i := slices.IndexFunc(parts, func(p sched.Ended) bool { return p.Done == el.Done && p.ExitCode == el.ExitCode })
-		if i < 0 {
-			i, parts = len(parts), append(parts, sched.Ended{ID: j.id, Done: el.Done, ExitCode: el.ExitCode})
-		}
-		if j.isArray() {
-			parts[i].Indices = append(parts[i].Indices, j.indices().between(el.Index, el.Through)...)
-		}
-	}
-	return parts
-}
-
-// Changes lists the queue states, usage and jobs. After the configuration and the hosts, they are a checkpoint.
-func (v *View) Changes() iter.Seq[sched.Change] {
-	return func(yield func(sched.Change) bool) {
-		if !yieldAll(yield, slices.Values(v.Queues)) || !yieldAll(yield, v.usage.all()) {
-			return
-		}
-		for o := range v.outcomes.all() {
-			if !yieldAll(yield, slices.Values(o.Parts)) {
-				return
-			}
-		}
-		for j := range v.jobs.all() {
-			if !v.yieldJob(j, yield) {
-				return
-			}
-		}
-	}
-}
-
-// yieldJob yields the changes that bring a job into a core that lacks it.
-func (v *View) yieldJob(j *job, yield func(sched.Change) bool) bool {
-	if !yield(j.sched()) || j.isArray() && !yieldAll(yield, slices.Values(v.endedParts(j))) {
-		return false
-	}
-	for el := range v.elementsFrom(j.ref(0)) {
-		switch {
-		case el.Phase == active && !yield(el.running()):
-			return false
-		case el.Phase == waiting && el.Stopped != j.extra.Held && !yield(sched.Hold{Job: el.ref(), Release: !el.Stopped}):
-			return false
-		}
-	}
-	return true
-}
-
-func yieldAll[C sched.Change](yield func(sched.Change) bool, changes iter.Seq[C]) bool {
-	for c := range changes {
-		if !yield(c) {
-			return false
-		}
-	}
-	return true
-}
-
-// A tree is an ordered set that is copied in constant time.
-type tree[T any] struct{ *btree.BTreeG[T] }
-
-func newTree[T any](less func(a, b T) bool) tree[T] {
-	return tree[T]{btree.NewBTreeGOptions(less, btree.Options{NoLocks: true})}
-}
-
-func (t tree[T]) copy() tree[T] { return tree[T]{t.Copy()} }
-
-func (t tree[T]) all() iter.Seq[T] { return t.Scan }
-
-func (t tree[T]) from(pivot T) iter.Seq[T] {
-	return func(yield func(T) bool) { t.Ascend(pivot, yield) }
-}
-
-func (t tree[T]) get(key T) T {
-	found, _ := t.Get(key)
-	return found
 }

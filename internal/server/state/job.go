@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"cmp"
@@ -77,6 +77,15 @@ func (j Job) Ended() time.Time { return timeOf(j.element.Ended) }
 
 // Suspended reports whether the job's processes should be stopped.
 func (j Job) Suspended() bool { return j.element.suspended() }
+
+// Cause returns why the job is suspended, or "".
+func (j Job) Cause() sched.Cause { return j.element.Suspended }
+
+// StateOnHost returns the state that the job would have if its host were not silent.
+func (j Job) StateOnHost() wire.State { return j.element.state(false) }
+
+// Rank returns the job's place in its queue, as in sched.Job.
+func (j Job) Rank() int64 { return j.job.rank() }
 
 // Kill returns the order that ends the attempt, if it is being killed, requeued or evicted.
 func (j Job) Kill() (agentproto.Kill, bool) {

@@ -1,4 +1,4 @@
-package store
+package archive
 
 import (
 	"bytes"
@@ -6,11 +6,11 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 )
 
@@ -42,74 +42,64 @@ func (tx archiveTx) under(bucket string, prefix, from []byte) iter.Seq2[[]byte, 
 	}
 }
 
-// job returns nil if the archive lacks the job. Its script and environment are nil if they have been freed,
-// and complete is then false.
-func (a *archive) job(id int64) (r *endedJob, complete bool, err error) {
+// Job implements state.Archive.
+func (a *Archive) Job(id int64) (job *state.EndedJob, err error) {
 	a.mu.Lock()
-	r = a.jobs[id]
+	job = a.jobs[id]
 	a.mu.Unlock()
-	if r != nil {
-		return r, true, nil
+	if job != nil {
+		return job, nil
 	}
-	err = a.read(func(tx archiveTx) error {
+	err = a.read(func(tx archiveTx) (err error) {
 		sealed := tx.get(jobsBucket, numbers(id))
 		if sealed == nil {
 			return nil
 		}
-		record, err := unseal(&archivedJobCodec, sealed)
-		if err != nil {
+		if job, err = state.UnsealJob(sealed, func(h state.Hash) *state.Blob { return a.blob(tx, h) }); err != nil {
 			return fmt.Errorf("job %d: %w", id, err)
-		}
-		r = &endedJob{outcome: record.Outcome, ended: record.Ended}
-		if r.job, complete = record.Job.job(func(h hash) *blob { return a.blob(tx, h) }); r.job == nil {
-			return fmt.Errorf("the description of job %d is damaged", id)
 		}
 		return nil
 	})
-	return r, complete, err
+	return job, err
 }
 
 // blob returns nil for a blob that is missing or damaged.
-func (a *archive) blob(tx archiveTx, h hash) *blob {
+func (a *Archive) blob(tx archiveTx, h state.Hash) *state.Blob {
 	a.mu.Lock()
 	b := a.cache[h]
 	a.mu.Unlock()
 	if b != nil {
 		return b
 	}
-	b, err := parseBlob(string(tx.get(blobsBucket, h[:])))
-	if err != nil || b.hash != h {
+	b, err := state.ParseBlob(string(tx.get(blobsBucket, h[:])))
+	if err != nil || b.Hash() != h {
 		return nil
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.cached += len(b.data); a.cached > maxCachedBytes {
-		a.cache, a.cached = map[hash]*blob{}, len(b.data)
+	a.cached += len(b.Data())
+	if a.cached > maxCachedBytes {
+		a.cache, a.cached = map[state.Hash]*state.Blob{}, len(b.Data())
 	}
 	a.cache[h] = b
 	return b
 }
 
-// element returns the end of an element that is known to have ended.
-func (a *archive) element(j *job, index int) (*Element, error) {
-	ref := sched.JobRef{ID: j.id, Index: index}
+// Element implements state.Archive.
+func (a *Archive) Element(ref sched.JobRef) (el *state.Element, err error) {
 	a.mu.Lock()
-	el := a.elements[ref]
+	el = a.elements[ref]
 	a.mu.Unlock()
 	if el != nil {
 		return el, nil
 	}
-	err := a.read(func(tx archiveTx) (err error) {
-		switch sealed := tx.get(elementsBucket, numbers(j.id, int64(index))); {
-		case sealed != nil:
-			if el, err = unseal(&elementCodec, sealed); err != nil {
-				return fmt.Errorf("job %s: %w", ref, err)
-			}
-		case j.extra.Killed != nil:
-			el = new(*j.extra.Killed)
-			el.ID, el.Index, el.Through = j.id, index, index
-		default:
-			return fmt.Errorf("the end of job %s is missing", ref)
+	err = a.read(func(tx archiveTx) (err error) {
+		sealed := tx.get(elementsBucket, numbers(ref.ID, int64(ref.Index)))
+		if sealed == nil {
+			return nil
+		}
+		if el, err = state.UnsealElement(sealed); err != nil {
+			return fmt.Errorf("job %s: %w", ref, err)
 		}
 		return nil
 	})
@@ -118,7 +108,7 @@ func (a *archive) element(j *job, index int) (*Element, error) {
 
 // unflushed lists the ids of the jobs that are not on disk yet and that match.
 // Call it before reading the disk, so that a flush in between hides nothing.
-func (a *archive) unflushed(match func(*endedJob) bool) []int64 {
+func (a *Archive) unflushed(match func(*state.EndedJob) bool) []int64 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var ids []int64
@@ -130,9 +120,9 @@ func (a *archive) unflushed(match func(*endedJob) bool) []int64 {
 	return ids
 }
 
-// nextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
-func (a *archive) nextIDs(first int64, q Query) ([]int64, error) {
-	ids := a.unflushed(func(r *endedJob) bool { return q.User == "" || q.User == r.job.user() })
+// NextIDs implements state.Archive.
+func (a *Archive) NextIDs(first int64, q state.Query) ([]int64, error) {
+	ids := a.unflushed(func(r *state.EndedJob) bool { return q.User == "" || q.User == r.User() })
 	last := int64(math.MaxInt64)
 	err := a.read(func(tx archiveTx) error {
 		if q.EndedSince.Unix() > 0 {
@@ -145,7 +135,8 @@ func (a *archive) nextIDs(first int64, q Query) ([]int64, error) {
 		}
 		limit := len(ids) + idBatch
 		for key := range tx.under(bucket, prefix, numbers(first)) {
-			if ids = append(ids, number(key)); len(ids) == limit {
+			ids = append(ids, number(key))
+			if len(ids) == limit {
 				last = number(key)
 				break
 			}
@@ -183,9 +174,9 @@ func (tx archiveTx) users() (users []string) {
 	return users
 }
 
-// named lists a user's jobs that ended since a time and have a name, or with isPrefix a name that starts so.
-func (a *archive) named(user, name string, isPrefix bool, since time.Time) ([]int64, error) {
-	ids := a.unflushed(func(r *endedJob) bool { return r.job.user() == user && nameMatches(r.job.name, name, isPrefix) })
+// Named implements state.Archive.
+func (a *Archive) Named(user, name string, isPrefix bool, since time.Time) ([]int64, error) {
+	ids := a.unflushed(func(r *state.EndedJob) bool { return r.User() == user && state.NameMatches(r.Name(), name, isPrefix) })
 	prefix := []byte(user + "\x00" + name)
 	if !isPrefix {
 		prefix = append(prefix, 0)
@@ -199,8 +190,4 @@ func (a *archive) named(user, name string, isPrefix bool, since time.Time) ([]in
 		return nil
 	})
 	return ids, err
-}
-
-func nameMatches(name, wanted string, isPrefix bool) bool {
-	return name != "" && (name == wanted || isPrefix && strings.HasPrefix(name, wanted))
 }

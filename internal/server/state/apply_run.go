@@ -1,4 +1,4 @@
-package store
+package state
 
 import (
 	"cmp"
@@ -10,19 +10,19 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// maxPreExecFailures is how often a job's pre-exec command may fail before the job ends.
-const maxPreExecFailures = 5
+// MaxPreExecFailures is how often a job's pre-exec command may fail before the job ends.
+const MaxPreExecFailures = 5
 
-// decide carries out a round's decisions. Other commands may have come between the round and this one, so each
+// Decide carries out a round's decisions. Other commands may have come between the round and this one, so each
 // is checked again, and the scheduler is corrected where the changes already on their way would not do it.
-type decide struct {
+type Decide struct {
 	Now       int64
 	Decisions []sched.Decision
 	// Heeded is how many of the state's Modifications the round knew of.
 	Heeded int64
 }
 
-func (c decide) apply(s *state) result {
+func (c Decide) apply(s *State) Result {
 	s.Clock = max(s.Clock, c.Now)
 	for _, d := range c.Decisions {
 		switch e := s.draft(d.Job); {
@@ -35,17 +35,17 @@ func (c decide) apply(s *state) result {
 			e.confirm()
 		}
 	}
-	return result{}
+	return Result{}
 }
 
 // correctEnded is needed because the kill of a whole array spares the elements that the scheduler has started.
-func (s *state) correctEnded(ref sched.JobRef) {
+func (s *State) correctEnded(ref sched.JobRef) {
 	if ref.Index != 0 {
 		s.tell(sched.Finish{Job: ref, ExitCode: exitKilledWaiting})
 	}
 }
 
-func (e *draft) dispatch(by decide, allocation sched.Allocation) {
+func (e *draft) dispatch(by Decide, allocation sched.Allocation) {
 	s := e.s
 	if e.Phase == active {
 		s.tell(e.running())
@@ -54,7 +54,7 @@ func (e *draft) dispatch(by decide, allocation sched.Allocation) {
 	e.Allocation = allocation
 	outdated := e.job.extra.Modification > by.Heeded
 	if outdated || e.Stopped || len(allocation.Hosts) == 0 || slices.ContainsFunc(allocation.Hosts, s.takesNoJobs) {
-		s.tell(sched.Requeue{Job: e.ref()})
+		s.tell(sched.Requeue{Job: e.Ref()})
 		return
 	}
 	e.Phase, e.Started, e.Since = active, by.Now, by.Now
@@ -67,7 +67,7 @@ func (e *draft) dispatch(by decide, allocation sched.Allocation) {
 	e.save(OrderStart, text)
 }
 
-func (s *state) takesNoJobs(p sched.Placement) bool {
+func (s *State) takesNoJobs(p sched.Placement) bool {
 	h := s.host(p.Host)
 	return h == nil || h.Silent || h.Closed || h.Locked
 }
@@ -99,17 +99,17 @@ func (e *draft) obey(now int64, d sched.Decision) {
 	}
 }
 
-// finish is a host's report that an attempt has ended.
-type finish struct {
+// Finish is a host's report that an attempt has ended.
+type Finish struct {
 	Host   string
 	Report Report
 }
 
-func (c finish) apply(s *state) result {
+func (c Finish) apply(s *State) Result {
 	f := c.Report.Finished
 	e := s.draft(f.Attempt.Job)
 	if e == nil || e.Phase != active || e.Attempt != f.Attempt.Number || e.host() != c.Host {
-		return result{}
+		return Result{}
 	}
 	e.CPUTime, e.PeakMemory = f.CPUTime, f.PeakMemory
 	if !f.Ended.IsZero() {
@@ -117,7 +117,7 @@ func (c finish) apply(s *state) result {
 		e.Ended = min(max(f.Ended.UnixNano(), e.Started), s.Clock)
 	}
 	e.conclude(c.Report)
-	return result{}
+	return Result{}
 }
 
 // conclude ends or requeues an element whose attempt is over.
@@ -133,7 +133,7 @@ func (e *draft) conclude(r Report) {
 		e.end(NoOrder, false, cmp.Or(f.ExitCode, exitKilled), e.Message)
 	case e.Fate == fateRequeue, e.Fate == fateRequeueHeld, e.Fate == fateYield && f.Ending != agentproto.Exited:
 		e.requeue(e.Message)
-	case f.Ending == agentproto.PreExecFailed && e.PreExecFailures < maxPreExecFailures:
+	case f.Ending == agentproto.PreExecFailed && e.PreExecFailures < MaxPreExecFailures:
 		e.requeue("requeued: " + cmp.Or(f.Message, "its pre-exec command failed"))
 	case f.Ending == agentproto.Lost && (r.Rerun || e.job.shared().Submission.Rerunnable):
 		e.requeue("requeued: lost on " + e.host())

@@ -1,11 +1,17 @@
-package store
+// Package archive keeps the jobs and array elements that have ended, in a bbolt file. Each controller has its own.
+//
+// What is added waits in memory, where readers see it, until the next flush. A crash loses nothing by that:
+// the log is replayed, and writing a record again does no harm.
+package archive
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"runtime/debug"
 	"slices"
@@ -14,13 +20,10 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
-
-// payloadLife is how long the archive keeps a script or an environment after the last job that used it ended.
-const payloadLife = 7 * 24 * time.Hour
 
 // archiveGrowth is the step by which the file grows, small enough for a disk that is nearly full.
 const archiveGrowth = 128 << 10
@@ -38,46 +41,35 @@ const (
 
 var buckets = []string{jobsBucket, elementsBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
 
-type archivedJob struct {
-	Job     jobRecord
-	Outcome outcome
-	Ended   int64
-}
-
-// An archiveItem is one key of the archive, as it travels.
-type archiveItem struct {
-	Bucket     string
-	Key, Value []byte
-}
-
-// archive holds the jobs and elements that have ended. Each controller has its own.
-//
-// What is added waits in memory, where readers see it, until the next flush. A crash loses nothing by that:
-// the log is replayed, and writing a record again does no harm.
-type archive struct {
+// Archive is a state.Archive on disk. Goroutines may share it.
+type Archive struct {
 	db *bolt.DB
 	// writing is held by whoever writes to db.
 	writing sync.Mutex
 
 	mu       sync.Mutex
-	jobs     map[int64]*endedJob
-	elements map[sched.JobRef]*Element
+	jobs     map[int64]*state.EndedJob
+	elements map[sched.JobRef]*state.Element
 	// cache holds blobs that were read, which take cached bytes.
-	cache  map[hash]*blob
+	cache  map[state.Hash]*state.Blob
 	cached int
 }
 
-func openArchive(path string) (a *archive, err error) {
+// Open makes the file if there is none.
+func Open(path string) (a *Archive, err error) {
 	defer explainArchive(path, &err)
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	// A large mapping keeps a long read, such as a backup's, from holding up a write that grows the file.
-	db, err := bolt.Open(path, privateFile, &bolt.Options{FreelistType: bolt.FreelistMapType, InitialMmapSize: 1 << 30})
+	db, err := bolt.Open(path, 0o600, &bolt.Options{FreelistType: bolt.FreelistMapType, InitialMmapSize: 1 << 30})
 	if err != nil {
 		return nil, err
 	}
 	db.AllocSize = archiveGrowth
-	return &archive{db: db, jobs: map[int64]*endedJob{}, elements: map[sched.JobRef]*Element{}, cache: map[hash]*blob{}}, nil
+	return &Archive{db: db, jobs: map[int64]*state.EndedJob{}, elements: map[sched.JobRef]*state.Element{}, cache: map[state.Hash]*state.Blob{}}, nil
 }
+
+// Close drops what has not been flushed.
+func (a *Archive) Close() error { return a.db.Close() }
 
 // explainArchive names the file in an error. bbolt reports a damaged page by panicking.
 func explainArchive(path string, err *error) {
@@ -89,30 +81,32 @@ func explainArchive(path string, err *error) {
 	}
 }
 
-func (a *archive) transact(run func(func(*bolt.Tx) error) error, body func(archiveTx) error) (err error) {
+func (a *Archive) transact(run func(func(*bolt.Tx) error) error, body func(archiveTx) error) (err error) {
 	defer explainArchive(a.db.Path(), &err)
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	return run(func(tx *bolt.Tx) error { return body(archiveTx{tx}) })
 }
 
-func (a *archive) read(body func(archiveTx) error) error { return a.transact(a.db.View, body) }
+func (a *Archive) read(body func(archiveTx) error) error { return a.transact(a.db.View, body) }
 
-func (a *archive) write(body func(archiveTx) error) error { return a.transact(a.db.Update, body) }
+func (a *Archive) write(body func(archiveTx) error) error { return a.transact(a.db.Update, body) }
 
-func (a *archive) addElement(el *Element) {
+// AddElement implements state.Archive.
+func (a *Archive) AddElement(el *state.Element) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.elements[el.ref()] = el
+	a.elements[el.Ref()] = el
 }
 
-func (a *archive) addJob(r endedJob) {
+// AddJob implements state.Archive.
+func (a *Archive) AddJob(r *state.EndedJob) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.jobs[r.job.id] = &r
+	a.jobs[r.ID()] = r
 }
 
-// flush writes all that was added before the call.
-func (a *archive) flush() error {
+// Flush writes all that was added before the call.
+func (a *Archive) Flush() error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	a.mu.Lock()
@@ -145,40 +139,47 @@ func newerThan[K, V comparable](all, written map[K]V) map[K]V {
 	return rest
 }
 
-func archiveItems(jobs map[int64]*endedJob, elements map[sched.JobRef]*Element) ([]archiveItem, error) {
-	var items []archiveItem
+func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*state.Element) ([]state.ArchiveItem, error) {
+	var items []state.ArchiveItem
 	var errs error
-	add := func(bucket string, key, value []byte) { items = append(items, archiveItem{bucket, key, value}) }
+	add := func(bucket string, key, value []byte) {
+		items = append(items, state.ArchiveItem{Bucket: bucket, Key: key, Value: value})
+	}
 	for ref, el := range elements {
-		value, err := seal(&elementCodec, el)
+		value, err := el.Seal()
 		errs = errors.Join(errs, err)
 		add(elementsBucket, numbers(ref.ID, int64(ref.Index)), value)
 	}
-	lastUse := map[*blob]int64{}
+	lastUse := map[*state.Blob]int64{}
 	for id, r := range jobs {
-		value, err := seal(&archivedJobCodec, &archivedJob{Job: r.job.record(), Outcome: r.outcome, Ended: r.ended})
+		value, err := r.Seal()
 		errs = errors.Join(errs, err)
 		add(jobsBucket, numbers(id), value)
-		add(endsBucket, textKey(r.job.user(), r.ended/int64(time.Minute), id), nil)
-		add(usersBucket, textKey(r.job.user(), id), nil)
-		if r.job.name != "" {
-			add(namesBucket, textKey(r.job.user()+"\x00"+r.job.name, id), numbers(r.ended))
+		add(endsBucket, textKey(r.User(), r.Ended/int64(time.Minute), id), nil)
+		add(usersBucket, textKey(r.User(), id), nil)
+		if r.Name() != "" {
+			add(namesBucket, textKey(r.User()+"\x00"+r.Name(), id), numbers(r.Ended))
 		}
-		for _, b := range r.job.blobs() {
-			lastUse[b] = max(lastUse[b], r.ended)
+		for _, b := range r.Blobs() {
+			lastUse[b] = max(lastUse[b], r.Ended)
 		}
 	}
 	delete(lastUse, nil)
 	for b, at := range lastUse {
-		if add(blobsBucket, b.hash[:], []byte(b.data)); b.spec == nil {
-			add(usedBucket, b.hash[:], numbers(at))
+		hash := b.Hash()
+		add(blobsBucket, hash[:], []byte(b.Data()))
+		if !b.IsTemplate() {
+			add(usedBucket, hash[:], numbers(at))
 		}
 	}
+	slices.SortFunc(items, byKey)
 	return items, errs
 }
 
-func (a *archive) put(items []archiveItem) error {
-	slices.SortFunc(items, func(a, b archiveItem) int { return bytes.Compare(a.Key, b.Key) })
+func byKey(a, b state.ArchiveItem) int { return bytes.Compare(a.Key, b.Key) }
+
+// put is fastest for items in order of key.
+func (a *Archive) put(items []state.ArchiveItem) error {
 	return a.write(func(tx archiveTx) error {
 		for _, item := range items {
 			b, err := tx.CreateBucketIfNotExists([]byte(item.Bucket))
@@ -197,8 +198,8 @@ func (a *archive) put(items []archiveItem) error {
 	})
 }
 
-// prune frees the scripts and environments that no job has ended with since before.
-func (a *archive) prune(before time.Time) error {
+// Prune frees the scripts and environments that no job has ended with since before.
+func (a *Archive) Prune(before time.Time) error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	var unused [][]byte
@@ -221,64 +222,45 @@ func (a *archive) prune(before time.Time) error {
 	})
 }
 
-// writeTo writes all that was added before the call. It works even if the archive's own disk is full.
-func (a *archive) writeTo(out io.Writer) error {
+// Export writes all that was added before the call. It works even if the archive's own disk is full.
+func (a *Archive) Export(out io.Writer) error {
 	a.mu.Lock()
 	jobs, elements := maps.Clone(a.jobs), maps.Clone(a.elements)
 	a.mu.Unlock()
 	unflushed, err := archiveItems(jobs, elements)
-	w := &chunkWriter{w: out, err: err}
-	add := func(item archiveItem) {
-		w.Archive = append(w.Archive, item)
-		w.added(len(item.Key) + len(item.Value))
-	}
-	err = a.read(func(tx archiveTx) error {
-		for _, bucket := range buckets {
-			for key, value := range tx.under(bucket, nil, nil) {
-				if add(archiveItem{bucket, key, value}); w.err != nil {
-					break
-				}
-			}
-		}
-		// The items point into the transaction's memory. The flush also keeps the newer ones apart.
-		w.flush()
-		return nil
-	})
 	if err != nil {
 		return err
 	}
-	for _, item := range unflushed {
-		add(item)
-	}
-	return w.end()
+	var writeErr error
+	readErr := a.read(func(tx archiveTx) error {
+		writeErr = state.WriteArchive(out, tx.itemsThen(unflushed))
+		return nil
+	})
+	return cmp.Or(readErr, writeErr)
 }
 
-// merge takes in what another archive's writeTo wrote.
-func (a *archive) merge(r io.Reader) error {
-	if err := a.flush(); err != nil {
+// itemsThen yields all that is on disk, and then what is newer.
+func (tx archiveTx) itemsThen(newer []state.ArchiveItem) iter.Seq[state.ArchiveItem] {
+	return func(yield func(state.ArchiveItem) bool) {
+		for _, bucket := range buckets {
+			for key, value := range tx.under(bucket, nil, nil) {
+				if !yield(state.ArchiveItem{Bucket: bucket, Key: key, Value: value}) {
+					return
+				}
+			}
+		}
+		slices.Values(newer)(yield)
+	}
+}
+
+// Import takes in what another archive's Export wrote.
+func (a *Archive) Import(r io.Reader) error {
+	if err := a.Flush(); err != nil {
 		return err
 	}
 	a.writing.Lock()
 	defer a.writing.Unlock()
-	return readChunks(r, func(c *chunk) error { return a.put(c.Archive) })
-}
-
-// seal encodes a value with a checksum, which bbolt does not keep.
-func seal[T any](c *codec.Type[T], v *T) ([]byte, error) {
-	payload, err := c.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	return wire.AppendFrame(nil, payload)
-}
-
-func unseal[T any](c *codec.Type[T], sealed []byte) (*T, error) {
-	payload, err := wire.ReadFrame(bytes.NewReader(sealed), len(sealed))
-	if err != nil {
-		return nil, err
-	}
-	v, err := c.Unmarshal(payload)
-	return &v, err
+	return state.ReadArchive(r, a.put)
 }
 
 func numbers(values ...int64) []byte {

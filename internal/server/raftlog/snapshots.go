@@ -1,4 +1,4 @@
-package store
+package raftlog
 
 import (
 	"errors"
@@ -11,14 +11,15 @@ import (
 	"github.com/hashicorp/raft"
 )
 
-// snapshotFiles keeps the latest snapshot, in files that only their owner can read.
-type snapshotFiles struct {
+// Snapshots keeps the latest snapshot, in files that only their owner can read.
+type Snapshots struct {
 	*raft.FileSnapshotStore
-	dir string
+	Dir string
 }
 
-func openSnapshots(stateDir string) (*snapshotFiles, error) {
-	dir := filepath.Join(stateDir, snapshotName)
+// OpenSnapshots uses the folder "snapshots" in stateDir.
+func OpenSnapshots(stateDir string) (*Snapshots, error) {
+	dir := filepath.Join(stateDir, "snapshots")
 	if err := os.MkdirAll(dir, privateDir); err != nil {
 		return nil, err
 	}
@@ -29,25 +30,26 @@ func openSnapshots(stateDir string) (*snapshotFiles, error) {
 		}
 	}
 	files, err := raft.NewFileSnapshotStoreWithLogger(stateDir, 1, hclog.NewNullLogger())
-	return &snapshotFiles{files, dir}, err
+	return &Snapshots{files, dir}, err
 }
 
-func (s *snapshotFiles) Create(version raft.SnapshotVersion, index, term uint64,
+// Create implements raft.SnapshotStore.
+func (s *Snapshots) Create(version raft.SnapshotVersion, index, term uint64,
 	peers raft.Configuration, peersIndex uint64, transport raft.Transport,
 ) (raft.SnapshotSink, error) {
 	sink, err := s.FileSnapshotStore.Create(version, index, term, peers, peersIndex, transport)
 	if err != nil {
 		return nil, err
 	}
-	if err := makePrivate(s.dir); err != nil {
+	if err := makePrivate(s.Dir); err != nil {
 		return nil, errors.Join(err, sink.Cancel())
 	}
 	return sink, nil
 }
 
-// restoreLatest loads the latest snapshot, if there is one, and returns the index of its last entry.
+// RestoreLatest loads the latest snapshot, if there is one, and returns the index of its last entry.
 // raft could do so itself, but would not say which file is damaged.
-func (s *snapshotFiles) restoreLatest(m *machine) (uint64, error) {
+func (s *Snapshots) RestoreLatest(m raft.FSM) (uint64, error) {
 	list, err := s.List()
 	if err != nil || len(list) == 0 {
 		return 0, err
@@ -57,7 +59,7 @@ func (s *snapshotFiles) restoreLatest(m *machine) (uint64, error) {
 		err = errors.Join(m.Restore(source), source.Close())
 	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot load snapshot %s: %w", filepath.Join(s.dir, list[0].ID, "state.bin"), err)
+		return 0, fmt.Errorf("cannot load snapshot %s: %w", filepath.Join(s.Dir, list[0].ID, "state.bin"), err)
 	}
 	return list[0].Index, nil
 }

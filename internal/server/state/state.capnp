@@ -1,4 +1,4 @@
-# Kept by wiregen from the Go types of internal/server/store. Ordinals never change.
+# Kept by wiregen from the Go types of internal/server/state. Ordinals never change.
 @0x9f0d09292e77a8f5;
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";

@@ -1,0 +1,100 @@
+package state
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// An Archive keeps what has ended. What is added can be read at once, and adding it again does no harm.
+type Archive interface {
+	AddElement(*Element)
+	AddJob(*EndedJob)
+
+	// Job and Element return nil for one that the archive lacks.
+	Job(id int64) (*EndedJob, error)
+	Element(sched.JobRef) (*Element, error)
+	// NextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
+	NextIDs(first int64, q Query) ([]int64, error)
+	// Named lists a user's jobs that ended since a time and whose names pass NameMatches.
+	Named(user, name string, isPrefix bool, since time.Time) ([]int64, error)
+}
+
+// NameMatches reports whether a job has the wanted name or, with isPrefix, one that starts so.
+func NameMatches(name, wanted string, isPrefix bool) bool {
+	return name != "" && (name == wanted || isPrefix && strings.HasPrefix(name, wanted))
+}
+
+// An EndedJob is a job whose elements have all ended.
+type EndedJob struct {
+	// Ended is in Unix nanoseconds.
+	Ended   int64
+	job     *job
+	outcome outcome
+	// pruned means that its script or its environment has been freed.
+	pruned bool
+}
+
+// ID returns the job's id.
+func (j *EndedJob) ID() int64 { return j.job.id }
+
+// User returns the submitter's name.
+func (j *EndedJob) User() string { return j.job.user() }
+
+// Name returns the job's name.
+func (j *EndedJob) Name() string { return j.job.name }
+
+// Blobs returns what must be stored beside the job. Some may be nil.
+func (j *EndedJob) Blobs() [3]*Blob { return j.job.blobs() }
+
+// archivedJob is an EndedJob as it is written down.
+type archivedJob struct {
+	Job     jobRecord
+	Outcome outcome
+	Ended   int64
+}
+
+// Seal encodes the job, without its blobs.
+func (j *EndedJob) Seal() ([]byte, error) {
+	return archivedJobCodec.AppendFrame(nil, &archivedJob{Job: j.job.record(), Outcome: j.outcome, Ended: j.Ended})
+}
+
+// UnsealJob is the inverse of Seal. find returns nil for a blob that is gone.
+func UnsealJob(sealed []byte, find func(Hash) *Blob) (*EndedJob, error) {
+	record, err := archivedJobCodec.ReadFrame(bytes.NewReader(sealed), len(sealed))
+	if err != nil {
+		return nil, err
+	}
+	j, complete := record.Job.job(find)
+	if j == nil {
+		return nil, errors.New("its description is damaged")
+	}
+	return &EndedJob{Ended: record.Ended, job: j, outcome: record.Outcome, pruned: !complete}, nil
+}
+
+// Seal encodes the record, with a checksum.
+func (el *Element) Seal() ([]byte, error) { return elementCodec.AppendFrame(nil, el) }
+
+// UnsealElement is the inverse of Seal.
+func UnsealElement(sealed []byte) (*Element, error) {
+	el, err := elementCodec.ReadFrame(bytes.NewReader(sealed), len(sealed))
+	return &el, err
+}
+
+// endOf returns the record of an element that is known to have ended.
+func (v *View) endOf(j *job, index int) (*Element, error) {
+	el, err := v.archive.Element(j.ref(index))
+	switch {
+	case el != nil || err != nil:
+		return el, err
+	case j.extra.Killed == nil:
+		return nil, wire.ErrStorage.Errorf("the archive lacks the end of job %s", j.ref(index))
+	}
+	el = new(*j.extra.Killed)
+	el.ID, el.Index, el.Through = j.id, index, index
+	return el, nil
+}

@@ -1,0 +1,88 @@
+package state
+
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen Request Spec chunk archivedJob Element
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/myxce/xce/wire"
+)
+
+// FormatVersion covers the directory's layout, log entries, snapshots, backups and the archive.
+const FormatVersion = 1
+
+func CheckVersion(version int) error {
+	if version > FormatVersion {
+		return fmt.Errorf("it has format version %d, and this release of XCE reads up to version %d", version, FormatVersion)
+	}
+	return nil
+}
+
+// A Command is a change to the state. It must do the same on every controller, at any later time.
+type Command interface{ apply(s *State) Result }
+
+type Result struct {
+	Job int64
+	Err error
+}
+
+// ErrStale refuses a command that was prepared from a state that has since changed. It is prepared again.
+var ErrStale = errors.New("the state changed meanwhile")
+
+type Request struct {
+	Key     Key
+	Command Command
+}
+
+// An Entry is the unit of the log. It is written as checksummed frames: a header, then one for each request.
+type Entry struct {
+	// Term is the leader's when it gathered the requests. An entry that lands in another term is void.
+	Term     uint64
+	Time     int64
+	Requests []Request
+}
+
+const entryHeaderSize = 1 + 8 + 8
+
+func EncodeRequest(r Request) ([]byte, error) { return requestCodec.AppendFrame(nil, &r) }
+
+// EncodeEntry joins requests that encodeRequest made.
+func EncodeEntry(term uint64, time int64, requests [][]byte) []byte {
+	header := binary.LittleEndian.AppendUint64([]byte{FormatVersion}, term)
+	header = binary.LittleEndian.AppendUint64(header, uint64(time))
+	framed, _ := wire.AppendFrame(nil, header) // only a huge payload fails
+	return bytes.Join(append([][]byte{framed}, requests...), nil)
+}
+
+func DecodeEntry(data []byte) (Entry, error) {
+	r := bytes.NewReader(data)
+	header, err := wire.ReadFrame(r, len(data))
+	if err == nil && len(header) > 0 {
+		err = CheckVersion(int(header[0]))
+	}
+	if err != nil {
+		return Entry{}, err
+	}
+	if len(header) != entryHeaderSize {
+		return Entry{}, errors.New("its header is malformed")
+	}
+	e := Entry{Term: binary.LittleEndian.Uint64(header[1:]), Time: int64(binary.LittleEndian.Uint64(header[9:]))}
+	for r.Len() > 0 {
+		payload, err := wire.ReadFrame(r, r.Len())
+		if err != nil {
+			return Entry{}, err
+		}
+		req, err := requestCodec.Unmarshal(payload)
+		if err != nil {
+			return Entry{}, err
+		}
+		if req.Command == nil {
+			return Entry{}, errors.New("a request has no command")
+		}
+		e.Requests = append(e.Requests, req)
+	}
+	return e, nil
+}

@@ -1,0 +1,152 @@
+package state
+
+import "iter"
+
+// Elements yields a job, or each element of an array whose index is above after, however long ago it ended.
+func (v *View) Elements(id int64, after int) iter.Seq2[Job, error] {
+	return func(yield func(Job, error) bool) {
+		l := listing{v, Query{Waiting: true, Active: true, Ended: true}, yield}
+		j, live, err := v.find(id)
+		switch {
+		case err != nil:
+			yield(Job{}, err)
+		case after <= 0:
+			l.job(j, live, 0)
+		case after < lastIndex:
+			l.job(j, live, after+1)
+		}
+	}
+}
+
+// Jobs lists jobs and elements in order of id and index.
+func (v *View) Jobs(q Query) iter.Seq2[Job, error] {
+	return func(yield func(Job, error) bool) {
+		l := listing{v, q, yield}
+		archived := idCursor{archive: v.archive, query: q, next: max(q.After.ID, 0), exhausted: !q.Ended}
+		for j := range l.liveJobs() {
+			if !l.archivedBefore(&archived, j.id) || !l.selected(j, true) {
+				return
+			}
+		}
+		l.archivedBefore(&archived, l.view.LastID+1)
+	}
+}
+
+// A listing yields the elements that a query selects. Its methods return false once it is over.
+type listing struct {
+	view  *View
+	query Query
+	yield func(Job, error) bool
+}
+
+func (l *listing) fail(err error) bool {
+	l.yield(Job{}, err)
+	return false
+}
+
+// liveJobs yields the jobs that may match. Only those that have records can be active or partly ended.
+func (l *listing) liveJobs() iter.Seq[*job] {
+	if l.query.Waiting && l.query.User != "" {
+		return jobsOf(l.view.byUser, l.query.User, "", l.query.After.ID)
+	} else if l.query.Waiting {
+		return l.view.jobs.from(&job{id: l.query.After.ID})
+	}
+	return func(yield func(*job) bool) {
+		var last int64
+		for el := range l.view.elements.from(&Element{ID: l.query.After.ID}) {
+			if el.ID != last && !yield(l.view.job(el.ID)) {
+				return
+			}
+			last = el.ID
+		}
+	}
+}
+
+type idCursor struct {
+	archive   Archive
+	query     Query
+	ids       []int64
+	next      int64
+	exhausted bool
+}
+
+// take returns the next archived id if it is below limit.
+func (c *idCursor) take(limit int64) (id int64, ok bool, err error) {
+	if len(c.ids) == 0 && !c.exhausted {
+		c.ids, err = c.archive.NextIDs(c.next, c.query)
+		c.exhausted = len(c.ids) == 0
+	}
+	if err != nil || len(c.ids) == 0 || c.ids[0] >= limit {
+		return 0, false, err
+	}
+	id, c.ids = c.ids[0], c.ids[1:]
+	c.next = id + 1
+	return id, true, nil
+}
+
+func (l *listing) archivedBefore(c *idCursor, limit int64) bool {
+	for {
+		id, ok, err := c.take(limit)
+		if !ok {
+			return err == nil || l.fail(err)
+		}
+		if l.view.job(id) != nil {
+			continue
+		}
+		r, err := l.view.archive.Job(id)
+		if err != nil {
+			return l.fail(err)
+		}
+		if r != nil && !l.selected(r.job, false) {
+			return false
+		}
+	}
+}
+
+func (l *listing) selected(j *job, live bool) bool {
+	switch after := l.query.After; {
+	case l.query.User != "" && l.query.User != j.user():
+		return true
+	case j.id == after.ID:
+		return l.job(j, live, min(after.Index, lastIndex)+1)
+	}
+	return l.job(j, live, 0)
+}
+
+func (l *listing) job(j *job, live bool, first int) bool {
+	if !live {
+		return l.ended(j, first, lastIndex)
+	}
+	for part := range l.view.spans(j, first) {
+		el := part.element
+		if el == nil {
+			el = j.untouched()
+		}
+		switch {
+		case el.Phase == ended && l.query.Ended:
+			if !l.ended(j, part.first, part.last) {
+				return false
+			}
+		case el.Phase == waiting && l.query.Waiting, el.Phase == active && l.query.Active:
+			for index := range j.indices().each(part.first, part.last) {
+				if !l.yield(l.view.jobAt(j, index, el), nil) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (l *listing) ended(j *job, first, last int) bool {
+	for index := range j.indices().each(first, last) {
+		el, err := l.view.endOf(j, index)
+		if err != nil {
+			return l.fail(err)
+		}
+		if !timeOf(el.Ended).Before(l.query.EndedSince) && !l.yield(l.view.jobAt(j, index, el), nil) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,126 @@
+package state
+
+import (
+	"crypto/sha256"
+	"strconv"
+	"time"
+
+	"github.com/myxce/xce/sched"
+)
+
+// Request keys are remembered for this long, up to this number.
+const (
+	receiptLife = time.Hour
+	maxReceipts = 250_000
+)
+
+// Key identifies a request, so that one which is sent again changes nothing. The zero Key is that of no request.
+type Key [16]byte
+
+// KeyOf scopes a client's key to its user and to one job, since one request may act on many.
+func KeyOf(key, user string, ref sched.JobRef) Key {
+	if key == "" {
+		return Key{}
+	}
+	sum := sha256.Sum256([]byte(strconv.Quote(user) + ref.String() + " " + key))
+	return Key(sum[:])
+}
+
+type receipt struct {
+	Key       Key
+	Job, Time int64
+}
+
+// State is the replicated state machine. Only the goroutine that applies the log touches it.
+type State struct {
+	View
+	effects Effects
+
+	// The rest is derived from the View.
+	receiptJobs map[Key]int64
+	// progress is kept for the jobs that have records.
+	progress map[int64]progress
+	// dependents counts the live jobs that depend on each job.
+	dependents map[int64]int
+	// waitingJobs counts each user's jobs of which some part waits.
+	waitingJobs map[string]int
+	// waitingElements counts the same, with an array as its elements that wait.
+	waitingElements map[string]int
+}
+
+// New returns the state of a cluster that has no history.
+func New(archive Archive) *State {
+	return &State{
+		View: emptyView(archive), receiptJobs: map[Key]int64{}, progress: map[int64]progress{},
+		dependents: map[int64]int{}, waitingJobs: map[string]int{}, waitingElements: map[string]int{},
+	}
+}
+
+// maxClockLead is how far a clock may be set back before the time that it showed counts as a mistake.
+const maxClockLead = time.Hour
+
+// notBefore keeps time from going back, but lets no wrong clock freeze it for good.
+func notBefore(last, now int64) int64 {
+	if last-now > int64(maxClockLead) {
+		return now
+	}
+	return max(last, now)
+}
+
+// Apply runs an entry's commands.
+func (s *State) Apply(e Entry) ([]Result, Effects) {
+	s.Clock = notBefore(s.Clock, e.Time)
+	s.effects = make(Effects, 0, 2*len(e.Requests))
+	results := make([]Result, len(e.Requests))
+	for i, r := range e.Requests {
+		results[i] = s.applyOnce(r)
+	}
+	for len(s.receipts) > maxReceipts || len(s.receipts) > 0 && s.receipts[0].Time < s.Clock-int64(receiptLife) {
+		delete(s.receiptJobs, s.receipts[0].Key)
+		s.receipts = s.receipts[1:]
+	}
+	return results, s.effects
+}
+
+func (s *State) applyOnce(r Request) Result {
+	if id, repeated := s.receiptJobs[r.Key]; repeated {
+		return Result{Job: id}
+	}
+	res := r.Command.apply(s)
+	if res.Err == nil && r.Key != (Key{}) {
+		s.addReceipt(receipt{Key: r.Key, Job: res.Job, Time: s.Clock})
+	}
+	return res
+}
+
+// Receipt returns the job that a recent request with this key made or changed.
+func (s *State) Receipt(key Key) (job int64, ok bool) {
+	job, ok = s.receiptJobs[key]
+	return job, ok
+}
+
+func (s *State) addReceipt(r receipt) {
+	s.receipts = append(s.receipts, r)
+	s.receiptJobs[r.Key] = r.Job
+}
+
+func (s *State) tell(change sched.Change) {
+	s.Modifications += CountModifications(change)
+	s.effects = append(s.effects, Effect{Change: change})
+}
+
+// CountModifications counts the changes that modify a job.
+func CountModifications(changes ...sched.Change) (n int64) {
+	for _, change := range changes {
+		if _, ok := change.(sched.Modify); ok {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *State) announce(j *job, index int, el *Element, order Order) *JobEffect {
+	e := &JobEffect{Job: s.jobAt(j, index, el), Time: timeOf(s.Clock), Order: order, Host: el.host()}
+	s.effects = append(s.effects, Effect{Job: e})
+	return e
+}
