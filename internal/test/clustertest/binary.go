@@ -15,10 +15,13 @@ import (
 	"testing"
 )
 
-// Root returns the directory of the module's source.
+// Root returns the directory of the module's source. The test's cached result then depends on all of it.
 func Root(t testing.TB) string {
 	t.Helper()
 	root, err := moduleRoot()
+	if err == nil {
+		err = touchSources()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}

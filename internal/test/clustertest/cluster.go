@@ -28,6 +28,8 @@ type Options struct {
 	NoWorker bool
 	// Args are further flags for `xce-controller serve`.
 	Args []string
+	// Program is the path of xce-controller. The default is built from the present source.
+	Program string
 }
 
 // Cluster is one controller with its workers.
@@ -68,7 +70,10 @@ func Start(t testing.TB, options Options) *Cluster {
 	c := &Cluster{t: t, Dir: filepath.Join(root, "cluster"), WorkDir: TempDir(t), ConfigFile: filepath.Join(root, "xce.yaml")}
 	c.must(os.Chmod(c.WorkDir, os.ModeSticky|0o777))
 	c.WriteConfig(options.Config)
-	args := []string{Binary(t, "xce-controller"), "serve", "--dir", c.Dir, "--config", c.ConfigFile}
+	if options.Program == "" {
+		options.Program = Binary(t, "xce-controller")
+	}
+	args := []string{options.Program, "serve", "--dir", c.Dir, "--config", c.ConfigFile}
 	if options.NoWorker {
 		args = append(args, "--no-worker")
 	}
@@ -249,7 +254,11 @@ func (c *Cluster) must(err error) {
 // Command prepares one of the programs in cmd. It is killed after Patience, or with the test.
 func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	t.Helper()
-	path := Binary(t, program)
+	return CommandAt(t, Binary(t, program), args...)
+}
+
+// CommandAt is Command for the program at path.
+func CommandAt(t testing.TB, path string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, path, args...)
@@ -273,4 +282,14 @@ func Run(t testing.TB, cmd *exec.Cmd) Output {
 		t.Fatal(err)
 	}
 	return Output{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Succeed runs cmd, which must exit with code 0, and returns its standard output without surrounding space.
+func Succeed(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	out := Run(t, cmd)
+	if out.Code != 0 {
+		t.Fatalf("%q exited with code %d:\n%s%s", cmd.Args, out.Code, out.Stdout, out.Stderr)
+	}
+	return strings.TrimSpace(out.Stdout)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -113,6 +114,13 @@ func (p *Process) Log() string {
 func (p *Process) AwaitLog(text string) {
 	p.t.Helper()
 	Eventually(p.t, p.name()+" to log "+text, func() bool { return strings.Contains(p.Log(), text) })
+}
+
+// Logged waits for the process to log a key, such as "address", and returns its first value.
+func (p *Process) Logged(key string) string {
+	p.t.Helper()
+	p.AwaitLog(" " + key + "=")
+	return regexp.MustCompile(" " + key + `=(\S+)`).FindStringSubmatch(p.Log())[1]
 }
 
 func (p *Process) name() string { return filepath.Base(p.Args[0]) }

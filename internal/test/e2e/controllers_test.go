@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -16,17 +15,10 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// logged returns the value that a process has logged under a key, such as the address that it listens at.
-func logged(t *testing.T, p *clustertest.Process, key string) string {
-	t.Helper()
-	p.AwaitLog(" " + key + "=")
-	return regexp.MustCompile(" " + key + `=(\S+)`).FindStringSubmatch(p.Log())[1]
-}
-
 func TestFollowerServesItsUsersAndItsWorker(t *testing.T) {
 	t.Parallel()
 	c := clustertest.Start(t, clustertest.Options{NoWorker: true, Args: []string{"--listen", "127.0.0.1:0"}})
-	join := []string{"serve", "--listen", "127.0.0.1:0", "--name", "second", "--join", logged(t, c.Controller, "address")}
+	join := []string{"serve", "--listen", "127.0.0.1:0", "--name", "second", "--join", c.Controller.Logged("address")}
 	token := func(args ...string) string {
 		return strings.TrimSpace(c.Run("xce-controller", append([]string{"token"}, args...)...).Stdout)
 	}
@@ -59,10 +51,10 @@ func TestLostControllerIsReported(t *testing.T) {
 	for range 2 {
 		dir = clustertest.TempDir(t)
 		last = clustertest.StartProcess(t, clustertest.Binary(t, "xce-controller"), "serve", "--no-worker", "--dir", dir,
-			"--listen", "127.0.0.1:0", "--join", logged(t, c.Controller, "address"), "--token", token)
+			"--listen", "127.0.0.1:0", "--join", c.Controller.Logged("address"), "--token", token)
 		last.AwaitLog("joined the other controllers")
 	}
-	address := logged(t, last, "address")
+	address := last.Logged("address")
 	last.Kill()
 	c.Controller.AwaitLog(`cannot reach another controller" peer=` + address)
 	wantText(t, c.Run("xce-controller", "peers").Stdout, "leader", "follower", "unreachable")
@@ -113,7 +105,7 @@ func TestAPIServerShowsNoCommand(t *testing.T) {
 	c := clustertest.Start(t, clustertest.Options{NoWorker: true, Args: []string{"--http", "127.0.0.1:0"}})
 	c.Submit(wire.Submission{Command: "echo hunter2"})
 	for path, status := range map[string]int{"jobs": http.StatusOK, "jobs/1": http.StatusOK, "jobs/2": http.StatusNotFound} {
-		response, err := http.Get(logged(t, c.Controller, "url") + "api/v1/" + path)
+		response, err := http.Get(c.Controller.Logged("url") + "api/v1/" + path)
 		must(t, err)
 		body, err := io.ReadAll(response.Body)
 		must(t, errors.Join(err, response.Body.Close()))
