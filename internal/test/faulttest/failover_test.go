@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/test/clustertest"
+	"github.com/myxce/xce/internal/test/ledger"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -118,15 +119,15 @@ func (s *site) leader() *machine {
 }
 
 // timeRecovery measures how long it takes until a job submitted on each worker has run there.
-func (s *site) timeRecovery(w *workload, fault string) {
+func (s *site) timeRecovery(w *ledger.Workload, fault string) {
 	began := time.Now()
 	var probes sync.WaitGroup
 	for _, m := range s.workers {
 		probes.Go(func() {
-			k := ticket{elements: 1}
-			job := w.job(fault+"-"+m.port, k, 0)
+			k := ledger.Ticket{Elements: 1}
+			job := w.Job(fault+"-"+m.port, k, 0)
 			job.Queue, job.Hosts = "first", []string{"h" + m.port}
-			ref, err := w.send(m.client, k, job)
+			ref, err := w.Send(m.client, k, job)
 			if err == nil {
 				_, err = m.client.Wait(s.t.Context(), ref)
 			}
@@ -147,7 +148,7 @@ func TestFailover(t *testing.T) {
 	s := newSite(t)
 	configFile := filepath.Join(clustertest.TempDir(t), "xce.yaml")
 	queues := "queues: [{name: normal, priority: 1, default: true}, {name: first, priority: 2}]\n"
-	must(t, os.WriteFile(configFile, []byte(config+queues), 0o644))
+	must(t, os.WriteFile(configFile, []byte(ledger.Config+queues), 0o644))
 	first := s.addController("--config", configFile)
 	for range 2 {
 		s.addController("--config", configFile, "--join", first.address, "--token", output(t, "xce-controller", "token", "--dir", first.dir, "--controller"))
@@ -156,24 +157,24 @@ func TestFailover(t *testing.T) {
 	for range 3 {
 		clients = append(clients, s.addWorker(output(t, "xce-controller", "token", "--dir", first.dir)).client)
 	}
-	w := startWorkload(t, *faultSeed, clients...)
-	w.awaitProgress(20)
+	w := ledger.Start(t, *faultSeed, clients...)
+	w.AwaitProgress(20)
 
 	killed := s.leader()
 	killed.Kill()
 	s.timeRecovery(w, "killed")
 	killed.Start()
 	s.peers(killed) // it answers once it follows the new leader
-	w.awaitProgress(20)
+	w.AwaitProgress(20)
 
 	// Off the bridge, its packets vanish, and no connection is closed.
 	isolated := s.leader()
 	must(t, s.hub.ip("link set "+isolated.port+" nomaster"))
 	s.timeRecovery(w, "partitioned")
-	w.awaitProgress(20)
+	w.AwaitProgress(20)
 	must(t, s.hub.ip("link set "+isolated.port+" master hub"))
 
-	w.audit(isolated.client, func(wire.Job) bool { return false })
+	w.Audit(isolated.client, func(wire.Job) bool { return false })
 	for _, m := range s.controllers {
 		m.Stop()
 		if segments, _ := filepath.Glob(filepath.Join(m.dir, "recording", "*")); len(segments) > 0 {

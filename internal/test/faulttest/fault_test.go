@@ -12,6 +12,7 @@ import (
 
 	"github.com/myxce/xce/internal/host/agent"
 	"github.com/myxce/xce/internal/test/clustertest"
+	"github.com/myxce/xce/internal/test/ledger"
 	"github.com/myxce/xce/wire"
 )
 
@@ -50,7 +51,7 @@ var faults = []struct {
 }
 
 func TestFaults(t *testing.T) {
-	c := clustertest.Start(t, clustertest.Options{Config: config + "host_timeout: 1500ms\n", NoWorker: true})
+	c := clustertest.Start(t, clustertest.Options{Config: ledger.Config + "host_timeout: 1500ms\n", NoWorker: true})
 	s := &saboteur{t: t, cluster: c, random: rand.New(rand.NewPCG(*faultSeed, 0))}
 	for _, name := range []string{"h1", "h2", "h3"} {
 		link := newCable(t, filepath.Join(clustertest.TempDir(t), "cable"), c.Socket())
@@ -58,7 +59,7 @@ func TestFaults(t *testing.T) {
 		c.AwaitHost(name, "")
 	}
 	relayed := clustertest.Connect(t, s.nodes[0].Process, s.nodes[0].Dir)
-	w := startWorkload(t, *faultSeed, c.Client, c.Client, relayed)
+	w := ledger.Start(t, *faultSeed, c.Client, c.Client, relayed)
 
 	counts := map[string]int{}
 	var order []int
@@ -68,7 +69,7 @@ func TestFaults(t *testing.T) {
 		}
 		// Some faults strike while the cluster is still recovering from the last.
 		if s.random.IntN(4) > 0 {
-			w.awaitProgress(4)
+			w.AwaitProgress(4)
 		}
 		s.pause()
 		fault := faults[order[0]]
@@ -77,8 +78,8 @@ func TestFaults(t *testing.T) {
 		order = order[1:]
 	}
 	t.Logf("seed %d, %d faults: %v", *faultSeed, *faultCount, counts)
-	w.awaitProgress(1)
-	w.audit(c.Client, s.crashedUnder)
+	w.AwaitProgress(1)
+	w.Audit(c.Client, s.crashedUnder)
 	c.Verify()
 }
 

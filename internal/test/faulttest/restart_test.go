@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myxce/xce/internal/test/clustertest"
+	"github.com/myxce/xce/internal/test/ledger"
 	"github.com/myxce/xce/wire"
 )
 
@@ -91,7 +92,7 @@ func TestJobsInEveryStateComeBackAfterAKill(t *testing.T) {
 	check("SSUSP 0", "RUN 0", "EXIT 7", "PEND 0")
 
 	end.Open()
-	drain(t, c.Client)
+	ledger.Drain(t, c.Client)
 	check("DONE 0", "DONE 0", "EXIT 7", "DONE 0")
 	if runs := slices.Sorted(strings.FieldsSeq(c.ReadFile("runs"))); !slices.Equal(runs, []string{"1", "2", "3", "4"}) {
 		t.Errorf("these jobs ran: %v", runs)

@@ -1,4 +1,6 @@
-package faulttest
+// Package ledger keeps a real cluster busy with jobs that write down each of their runs, and then checks
+// that none was lost or run twice.
+package ledger
 
 import (
 	"context"
@@ -19,8 +21,8 @@ import (
 	"github.com/myxce/xce/wire/client"
 )
 
-// config gives the workload more demand than there are licences.
-const config = `
+// Config gives the workload more demand than there are licences.
+const Config = `
 allow_remote_root: true
 load_interval: 200ms
 kill_grace: 200ms
@@ -30,28 +32,30 @@ hosts:
   - {match: default, slots: 4}
 `
 
-// A ticket is what the workload remembers of one submission. Each run of it adds a line to the ledger.
-type ticket struct {
-	id         int64
-	elements   int
-	exitCode   int
-	rerunnable bool
-	refused    bool
+// A Ticket is what the workload remembers of one submission. Each run of it adds a line to the ledger.
+type Ticket struct {
+	Elements   int
+	ExitCode   int
+	Rerunnable bool
+
+	id      int64
+	refused bool
 }
 
-// A workload keeps submitting short jobs, and afterwards holds the cluster to what it was told.
-type workload struct {
+// A Workload keeps submitting short jobs, and afterwards holds the cluster to what it was told.
+type Workload struct {
 	t            *testing.T
 	dir          string
 	acknowledged atomic.Int64
 	stop         func()
 
 	mu      sync.Mutex
-	tickets map[string]ticket
+	tickets map[string]Ticket
 }
 
-func startWorkload(t *testing.T, seed uint64, clients ...*client.Client) *workload {
-	w := &workload{t: t, dir: clustertest.TempDir(t), tickets: map[string]ticket{}}
+// Start submits through each of the clients, until Audit. The cluster needs Config.
+func Start(t *testing.T, seed uint64, clients ...*client.Client) *Workload {
+	w := &Workload{t: t, dir: clustertest.TempDir(t), tickets: map[string]Ticket{}}
 	ctx, cancel := context.WithCancel(t.Context())
 	var submitters sync.WaitGroup
 	for i, c := range clients {
@@ -68,20 +72,21 @@ func startWorkload(t *testing.T, seed uint64, clients ...*client.Client) *worklo
 	return w
 }
 
-func (w *workload) job(name string, k ticket, sleep time.Duration) wire.Submission {
+// Job returns a job that signs the ledger, sleeps, and exits as its ticket says. Its name must be unique.
+func (w *Workload) Job(name string, k Ticket, sleep time.Duration) wire.Submission {
 	job := wire.Submission{
-		Name: name, Dir: w.dir, Stdout: os.DevNull, Env: []string{"PATH=" + os.Getenv("PATH")}, Rerunnable: k.rerunnable,
-		Script: fmt.Sprintf("echo %s $LSB_JOBID $LSB_JOBINDEX >>ledger\nsleep %.3f\nexit %d\n", name, sleep.Seconds(), k.exitCode),
+		Name: name, Dir: w.dir, Stdout: os.DevNull, Env: []string{"PATH=" + os.Getenv("PATH")}, Rerunnable: k.Rerunnable,
+		Script: fmt.Sprintf("echo %s $LSB_JOBID $LSB_JOBINDEX >>ledger\nsleep %.3f\nexit %d\n", name, sleep.Seconds(), k.ExitCode),
 	}
-	if k.elements > 1 {
-		job.Array = []sched.Range{{First: 1, Last: k.elements, Step: 1}}
+	if k.Elements > 1 {
+		job.Array = []sched.Range{{First: 1, Last: k.Elements, Step: 1}}
 	}
 	return job
 }
 
-func (w *workload) submit(c *client.Client, name string, random *rand.Rand) {
-	k := ticket{elements: max(1, random.IntN(12)-8), exitCode: random.IntN(4), rerunnable: random.IntN(5) == 0}
-	job := w.job(name, k, time.Duration(random.IntN(200))*time.Millisecond)
+func (w *Workload) submit(c *client.Client, name string, random *rand.Rand) {
+	k := Ticket{Elements: max(1, random.IntN(12)-8), ExitCode: random.IntN(4), Rerunnable: random.IntN(5) == 0}
+	job := w.Job(name, k, time.Duration(random.IntN(200))*time.Millisecond)
 	if random.IntN(4) == 0 {
 		job.Requirements = []string{"rusage[vcs=1]"}
 	}
@@ -89,15 +94,17 @@ func (w *workload) submit(c *client.Client, name string, random *rand.Rand) {
 		// Bulk makes the log rotate and compact while the faults go on.
 		job.Script += strings.Repeat("# padding\n", 25_000)
 	}
-	_, err := w.send(c, k, job)
+	_, err := w.Send(c, k, job)
 	if err != nil && !errors.Is(err, wire.ErrStorage) && w.t.Context().Err() == nil {
 		w.t.Errorf("submitting %s: %v", name, err)
 	}
 }
 
-func (w *workload) send(c *client.Client, k ticket, job wire.Submission) (sched.JobRef, error) {
+// Send submits a job, and keeps its ticket for the audit.
+func (w *Workload) Send(c *client.Client, k Ticket, job wire.Submission) (sched.JobRef, error) {
 	receipt, err := c.Submit(w.t.Context(), job)
-	if k.id, k.refused = receipt.ID, err != nil; !k.refused {
+	k.id, k.refused = receipt.ID, err != nil
+	if !k.refused {
 		w.acknowledged.Add(1)
 	}
 	w.mu.Lock()
@@ -106,8 +113,8 @@ func (w *workload) send(c *client.Client, k ticket, job wire.Submission) (sched.
 	return sched.JobRef{ID: receipt.ID}, err
 }
 
-// awaitProgress waits for n more acknowledgements.
-func (w *workload) awaitProgress(n int64) {
+// AwaitProgress waits for n more acknowledgements.
+func (w *Workload) AwaitProgress(n int64) {
 	w.t.Helper()
 	goal := w.acknowledged.Load() + n
 	clustertest.Eventually(w.t, "more jobs to be accepted", func() bool { return w.acknowledged.Load() >= goal })
@@ -122,8 +129,8 @@ func list(t *testing.T, c *client.Client, filter wire.Filter) (jobs []wire.Job) 
 	return jobs
 }
 
-// drain waits for every job to end. It gives up only if none ends for a long time.
-func drain(t *testing.T, c *client.Client) {
+// Drain waits for every job to end. It gives up only if none ends for a long time.
+func Drain(t *testing.T, c *client.Client) {
 	t.Helper()
 	left := list(t, c, wire.Filter{})
 	defer func() {
@@ -140,11 +147,11 @@ func drain(t *testing.T, c *client.Client) {
 	}
 }
 
-// audit ends the workload and checks every job. mayBeLost excuses a job that a crash of its machine ended.
-func (w *workload) audit(c *client.Client, mayBeLost func(wire.Job) bool) {
+// Audit ends the workload and checks every job. mayBeLost excuses a job that a crash of its machine ended.
+func (w *Workload) Audit(c *client.Client, mayBeLost func(wire.Job) bool) {
 	t := w.t
 	w.stop()
-	drain(t, c)
+	Drain(t, c)
 	ledger, err := os.ReadFile(filepath.Join(w.dir, "ledger"))
 	must(t, err)
 	runs := map[string]int{}
@@ -159,14 +166,14 @@ func (w *workload) audit(c *client.Client, mayBeLost func(wire.Job) bool) {
 		switch {
 		case k.id != job.ID:
 			t.Errorf("job %s is %s, whose submitter was told %+v", job.Ref(), job.Name, k)
-		case runs[line] > job.Attempt || job.Attempt > 1 && !k.rerunnable:
+		case runs[line] > job.Attempt || job.Attempt > 1 && !k.Rerunnable:
 			t.Errorf("job %s ran %d times in %d attempts: %v", job.Ref(), runs[line], job.Attempt, job.History)
-		case runs[line] > 0 && job.ExitCode == k.exitCode && (job.State == wire.Done) == (k.exitCode == 0):
+		case runs[line] > 0 && job.ExitCode == k.ExitCode && (job.State == wire.Done) == (k.ExitCode == 0):
 			reruns += job.Attempt - 1
-		case job.State == wire.Exited && !k.rerunnable && mayBeLost(job):
+		case job.State == wire.Exited && !k.Rerunnable && mayBeLost(job):
 			lost++
 		default:
-			t.Errorf("job %s should exit %d, but ran %d times and is %s with %d: %v", job.Ref(), k.exitCode, runs[line], job.State, job.ExitCode, job.History)
+			t.Errorf("job %s should exit %d, but ran %d times and is %s with %d: %v", job.Ref(), k.ExitCode, runs[line], job.State, job.ExitCode, job.History)
 		}
 		delete(runs, line)
 	}
@@ -174,8 +181,8 @@ func (w *workload) audit(c *client.Client, mayBeLost func(wire.Job) bool) {
 		t.Errorf("the cluster knows nothing of the run %q", line)
 	}
 	for name, k := range w.tickets {
-		if !k.refused && found[name] != k.elements {
-			t.Errorf("%s was acknowledged as job %d, and %d of its %d elements are on record", name, k.id, found[name], k.elements)
+		if !k.refused && found[name] != k.Elements {
+			t.Errorf("%s was acknowledged as job %d, and %d of its %d elements are on record", name, k.id, found[name], k.Elements)
 		}
 	}
 	checkNothingIsCharged(t, c)
@@ -208,14 +215,4 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-// output runs one of the programs, which must succeed, and returns what it printed.
-func output(t *testing.T, program string, args ...string) string {
-	t.Helper()
-	out := clustertest.Run(t, clustertest.Command(t, program, args...))
-	if out.Code != 0 {
-		t.Fatalf("%s %v exited with code %d:\n%s%s", program, args, out.Code, out.Stdout, out.Stderr)
-	}
-	return strings.TrimSpace(out.Stdout)
 }
