@@ -38,8 +38,9 @@ type Ticket struct {
 	ExitCode   int
 	Rerunnable bool
 
-	id      int64
-	refused bool
+	id       int64
+	refused  bool
+	requeues int
 }
 
 // A Workload keeps submitting short jobs, and afterwards holds the cluster to what it was told.
@@ -113,6 +114,38 @@ func (w *Workload) Send(c *client.Client, k Ticket, job wire.Submission) (sched.
 	return sched.JobRef{ID: receipt.ID}, err
 }
 
+// Requeue runs a job again, and has the audit expect that. The job must have signed the ledger already.
+func (w *Workload) Requeue(c *client.Client, job wire.Job) error {
+	results, err := c.Control(w.t.Context(), wire.Action{Verb: wire.Requeue}, wire.Filter{Jobs: []sched.JobRef{job.Ref()}})
+	if err != nil {
+		return err
+	}
+	if results[0].Err != nil {
+		return results[0].Err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	k := w.tickets[job.Name]
+	k.requeues++
+	w.tickets[job.Name] = k
+	return nil
+}
+
+// Runs counts the lines that a job or an element has added to the ledger.
+func (w *Workload) Runs(job wire.Job) int { return w.read()[signature(job)] }
+
+func signature(job wire.Job) string { return fmt.Sprintln(job.Name, job.ID, job.Index) }
+
+// read counts each line of the ledger.
+func (w *Workload) read() map[string]int {
+	ledger, _ := os.ReadFile(filepath.Join(w.dir, "ledger")) // it is missing until a job has run
+	runs := map[string]int{}
+	for line := range strings.Lines(string(ledger)) {
+		runs[line]++
+	}
+	return runs
+}
+
 // AwaitProgress waits for n more acknowledgements.
 func (w *Workload) AwaitProgress(n int64) {
 	w.t.Helper()
@@ -148,28 +181,24 @@ func Drain(t *testing.T, c *client.Client) {
 }
 
 // Audit ends the workload and checks every job. mayBeLost excuses a job that a crash of its machine ended.
-func (w *Workload) Audit(c *client.Client, mayBeLost func(wire.Job) bool) {
+// It returns how often the cluster ran a rerunnable job again by itself.
+func (w *Workload) Audit(c *client.Client, mayBeLost func(wire.Job) bool) (reruns int) {
 	t := w.t
 	w.stop()
 	Drain(t, c)
-	ledger, err := os.ReadFile(filepath.Join(w.dir, "ledger"))
-	must(t, err)
-	runs := map[string]int{}
-	for line := range strings.Lines(string(ledger)) {
-		runs[line]++
-	}
-	found, lost, reruns := map[string]int{}, 0, 0
+	runs := w.read()
+	found, lost := map[string]int{}, 0
 	jobs := list(t, c, wire.Filter{Ended: true, History: true})
 	for _, job := range jobs {
-		k, line := w.tickets[job.Name], fmt.Sprintln(job.Name, job.ID, job.Index)
+		k, line := w.tickets[job.Name], signature(job)
 		found[job.Name]++
 		switch {
 		case k.id != job.ID:
 			t.Errorf("job %s is %s, whose submitter was told %+v", job.Ref(), job.Name, k)
-		case runs[line] > job.Attempt || job.Attempt > 1 && !k.Rerunnable:
+		case runs[line] > job.Attempt || job.Attempt > 1+k.requeues && !k.Rerunnable:
 			t.Errorf("job %s ran %d times in %d attempts: %v", job.Ref(), runs[line], job.Attempt, job.History)
-		case runs[line] > 0 && job.ExitCode == k.ExitCode && (job.State == wire.Done) == (k.ExitCode == 0):
-			reruns += job.Attempt - 1
+		case runs[line] > k.requeues && job.ExitCode == k.ExitCode && (job.State == wire.Done) == (k.ExitCode == 0):
+			reruns += job.Attempt - 1 - k.requeues
 		case job.State == wire.Exited && !k.Rerunnable && mayBeLost(job):
 			lost++
 		default:
@@ -189,6 +218,7 @@ func (w *Workload) Audit(c *client.Client, mayBeLost func(wire.Job) bool) {
 	accepted := int(w.acknowledged.Load())
 	t.Logf("%d submissions acknowledged (%d jobs and elements), %d refused, %d ended by a crash of their machine, %d reruns under -r",
 		accepted, len(jobs), len(w.tickets)-accepted, lost, reruns)
+	return reruns
 }
 
 func checkNothingIsCharged(t *testing.T, c *client.Client) {
