@@ -11,6 +11,8 @@ type budget struct {
 	// passed counts the classes that have failed or been skipped.
 	passed       int
 	skipped, cut bool
+	// owes means that the pass was cut before it came back to all the classes that it had put off.
+	owes bool
 }
 
 // visits reports whether the pass is to try its next class.
@@ -29,6 +31,14 @@ func (b *budget) visits() bool {
 	return false
 }
 
+// backfills reports whether the pass is to come back to a class that it has put off.
+func (b *budget) backfills() bool {
+	if b.steps > 0 && b.starts >= b.steps {
+		b.cut, b.owes = true, true
+	}
+	return !b.owes
+}
+
 func (b *budget) spend(started bool) {
 	if started {
 		b.starts++
@@ -40,7 +50,7 @@ func (b *budget) spend(started bool) {
 
 // next returns the sweep after this pass, and whether it needs another round at once.
 func (b *budget) next(was Sweep, changed bool) (Sweep, bool) {
-	again := was.Again || was.Skip > 0 && changed
+	again := was.Again || b.owes || was.Skip > 0 && changed
 	if !b.cut {
 		return Sweep{}, b.skipped && again
 	}

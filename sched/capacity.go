@@ -14,7 +14,7 @@ const (
 	present outlook = iota
 	// future has today's load and status, under some other account. Conditions see pools without charges.
 	future
-	// atBest has every host open and without load.
+	// atBest has every host open, upgraded and without load.
 	atBest
 )
 
@@ -33,6 +33,8 @@ const (
 	outsideQueue
 	notAsked
 	staticCondition
+	filteredOut
+	outdatedWorker
 	notAccepting
 	queueThreshold
 	exclusiveJob
@@ -49,7 +51,7 @@ func (c *Core) capacity(o *option, h *host, held *account, when outlook) (int, o
 	s := o.shape
 	slots, limit := h.slots-held.slots, obstacle{kind: fewSlots}
 	switch {
-	case !s.domain.members.has(h.id):
+	case !s.domain.members.has(h.id) && (when != atBest || !s.domain.outdated.has(h.id)):
 		return 0, obstacle{kind: outsideDomain}
 	case when != atBest && !h.accepting:
 		return 0, obstacle{kind: notAccepting}

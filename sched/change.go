@@ -29,8 +29,8 @@ type Checkpoint struct {
 }
 
 // Change is something that happened outside the core. It is one of these, by value: Config, QueueState,
-// Host, RemoveHost, SetValues, Load, Job, Modify, Finish, Requeue, Hold, Running, Ended, Usage and Sweep.
-// Later releases may add more. The core keeps the slices in a change, so do not alter them afterwards.
+// Host, RemoveHost, SetValues, Load, Job, Modify, Finish, Requeue, Hold, Running, Ended, Usage, Sweep and
+// StrategyState. Later releases may add more. The core keeps the slices in a change, so do not alter them afterwards.
 type Change interface{ applyTo(c *Core) }
 
 // QueueState overrides whether a queue accepts jobs and starts them.

@@ -28,6 +28,9 @@ func Restore(cp Checkpoint, opts ...Option) (core *Core, warnings []string) {
 // later time and more than once.
 func (c *Core) Checkpoint() Checkpoint {
 	s := c.snapshot()
+	if c.strategy.Name != "" {
+		s.cluster = append(s.cluster, c.StrategyState())
+	}
 	return Checkpoint{Now: c.now, Zone: c.zone, Digest: c.digest, Changes: func(yield func(Change) bool) {
 		if yield(s.config) {
 			s.contents(yield)
@@ -49,15 +52,17 @@ type savedJob struct {
 	// template is nil for a job that has ended.
 	template *Job
 	held     bool
+	defaults defaults
 	more     *savedDetails
 }
 
 // savedDetails is what a plain job that simply waits does not have.
 type savedDetails struct {
-	dependency string
-	array      []Range
-	throttle   int
-	elements   []Change
+	dependency    string
+	array         []Range
+	throttle      int
+	askedMaxSlots int
+	elements      []Change
 }
 
 func (c *Core) snapshot() *snapshot {
@@ -92,14 +97,14 @@ func (c *Core) snapshot() *snapshot {
 }
 
 func (j *job) save() savedJob {
-	saved := savedJob{id: j.id, submitted: j.submitted, begin: j.begin, rank: j.rank, name: j.name}
+	saved := savedJob{id: j.id, submitted: j.submitted, begin: j.begin, rank: j.rank, name: j.name, defaults: j.defaults}
 	if j.class != nil {
 		saved.template, saved.held = &j.class.template, j.count(held) > j.count(waiting)+j.count(unpaired)
-		if j.array == nil && j.dependency == nil && j.plainState.waits() {
+		if j.array == nil && j.dependency == nil && j.askedMaxSlots == 0 && j.plainState.waits() {
 			return saved
 		}
 	}
-	saved.more = &savedDetails{elements: j.saveElements(saved.held)}
+	saved.more = &savedDetails{elements: j.saveElements(saved.held), askedMaxSlots: j.askedMaxSlots}
 	if j.class != nil {
 		spec := j.spec()
 		saved.more.dependency, saved.more.array, saved.more.throttle = spec.Dependency, spec.Array, spec.Throttle
@@ -164,8 +169,10 @@ func (saved *savedJob) spec() Job {
 	spec := *saved.template
 	spec.ID, spec.Name, spec.Submitted, spec.Begin = saved.id, saved.name, saved.submitted, saved.begin
 	spec.Rank, spec.Held = saved.rank, saved.held
+	spec.Derived = Derived{Queue: saved.defaults.queue, RunLimit: saved.defaults.runLimit}
 	if more := saved.more; more != nil {
 		spec.Dependency, spec.Array, spec.Throttle = more.dependency, more.array, more.throttle
+		spec.Derived.MaxSlots = more.askedMaxSlots
 	}
 	return spec
 }

@@ -42,7 +42,10 @@ type class struct {
 // turn is a job's place within its queue.
 type turn struct {
 	priority int
-	rank, id int64
+	rank     int64
+	// strategyRank is set only during a pass.
+	strategyRank int64
+	id           int64
 }
 
 func (a turn) compare(b turn) int {
@@ -51,11 +54,15 @@ func (a turn) compare(b turn) int {
 		return cmp.Compare(b.priority, a.priority)
 	case a.rank != b.rank:
 		return cmp.Compare(a.rank, b.rank)
+	case a.strategyRank != b.strategyRank:
+		return cmp.Compare(a.strategyRank, b.strategyRank)
 	}
 	return cmp.Compare(a.id, b.id)
 }
 
-func (cl *class) turnOf(j *job) turn { return turn{cl.template.Priority, j.rank, j.id} }
+func (cl *class) turnOf(j *job) turn {
+	return turn{priority: cl.template.Priority, rank: j.rank, id: j.id}
+}
 
 //nolint:unused // heap calls it through its type parameter
 func (cl *class) before(other *class) bool { return cl.nextTurn.compare(other.nextTurn) < 0 }
@@ -95,17 +102,23 @@ func (c *Core) classOf(spec *Job) *class {
 	if cl := c.classes[key]; cl != nil {
 		return cl
 	}
-	cl := &class{shape: s, runLimit: key.runLimit, lane: c.laneOf(s.queue, spec.User), template: Job{
-		User: spec.User, Queue: s.queue.Name, Project: spec.Project, Slots: s.minSlots,
-		Requirement: spec.Requirement, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
-		RunLimit: key.runLimit, Exclusive: spec.Exclusive, Priority: spec.Priority,
-	}}
-	if s.maxSlots > s.minSlots {
-		cl.template.MaxSlots = s.maxSlots
-	}
+	cl := &class{shape: s, runLimit: key.runLimit, lane: c.laneOf(s.queue, spec.User), template: s.request(spec)}
 	c.bindLimits(cl)
 	c.classes[key] = cl
 	return cl
+}
+
+// request returns what a job of the shape shares with all of its class.
+func (s *shape) request(spec *Job) Job {
+	request := Job{
+		User: spec.User, Queue: s.queue.Name, Project: spec.Project, Slots: s.minSlots,
+		Requirement: spec.Requirement, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
+		RunLimit: max(spec.RunLimit, 0), Exclusive: spec.Exclusive, Priority: spec.Priority, MinLevel: spec.MinLevel,
+	}
+	if s.maxSlots > s.minSlots {
+		request.MaxSlots = s.maxSlots
+	}
+	return request
 }
 
 // dropIdleClasses keeps the tables in proportion to the jobs, at a cost that the new classes have paid for.

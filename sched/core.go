@@ -16,6 +16,8 @@ const maxWarnings = 100
 // Core is the scheduler's state. It is not safe for concurrent use, inspection included.
 type Core struct {
 	picker   Picker
+	strategy Strategy
+	memory   Memory
 	now      int64
 	zone     int
 	sweep    Sweep
@@ -56,7 +58,7 @@ type state struct {
 // Option alters a new Core.
 type Option func(*Core)
 
-// WithPicker replaces the built-in policies.
+// WithPicker replaces the built-in pass. See Picker for what that turns off.
 func WithPicker(picker Picker) Option { return func(c *Core) { c.picker = picker } }
 
 // New returns a core with no hosts and one queue, "normal".
@@ -65,8 +67,8 @@ func New(opts ...Option) *Core {
 	for _, opt := range opts {
 		opt(c)
 	}
-	defaults, _ := compile(Config{})
-	c.reset(defaults)
+	initial, _ := compile(Config{})
+	c.reset(initial)
 	return c
 }
 

@@ -73,6 +73,7 @@ type Reason struct {
 	Cause Cause
 	// Subject names the resource, limit, queue or host concerned, if there is one.
 	// For a dependency that can no longer be met, it is "impossible".
+	// For CauseHosts, it is "upgrade" if hosts would suit but for their Level.
 	Subject string
 }
 
@@ -93,7 +94,7 @@ const (
 	CauseSlots         Cause = "slots"          // other jobs hold the slots
 	CauseResource      Cause = "resource"       // other jobs hold a resource of a host or pool
 	CauseReserved      Cause = "reserved"       // it fits, but would delay a job ahead of it
-	CauseHosts         Cause = "hosts"          // the hosts that would suit are down, closed or loaded
+	CauseHosts         Cause = "hosts"          // the hosts that would suit are down, closed, loaded or outdated
 	CauseNever         Cause = "never"          // no hosts of the cluster can ever meet the request
 	CauseLoad          Cause = "load"           // suspended: a stop threshold is passed
 	CauseLocked        Cause = "locked"         // suspended: its host is locked

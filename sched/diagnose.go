@@ -5,6 +5,9 @@ import "slices"
 // subjectImpossible is the Subject of a dependency that can no longer be met.
 const subjectImpossible = "impossible"
 
+// subjectUpgrade is the Subject of CauseHosts if hosts would suit but for their Level.
+const subjectUpgrade = "upgrade"
+
 // atRest returns the pass between rounds, when its overlay is empty, for diagnosis.
 func (c *Core) atRest() *Pass { return c.openPass() }
 
@@ -155,7 +158,22 @@ func (c *Core) hostsInTheWay(o *option) Reason {
 	if idle {
 		return Reason{Cause: CauseSlots}
 	}
+	if c.awaitsUpgrade(o) {
+		return Reason{CauseHosts, subjectUpgrade}
+	}
 	return Reason{Cause: CauseHosts}
+}
+
+// awaitsUpgrade reports whether the option could use a host whose Level is too low.
+func (c *Core) awaitsUpgrade(o *option) bool {
+	outdated := o.shape.domain.outdated
+	return len(outdated) > 0 && slices.ContainsFunc(c.hosts, func(h *host) bool {
+		if !outdated.has(h.id) {
+			return false
+		}
+		capacity, _ := c.capacity(o, h, c.emptyAccount(), atBest)
+		return capacity > 0
+	})
 }
 
 // resourceOf names the consumable resource that an obstacle is about, if it is about one.

@@ -84,17 +84,25 @@ func (c *hostChoice) level(name string) int {
 // domain is the hosts that suit a job by what they are, whatever their load.
 type domain struct {
 	members bitset
-	version uint64
+	// outdated holds the hosts that would be members if their workers were upgraded.
+	outdated bitset
+	version  uint64
 
 	key        string
 	queue      *queue
 	asked      hostChoice
 	avoid      []string
 	conditions []resreq.Condition
+	minLevel   int
+	// request is set if the strategy has a Filter.
+	request *Job
 }
 
 func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain, error) {
-	parts := []string{s.key.queue, s.key.hosts, s.key.avoid}
+	parts := []string{s.key.queue, s.key.hosts, s.key.avoid, strconv.Itoa(s.key.minLevel)}
+	if c.strategy.Filter != nil {
+		parts = append(parts, fmt.Sprintf("%#v", s.key))
+	}
 	for _, term := range static {
 		parts = append(parts, term.String())
 	}
@@ -106,7 +114,11 @@ func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain
 	if err != nil {
 		return nil, err
 	}
-	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static}
+	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static, minLevel: spec.MinLevel}
+	if c.strategy.Filter != nil {
+		request := s.request(spec)
+		d.request = &request
+	}
 	c.domains[key] = d
 	return d, nil
 }
@@ -117,8 +129,16 @@ func (d *domain) update(c *Core) {
 		return
 	}
 	for _, h := range c.hosts {
-		if h.version > d.version {
-			d.members.put(h.id, !h.removed && d.exclusion(c, h).kind == noObstacle)
+		if h.version <= d.version {
+			continue
+		}
+		kind := outsideDomain
+		if !h.removed {
+			kind = d.exclusion(c, h).kind
+		}
+		d.members.put(h.id, kind == noObstacle)
+		if kind == outdatedWorker || d.outdated.has(h.id) {
+			d.outdated.put(h.id, kind == outdatedWorker)
 		}
 	}
 	d.version = c.hostVersion
@@ -135,6 +155,12 @@ func (d *domain) exclusion(c *Core, h *host) obstacle {
 		if !term.Holds(c.sight(h, &h.trial, present)) {
 			return obstacle{kind: staticCondition, item: i}
 		}
+	}
+	if d.request != nil && !c.strategy.Filter(*d.request, c.describeHost(h)) {
+		return obstacle{kind: filteredOut}
+	}
+	if h.spec.Level < d.minLevel {
+		return obstacle{kind: outdatedWorker}
 	}
 	return obstacle{}
 }

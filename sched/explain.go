@@ -138,6 +138,10 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 	}
 	summary := "no suitable host takes jobs now"
 	switch reason.Cause {
+	case CauseHosts:
+		if reason.Subject == subjectUpgrade {
+			summary = "the worker of a host that would suit it must be upgraded first"
+		}
 	case CauseSlots:
 		summary = "it needs " + s.describeSlots() + ", and too few are free"
 	case CauseResource:
@@ -208,7 +212,7 @@ func (c *Core) summarizeNever(o *option) string {
 	for i := range o.hostNeeds {
 		n, most, suitable := &o.hostNeeds[i], resmgr.Amount(0), false
 		for _, h := range c.hosts {
-			if s.domain.members.has(h.id) {
+			if s.domain.members.has(h.id) || s.domain.outdated.has(h.id) {
 				most, suitable = max(most, h.ceiling(n.consumable)), true
 			}
 		}
@@ -297,6 +301,9 @@ func (c *Core) Explain(ref JobRef) (Explanation, bool) {
 			c.addHolders(&e, c.holdsWhatWasYielded(t))
 		}
 		return e, true
+	}
+	if e.Reason.Cause != "" {
+		e.Note = c.strategyNote(j)
 	}
 	switch e.Reason.Cause {
 	case CauseNever:

@@ -90,5 +90,8 @@ func (e Explanation) String() string {
 	} else if e.Reserved {
 		lines = append(lines, "Reserved start: it is next in line, at a time unknown because running jobs have no run limit.")
 	}
+	if e.Note != "" {
+		lines = append(lines, e.Note)
+	}
 	return strings.Join(lines, "\n")
 }

@@ -25,6 +25,8 @@ type lane struct {
 	next  int
 	again heap[*class]
 	cost  uint64
+	// backfill holds the classes that it has put off.
+	backfill []*class
 }
 
 func (c *Core) laneOf(q *queue, user string) *lane {
@@ -132,21 +134,29 @@ func (l *lane) take() *class {
 	return cl
 }
 
-// inTurn yields the tier's classes in the order of their next jobs, following fair share as jobs start.
-// A class comes again only if the caller has pushed it on its lane's again.
-func (t *tier) inTurn(now int64, yield func(*class) bool) {
+// lineUp readies the tier for inTurn. reorder, if set, may give the classes of each lane other turns.
+func (t *tier) lineUp(now int64, reorder func(*lane)) {
 	for _, q := range t.queues {
 		q.line = q.line[:0]
 		for _, l := range q.lanes {
 			if len(l.classes) == 0 || !q.dispatches() {
 				continue
 			}
-			if l.next, l.again = 0, l.again[:0]; len(q.Shares) > 0 {
+			l.next, l.again = 0, l.again[:0]
+			if len(q.Shares) > 0 {
 				l.cost = l.costAt(now)
+			}
+			if reorder != nil {
+				reorder(l)
 			}
 			q.line.push(l)
 		}
 	}
+}
+
+// inTurn yields the tier's classes in the order of their next jobs, following fair share as jobs start.
+// A class comes again only if the caller has pushed it on its lane's again.
+func (t *tier) inTurn(yield func(*class) bool) {
 	for {
 		var first *queue
 		for _, q := range t.queues {

@@ -88,6 +88,7 @@ func (f Finish) applyTo(c *Core) {
 	onlyWaiting := j.array != nil && f.Job.Index == 0
 	for position := from; position < to; position++ {
 		if state := j.state(position); state.waits() || state == running && !onlyWaiting {
+			c.tellStrategy(j.task(position), f)
 			c.release(j, position, f.CPUTime)
 			c.end(j, position, f.Done, f.ExitCode)
 		}

@@ -6,8 +6,10 @@ import (
 )
 
 // Picker chooses the jobs to start in a round, in place of the built-in policies. It must depend on nothing but
-// what the Pass shows it, or its recordings will not verify. Suspension and resumption stay with the core.
-// Input.Budget does not bound it.
+// what the Pass shows it, or its recordings will not verify.
+//
+// It turns off Config.Policy, reservations, preemption, Input.Budget, the reordering by fair share after each start,
+// and the ranks of a Strategy. Limits, suspension and resumption stay with the core. To keep them all, use a Strategy.
 type Picker func(*Pass)
 
 // Pass is one round's view of the core. What it starts goes to an overlay, and becomes state only when the
@@ -34,11 +36,17 @@ type Pass struct {
 	// overtaken means that a job has started ahead of one that could not.
 	overtaken bool
 	budget    budget
+	// rank is the strategy's order for the classes that the pass is now going through, if it has one.
+	rank func(View, Job) int64
+	// putsOffBackfill makes a job that would backfill wait until all of its tier have had their turn.
+	putsOffBackfill bool
 
 	// The rest is scratch space, and what inspection caches.
 	seats            []seat
 	charges          []charge
 	bindings         []*reservation
+	scored           []scoredHost
+	ordered          []hostID
 	spareProjections []*projection
 	sight            sight
 	empty            account
@@ -71,8 +79,9 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
-	// A job that was overtaken may now find victims, or take a reservation from another.
-	again = again || p.overtaken && (c.tiers[0].mayPreempt || len(p.reservations) > 0 && c.canShiftReservations())
+	// A job that was overtaken may now find victims, or take a reservation from another. Under a strategy, the job
+	// behind one that has started may outrank it.
+	again = again || p.overtaken && (c.tiers[0].mayPreempt || c.strategy.ranks() || len(p.reservations) > 0 && c.canShiftReservations())
 	return p.close(), again
 }
 
@@ -135,19 +144,29 @@ func (p *Pass) schedule() {
 	c := p.core
 	for _, t := range c.tiers {
 		p.resumeVictims(t)
-		goOn := func() bool {
-			return p.stopped == nil && !p.budget.cut && (c.freeSlots > 0 || t.mayPreempt || p.thorough)
+		switch {
+		case !p.goesOn(t):
+		case c.strategy.ranks():
+			p.scheduleRanked(t)
+		default:
+			t.lineUp(c.now, nil)
+			p.visitInTurn(t)
 		}
-		if !goOn() {
-			continue
-		}
-		t.inTurn(c.now, func(cl *class) bool {
-			if p.budget.visits() {
-				p.budget.spend(p.visit(cl))
-			}
-			return goOn()
-		})
 	}
+}
+
+func (p *Pass) goesOn(t *tier) bool { return p.stopped == nil && !p.budget.cut && p.hasUseFor(t) }
+
+// hasUseFor reports whether a visit to a class of the tier could lead to anything.
+func (p *Pass) hasUseFor(t *tier) bool { return p.core.freeSlots > 0 || t.mayPreempt || p.thorough }
+
+func (p *Pass) visitInTurn(t *tier) {
+	t.inTurn(func(cl *class) bool {
+		if p.budget.visits() {
+			p.budget.spend(p.visit(cl))
+		}
+		return p.goesOn(t)
+	})
 }
 
 // visit tries to start the class's next job.
@@ -155,6 +174,10 @@ func (p *Pass) visit(cl *class) (started bool) {
 	cl.examined = p.serial
 	j := cl.line[cl.next]
 	h, ok := p.place(cl, heedAll)
+	if ok && p.putsOffBackfill && p.contends(cl.shape) {
+		cl.lane.backfill = append(cl.lane.backfill, cl)
+		return false
+	}
 	if !ok && len(cl.shape.queue.victims) > 0 {
 		h, ok = p.preempt(cl, j.ref(j.nextUnpicked()))
 	}
@@ -168,8 +191,7 @@ func (p *Pass) visit(cl *class) (started bool) {
 		cl.next++
 	}
 	if cl.next < len(cl.line) {
-		cl.nextTurn = cl.turnOf(cl.line[cl.next])
-		cl.lane.again.push(cl)
+		p.enqueue(cl)
 	}
 	return true
 }
@@ -262,7 +284,8 @@ func (p *Pass) Waiting() iter.Seq[JobRef] {
 func (c *Core) jobsInTurn() (jobs []*job) {
 	for _, t := range c.tiers {
 		start := len(jobs)
-		t.inTurn(c.now, func(cl *class) bool {
+		t.lineUp(c.now, nil)
+		t.inTurn(func(cl *class) bool {
 			jobs = append(jobs, cl.line...)
 			return true
 		})

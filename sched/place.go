@@ -60,16 +60,21 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 	if len(candidates) == 0 {
 		return holding{}, false
 	}
+	hosts := candidates
+	// With no rule to heed, diagnosis asks for an option alone, and there is no request to score.
+	if c.strategy.Score != nil && heed != 0 {
+		hosts = p.byScore(cl, o, candidates)
+	}
 	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed}
 	if heed&heedReservations != 0 {
 		f.reservations = p.binding(c.estimatedEnd(cl, c.now, 0))
 	}
 	if !o.grouped {
-		if h, ok := f.fill(candidates); ok {
+		if h, ok := f.fill(hosts); ok {
 			return h, true
 		}
 	} else {
-		for _, group := range c.groups(o, candidates) {
+		for _, group := range c.groups(o, hosts) {
 			if heed&heedPools != 0 && o.shortPool(c.hosts[group[0]], slots, trialAccount, present) != nil {
 				continue
 			}

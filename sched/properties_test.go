@@ -22,7 +22,7 @@ func stateOf(c *sched.Core) []string {
 		_, summary := c.Reason(job.Ref)
 		lines = append(lines, fmt.Sprint(job), e.String(), summary)
 	}
-	return append(lines, fmt.Sprint(c.Standing()))
+	return append(lines, fmt.Sprint(c.Standing()), fmt.Sprint(c.StrategyState()))
 }
 
 func requireSameState(t fataler, who string, want, got *sched.Core) {
@@ -37,7 +37,7 @@ func TestNothingIsOversubscribed(t *testing.T) {
 		w := newWorld(t)
 		for in := range w.history {
 			// Hosts, pools and limits may shrink under running jobs, so only use that grows is held to them.
-			before, _ := sched.Restore(w.core.Checkpoint())
+			before, _ := w.restore(w.core.Checkpoint())
 			if _, err := before.Follow(in, sched.Outcome{}); err != nil {
 				t.Fatal(err)
 			}
@@ -84,6 +84,23 @@ func isLoneJobOnShrunkHost(c *sched.Core, name string) bool {
 	return holders == 1
 }
 
+func TestNoJobStartsOnAHostThatItMayNotUse(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(t)
+		for in := range w.history {
+			for _, d := range w.round(in).Decisions {
+				job, _ := w.core.Job(d.Job)
+				for _, p := range d.Allocation.Hosts {
+					h, _ := w.core.Host(p.Host)
+					if h.Host.Level < job.Job.MinLevel || w.strategy.Filter != nil && !w.strategy.Filter(job.Job, h.Host) {
+						t.Fatalf("%v puts %+v on %+v", d, job.Job, h.Host)
+					}
+				}
+			}
+		}
+	})
+}
+
 func TestEveryJobIsDecidedInItsFirstRound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
@@ -116,12 +133,12 @@ func TestRestoredCoreContinuesIdentically(t *testing.T) {
 		var earlier *sched.Core
 		for in := range w.history {
 			cp := w.core.Checkpoint()
-			restored, warnings := sched.Restore(cp)
+			restored, warnings := w.restore(cp)
 			if len(warnings) > 0 || restored.Checkpoint().Digest != cp.Digest {
 				t.Fatalf("restore: warnings %q, digest %x, want %x", warnings, restored.Checkpoint().Digest, cp.Digest)
 			}
 			if earlier == nil || w.oneIn(8) {
-				earlier, _ = sched.Restore(cp)
+				earlier, _ = w.restore(cp)
 			}
 			out := w.round(in)
 			requireSameOutcome(t, "the core just restored", out, mustRound(t, restored, in))
@@ -154,7 +171,8 @@ func shuffled(t *rapid.T, in sched.Input) sched.Input {
 
 func TestIndicesNeverReachADecision(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w, other := newWorld(t), sched.New()
+		w := newWorld(t)
+		other := w.newCore()
 		for in := range w.history {
 			requireSameOutcome(t, "the core with shuffled indices", w.round(in), mustRound(t, other, shuffled(t, in)))
 		}
@@ -164,7 +182,8 @@ func TestIndicesNeverReachADecision(t *testing.T) {
 
 func TestInspectionChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		w, inspected := newWorld(t), sched.New()
+		w := newWorld(t)
+		inspected := w.newCore()
 		for in := range w.history {
 			requireSameOutcome(t, "the inspected core", w.round(in), mustRound(t, inspected, in))
 			stateOf(inspected)
@@ -197,7 +216,7 @@ func TestFollowReproducesAccountsWhateverThePicker(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
-		same := sched.New()
+		same := w.newCore()
 		others := []*sched.Core{sched.New(sched.WithPicker(func(*sched.Pass) {})), sched.New(sched.WithPicker(lastFirst))}
 		for in := range w.history {
 			live := w.round(in)
@@ -236,7 +255,7 @@ func TestConfigurationAndUpdateGiveTheSameState(t *testing.T) {
 		}
 		updated.Changes = append(updated.Changes, updates...)
 
-		other := sched.New()
+		other := w.newCore()
 		requireSameOutcome(t, "the updated core", w.round(pushed), mustRound(t, other, updated))
 		requireSameState(t, "the updated core", w.core, other)
 		if diff := cmp.Diff(w.core.Config(), other.Config(), cmpopts.EquateEmpty()); diff != "" {
@@ -281,12 +300,13 @@ func TestEveryJobThatCanRunDoes(t *testing.T) {
 				break
 			}
 		}
-		requireNoneCouldRunAlone(t, w.core)
+		requireNoneCouldRunAlone(t, w)
 	})
 }
 
 // requireNoneCouldRunAlone gives each job that is left the cluster to itself.
-func requireNoneCouldRunAlone(t *rapid.T, c *sched.Core) {
+func requireNoneCouldRunAlone(t *rapid.T, w *world) {
+	c := w.core
 	var cluster []sched.Change
 	for change := range c.Checkpoint().Changes {
 		switch change.(type) {
@@ -303,7 +323,7 @@ func requireNoneCouldRunAlone(t *rapid.T, c *sched.Core) {
 			t.Fatalf("job %s is left %s: %s", job.Ref, job.State, summary)
 		}
 		job.Job.Dependency = ""
-		out := mustRound(t, sched.New(), sched.Input{Now: c.Now(), Changes: append(slices.Clip(cluster), job.Job)})
+		out := mustRound(t, w.newCore(), sched.Input{Now: c.Now(), Changes: append(slices.Clip(cluster), job.Job)})
 		if out.Decisions[0].Kind == sched.Dispatch {
 			t.Fatalf("job %s could run, but waits: %s", job.Ref, summary)
 		}
@@ -313,6 +333,8 @@ func requireNoneCouldRunAlone(t *rapid.T, c *sched.Core) {
 func TestBackfillNeverDelaysTheReservedJob(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
+		w.strategy.Rank = nil // It could put a new job ahead of the reserved one.
+		w.core = w.newCore()
 		cfg := w.config()
 		cfg.Policy, cfg.Limits, cfg.Queues = sched.Easy, nil, []sched.Queue{{Name: "normal"}}
 		in := sched.Input{Now: w.now, Changes: []sched.Change{cfg}}
@@ -390,7 +412,7 @@ func TestPreemptionTakesTheFewestVictims(t *testing.T) {
 				victims++
 			}
 		}
-		fewest, helps := fewestVictims(cp, running, urgent)
+		fewest, helps := w.fewestVictims(cp, running, urgent)
 		if started != helps || victims != fewest {
 			t.Fatalf("started %v with %d victims; trying every set gives %v with %d", started, victims, helps, fewest)
 		}
@@ -398,7 +420,7 @@ func TestPreemptionTakesTheFewestVictims(t *testing.T) {
 }
 
 // fewestVictims tries every set of victims.
-func fewestVictims(cp sched.Checkpoint, running []sched.JobRef, urgent sched.Job) (fewest int, helps bool) {
+func (w *world) fewestVictims(cp sched.Checkpoint, running []sched.JobRef, urgent sched.Job) (fewest int, helps bool) {
 	for set := range 1 << len(running) {
 		var preempts []sched.Decision
 		for i, ref := range running {
@@ -410,9 +432,10 @@ func fewestVictims(cp sched.Checkpoint, running []sched.JobRef, urgent sched.Job
 			continue
 		}
 		fits := false
-		c, _ := sched.Restore(cp, sched.WithPicker(func(p *sched.Pass) { fits = p.Start(sched.JobRef{ID: urgent.ID}) }))
+		c, _ := w.restore(cp, sched.WithPicker(func(p *sched.Pass) { fits = p.Start(sched.JobRef{ID: urgent.ID}) }))
 		must(c.Follow(sched.Input{Now: cp.Now}, sched.Outcome{Decisions: preempts}))
-		if must(c.Round(sched.Input{Now: cp.Now, Changes: []sched.Change{urgent}})); fits {
+		must(c.Round(sched.Input{Now: cp.Now, Changes: []sched.Change{urgent}}))
+		if fits {
 			fewest, helps = len(preempts), true
 		}
 	}

@@ -56,11 +56,18 @@ type job struct {
 	exitCode   int32
 	plainState elementState
 
+	// These are Job.Derived, laid out so that the record stays within 128 bytes.
+	defaults      defaults
+	askedMaxSlots int
+
 	// counted is what refresh last added to the counts of the class and the core.
 	counted waitCounts
 	// picked counts the elements that the pass under way has started.
 	picked int32
 }
+
+// defaults says what a job has only because its user named none.
+type defaults struct{ queue, runLimit bool }
 
 type waitCounts struct {
 	waiting, unpaired, held int32
@@ -267,6 +274,7 @@ func (c *Core) recountWaiting(j *job, now waitCounts) {
 // describe gives a job without a class all that a Modify may change.
 func (c *Core) describe(j *job, spec *Job) {
 	j.name, j.begin, j.rank = spec.Name, spec.Begin, spec.Rank
+	j.defaults, j.askedMaxSlots = defaults{spec.Derived.Queue, spec.Derived.RunLimit}, spec.Derived.MaxSlots
 	j.class = c.classOf(spec)
 	j.class.jobCount++
 	if j.array != nil {
@@ -322,6 +330,7 @@ func (c *Core) findLive(ref JobRef) (*job, int, error) {
 func (j *job) spec() Job {
 	spec := j.class.template
 	spec.ID, spec.Name, spec.Submitted, spec.Begin, spec.Rank = j.id, j.name, j.submitted, j.begin, j.rank
+	spec.Derived = Derived{Queue: j.defaults.queue, RunLimit: j.defaults.runLimit, MaxSlots: j.askedMaxSlots}
 	if j.dependency != nil {
 		spec.Dependency = j.dependency.text
 	}

@@ -19,6 +19,7 @@ import (
 // job on each host, and works out each reservation by trying the job again after each end.
 type reference struct {
 	policy    sched.Policy
+	strategy  refStrategy
 	hosts     map[string]refHost
 	licences  int
 	userSlots int
@@ -27,13 +28,49 @@ type reference struct {
 	now       int64
 }
 
-type refHost struct{ slots, mem, load int }
+type refHost struct{ slots, mem, load, level int }
+
+// refStrategy says which parts of a sched.Strategy are in use.
+type refStrategy struct{ widestFirst, shortestBackfill, bobOnSmallHosts, tightestHost bool }
+
+func (s refStrategy) forCore() sched.Strategy {
+	strategy := sched.Strategy{Name: "plain"}
+	if s.widestFirst {
+		strategy.Rank = func(_ sched.View, j sched.Job) int64 { return j.ID%2 - int64(j.Slots) }
+	}
+	if s.shortestBackfill {
+		strategy.RankBackfill = func(_ sched.View, j sched.Job) int64 { return int64(j.RunLimit / time.Minute) }
+	}
+	if s.bobOnSmallHosts {
+		strategy.Filter = func(j sched.Job, h sched.Host) bool { return j.User != "bob" || h.Slots < 5 }
+	}
+	if s.tightestHost {
+		strategy.Score = func(_ sched.View, _ sched.Job, h sched.HostView) int64 { return -int64(h.FreeSlots()) }
+	}
+	return strategy
+}
+
+func (s refStrategy) rank(j refJob, backfill bool) int64 {
+	switch {
+	case backfill:
+		return int64(j.run)
+	case s.widestFirst:
+		return j.id%2 - int64(j.slots)
+	}
+	return 0
+}
 
 type refJob struct {
 	id                        int64
 	user                      string
 	urgent, oneHost, spread   bool
 	slots, mem, licences, run int
+	level                     int
+}
+
+func (j refJob) request() refJob {
+	j.id = 0
+	return j
 }
 
 type refRun struct {
@@ -65,9 +102,23 @@ func (r *reference) free(runs []refRun, host string) (slots, mem int) {
 	return slots, mem
 }
 
+func (r *reference) mayUse(j refJob, host string) bool {
+	h := r.hosts[host]
+	return h.level >= j.level && (!r.strategy.bobOnSmallHosts || j.user != "bob" || h.slots < 5)
+}
+
+func (r *reference) shareAHost(a, b refJob) bool {
+	for host := range r.hosts {
+		if r.mayUse(a, host) && r.mayUse(b, host) {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *reference) capacity(j refJob, runs []refRun, host string) int {
 	slots, mem := r.free(runs, host)
-	if j.mem > 0 && mem < j.mem || j.oneHost && slots < j.slots {
+	if !r.mayUse(j, host) || j.mem > 0 && mem < j.mem || j.oneHost && slots < j.slots {
 		return 0
 	}
 	return max(slots, 0)
@@ -135,9 +186,12 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 		})
 	}
 	hosts := slices.SortedFunc(maps.Keys(r.hosts), func(a, b string) int {
+		freeA, _ := r.free(r.running, a)
+		freeB, _ := r.free(r.running, b)
+		if r.strategy.tightestHost && freeA != freeB {
+			return cmp.Compare(freeA, freeB)
+		}
 		if j.spread {
-			freeA, _ := r.free(r.running, a)
-			freeB, _ := r.free(r.running, b)
 			return cmp.Or(cmp.Compare(freeB, freeA), cmp.Compare(a, b))
 		}
 		return cmp.Or(cmp.Compare(r.hosts[a].load, r.hosts[b].load), cmp.Compare(a, b))
@@ -146,7 +200,8 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 	for _, host := range hosts {
 		for take := min(need, r.capacity(j, r.running, host)); take > 0 && (!j.oneHost || take == need); take-- {
 			wider := run
-			if wider.seats = append(slices.Clip(run.seats), sched.Placement{Host: host, Slots: take}); spared(wider) {
+			wider.seats = append(slices.Clip(run.seats), sched.Placement{Host: host, Slots: take})
+			if spared(wider) {
 				run, need = wider, need-take
 				break
 			}
@@ -155,49 +210,92 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 	return run, need == 0 && r.fitsPool(j, r.running)
 }
 
+// refPass is what one round has decided so far.
+type refPass struct {
+	*reference
+	starts       []string
+	reservations []*refReservation
+	stopped      bool
+	// putOff holds the requests that would backfill.
+	putOff map[refJob]bool
+}
+
 func (r *reference) pick() (starts []string) {
-	slices.SortFunc(r.pending, func(a, b refJob) int {
-		if a.urgent != b.urgent {
-			return map[bool]int{true: -1, false: 1}[a.urgent]
-		}
-		return cmp.Compare(a.id, b.id)
-	})
-	var reservations []*refReservation
-	stopped := false
-	r.pending = slices.DeleteFunc(r.pending, func(j refJob) bool {
-		if stopped || !r.withinLimit(j) {
-			return false
-		}
-		if run, ok := r.place(j, reservations); ok {
-			r.running = append(r.running, run)
-			starts = append(starts, fmt.Sprint(j.id, run.seats))
-			for _, res := range reservations {
-				if res.binds(run) {
-					res.left = append(slices.Clip(res.left), run)
-				}
+	p := &refPass{reference: r, putOff: map[refJob]bool{}}
+	for _, urgent := range []bool{true, false} {
+		p.sweep(false, func(j refJob) bool { return j.urgent == urgent })
+		p.sweep(true, func(j refJob) bool { return j.urgent == urgent && p.putOff[j.request()] })
+	}
+	return p.starts
+}
+
+// sweep tries the best ranked job again and again. Jobs with equal requests keep their order.
+func (p *refPass) sweep(backfill bool, takesPart func(refJob) bool) {
+	left := slices.DeleteFunc(slices.Clone(p.pending), func(j refJob) bool { return !takesPart(j) })
+	for len(left) > 0 && !p.stopped {
+		best, seen := left[0], map[refJob]bool{}
+		for _, j := range left {
+			if !seen[j.request()] && p.strategy.rank(j, backfill) < p.strategy.rank(best, backfill) {
+				best = j
 			}
-			return true
+			seen[j.request()] = true
 		}
-		if blocked := !r.fits(j, r.running) && r.fits(j, nil); !blocked || r.policy == sched.Greedy {
-			return false
-		}
-		stopped = r.policy == sched.FCFS
-		res := r.reserve(j)
-		res.onHosts, res.onPool = !r.fitsHosts(j, r.running), !r.fitsPool(j, r.running)
-		if !slices.ContainsFunc(reservations, func(other *refReservation) bool {
-			return other.onHosts && res.onHosts || other.onPool && res.onPool
-		}) {
-			reservations = append(reservations, res)
-		}
-		return false
+		started := p.try(best, backfill)
+		left = slices.DeleteFunc(left, func(j refJob) bool {
+			// Without ranks every job is tried, which shows that the core loses nothing by trying one of each class.
+			ranks := p.strategy.widestFirst || p.strategy.shortestBackfill
+			return j == best || ranks && !started && j.request() == best.request()
+		})
+	}
+}
+
+// isClaimed reports whether a reservation is short of hosts that the job may use, or of the pool.
+func (p *refPass) isClaimed(j refJob, hosts, pool bool) bool {
+	return slices.ContainsFunc(p.reservations, func(res *refReservation) bool {
+		return hosts && res.onHosts && p.shareAHost(j, res.job) || pool && res.onPool
 	})
-	return starts
+}
+
+func (p *refPass) try(j refJob, backfill bool) (started bool) {
+	if !p.withinLimit(j) {
+		return false
+	}
+	run, ok := p.place(j, p.reservations)
+	switch {
+	case !ok:
+		p.wait(j)
+		return false
+	case p.strategy.shortestBackfill && !backfill && p.isClaimed(j, true, j.licences > 0):
+		p.putOff[j.request()] = true
+		return false
+	}
+	p.pending = slices.DeleteFunc(p.pending, func(other refJob) bool { return other == j })
+	p.running = append(p.running, run)
+	p.starts = append(p.starts, fmt.Sprint(j.id, run.seats))
+	for _, res := range p.reservations {
+		if res.binds(run) {
+			res.left = append(slices.Clip(res.left), run)
+		}
+	}
+	return true
+}
+
+func (p *refPass) wait(j refJob) {
+	if blocked := !p.fits(j, p.running) && p.fits(j, nil); !blocked || p.policy == sched.Greedy {
+		return
+	}
+	p.stopped = p.policy == sched.FCFS
+	res := p.reserve(j)
+	res.onHosts, res.onPool = !p.fitsHosts(j, p.running), !p.fitsPool(j, p.running)
+	if !p.isClaimed(j, res.onHosts, res.onPool) {
+		p.reservations = append(p.reservations, res)
+	}
 }
 
 func (j refJob) spec() sched.Job {
 	spec := sched.Job{
 		ID: j.id, User: j.user, Queue: "normal", Slots: j.slots, RunLimit: time.Duration(j.run) * time.Minute,
-		Requirement: fmt.Sprintf("rusage[mem=%d,vcs=%d]", j.mem, j.licences),
+		Requirement: fmt.Sprintf("rusage[mem=%d,vcs=%d]", j.mem, j.licences), MinLevel: j.level,
 	}
 	if j.urgent {
 		spec.Queue = "urgent"
@@ -218,6 +316,11 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 			policy: pick(w, sched.Easy, sched.Easy, sched.FCFS, sched.Greedy), hosts: map[string]refHost{},
 			licences: w.between(1, 4), userSlots: pick(w, 1000, 12), now: w.now,
 		}
+		if w.oneIn(2) {
+			ref.strategy = refStrategy{w.oneIn(2), w.oneIn(2), w.oneIn(2), w.oneIn(2)}
+		}
+		w.strategy = ref.strategy.forCore()
+		w.core = w.newCore()
 		changes := []sched.Change{sched.Config{
 			Policy:    ref.policy,
 			Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true}},
@@ -227,10 +330,10 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 		}}
 		var names []string
 		setHost := func(name string) {
-			h := refHost{slots: w.between(1, 5), mem: pick(w, 100, 200), load: w.between(0, 2)}
+			h := refHost{slots: w.between(1, 5), mem: pick(w, 100, 200), load: w.between(0, 2), level: pick(w, 1, 1, 0)}
 			ref.hosts[name] = h
 			changes = append(changes,
-				sched.Host{Name: name, Slots: h.slots, Values: []resmgr.NameValue{number("maxmem", h.mem)}},
+				sched.Host{Name: name, Slots: h.slots, Level: h.level, Values: []resmgr.NameValue{number("maxmem", h.mem)}},
 				sched.Load{Host: name, Values: []resmgr.NameValue{number("r15s", h.load)}})
 		}
 		for i := range w.between(1, 10) {
@@ -243,6 +346,7 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 				j := refJob{
 					id: w.lastID, user: pick(w, "ann", "bob"), urgent: w.oneIn(6), oneHost: w.oneIn(3), spread: w.oneIn(5),
 					slots: pick(w, 1, 1, 2, 3, 7), mem: pick(w, 0, 60, 110), licences: pick(w, 0, 0, 1, 2), run: pick(w, 2, 5, 20, 0),
+					level: pick(w, 0, 0, 0, 1),
 				}
 				ref.pending, changes = append(ref.pending, j), append(changes, j.spec())
 			}

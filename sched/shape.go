@@ -37,6 +37,9 @@ type shapeKey struct {
 	hosts, avoid       string
 	minSlots, maxSlots int
 	exclusive          bool
+	minLevel           int
+	// filtered spells out the rest of the request if a strategy's Filter may read it, which gives each class a shape.
+	filtered string
 }
 
 type condition struct {
@@ -70,9 +73,13 @@ func (c *Core) shapeOf(spec *Job) *shape {
 	key := shapeKey{
 		queue: spec.Queue, requirement: spec.Requirement, hosts: joinWords(spec.Hosts), avoid: joinWords(spec.AvoidHosts),
 		minSlots: max(spec.Slots, 1), maxSlots: max(spec.Slots, spec.MaxSlots, 1), exclusive: spec.Exclusive,
+		minLevel: spec.MinLevel,
 	}
 	if key.queue == "" {
 		key.queue = c.defaultQueue().Name
+	}
+	if c.strategy.Filter != nil {
+		key.filtered = fmt.Sprintf("%q %q %d %d", spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority)
 	}
 	s := c.shapes[key]
 	if s == nil {

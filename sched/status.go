@@ -16,6 +16,8 @@ type Explanation struct {
 	// Reserved means that later jobs may not delay this one. ReservedStart is 0 if the time is unknown.
 	Reserved      bool
 	ReservedStart int64
+	// Note is a line from the core's Strategy, which it names, or "".
+	Note string
 }
 
 // HostCount is a group of hosts that refuse a job for one cause.

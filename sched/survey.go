@@ -67,6 +67,10 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 		cause = "not among the job's hosts"
 	case staticCondition:
 		cause = "not matching select[" + s.domain.conditions[limit.item].String() + "]"
+	case filteredOut:
+		cause = "ruled out by strategy " + c.strategy.Name
+	case outdatedWorker:
+		cause = "whose worker must be upgraded"
 	case dynamicCondition:
 		cause = "not matching select[" + s.conditions[limit.item].String() + "]"
 	case notAccepting:

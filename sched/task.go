@@ -124,10 +124,16 @@ func (c *Core) estimatedEnd(cl *class, since int64, ran time.Duration) int64 {
 
 // setSuspended keeps the task's run time as it is suspended for a cause or, with none, resumed.
 func (t *task) setSuspended(cause Cause, now int64) {
-	if t.suspended == "" {
-		t.ran += time.Duration(now - t.since)
-	}
+	t.ran = t.ranUntil(now)
 	t.suspended, t.since = cause, now
+}
+
+// ranUntil leaves out the time spent suspended.
+func (t *task) ranUntil(now int64) time.Duration {
+	if t.suspended != "" {
+		return t.ran
+	}
+	return t.ran + time.Duration(now-t.since)
 }
 
 // chargedNow defines a task's charges: its allocation, less what has decayed and what it has yielded.

@@ -13,22 +13,69 @@ import (
 
 // world draws a contended history that uses every feature, and plays the part of the controller.
 type world struct {
-	t      *rapid.T
-	core   *sched.Core
-	now    int64
-	hosts  []string
-	lastID int64
+	t        *rapid.T
+	core     *sched.Core
+	strategy sched.Strategy
+	now      int64
+	hosts    []string
+	lastID   int64
 	// ended holds what to tell the core of a job that a new one depends on.
 	ended   map[int64][]sched.Change
 	evicted map[sched.JobRef]bool
 }
 
 func newWorld(t *rapid.T) *world {
-	w := &world{t: t, core: sched.New(), now: monday.UnixNano(), ended: map[int64][]sched.Change{}, evicted: map[sched.JobRef]bool{}}
+	w := &world{t: t, now: monday.UnixNano(), ended: map[int64][]sched.Change{}, evicted: map[sched.JobRef]bool{}}
+	w.strategy = w.drawStrategy()
+	w.core = w.newCore()
 	for i := range w.between(1, 7) {
 		w.hosts = append(w.hosts, fmt.Sprintf("h%d", i+1))
 	}
 	return w
+}
+
+func (w *world) newCore(opts ...sched.Option) *sched.Core {
+	return sched.New(append(opts, sched.WithStrategy(w.strategy))...)
+}
+
+func (w *world) restore(cp sched.Checkpoint, opts ...sched.Option) (*sched.Core, []string) {
+	return sched.Restore(cp, append(opts, sched.WithStrategy(w.strategy))...)
+}
+
+// drawStrategy returns none half of the time, and else some parts of one that learns.
+func (w *world) drawStrategy() (s sched.Strategy) {
+	if !w.oneIn(2) {
+		return s
+	}
+	learnt := func(v sched.View, j sched.Job) (seconds int64) {
+		for _, ran := range v.Recall(j.User) {
+			seconds += ran
+		}
+		return seconds
+	}
+	s.Name = "drawn"
+	s.Ended = func(m *sched.Memory, e sched.Ending) {
+		runs := append(m.Get(e.Job.User), int64(e.Ran/time.Second))
+		m.Set(e.Job.User, runs[max(0, len(runs)-2):]...)
+	}
+	s.Explain = func(v sched.View, j sched.Job) string { return fmt.Sprint(learnt(v, j)) }
+	if w.oneIn(2) {
+		s.Rank = func(v sched.View, j sched.Job) int64 { return learnt(v, j) - int64(j.Slots) + j.ID%3 }
+	}
+	if w.oneIn(2) {
+		s.RankBackfill = func(v sched.View, j sched.Job) int64 { return int64(j.RunLimit) - learnt(v, j) - j.ID }
+	}
+	if w.oneIn(2) {
+		s.Filter = func(j sched.Job, h sched.Host) bool {
+			return (j.User != "cy" || h.Slots%2 == 0) && (j.RunLimit != time.Hour || h.Name != "h2")
+		}
+	}
+	if w.oneIn(2) {
+		s.Score = func(v sched.View, j sched.Job, h sched.HostView) int64 {
+			return (learnt(v, j) + int64(h.FreeSlots()) + int64(h.Value("gpu").Amount/resmgr.One)) % 3
+		}
+	}
+	return s
 }
 
 func (w *world) between(low, high int) int { return rapid.IntRange(low, high).Draw(w.t, "n") }
@@ -87,7 +134,7 @@ func (w *world) config() sched.Config {
 }
 
 func (w *world) host(name string) sched.Host {
-	h := sched.Host{Name: name, Slots: w.between(1, 6), Values: []resmgr.NameValue{
+	h := sched.Host{Name: name, Slots: w.between(1, 6), Level: pick(w, 2, 2, 2, 0), Values: []resmgr.NameValue{
 		number("maxmem", pick(w, 100, 200)), number("gpu", w.between(0, 2)),
 		{Name: "rack", Value: resmgr.String(pick(w, "r1", "r2"))}, {Name: "big", Value: resmgr.Bool(w.oneIn(2))},
 	}}
@@ -121,6 +168,9 @@ func (w *world) job() (changes []sched.Change) {
 		j.Hosts = pick(w, []string{"east"}, []string{"h2+1", "others"})
 	case 12:
 		j.Priority, j.AvoidHosts = 5, []string{"h3"}
+	}
+	if w.oneIn(5) {
+		j.MinLevel, j.Derived = 2, sched.Derived{Queue: w.oneIn(2), RunLimit: w.oneIn(2), MaxSlots: pick(w, 0, 20)}
 	}
 	if w.oneIn(4) {
 		j.Array, j.Throttle = []sched.Range{{First: 1, Last: 5, Step: 2}}, w.between(0, 2)

@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// Picker replaces the core's own.
 	Picker sched.Picker
+	// Strategy is that of the live run. With another, a replay still commits the recorded decisions, and warns.
+	Strategy sched.Strategy
 	// Progress is called after each round, with the number of rounds passed and the number in the recording.
 	Progress func(done, total int)
 }
@@ -68,7 +70,9 @@ func (r *Replay) Next() (Step, error) {
 	switch entry := entry.(type) {
 	case *recording.Checkpoint:
 		replaced := r.core
-		if step = r.load(entry); step.Restart {
+		step = r.load(entry, r.opts.Strategy)
+		if step.Restart {
+			step.Warnings = r.strategyWarnings(entry)
 			step.Decisions = withSource(newlyStanding(r.core, replaced), SourceRecorded)
 		}
 	case *recording.Round:
@@ -101,22 +105,18 @@ func (r *Replay) peek() (_ recording.Entry, err error) {
 }
 
 // load replaces the core even at a checkpoint that continues, so that a state never depends on the way to it.
-func (r *Replay) load(cp *recording.Checkpoint) Step {
+func (r *Replay) load(cp *recording.Checkpoint, strategy sched.Strategy) Step {
 	step := Step{
 		Round: cp.Round, Checkpoint: true, Restart: r.core == nil || !cp.Continues,
 		Input: sched.Input{Now: cp.Now, Zone: cp.Zone}, Outcome: sched.Outcome{Digest: cp.Digest},
 	}
-	step.Outcome.Warnings = r.restore(cp.Checkpoint)
+	step.Outcome.Warnings = r.restore(cp.Checkpoint, strategy)
 	r.round, r.base = cp.Round, cp.Round
 	return step
 }
 
-func (r *Replay) restore(cp sched.Checkpoint) (warnings []string) {
-	var opts []sched.Option
-	if r.opts.Picker != nil {
-		opts = append(opts, sched.WithPicker(r.opts.Picker))
-	}
-	r.core, warnings = sched.Restore(cp, opts...)
+func (r *Replay) restore(cp sched.Checkpoint, strategy sched.Strategy) (warnings []string) {
+	r.core, warnings = sched.Restore(cp, sched.WithPicker(r.opts.Picker), sched.WithStrategy(strategy))
 	r.strayed = false
 	return warnings
 }

@@ -80,7 +80,7 @@ func (r *Replay) rewind(round int64) error {
 	case best.round == 0:
 		return r.loadSegment(round)
 	}
-	r.restore(best.state)
+	r.restore(best.state, r.opts.Strategy)
 	r.round, r.base, r.ahead = best.round, base, nil
 	return r.reader.SeekAfter(best.round)
 }
@@ -91,7 +91,7 @@ func (r *Replay) loadSegment(round int64) error {
 	r.ahead = nil
 	entry, _, err := r.read()
 	if checkpoint, ok := entry.(*recording.Checkpoint); ok {
-		r.load(checkpoint)
+		r.load(checkpoint, r.opts.Strategy)
 	}
 	return err
 }

@@ -38,7 +38,8 @@ type Step struct {
 	Decisions []Decision
 	// Divergences are decisions that only the replay's picker made. They were not committed.
 	Divergences []sched.Decision
-	// Warnings tell of gaps and torn frames before this step, and of accounts that differ from the live run's.
+	// Warnings tell of gaps and torn frames before this step, of accounts that differ from the live run's, and
+	// at a Restart of a strategy that is not the live run's.
 	Warnings []string
 }
 

@@ -1,6 +1,7 @@
 package simdriver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,9 @@ type MismatchError struct {
 
 // Verify replays a recording with nothing substituted, and checks each round's decisions and accounts against it.
 // A difference is a *MismatchError. Memory does not grow with the recording's length.
+//
+// Where the recording was made under a strategy other than opts.Strategy, Verify follows the recorded decisions and
+// checks only the accounts. It then ends with a *StrategyError, as it does if no part was made under opts.Strategy.
 func Verify(ctx context.Context, path string, opts Options) (Verified, error) {
 	r, err := OpenReplay(path, opts)
 	if err != nil {
@@ -41,6 +45,7 @@ func Verify(ctx context.Context, path string, opts Options) (Verified, error) {
 	}
 	defer r.Close()
 	var v Verified
+	strategies := newStrategyCheck(opts.Strategy)
 	for err == nil {
 		var entry recording.Entry
 		var warnings []string
@@ -49,22 +54,23 @@ func Verify(ctx context.Context, path string, opts Options) (Verified, error) {
 		switch entry := entry.(type) {
 		case *recording.Checkpoint:
 			v.Segments++
-			err = r.verifyCheckpoint(entry)
+			err = r.verifyCheckpoint(entry, strategies.enter(entry))
 		case *recording.Round:
-			if err = errors.Join(ctx.Err(), r.verifyRound(entry)); err == nil {
+			err = errors.Join(ctx.Err(), r.verifyRound(entry, strategies.lacking))
+			if err == nil && !strategies.lacking {
 				v.Rounds++
 				v.Decisions += int64(len(entry.Outcome.Decisions))
 			}
 		}
 	}
 	if errors.Is(err, io.EOF) {
-		err = r.audit()
+		err = cmp.Or(r.audit(), strategies.err())
 	}
 	return v, err
 }
 
 // verifyCheckpoint checks that a checkpoint rebuilds the accounts it was taken from, and those replayed so far.
-func (r *Replay) verifyCheckpoint(cp *recording.Checkpoint) error {
+func (r *Replay) verifyCheckpoint(cp *recording.Checkpoint, strategy sched.Strategy) error {
 	if err := r.audit(); err != nil {
 		return err
 	}
@@ -73,7 +79,7 @@ func (r *Replay) verifyCheckpoint(cp *recording.Checkpoint) error {
 			return err
 		}
 	}
-	r.load(cp)
+	r.load(cp, strategy)
 	return r.compareWith(cp)
 }
 
@@ -88,8 +94,14 @@ func (r *Replay) compareWith(cp *recording.Checkpoint) error {
 	}
 }
 
-func (r *Replay) verifyRound(round *recording.Round) error {
-	own, err := r.core.Round(round.Input)
+func (r *Replay) verifyRound(round *recording.Round, accountsOnly bool) (err error) {
+	var own sched.Outcome
+	if accountsOnly {
+		own, err = r.core.Follow(round.Input, round.Outcome)
+		own.Decisions = round.Outcome.Decisions
+	} else {
+		own, err = r.core.Round(round.Input)
+	}
 	if err != nil {
 		return fmt.Errorf("round %d: %w", round.Number, err)
 	}

@@ -33,10 +33,12 @@ type Scenario struct {
 	EditConfig func(sched.Config) sched.Config
 	// Policy, if set, overrides the configuration's.
 	Policy sched.Policy
+	// Strategy, if set, steers the core. If a recording was made under it, it starts with the Memory that it had then.
+	Strategy sched.Strategy
 	// EditHost, if set, is given each description of a host of the workload. It returns the one to use,
 	// or false to leave the host out.
 	EditHost func(sched.Host) (sched.Host, bool)
-	// AddHosts are there, and idle, from the start.
+	// AddHosts are there, and idle, from the start. One without a Level can run any job.
 	AddHosts []sched.Host
 	// Observe, if set, is called after each round. It may inspect the core, and may keep none of its arguments.
 	// The core knows the jobs of a trace by their order of arrival, from 1, and not by the trace's ids.
@@ -100,7 +102,7 @@ type simulation struct {
 
 func newSimulation(w *Workload, scenario Scenario) *simulation {
 	s := &simulation{
-		workload: w, scenario: scenario, core: sched.New(), now: w.start, wake: simNever,
+		workload: w, scenario: scenario, core: sched.New(sched.WithStrategy(scenario.Strategy)), now: w.start, wake: simNever,
 		cluster: simCluster{hosts: map[string]int{}},
 		live:    map[sched.JobRef]*simJob{},
 		endings: map[int64]simEndings{},

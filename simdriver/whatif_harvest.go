@@ -129,6 +129,10 @@ func (h *harvest) clusterChange(change sched.Change) {
 		if h.begun {
 			return // From the start on, the simulated jobs make their own usage.
 		}
+	case sched.StrategyState:
+		atStart := !h.begun // From then on, the simulated jobs make the strategy's memory.
+		h.emit(func(s *simulation) { s.meetStrategy(c, atStart) })
+		return
 	case sched.Config:
 		h.load.define(c.Resources)
 		h.workload.lastConfig = c

@@ -225,6 +225,7 @@ struct Change {
     setValues @13 :SetValues;
     sweep @14 :Sweep;
     usage @15 :Usage;
+    strategyState @16 :StrategyState;
   }
 }
 
@@ -264,6 +265,7 @@ struct Explanation {
   moreHolders @4 :Int64;
   reserved @5 :Bool;
   reservedStart @6 :Int64;
+  note @7 :Data;
 }
 
 struct ResourceUse {
@@ -343,6 +345,25 @@ struct Derived {
   queue @0 :Bool;
   runLimit @1 :Bool;
   maxSlots @2 :Int64;
+}
+
+struct Memo {
+  key @0 :Data;
+  values @1 :List(Int64);
+}
+
+struct StrategyState {
+  name @0 :Data;
+  memory @1 :List(Memo);
+}
+
+struct Ending {
+  job @0 :Job;
+  finish @1 :Finish;
+  started @2 :Int64;
+  ended @3 :Int64;
+  ran @4 :Int64;
+  allocation @5 :Allocation;
 }
 
 const causeBeginTime :Text = "begin_time";

@@ -95,6 +95,7 @@ func (e *editor) editHost(host sched.Host) (sched.Host, bool) {
 	}
 	joined, err := e.join(host.Name, attributes(host))
 	joined.Down, joined.Closed, joined.Locked, joined.Comment = host.Down, host.Closed, host.Locked, host.Comment
+	joined.Level = host.Level
 	return joined, err == nil
 }
 

@@ -207,6 +207,16 @@ var SetValues = codec.Type[sched.SetValues]{Words: 0, Pointers: 3, Fields: func(
 	codec.List(s, 2, &v.Values, &resmgrcodec.NameValue)
 }}
 
+var Memo = codec.Type[sched.Memo]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Memo) {
+	codec.String(s, 0, &v.Key)
+	codec.Ints(s, 1, &v.Values)
+}}
+
+var StrategyState = codec.Type[sched.StrategyState]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.StrategyState) {
+	codec.String(s, 0, &v.Name)
+	codec.List(s, 1, &v.Memory, &Memo)
+}}
+
 var Sweep = codec.Type[sched.Sweep]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *sched.Sweep) {
 	codec.Int(s, 0, &v.Skip)
 	codec.Bool(s, 64, &v.Again)
@@ -234,6 +244,7 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	case codec.Arm(s, 11, v, &Requeue):
 	case codec.Arm(s, 12, v, &Running):
 	case codec.Arm(s, 13, v, &SetValues):
+	case codec.Arm(s, 16, v, &StrategyState):
 	case codec.Arm(s, 14, v, &Sweep):
 	case codec.Arm(s, 15, v, &Usage):
 	default:
@@ -256,6 +267,15 @@ var Decision = codec.Type[sched.Decision]{Words: 1, Pointers: 6, Fields: func(s 
 	codec.Bool(s, 0, &v.Requeue)
 }}
 
+var Ending = codec.Type[sched.Ending]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.Ending) {
+	codec.Nested(s, 0, &v.Job, &Job)
+	codec.Nested(s, 1, &v.Finish, &Finish)
+	codec.Int(s, 0, &v.Started)
+	codec.Int(s, 1, &v.Ended)
+	codec.Int(s, 2, &v.Ran)
+	codec.Nested(s, 2, &v.Allocation, &Allocation)
+}}
+
 var HostCount = codec.Type[sched.HostCount]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *sched.HostCount) {
 	codec.Int(s, 0, &v.Count)
 	codec.String(s, 0, &v.Cause)
@@ -269,7 +289,7 @@ var Holder = codec.Type[sched.Holder]{Words: 1, Pointers: 3, Fields: func(s code
 	codec.Int(s, 0, &v.EstimatedEnd)
 }}
 
-var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 4, Fields: func(s codec.Struct, v *sched.Explanation) {
+var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, Fields: func(s codec.Struct, v *sched.Explanation) {
 	codec.Nested(s, 0, &v.Reason, &Reason)
 	codec.String(s, 1, &v.Summary)
 	codec.List(s, 2, &v.Hosts, &HostCount)
@@ -277,6 +297,7 @@ var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 4, Fields: f
 	codec.Int(s, 0, &v.MoreHolders)
 	codec.Bool(s, 64, &v.Reserved)
 	codec.Int(s, 2, &v.ReservedStart)
+	codec.String(s, 4, &v.Note)
 }}
 
 var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *sched.ResourceUse) {
