@@ -25,6 +25,7 @@ var generatedUnions = codectest.Unions{
 		sched.Requeue{},
 		sched.Running{},
 		sched.SetValues{},
+		sched.StrategyState{},
 		sched.Sweep{},
 		sched.Usage{},
 	},
