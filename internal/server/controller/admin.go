@@ -32,12 +32,12 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 	}
 	if _, joined := t.store.View().Host(c.Name); !joined && t.store.HostRecord(c.Name).Key == "" {
 		var names []string
-		for _, host := range t.fleet.table.Hosts() {
+		for _, host := range t.fleet.Hosts() {
 			names = append(names, host.Name)
 		}
 		return rpc.Reply{}, wire.ErrNotFound.Errorf("unknown host %q%s", c.Name, textui.DidYouMean(c.Name, names))
 	}
-	if err := t.store.ActOnHost(ctx, c.Name, verb, c.Text, t.rerunQueues()); err != nil {
+	if err := t.store.ActOnHost(ctx, c.Name, verb, c.Text, t.fleet.RerunQueues()); err != nil {
 		return rpc.Reply{}, err
 	}
 	t.log.Info("an admin changed a host", "host", c.Name, "action", verb, "user", c.who.User)
@@ -54,7 +54,8 @@ func (t *term) controlQueue(ctx context.Context, c call) (rpc.Reply, error) {
 	}
 	var names []string
 	for _, queue := range t.config().Sched.Queues {
-		if names = append(names, queue.Name); queue.Name != c.Name {
+		if queue.Name != c.Name {
+			names = append(names, queue.Name)
 			continue
 		}
 		configured := sched.QueueState{Queue: queue.Name, Closed: queue.Closed, Inactive: queue.Inactive}

@@ -137,7 +137,7 @@ func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number 
 		return wire.ErrState.Errorf("Job has not started yet")
 	}
 	for _, job := range running {
-		if !t.fleet.broadcast(job, agentproto.Command{Signal: &agentproto.Signal{Attempt: job.Attempt(), Number: number}}) {
+		if !t.fleet.Broadcast(job, agentproto.Command{Signal: &agentproto.Signal{Attempt: job.Attempt(), Number: number}}) {
 			err = wire.ErrState.Errorf("the signal was not sent: host %s is unavailable", job.Host())
 		}
 	}

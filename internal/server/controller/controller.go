@@ -25,6 +25,9 @@ type Options struct {
 	Config  *config.Config
 	Network NetworkOptions
 	Logger  *slog.Logger
+
+	// Tests set this.
+	maxHosts int
 }
 
 // Controller is one of a cluster's controllers.
@@ -192,7 +195,7 @@ func (c *Controller) announce(t *term) {
 	c.term = t
 	close(c.begun)
 	c.begun = make(chan struct{})
-	c.log.Info("leading", "hosts", len(t.fleet.table.Hosts()))
+	c.log.Info("leading", "hosts", len(t.fleet.Hosts()))
 }
 
 // leading returns the present term, or nil and a channel that closes when there is one.

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -37,7 +38,13 @@ func startHarness(t testing.TB, dir, yaml string) *harness {
 	t.Helper()
 	settings, err := config.Parse("xce.yaml", []byte(yaml))
 	must(t, err)
-	c, err := Open(t.Context(), Options{Dir: dir, Config: settings, Logger: quiet})
+	return startWith(t, Options{Dir: dir, Config: settings})
+}
+
+func startWith(t testing.TB, options Options) *harness {
+	t.Helper()
+	options.Logger = quiet
+	c, err := Open(t.Context(), options)
 	must(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -48,7 +55,7 @@ func startHarness(t testing.TB, dir, yaml string) *harness {
 	})
 	h := &harness{Controller: c, t: t, stop: func() { cancel(); running.Wait() }}
 	t.Cleanup(h.stop)
-	h.client, err = client.Dial(t.Context(), dir)
+	h.client, err = client.Dial(t.Context(), options.Dir)
 	must(t, err)
 	t.Cleanup(func() { h.client.Close() })
 	return h
@@ -80,7 +87,7 @@ func (h *harness) dialAgent(join agentproto.Join) (*agentproto.ControllerConn, e
 		return nil, err
 	}
 	conn := agentproto.ToController(raw)
-	join.Attributes = agentproto.Attributes{CPUs: 2, Memory: 1024}
+	join.Attributes = cmp.Or(join.Attributes, agentproto.Attributes{CPUs: 2, Memory: 1024})
 	conn.Send(agentproto.Report{Join: &join})
 	return conn, nil
 }

@@ -6,14 +6,10 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/probe"
-	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 )
-
-func probeSpec(p config.Probe) agentproto.Probe {
-	return agentproto.Probe{Command: p.Command, Resources: p.Resources, Interval: p.Interval}
-}
 
 // poolProbe is a running command that reports the values of a shared pool.
 type poolProbe struct {
@@ -49,7 +45,7 @@ func (t *term) adjustProbes(old []poolProbe, reported chan struct{}) (probes []p
 		if i >= 0 {
 			probes, old = append(probes, old[i]), slices.Delete(old, i, i+1)
 		} else if wanted.Pool != "" {
-			running := probe.Start(probeSpec(wanted), settings.Sched.Resources, t.log, func() { nudge(reported) })
+			running := probe.Start(fleet.ProbeSpec(wanted), settings.Sched.Resources, t.log, func() { nudge(reported) })
 			probes = append(probes, poolProbe{running, wanted})
 		}
 	}
@@ -73,10 +69,7 @@ func (t *term) sendPoolLoads(probes []poolProbe, before []string) (probed []stri
 			changes = append(changes, sched.Load{Pool: pool.Name, Values: values})
 		}
 	}
-	if len(changes) > 0 {
-		t.fleet.mu.Lock() // so that values never overtake the definitions that observe is sending
-		defer t.fleet.mu.Unlock()
-		t.driver.Send(changes...)
-	}
+	// Values must never overtake the definitions that observe is sending.
+	t.fleet.InOrder(func(fleet.Locked) []sched.Change { return changes })
 	return probed
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -69,7 +70,7 @@ func (t *term) page(who caller, selected selection, after sched.JobRef, limit in
 
 // view shows jobs as one user may see them. Without a user it is a stranger's.
 type view struct {
-	fleet *fleet
+	fleet *fleet.Fleet
 	user  string
 	admin bool
 }
@@ -103,7 +104,7 @@ func (v view) job(job state.Job, withHistory bool) wire.Job {
 		info.Stdout = "xce-%J_%I.out"
 	}
 	if active(job.State) {
-		if usage, ok := v.fleet.usage(job); ok {
+		if usage, ok := v.fleet.Usage(job); ok {
 			info.CPUTime, info.PeakMemory = usage.CPUTime, usage.PeakMemory
 		}
 	}

@@ -25,7 +25,8 @@ func (r *registry[K, V]) enlist(key K, value V) (leave func()) {
 	return func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if delete(r.members[key], &value); len(r.members[key]) == 0 {
+		delete(r.members[key], &value)
+		if len(r.members[key]) == 0 {
 			delete(r.members, key)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -42,7 +43,7 @@ func (t *term) reload(ctx context.Context, _ call) (rpc.Reply, error) {
 }
 
 // applyConfig puts a stored configuration in force. Definitions go first, so that all values after them resolve.
-func (t *term) applyConfig(stored state.Config) []sched.Change {
+func (t *term) applyConfig(stored state.Config, hosts fleet.Locked) []sched.Change {
 	if stored == storable(t.config()) {
 		return nil
 	}
@@ -53,5 +54,5 @@ func (t *term) applyConfig(stored state.Config) []sched.Change {
 	}
 	t.settings.Store(settings)
 	nudge(t.reprobe)
-	return append([]sched.Change{settings.Sched}, t.fleet.reconfigure()...)
+	return append([]sched.Change{settings.Sched}, hosts.Reconfigure()...)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
@@ -34,13 +35,14 @@ func (t *term) cluster(_ context.Context, c call) (rpc.Reply, error) {
 
 // listHosts returns a page of the hosts whose names follow c.Name.
 func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err error) {
-	hosts := t.fleet.table.Hosts()
+	hosts := t.fleet.Hosts()
 	hosts = hosts[sort.Search(len(hosts), func(i int) bool { return hosts[i].Name > c.Name }):]
-	if reply.More = len(hosts) > hostsPerReply; reply.More {
+	reply.More = len(hosts) > hostsPerReply
+	if reply.More {
 		hosts = hosts[:hostsPerReply]
 	}
 	for batch := range slices.Chunk(hosts, hostsPerLook) {
-		err := t.inspectHosts(ctx, func(core *sched.Core) {
+		err := t.inspect(ctx, func(core *sched.Core) {
 			for _, host := range batch {
 				reply.Hosts = append(reply.Hosts, describeHost(core, host))
 			}
@@ -52,16 +54,8 @@ func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err erro
 	return reply, nil
 }
 
-// inspectHosts is inspect for what was read from the table of hosts. A change shows there before it is sent to the
-// scheduler, and the fleet's lock covers both.
-func (t *term) inspectHosts(ctx context.Context, read func(*sched.Core)) error {
-	t.fleet.mu.Lock()
-	t.fleet.mu.Unlock() //nolint:staticcheck // it only waits for the holder
-	return t.inspect(ctx, read)
-}
-
 // describeHost joins what the table knows of a host with the scheduler's accounts. Values go by name.
-func describeHost(core *sched.Core, host workermgr.Host) wire.Host {
+func describeHost(core *sched.Core, host fleet.Host) wire.Host {
 	status, known := core.Host(host.Name)
 	if !known || host.Status.Has(workermgr.Unavail) {
 		status.Status = "unavail"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -75,7 +76,7 @@ func (t *term) connect(conn *rpc.Conn, c call, host string, open agentproto.Open
 	number, m, forget := t.streams.expect(host)
 	defer forget()
 	open.Stream = number
-	if !t.fleet.send(host, agentproto.Command{Open: &open}) {
+	if !t.fleet.SendTo(host, agentproto.Command{Open: &open}) {
 		return wire.ErrState.Errorf("host %s is unavailable", host)
 	}
 	select {
@@ -156,14 +157,15 @@ func (t *term) awaitStart(ctx context.Context, ref sched.JobRef) (job state.Job,
 	}
 	// The store shows a dispatch a moment before observe sends its Start, which must precede an Open.
 	// Repeating it is harmless until the attempt's end is acknowledged, and this lock holds that back.
-	t.fleet.mu.Lock()
-	defer t.fleet.mu.Unlock()
-	if job, err = t.store.View().Job(ref); err == nil {
-		err = checkActive(job)
-	}
-	if err == nil {
-		t.fleet.links.send(job.Host(), t.startCommand(job))
-	}
+	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
+		if job, err = t.store.View().Job(ref); err == nil {
+			err = checkActive(job)
+		}
+		if err == nil {
+			hosts.Order(&state.JobEffect{Job: job, Order: state.OrderStart, Host: job.Host()})
+		}
+		return nil
+	})
 	return job, err
 }
 
@@ -199,7 +201,7 @@ func (t *term) launch(conn *rpc.Conn, c call) error {
 	if now, err := t.store.View().Job(job.Ref); err == nil {
 		running.endWith(now) // in case it ended before the task was enlisted
 	}
-	start := t.startCommand(job).Start
+	start := t.fleet.Start(job)
 	start.Command, start.Script, start.Dir = wanted.Command, "", cmp.Or(wanted.Dir, start.Dir)
 	if len(wanted.Env) > 0 {
 		start.Env = wanted.Env

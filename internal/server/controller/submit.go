@@ -100,9 +100,8 @@ func (t *term) canonicalRequirement(spec *state.Spec, unit string) (string, erro
 	if !strings.Contains(text, "local") {
 		return text, nil
 	}
-	host, _ := t.fleet.table.Find(spec.SubmitHost) // from a machine that is no worker, local means any
-	local := map[string]string{}
-	for _, value := range host.Values {
+	local := map[string]string{} // from a machine that is no worker, local means any
+	for _, value := range t.fleet.Values(spec.SubmitHost) {
 		local[value.Name] = value.Value.Text
 	}
 	return requirement.WithLocal(local["type"], local["model"]).String(), nil

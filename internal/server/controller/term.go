@@ -11,6 +11,7 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
@@ -39,7 +40,7 @@ type term struct {
 
 	driver   *driver.Driver
 	recorder *recording.Writer
-	fleet    *fleet
+	fleet    *fleet.Fleet
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
 	scans     *turns
@@ -64,21 +65,24 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
 	t.settings.Store(settings)
-	if t.fleet, err = newFleet(t); err != nil {
+	t.ctx, t.cancel = context.WithCancel(ctx)
+	t.fleet, err = fleet.New(t.ctx, fleet.Options{
+		Store: t.store, Config: t.config, Logger: t.log, MaxHosts: c.options.maxHosts,
+		Send: func(changes ...sched.Change) { t.driver.Send(changes...) },
+		Changed: func(host fleet.Host, removed bool) {
+			t.publish(change{time: time.Now(), host: &host, removed: removed})
+		},
+		Expelled: t.hangUpOn,
+	})
+	if err != nil {
+		t.cancel()
 		return nil, err
 	}
-	t.ctx, t.cancel = context.WithCancel(ctx)
-	t.fleet.mu.Lock() // the timers that restore sets must not find the term half built
-	defer t.fleet.mu.Unlock()
-	core := t.restoreCore(view, t.fleet.restore(view.Hosts()))
-	options := driver.Options{Logger: t.log, Decided: t.decided}
-	recordingOptions := recording.Options{MaxBytes: settings.RecordingMaxBytes, Logger: t.log}
-	if t.recorder, err = recording.NewWriter(RecordingDir(c.options.Dir), recordingOptions); err == nil {
-		options.Recorder = t.recorder
-	} else {
-		t.log.Error("scheduling without a recording", "error", err)
-	}
-	t.driver = driver.New(core, options)
+	// The timers that Restore sets must not find the term half built.
+	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
+		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), RecordingDir(c.options.Dir))
+		return nil
+	})
 	t.running.Go(func() {
 		if err := t.driver.Run(t.ctx); t.ctx.Err() == nil {
 			c.fail(fmt.Errorf("the scheduler failed: %w", err))
@@ -132,6 +136,17 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	return core
 }
 
+func (t *term) newDriver(core *sched.Core, recordingDir string) *driver.Driver {
+	options := driver.Options{Logger: t.log, Decided: t.decided}
+	recorder, err := recording.NewWriter(recordingDir, recording.Options{MaxBytes: t.config().RecordingMaxBytes, Logger: t.log})
+	if err == nil {
+		t.recorder, options.Recorder = recorder, recorder
+	} else {
+		t.log.Error("scheduling without a recording", "error", err)
+	}
+	return driver.New(core, options)
+}
+
 func (t *term) decided(in sched.Input, out sched.Outcome) {
 	t.store.Decide(in, out.Decisions)
 }
@@ -151,7 +166,7 @@ func (t *term) inspect(ctx context.Context, read func(*sched.Core)) error {
 func (t *term) end() {
 	t.cancel()
 	t.running.Wait()
-	t.fleet.stop()
+	t.fleet.Stop()
 	t.deadlines.stop()
 	if t.recorder == nil {
 		return

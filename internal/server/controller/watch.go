@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
-	"github.com/myxce/xce/workermgr"
 )
 
 const (
@@ -24,7 +24,7 @@ type change struct {
 	time time.Time
 	job  state.Job
 	// host is set in place of job.
-	host    *workermgr.Host
+	host    *fleet.Host
 	removed bool
 }
 
@@ -39,7 +39,8 @@ type watcher struct {
 func (w *watcher) add(c change) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.dropped = w.dropped || len(w.backlog) == maxWatchBacklog; w.dropped {
+	w.dropped = w.dropped || len(w.backlog) == maxWatchBacklog
+	if w.dropped {
 		w.backlog = nil
 	} else {
 		w.backlog = append(w.backlog, c)
@@ -127,7 +128,8 @@ func (t *term) spellOut(ctx context.Context, changes []change) ([]wire.Event, er
 	if !slices.ContainsFunc(changes, func(c change) bool { return c.host != nil }) {
 		return events, nil
 	}
-	return events, t.inspectHosts(ctx, func(core *sched.Core) {
+	t.fleet.Sync()
+	return events, t.inspect(ctx, func(core *sched.Core) {
 		for i, c := range changes {
 			if c.host != nil {
 				events[i].Host = new(describeHost(core, *c.host))

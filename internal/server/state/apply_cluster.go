@@ -15,6 +15,7 @@ func (s *State) putHost(e HostEffect) {
 	s.effects = append(s.effects, Effect{Host: &e})
 }
 
+// Join keeps what lasts of a host that the leader's table has let in. An admin's marks stay.
 type Join struct {
 	Host, Instance string
 	Attributes     agentproto.Attributes

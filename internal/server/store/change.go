@@ -124,9 +124,12 @@ func (s *Store) Finish(host string, report state.Report, durable func()) {
 	s.enqueue(state.Finish{Host: host, Report: report}, durable)
 }
 
-// Join adds a host, or updates its attributes and keeps what admins have set.
-func (s *Store) Join(ctx context.Context, name, instance string, attributes agentproto.Attributes) error {
-	return s.do(ctx, state.Join{Host: name, Instance: instance, Attributes: attributes})
+// Join queues what lasts of a host that has joined, and does not wait. The channel says whether it was stored.
+func (s *Store) Join(name, instance string, attributes agentproto.Attributes) <-chan error {
+	stored := make(chan error, 1)
+	s.send(state.Request{Command: state.Join{Host: name, Instance: instance, Attributes: attributes}},
+		proposal{answer: func(res state.Result) { stored <- res.Err }})
+	return stored
 }
 
 // Silence queues the loss of a host, and does not wait. Its rerunnable jobs, and those of rerunQueues, wait again.

@@ -71,7 +71,7 @@ func newModel(t *rapid.T, dir string) *model {
 		return m.machine.Apply(&raft.Log{Data: entry}).([]state.Result)
 	})
 	for _, host := range modelHosts {
-		must(t, m.Join(t.Context(), host, "", agentproto.Attributes{}))
+		must(t, <-m.Join(host, "", agentproto.Attributes{}))
 	}
 	return m
 }

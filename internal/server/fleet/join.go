@@ -1,0 +1,117 @@
+package fleet
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/workermgr"
+)
+
+// join runs workermgr's join, which alone decides whether the host is let in, and whether it is created or updated.
+// A host that it refuses leaves no trace. Its hooks, in order, are retireOldWorker, storeJoin and queueWelcome.
+// The wait for the disk comes after them and under no lock, so that many joins share one write.
+func (f *Fleet) join(l *link) error {
+	if err := f.beginJoin(l); err != nil {
+		return err
+	}
+	var err error
+	select {
+	case err = <-l.stored:
+	case <-f.life.Done():
+		return f.life.Err()
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.joining, l.worker.Name)
+	if err != nil {
+		f.send(f.undoJoin(l.worker.Name))
+	}
+	return err
+}
+
+func (f *Fleet) beginJoin(l *link) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	name := l.worker.Name
+	if rival := f.links[name]; rival != nil && rival.instance != l.instance {
+		return fmt.Errorf("another worker named %s is connected from %s: give this one its own --name", name, rival.worker.Endpoint)
+	}
+	if f.joining[name] != nil {
+		return fmt.Errorf("an earlier join of host %s is still being stored", name)
+	}
+	f.joining[name] = l
+	_, _, err := f.table.Join(l.worker)
+	if err != nil {
+		delete(f.joining, name)
+	}
+	return err
+}
+
+// retireOldWorker is the BEFORE hook. It closes the host's last connection, and gives up the attempts that another
+// worker of this name was sent: sending them again might run them twice.
+func (f *Fleet) retireOldWorker(w workermgr.Worker) {
+	if old := f.links[w.Name]; old != nil {
+		old.conn.Close()
+		delete(f.links, w.Name)
+	}
+	l, view := f.joining[w.Name], f.opts.Store.View()
+	if stored, _ := view.Host(w.Name); stored.Instance == l.instance {
+		return
+	}
+	for _, job := range view.OnHost(w.Name) {
+		if !l.known[job.Attempt()] {
+			f.finish(w.Name, agentproto.Finished{
+				Attempt: job.Attempt(), Ending: agentproto.Lost, Ended: time.Now(), Reason: agentproto.ReasonZombie,
+				Message: "its host came back with no record of it",
+			}, nil)
+		}
+	}
+}
+
+// storeJoin is the AFTER hook. It has the log keep what the table has accepted.
+func (f *Fleet) storeJoin(host workermgr.Host) {
+	l := f.joining[host.Name]
+	l.stored = f.opts.Store.Join(host.Name, l.instance, l.attributes)
+}
+
+// queueWelcome is the callback that pushes a host its configuration. Nobody may hear of a change that is not yet on
+// disk, so welcome sends it when the log has the join.
+func (f *Fleet) queueWelcome(host workermgr.Host, handle workermgr.Handle) {
+	f.joining[host.Name].handle = handle
+}
+
+// undoJoin returns the table to what is stored, after a join that the log refused.
+func (f *Fleet) undoJoin(name string) []sched.Change {
+	if stored, ok := f.opts.Store.View().Host(name); ok {
+		return append(f.restore(stored), sched.Load{Host: name})
+	}
+	_ = f.table.Remove(name) // an admin may have come first
+	return nil
+}
+
+// welcome sends a host whose join is on disk its configuration, and says again what it should be running.
+func (f *Fleet) welcome(stored state.Host) []sched.Change {
+	l := f.joining[stored.Name]
+	host, err := f.table.Find(stored.Name)
+	if l == nil || l.dismissed || err != nil {
+		return f.restore(stored)
+	}
+	f.links[host.Name] = l
+	f.stopAwaiting(host.Name)
+	jobs := f.opts.Store.View().OnHost(host.Name)
+	welcome := &agentproto.Welcome{Config: agentConfig(f.opts.Config(), host)}
+	for _, job := range jobs {
+		welcome.Expected = append(welcome.Expected, job.Attempt())
+	}
+	l.conn.Send(agentproto.Command{Welcome: welcome})
+	for _, job := range jobs {
+		f.repeatOrders(l, job)
+	}
+	f.opts.Logger.Info("a host has joined", "host", host.Name, "from", host.Endpoint, "slots", host.Slots, "jobs", len(jobs))
+	load := f.setLoad(l, l.firstLoad)
+	host.Load, l.known, l.firstLoad = load.Values, nil, agentproto.Load{}
+	return []sched.Change{f.changed(host), load}
+}

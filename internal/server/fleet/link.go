@@ -1,0 +1,158 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/version"
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/workermgr"
+)
+
+// link is the connection of one agent. The fleet's lock guards the fields after level.
+type link struct {
+	raw        net.Conn
+	conn       *agentproto.AgentConn
+	instance   string
+	attributes agentproto.Attributes
+	worker     workermgr.Worker
+	version    string
+	level      version.Level
+
+	// known and firstLoad are from the Join, and are dropped at the welcome.
+	known     map[agentproto.Attempt]bool
+	firstLoad agentproto.Load
+	// stored says whether the log has taken the join.
+	stored   <-chan error
+	handle   workermgr.Handle
+	measured []resmgr.NameValue
+	usage    map[agentproto.Attempt]agentproto.Usage
+	// skipping means that the latest report held values that do not apply, and that this has been logged.
+	skipping  bool
+	dismissed bool
+}
+
+// maxVersionSize bounds the name of a worker's release.
+const maxVersionSize = 100
+
+func newLink(raw net.Conn, conn *agentproto.AgentConn, endpoint string, join *agentproto.Join) *link {
+	l := &link{
+		raw: raw, conn: conn, instance: join.Instance, attributes: join.Attributes,
+		worker:  workermgr.Worker{Name: join.Host, Attributes: attributes(join.Attributes), Endpoint: endpoint},
+		version: textui.Truncate(textui.Safe(join.Version), maxVersionSize), level: join.Level.OrFirst(),
+		firstLoad: join.Load, known: map[agentproto.Attempt]bool{},
+	}
+	for _, attempt := range join.Known {
+		l.known[attempt] = true
+	}
+	return l
+}
+
+func (l *link) dismiss(why agentproto.Refusal) {
+	l.dismissed = true
+	refuse(l.conn, why)
+}
+
+func refuse(conn *agentproto.AgentConn, why agentproto.Refusal) {
+	conn.Send(agentproto.Command{Refusal: &why})
+	conn.Close()
+}
+
+// Serve joins the agent that has said hello as the host name, then takes its reports until it leaves or falls silent.
+func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
+	conn := agentproto.ToAgent(raw)
+	defer conn.Close()
+	report, err := conn.Receive()
+	if err != nil {
+		return err
+	}
+	if report.Join == nil || report.Join.Host != name {
+		return fmt.Errorf("host %q did not begin with a join under its own name", name)
+	}
+	if err := raw.SetDeadline(time.Time{}); err != nil {
+		return err
+	}
+	l := newLink(raw, conn, endpoint, report.Join)
+	if err := f.join(l); err != nil {
+		final := errors.Is(err, workermgr.ErrNoConfig) || errors.Is(err, workermgr.ErrInvalid)
+		refuse(conn, agentproto.Refusal{Message: err.Error(), Final: final})
+		awaitClose(raw)
+		return fmt.Errorf("refused host %q: %w", name, err)
+	}
+	lastHeard, err := f.takeReports(l)
+	f.leave(l, lastHeard, err)
+	return nil
+}
+
+// awaitClose gives a queued refusal the time to be written.
+func awaitClose(conn net.Conn) {
+	if conn.SetReadDeadline(time.Now().Add(time.Second)) == nil {
+		_, _ = io.Copy(io.Discard, conn) // it ends when either side closes
+	}
+}
+
+// takeReports returns why the connection ended, and when the agent last spoke.
+func (f *Fleet) takeReports(l *link) (lastHeard time.Time, err error) {
+	for {
+		lastHeard = time.Now()
+		deadline := lastHeard.Add(f.opts.Config().HostTimeout)
+		if err := l.raw.SetReadDeadline(deadline); err != nil {
+			return lastHeard, err
+		}
+		report, err := l.conn.Receive()
+		switch {
+		case err != nil && time.Since(deadline) > time.Second:
+			return time.Now(), err // it was the controller that stood still, so the host gets its full time to return
+		case err != nil:
+			return lastHeard, err
+		case report.Finished != nil:
+			ack := agentproto.Command{Ack: &report.Finished.Attempt}
+			f.finish(l.worker.Name, *report.Finished, func() { l.conn.Send(ack) })
+		case report.Load != nil:
+			f.takeLoad(l, *report.Load)
+			l.conn.Send(agentproto.Command{})
+		}
+	}
+}
+
+func (f *Fleet) takeLoad(l *link, report agentproto.Load) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.links[l.worker.Name] == l {
+		f.opts.Send(f.setLoad(l, report))
+	}
+}
+
+// setLoad resolves a report in the table's catalogue, and returns by name what applies.
+func (f *Fleet) setLoad(l *link, report agentproto.Load) sched.Load {
+	values, skipped, _ := f.table.SetLoad(l.handle, report.Values) // the handle of a link in f.links is not stale
+	if len(skipped) > 0 && !l.skipping {
+		f.opts.Logger.Warn("skipping reported values", "host", l.worker.Name, "error", errors.Join(skipped...))
+	}
+	l.skipping, l.measured, l.usage = len(skipped) > 0, report.Measured, nil
+	if len(report.Jobs) > 0 {
+		l.usage = make(map[agentproto.Attempt]agentproto.Usage, len(report.Jobs))
+	}
+	for _, usage := range report.Jobs {
+		l.usage[usage.Attempt] = usage
+	}
+	return sched.Load{Host: l.worker.Name, Values: values, Measured: report.Measured}
+}
+
+func (f *Fleet) leave(l *link, lastHeard time.Time, cause error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.life.Err() != nil {
+		return
+	}
+	if changes := f.disconnect(l, lastHeard); changes != nil {
+		f.opts.Logger.Warn("a host has left", "host", l.worker.Name, "cause", cause)
+		f.opts.Send(changes...)
+	}
+}
