@@ -21,10 +21,3 @@ func output(t *testing.T, b build, program string, args ...string) string {
 	t.Helper()
 	return clustertest.Succeed(t, clustertest.CommandAt(t, b.Binary(t, program), args...))
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
