@@ -194,7 +194,7 @@ func (a *agent) stayJoined(ctx context.Context) error {
 			return err
 		}
 		began := time.Now()
-		joined, err := a.converse(ctx, conn)
+		joined, err := a.runSession(ctx, conn)
 		switch {
 		case ctx.Err() != nil || isFatal(err):
 			return err

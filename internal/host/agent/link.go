@@ -137,7 +137,7 @@ func (l *link) connect(ctx context.Context) (net.Conn, error) {
 			if err == nil {
 				detectPartitions(conn)
 			}
-			if l.token == nil || !isUnwelcome(err) {
+			if l.token == nil || !needsEnrolment(err) {
 				return conn, err
 			}
 			denial = err
@@ -148,8 +148,8 @@ func (l *link) connect(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-// isUnwelcome reports whether err turns down the host's credentials, which enrolling again may cure.
-func isUnwelcome(err error) bool {
+// needsEnrolment reports whether err turns down the host's credentials, which enrolling again may cure.
+func needsEnrolment(err error) bool {
 	return errors.Is(err, wire.ErrDenied) || errors.Is(err, errRemoved) || errors.Is(err, pki.ErrForeign)
 }
 
@@ -265,7 +265,7 @@ func (l *link) greet(ctx context.Context, address string, config *tls.Config, he
 		return answer{address: address, conn: conn}
 	}
 	plain.Close()
-	if isUnwelcome(err) || errors.Is(err, wire.ErrVersion) {
+	if needsEnrolment(err) || errors.Is(err, wire.ErrVersion) {
 		err = fatal{fmt.Errorf("cannot join %s: %w", address, err)}
 	}
 	return answer{address: address, leader: welcome.Leader, err: err}

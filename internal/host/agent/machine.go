@@ -112,8 +112,8 @@ func (m *machine) read() (values []resmgr.NameValue) {
 	add("ut", min((now.busy-last.busy)/max(now.all-last.all, 0.01), 1), hundredth)
 	add("pg", (now.pages-last.pages)/elapsed, whole)
 	add("io", (now.bytes-last.bytes)/1024/elapsed, whole)
-	sessions, idle := logins(now.uptime)
-	add("ls", float64(sessions), whole)
+	count, idle := logins(now.uptime)
+	add("ls", float64(count), whole)
 	add("it", math.Floor(idle.Minutes()), whole)
 	if tmp, err := disk.Usage(os.TempDir()); err == nil {
 		add("tmp", float64(tmp.Free/megabyte), whole)
@@ -136,9 +136,9 @@ func (m *machine) smoothRunQueue(seed, elapsed float64, first bool) float64 {
 	return m.runQueue
 }
 
-// logins counts login sessions, and finds the time since a key was pressed in any.
-func logins(uptime time.Duration) (sessions int, idle time.Duration) {
-	users, _ := host.Users() // a machine with no login records has no sessions
+// logins counts the logins, and finds the time since a key was pressed in any.
+func logins(uptime time.Duration) (count int, idle time.Duration) {
+	users, _ := host.Users() // a machine with no login records has no logins
 	idle = uptime
 	for _, user := range users {
 		var terminal unix.Stat_t

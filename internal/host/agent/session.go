@@ -33,8 +33,8 @@ type session struct {
 	loads chan agentproto.Load
 }
 
-// converse returns why the session ended.
-func (a *agent) converse(ctx context.Context, conn net.Conn) (joined bool, err error) {
+// runSession returns why the session ended.
+func (a *agent) runSession(ctx context.Context, conn net.Conn) (joined bool, err error) {
 	defer conn.Close()
 	place := supervisor.Place{Host: a.Name, ClusterDir: a.Dir}
 	if socket := a.link.socket; socket != "" && !a.relay.serving {

@@ -24,10 +24,10 @@ const (
 
 // cgroup is a Group in one v2 directory, or in one directory for each v1 hierarchy.
 type cgroup struct {
-	host  *Host
-	tag   string
-	dirs  []string
-	doors doors
+	host       *Host
+	tag        string
+	dirs       []string
+	tasksFiles tasksFiles
 	// limited says that the kernel holds a memory limit.
 	limited bool
 	// spent is the CPU time of earlier jobs, and last is the latest reading.
@@ -57,7 +57,7 @@ func (g *cgroup) make(name string) (err error) {
 		g.dirs = append(g.dirs, dir)
 	}
 	if !g.v2() {
-		g.doors, err = openDoors(g.dirs)
+		g.tasksFiles, err = openTasksFiles(g.dirs)
 	}
 	return err
 }
@@ -91,30 +91,30 @@ func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, e
 	}
 	// A thread that fails to leave is skipped by members, and leaves after its next fork.
 	defer g.host.home.enter() //nolint:errcheck // see above
-	if err := g.doors.enter(); err != nil {
+	if err := g.tasksFiles.enter(); err != nil {
 		return 0, err
 	}
 	return forkTagged(g.tag, path, argv, attr)
 }
 
-// doors are the open files by which a thread enters one v1 cgroup in each hierarchy.
-type doors []int
+// tasksFiles are the open files by which a thread enters one v1 cgroup in each hierarchy.
+type tasksFiles []int
 
-func openDoors(dirs []string) (d doors, err error) {
+func openTasksFiles(dirs []string) (files tasksFiles, err error) {
 	for _, dir := range dirs {
 		fd, err := syscall.Open(dir+"/tasks", syscall.O_WRONLY|syscall.O_CLOEXEC, 0)
 		if err != nil {
-			d.close()
+			files.close()
 			return nil, &os.PathError{Op: "open", Path: dir + "/tasks", Err: err}
 		}
-		d = append(d, fd)
+		files = append(files, fd)
 	}
-	return d, nil
+	return files, nil
 }
 
-func (d doors) enter() (err error) {
+func (files tasksFiles) enter() (err error) {
 	const callingThread = "0"
-	for _, fd := range d {
+	for _, fd := range files {
 		if _, cause := syscall.Write(fd, []byte(callingThread)); cause != nil {
 			err = fmt.Errorf("cannot enter a cgroup: %w", cause)
 		}
@@ -122,8 +122,8 @@ func (d doors) enter() (err error) {
 	return err
 }
 
-func (d doors) close() {
-	for _, fd := range d {
+func (files tasksFiles) close() {
+	for _, fd := range files {
 		syscall.Close(fd)
 	}
 }
@@ -198,7 +198,7 @@ func (g *cgroup) Release() {
 }
 
 func (g *cgroup) remove() {
-	g.doors.close()
+	g.tasksFiles.close()
 	for _, dir := range g.dirs {
 		_ = removeTree(dir, time.Now().Add(time.Second)) // Host.Close tries again, and reports
 	}

@@ -26,7 +26,7 @@ type Host struct {
 
 	layout layout
 	// home leads back to the v1 cgroups of this process.
-	home doors
+	home tasksFiles
 
 	mu     sync.Mutex
 	serial int
@@ -69,7 +69,7 @@ func (h *Host) try(l layout) (err error) {
 		}
 	}()
 	if l.mode == CgroupV1 {
-		if h.home, err = openDoors(l.parents); err != nil {
+		if h.home, err = openTasksFiles(l.parents); err != nil {
 			return err
 		}
 	}
@@ -85,7 +85,7 @@ func (h *Host) try(l layout) (err error) {
 			return err
 		}
 	}
-	if err := h.rehearse(); err != nil {
+	if err := h.tryFork(); err != nil {
 		return err
 	}
 	if h.Mode = l.mode; !l.memory {
@@ -94,9 +94,9 @@ func (h *Host) try(l layout) (err error) {
 	return nil
 }
 
-// rehearse forks into a cgroup, and runs a program that does not exist.
-func (h *Host) rehearse() error {
-	g, err := h.newCgroup("rehearsal", 0)
+// tryFork forks into a cgroup, and runs a program that does not exist.
+func (h *Host) tryFork() error {
+	g, err := h.newCgroup("trial", 0)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (h *Host) New(memoryLimit int64) (Group, error) {
 	name := strconv.Itoa(h.serial)
 	h.mu.Unlock()
 	if h.Mode == ProcessGroups {
-		return &session{tag: h.Site.Tag + "." + name}, nil
+		return &processTree{tag: h.Site.Tag + "." + name}, nil
 	}
 	g, err := h.newCgroup(name, memoryLimit)
 	if err != nil {

@@ -107,7 +107,7 @@ func (c Client) Hold(ctx context.Context) (net.Conn, Description, error) {
 		select {
 		case err := <-exited:
 			if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == exitFailure {
-				return nil, description, fmt.Errorf("%w: %s", ErrCannotStart, c.lastWords())
+				return nil, description, fmt.Errorf("%w: %s", ErrCannotStart, c.lastLogLine())
 			}
 			exited = nil
 		case <-ctx.Done():
@@ -153,7 +153,7 @@ func (c Client) spawn() (<-chan error, error) {
 	return exited, nil
 }
 
-func (c Client) lastWords() string {
+func (c Client) lastLogLine() string {
 	log, err := os.ReadFile(filepath.Join(c.Dir, logName))
 	if err != nil {
 		return err.Error()

@@ -39,8 +39,8 @@ type job struct {
 	config  agentproto.Config
 	place   Place
 	arrived time.Time
-	// unrecorded is why the journal did not take the start.
-	unrecorded error
+	// journalErr is why the journal did not take the start.
+	journalErr error
 
 	mu     sync.Mutex
 	orders []func()
@@ -86,7 +86,7 @@ func (j *job) post(order func()) bool {
 	return !j.over
 }
 
-func (j *job) obey() {
+func (j *job) runOrders() {
 	j.mu.Lock()
 	orders := j.orders
 	j.orders = nil
@@ -102,7 +102,7 @@ func (j *job) step(ready <-chan struct{}) bool {
 	case <-ready:
 		return true
 	case <-j.wake:
-		j.obey()
+		j.runOrders()
 	case <-j.alarm.C:
 	}
 	j.enforce()
@@ -111,7 +111,7 @@ func (j *job) step(ready <-chan struct{}) bool {
 
 // until handles events until the condition holds. It returns false once the job is to end.
 func (j *job) until(condition func() bool) bool {
-	j.obey()
+	j.runOrders()
 	for j.verdict == nil && !condition() {
 		j.step(nil)
 	}
@@ -134,7 +134,7 @@ func (j *job) run() {
 	j.mu.Lock()
 	j.over = true
 	j.mu.Unlock()
-	j.obey() // a client may have attached at the last moment
+	j.runOrders() // a client may have attached at the last moment
 	j.alarm.Stop()
 	if j.stream != nil {
 		j.stream.finish(end)
@@ -143,8 +143,8 @@ func (j *job) run() {
 
 // prepare gets all that the job needs, and returns false if it will not run.
 func (j *job) prepare() bool {
-	if j.unrecorded != nil {
-		return j.hostFault(fmt.Errorf("cannot write the journal: %w", j.unrecorded))
+	if j.journalErr != nil {
+		return j.hostFault(fmt.Errorf("cannot write the journal: %w", j.journalErr))
 	}
 	if ownUID != 0 && j.User.UID != ownUID {
 		j.refuse("", fmt.Errorf("worker %s does not run as root, so it cannot run the jobs of user %s", j.Host, j.User.Name))
@@ -290,7 +290,7 @@ func (j *job) wait(c *child) int {
 }
 
 func (j *job) conclude(end *agentproto.Finished) {
-	j.obey()
+	j.runOrders()
 	end.Started, end.Ended = j.started, time.Now()
 	end.CPUTime, end.PeakMemory = j.usage.CPUTime, j.usage.PeakMemory
 	if f := j.files.Load(); f != nil {

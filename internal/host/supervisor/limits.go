@@ -20,8 +20,8 @@ const (
 	slowSampleInterval = time.Second
 )
 
-// politely is how LSF kills a job.
-var politely = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}
+// killSequence is how LSF kills a job.
+var killSequence = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}
 
 // verdict is why a job ends, if not simply by exiting.
 type verdict struct {
@@ -177,7 +177,7 @@ func (j *job) measure(group contain.Usage, held int64) {
 	j.usage.CPUTime = max(j.usage.CPUTime, j.reaped, group.CPUTime)
 	j.usage.PeakMemory = max(j.usage.PeakMemory, held)
 	if j.MemoryLimit > 0 && (group.OutOfMemory || held > j.MemoryLimit) {
-		j.exceed(agentproto.ReasonMemoryLimit, "its memory limit", politely...)
+		j.exceed(agentproto.ReasonMemoryLimit, "its memory limit", killSequence...)
 	}
 }
 

@@ -85,12 +85,12 @@ func prepareProcess() (terminated <-chan os.Signal) {
 	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC) // kernels before 5.11 cannot
 	// A signal that is caught here has its default action in a job. One that is ignored would stay ignored.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
-	term := make(chan os.Signal, 1)
-	signal.Notify(term, syscall.SIGTERM)
+	sigterm := make(chan os.Signal, 1)
+	signal.Notify(sigterm, syscall.SIGTERM)
 	// A fork holds its processor until the exec, and the heap is so small that it would be collected all the time.
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0)+2, 16))
 	debug.SetGCPercent(300)
-	return term
+	return sigterm
 }
 
 func newSupervisor(dir string, mode contain.Mode) (*supervisor, error) {
@@ -109,7 +109,7 @@ func newSupervisor(dir string, mode contain.Mode) (*supervisor, error) {
 		log:         slog.New(slog.NewTextHandler(os.Stderr, nil)),
 		description: Description{PID: os.Getpid(), Containment: string(groups.Mode), Notices: notices},
 		journal:     j, groups: groups, children: newReaper(), threads: newThreads(), devices: newDevices(),
-		jobs: map[agentproto.Attempt]*job{}, guests: map[*job]bool{}, changed: make(chan struct{}, 1),
+		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, changed: make(chan struct{}, 1),
 	}
 	hold := func(spool string) error {
 		return j.SetHoldings(journal.Holdings{Tag: groups.Site.Tag, Cgroups: groups.Site.Cgroups, Spool: spool})
@@ -175,7 +175,7 @@ func (s *supervisor) await(terminated <-chan os.Signal) {
 		case <-s.changed:
 		}
 		s.mu.Lock()
-		idle := len(s.jobs)+len(s.guests) == 0 && (s.holders == 0 || s.closing)
+		idle := len(s.jobs)+len(s.unreported) == 0 && (s.holders == 0 || s.closing)
 		s.closing = s.closing || idle
 		if s.closing && overdue == nil {
 			overdue = time.After(patience)
@@ -219,7 +219,7 @@ func (s *supervisor) serve(conn *net.UnixConn) {
 	case forHold:
 		s.hold(conn)
 	case forSession:
-		s.converse(agentproto.ToController(conn), g.Place)
+		s.runSession(agentproto.ToController(conn), g.Place)
 	case forStream:
 		s.openStream(newStream(conn), g.Open)
 	case forShutdown:

@@ -20,7 +20,7 @@ type child struct {
 type reaper struct {
 	mu      sync.Mutex
 	waiting map[int]*child
-	// A child may be reaped before its fork returns. Each fork in progress collects the strangers reaped meanwhile.
+	// A child may be reaped before its fork returns. Each fork in progress collects the unclaimed reaped meanwhile.
 	forks  map[*[]child]bool
 	forked chan struct{}
 }
@@ -32,18 +32,18 @@ func newReaper() *reaper {
 }
 
 func (r *reaper) start(fork func() (int, error)) (*child, error) {
-	var strangers []child
+	var unclaimed []child
 	r.mu.Lock()
-	r.forks[&strangers] = true
+	r.forks[&unclaimed] = true
 	r.mu.Unlock()
 	pid, err := fork()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.forks, &strangers)
+	delete(r.forks, &unclaimed)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range strangers {
+	for _, c := range unclaimed {
 		if c.pid == pid {
 			c.exited = make(chan struct{})
 			close(c.exited)
@@ -77,7 +77,7 @@ func (r *reaper) deliver(reaped child) {
 		close(c.exited)
 		return
 	}
-	for strangers := range r.forks {
-		*strangers = append(*strangers, reaped)
+	for unclaimed := range r.forks {
+		*unclaimed = append(*unclaimed, reaped)
 	}
 }

@@ -133,7 +133,7 @@ func (s *supervisor) startTask(st *stream, open agentproto.Open) {
 		Name: t.Name, Queue: t.Queue, Project: t.Project, SubmitHost: t.SubmitHost, Array: t.Array,
 		Allocation: t.Allocation, CPULimit: t.CPULimit, MemoryLimit: t.MemoryLimit,
 	})
-	j.task, s.guests[j] = true, true
+	j.task, s.unreported[j] = true, true
 	j.attach(st)
 	go j.run()
 }
@@ -146,7 +146,7 @@ func (j *job) attach(st *stream) {
 	j.stream = st
 	go func() {
 		<-st.gone
-		signals := politely
+		signals := killSequence
 		if j.task {
 			signals = []syscall.Signal{syscall.SIGKILL}
 		} else if j.Terminal {

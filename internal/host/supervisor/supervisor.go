@@ -36,9 +36,9 @@ type supervisor struct {
 	// session is the latest one. Ends are reported on it once it is welcomed.
 	session  *agentproto.ControllerConn
 	welcomed bool
-	// jobs are in the journal. Guests are not: they are tasks, and stale attempts on their way out.
-	jobs   map[agentproto.Attempt]*job
-	guests map[*job]bool
+	// jobs are in the journal. The unreported are not: they are tasks, and stale attempts on their way out.
+	jobs       map[agentproto.Attempt]*job
+	unreported map[*job]bool
 	// acked is for this session only. After a restore, the controller may rightly ask for an attempt again.
 	acked   recent
 	holders int
@@ -51,14 +51,14 @@ func (s *supervisor) everyJob(yield func(*job) bool) {
 			return
 		}
 	}
-	for j := range s.guests {
+	for j := range s.unreported {
 		if !yield(j) {
 			return
 		}
 	}
 }
 
-func (s *supervisor) converse(conn *agentproto.ControllerConn, place Place) {
+func (s *supervisor) runSession(conn *agentproto.ControllerConn, place Place) {
 	defer conn.Close()
 	s.mu.Lock()
 	if s.session != nil {
@@ -75,7 +75,7 @@ func (s *supervisor) converse(conn *agentproto.ControllerConn, place Place) {
 		}
 		current := s.session == conn
 		if current {
-			s.obey(command)
+			s.handle(command)
 		}
 		s.mu.Unlock()
 		if !current {
@@ -84,7 +84,7 @@ func (s *supervisor) converse(conn *agentproto.ControllerConn, place Place) {
 	}
 }
 
-func (s *supervisor) obey(c agentproto.Command) {
+func (s *supervisor) handle(c agentproto.Command) {
 	switch {
 	case s.closing: // the controller repeats its wishes to the next supervisor
 	case c.Welcome != nil:
@@ -125,7 +125,7 @@ func (s *supervisor) welcome(w *agentproto.Welcome) {
 	s.welcomed = true
 	for _, a := range s.journal.Attempts() {
 		if end, _ := s.journal.Find(a); !expected[a] {
-			s.disown(a)
+			s.dropStale(a)
 		} else if end != nil {
 			s.report(end)
 		}
@@ -133,16 +133,16 @@ func (s *supervisor) welcome(w *agentproto.Welcome) {
 	go s.reportLoad(s.session)
 }
 
-// disown kills and forgets an attempt that the controller has given up. Its end is not reported, since a
+// dropStale kills and forgets an attempt that the controller has given up. Its end is not reported, since a
 // controller that was restored may take that for the end of a new attempt with the same number.
-func (s *supervisor) disown(a agentproto.Attempt) {
+func (s *supervisor) dropStale(a agentproto.Attempt) {
 	if j := s.jobs[a]; j != nil {
 		s.log.Warn("killing a stale attempt", "attempt", a)
 		s.tell(a, func(j *job) {
 			j.terminate(verdict{agentproto.Killed, agentproto.ReasonZombie, "the controller had given this run up"}, syscall.SIGKILL)
 		})
 		delete(s.jobs, a)
-		s.guests[j] = true
+		s.unreported[j] = true
 	}
 	s.check(s.journal.Forget(a))
 }
@@ -157,15 +157,15 @@ func (s *supervisor) start(spec *agentproto.Start) {
 		return
 	}
 	j := s.newJob(spec)
-	j.unrecorded = s.journal.Begin(spec.Attempt)
-	s.check(j.unrecorded)
+	j.journalErr = s.journal.Begin(spec.Attempt)
+	s.check(j.journalErr)
 	s.jobs[spec.Attempt] = j
 	go j.run()
 }
 
 func (s *supervisor) kill(k agentproto.Kill) {
 	v := verdict{agentproto.Killed, k.Reason, k.Message}
-	signals := politely
+	signals := killSequence
 	if k.Force {
 		signals = []syscall.Signal{syscall.SIGKILL}
 	}
@@ -187,7 +187,7 @@ func (s *supervisor) tell(a agentproto.Attempt, order func(*job)) {
 }
 
 func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
-	for task := range s.guests {
+	for task := range s.unreported {
 		if task.task && task.Attempt == a {
 			task.post(func() { order(task) })
 		}
@@ -197,8 +197,8 @@ func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
 func (s *supervisor) finished(j *job, end agentproto.Finished) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.guests[j] {
-		delete(s.guests, j)
+	if s.unreported[j] {
+		delete(s.unreported, j)
 	} else {
 		delete(s.jobs, j.Attempt)
 		s.tellTasks(j.Attempt, func(task *job) {

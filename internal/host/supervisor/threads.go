@@ -28,38 +28,38 @@ var (
 // threads runs work on threads that have their own umask and priority, and may take on a user's identity.
 // Linux keeps all three per thread, which saves a helper process for each job.
 type threads struct {
-	idle        chan chan<- errand
+	idle        chan chan<- threadCall
 	sharedUmask sync.Mutex
 }
 
-type errand struct {
+type threadCall struct {
 	umask, nice int
 	work        func()
 	done        chan<- struct{}
 }
 
-func newThreads() *threads { return &threads{idle: make(chan chan<- errand, maxIdleThreads)} }
+func newThreads() *threads { return &threads{idle: make(chan chan<- threadCall, maxIdleThreads)} }
 
 // do returns once work has run. Nice is added to the supervisor's own niceness.
 func (t *threads) do(umask, nice int, work func()) { <-t.begin(umask, nice, work) }
 
 // begin returns a channel that closes once work has run.
 func (t *threads) begin(umask, nice int, work func()) <-chan struct{} {
-	var inbox chan<- errand
+	var inbox chan<- threadCall
 	select {
 	case inbox = <-t.idle:
 	default:
-		fresh := make(chan errand, 1)
+		fresh := make(chan threadCall, 1)
 		contain.OnOwnThread(func() { t.serve(fresh) })
 		inbox = fresh
 	}
 	done := make(chan struct{})
-	inbox <- errand{umask, nice, work, done}
+	inbox <- threadCall{umask, nice, work, done}
 	return done
 }
 
-func (t *threads) serve(inbox chan errand) {
-	// Some containers forbid this. The umask is then the whole process's, so errands take turns.
+func (t *threads) serve(inbox chan threadCall) {
+	// Some containers forbid this. The umask is then the whole process's, so calls take turns.
 	var turn sync.Locker = &t.sharedUmask
 	if unix.Unshare(unix.CLONE_FS) == nil {
 		turn = new(sync.Mutex)
@@ -73,7 +73,7 @@ func (t *threads) serve(inbox chan errand) {
 	}
 }
 
-func (t *threads) rest(inbox chan errand) bool {
+func (t *threads) rest(inbox chan threadCall) bool {
 	select {
 	case t.idle <- inbox:
 		return true
@@ -83,7 +83,7 @@ func (t *threads) rest(inbox chan errand) bool {
 }
 
 // run reports whether the thread is as it was. Only root may lower a niceness again.
-func (e errand) run() bool {
+func (e threadCall) run() bool {
 	syscall.Umask(e.umask & 0o777)
 	if e.nice == 0 {
 		e.work()
@@ -114,7 +114,7 @@ var maySetGroups = sync.OnceValue(func() bool {
 	return string(policy) != "deny\n"
 })
 
-// asUser runs work with the user's rights and no others. It is for the work of an errand.
+// asUser runs work with the user's rights and no others. It is for the work of a call.
 // The raw calls change this thread alone, where package syscall's would change all.
 func asUser(user agentproto.User, work func() error) error {
 	if ownUID != 0 || user.UID == 0 && !maySetGroups() {
