@@ -16,7 +16,8 @@ func parseLine(line string, wanted map[string]resmgr.Kind) ([]resmgr.NameValue, 
 		return nil, nil
 	}
 	count, err := strconv.Atoi(words[0])
-	if words = words[1:]; err != nil || len(words)%2 != 0 || len(words)/2 != count {
+	words = words[1:]
+	if err != nil || len(words)%2 != 0 || len(words)/2 != count {
 		return nil, fmt.Errorf("%.80q is not a count followed by that many names and values", line)
 	}
 	var values []resmgr.NameValue

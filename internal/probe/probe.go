@@ -149,7 +149,8 @@ func (p *Probe) runOnce(ctx context.Context) error {
 		kill()
 	}
 	exit := cmd.Wait()
-	if err = cmp.Or(context.Cause(ctx), err, exit); err != nil && len(stderr) > 0 {
+	err = cmp.Or(context.Cause(ctx), err, exit)
+	if err != nil && len(stderr) > 0 {
 		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(string(stderr)))
 	}
 	return err

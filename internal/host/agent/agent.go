@@ -120,7 +120,8 @@ func newAgent(options Options) (a *agent, lock *os.File, err error) {
 	}
 	a.probes = newProbes(a.log)
 	a.supervisor = supervisor.Client{Dir: filepath.Join(a.Dir, "workers", a.Name), Containment: a.Containment}
-	if lock, err = claim(a.supervisor.Dir); errors.Is(err, statefile.ErrLocked) {
+	lock, err = claim(a.supervisor.Dir)
+	if errors.Is(err, statefile.ErrLocked) {
 		err = fmt.Errorf("a worker named %s already runs in %s: give this one another --name", a.Name, a.Dir)
 	}
 	if err != nil {

@@ -20,7 +20,8 @@ func (l *link) loadCredentials(path string) (err error) {
 	if l.socket != "" {
 		return nil
 	}
-	if l.credentials, err = pki.OpenCredentials(path, l.host); err == nil && l.token == nil && !l.credentials.Valid() {
+	l.credentials, err = pki.OpenCredentials(path, l.host)
+	if err == nil && l.token == nil && !l.credentials.Valid() {
 		return errNoToken
 	}
 	return err

@@ -107,7 +107,8 @@ func (a *agent) relayUser(ctx context.Context, conn *net.UnixConn) {
 func (r *relay) count(uid uint32, change int) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.counts[uid] += change; r.counts[uid] == 0 {
+	r.counts[uid] += change
+	if r.counts[uid] == 0 {
 		delete(r.counts, uid)
 	}
 	return r.counts[uid]

@@ -101,7 +101,8 @@ func (s *session) receive() (agentproto.Command, error) {
 	case r.Removed:
 		err = fatal{errRemoved.Errorf("%s", r.Message)}
 	default:
-		if err = fmt.Errorf("the controller refused host %s: %s", s.Name, r.Message); r.Final {
+		err = fmt.Errorf("the controller refused host %s: %s", s.Name, r.Message)
+		if r.Final {
 			err = fatal{err}
 		}
 	}

@@ -47,7 +47,8 @@ func Open(mode Mode) (*Host, error) {
 		if mode != Auto && mode != l.mode {
 			continue
 		}
-		if cause = h.try(l); cause == nil {
+		cause = h.try(l)
+		if cause == nil {
 			return h, nil
 		}
 	}
@@ -88,7 +89,8 @@ func (h *Host) try(l layout) (err error) {
 	if err := h.tryFork(); err != nil {
 		return err
 	}
-	if h.Mode = l.mode; !l.memory {
+	h.Mode = l.mode
+	if !l.memory {
 		h.Notice = "the cgroup has no memory controller, so the memory of jobs is sampled"
 	}
 	return nil

@@ -31,7 +31,8 @@ func (t *processTree) Processes() []int {
 		pids := descendants(roots)
 		// A process that forked and exited during the walk has left a new orphan.
 		before := adopted
-		if adopted = orphans(); len(pids) > 0 || slices.Equal(before, adopted) || tries == 10 {
+		adopted = orphans()
+		if len(pids) > 0 || slices.Equal(before, adopted) || tries == 10 {
 			return pids
 		}
 	}

@@ -65,7 +65,8 @@ func (j Job) ScriptText() string {
 func Interpreter(text, path string) Program {
 	first, _, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	line, found := strings.CutPrefix(first, "#!")
-	if line = strings.TrimSpace(line); !found || line == "" {
+	line = strings.TrimSpace(line)
+	if !found || line == "" {
 		return Program{shell, []string{shell, path}}
 	}
 	if end := strings.IndexAny(line, " \t"); end >= 0 {

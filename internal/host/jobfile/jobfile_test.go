@@ -52,7 +52,8 @@ func TestPaths(t *testing.T) {
 		}
 	}
 	for dir, want := range map[string]string{"": "/from/%J", "/from/%J": "/from/%J", ".": "/from/%J", "a/%I": "/from/%J/a/3", "~": "/home/ann"} {
-		if start.Dir = dir; job.AskedDir() != want {
+		start.Dir = dir
+		if job.AskedDir() != want {
 			t.Errorf("the directory %q is %q, want %q", dir, job.AskedDir(), want)
 		}
 	}

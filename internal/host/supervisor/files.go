@@ -72,7 +72,8 @@ func (j *job) openFiles() bool {
 }
 
 func (f *files) findHome() {
-	if f.job.Home = f.job.Getenv("HOME"); f.job.Home != "" {
+	f.job.Home = f.job.Getenv("HOME")
+	if f.job.Home != "" {
 		return
 	}
 	if account, err := user.LookupId(strconv.Itoa(f.job.User.UID)); err == nil {

@@ -37,7 +37,8 @@ func (j *job) peek(st *stream, follow bool) {
 	}
 	for last := false; err == nil && !last; {
 		last = !follow || j.hasEnded()
-		if err = sendNew(st, outputs); !last && !st.pause(followInterval) {
+		err = sendNew(st, outputs)
+		if !last && !st.pause(followInterval) {
 			return
 		}
 	}
@@ -87,7 +88,8 @@ func sendNew(st *stream, outputs []output) error {
 		}
 		at, err := o.file.Seek(0, io.SeekCurrent)
 		for n := 0; err == nil && at < info.Size(); at += int64(n) {
-			if n, err = o.file.Read(buffer); n > 0 && !st.send(rpc.Chunk{Kind: o.kind, Data: buffer[:n]}) {
+			n, err = o.file.Read(buffer)
+			if n > 0 && !st.send(rpc.Chunk{Kind: o.kind, Data: buffer[:n]}) {
 				return nil
 			}
 		}
