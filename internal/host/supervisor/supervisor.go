@@ -3,7 +3,6 @@
 package supervisor
 
 import (
-	"cmp"
 	"sync"
 	"syscall"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/resmgr"
 )
 
 // supervisor holds a host's jobs, and follows the rules of package agentproto.
@@ -229,45 +227,6 @@ func (s *supervisor) check(err error) {
 	}
 }
 
-// reportLoad drives the agent's heartbeat, so that a host whose supervisor hangs falls silent.
-func (s *supervisor) reportLoad(conn *agentproto.ControllerConn) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.session == conn {
-		interval := cmp.Or(s.config.Interval, agentproto.DefaultInterval)
-		s.mu.Unlock()
-		time.Sleep(interval)
-		s.mu.Lock()
-		load := s.load()
-		conn.Send(agentproto.Report{Load: &load})
-	}
-}
-
-func (s *supervisor) load() (load agentproto.Load) {
-	unspent := map[agentproto.Attempt]resmgr.Amount{}
-	var measured resmgr.Amount
-	for j := range s.everyJob {
-		usage := j.published.Load()
-		if usage == nil {
-			continue
-		}
-		if !j.task {
-			load.Jobs = append(load.Jobs, *usage)
-		}
-		reserved, seen := unspent[j.Attempt]
-		if !seen {
-			reserved = j.reserved("mem")
-		}
-		used := min(resmgr.Amount(usage.Memory>>20)*resmgr.One, reserved)
-		unspent[j.Attempt] = reserved - used
-		measured += used
-	}
-	if measured > 0 {
-		load.Measured = []resmgr.NameValue{{Name: "mem", Value: resmgr.Number(measured)}}
-	}
-	return load
-}
-
 // recent holds the latest attempts added, so that a Start overtaken by its own Ack does not run again.
 type recent struct{ young, old map[agentproto.Attempt]bool }
 
@@ -281,3 +240,23 @@ func (r *recent) add(a agentproto.Attempt) {
 }
 
 func (r *recent) has(a agentproto.Attempt) bool { return r.young[a] || r.old[a] }
+
+// shutDown kills every job and lets the supervisor exit.
+func (s *supervisor) shutDown() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closing = true
+	for j := range s.everyJob {
+		j.post(func() {
+			j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, "the job was killed when its host shut down"}, syscall.SIGKILL)
+		})
+	}
+	notify(s.changed)
+}
+
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

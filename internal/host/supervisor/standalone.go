@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -25,7 +24,6 @@ import (
 	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
-	"github.com/myxce/xce/internal/textui"
 )
 
 const (
@@ -121,41 +119,6 @@ func newSupervisor(dir string, mode contain.Mode) (*supervisor, error) {
 	return s, nil
 }
 
-// recoverJournal kills what an earlier supervisor left running, and ends its attempts as lost.
-func recoverJournal(dir string) (j *journal.Journal, notices []string, err error) {
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, every start counts as a reboot
-	if j, err = journal.Open(filepath.Join(dir, journalName), strings.TrimSpace(string(boot))); err != nil {
-		return nil, nil, err
-	}
-	if j.Damage != nil {
-		notices = append(notices, j.Damage.Error()+"; jobs that it no longer lists will end as lost")
-	}
-	left := j.Holdings()
-	if err := errors.Join(contain.Site{Tag: left.Tag, Cgroups: left.Cgroups}.Sweep(patience), removeSpool(left.Spool)); err != nil {
-		notices = append(notices, "cannot clean up after the last supervisor: "+err.Error())
-	}
-	count := 0
-	for _, a := range j.Attempts() {
-		if end, _ := j.Find(a); end == nil {
-			count++
-			if err := j.End(lost(a)); err != nil {
-				return nil, nil, err
-			}
-		}
-	}
-	if count > 0 {
-		notices = append(notices, "the last supervisor, or the machine, went down with "+textui.Count(count, "job"))
-	}
-	return j, notices, nil
-}
-
-func lost(a agentproto.Attempt) agentproto.Finished {
-	return agentproto.Finished{
-		Attempt: a, Ending: agentproto.Lost, ExitCode: killedCode, Ended: time.Now(),
-		Reason: agentproto.ReasonZombie, Message: "the job was lost when its host or supervisor went down",
-	}
-}
-
 // await returns when the supervisor has nothing left to do.
 func (s *supervisor) await(terminated <-chan os.Signal) {
 	var overdue <-chan time.Time
@@ -206,62 +169,5 @@ func (s *supervisor) accept(listener *net.UnixListener) {
 			continue
 		}
 		go s.serve(conn)
-	}
-}
-
-func (s *supervisor) serve(conn *net.UnixConn) {
-	if peer, err := rpc.PeerCaller(conn); err != nil || peer.UID != 0 && int(peer.UID) != ownUID {
-		conn.Close()
-		return
-	}
-	g, _ := greetingCodec.ReadFrame(conn, maxGreeting) // a bad one has no purpose
-	switch g.Purpose {
-	case forHold:
-		s.hold(conn)
-	case forSession:
-		s.runSession(agentproto.ToController(conn), g.Place)
-	case forStream:
-		s.openStream(newStream(conn), g.Open)
-	case forShutdown:
-		s.shutDown()
-		_, _ = conn.Read(make([]byte, 1)) // the caller waits for the exit to close it
-		conn.Close()
-	default:
-		conn.Close()
-	}
-}
-
-func (s *supervisor) hold(conn net.Conn) {
-	defer conn.Close()
-	s.mu.Lock()
-	s.holders++
-	closing := s.closing
-	s.mu.Unlock()
-	if !closing && descriptionCodec.WriteFrame(conn, &s.description) == nil {
-		_, _ = conn.Read(make([]byte, 1)) // it returns when the agent has gone
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.holders--
-	notify(s.changed)
-}
-
-// shutDown kills every job and lets the supervisor exit.
-func (s *supervisor) shutDown() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.closing = true
-	for j := range s.everyJob {
-		j.post(func() {
-			j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, "the job was killed when its host shut down"}, syscall.SIGKILL)
-		})
-	}
-	notify(s.changed)
-}
-
-func notify(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

@@ -1,0 +1,65 @@
+//go:build linux
+
+package supervisor
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/resmgr"
+)
+
+// reportLoad drives the agent's heartbeat, so that a host whose supervisor hangs falls silent.
+func (s *supervisor) reportLoad(conn *agentproto.ControllerConn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.session == conn {
+		interval := cmp.Or(s.config.Interval, agentproto.DefaultInterval)
+		s.mu.Unlock()
+		time.Sleep(interval)
+		s.mu.Lock()
+		load := s.load()
+		conn.Send(agentproto.Report{Load: &load})
+	}
+}
+
+func (s *supervisor) load() (load agentproto.Load) {
+	unspent := map[agentproto.Attempt]resmgr.Amount{}
+	var measured resmgr.Amount
+	for j := range s.everyJob {
+		usage := j.published.Load()
+		if usage == nil {
+			continue
+		}
+		if !j.task {
+			load.Jobs = append(load.Jobs, *usage)
+		}
+		reserved, seen := unspent[j.Attempt]
+		if !seen {
+			reserved = j.reserved("mem")
+		}
+		used := min(resmgr.Amount(usage.Memory>>20)*resmgr.One, reserved)
+		unspent[j.Attempt] = reserved - used
+		measured += used
+	}
+	if measured > 0 {
+		load.Measured = []resmgr.NameValue{{Name: "mem", Value: resmgr.Number(measured)}}
+	}
+	return load
+}
+
+// reserved returns how much of a resource the job has reserved on this host, as of now.
+func (j *job) reserved(resource string) (amount resmgr.Amount) {
+	elapsed := int64(time.Since(j.arrived).Seconds())
+	for _, c := range j.Allocation.Charges {
+		switch {
+		case c.Resource != resource || c.Host != j.Host || c.Seconds > 0 && elapsed >= c.Seconds:
+		case c.Seconds > 0 && c.Decay:
+			amount += c.Amount / resmgr.Amount(c.Seconds) * resmgr.Amount(c.Seconds-elapsed)
+		default:
+			amount += c.Amount
+		}
+	}
+	return amount
+}
