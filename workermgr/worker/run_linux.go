@@ -27,9 +27,18 @@ func run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	return agent.Run(ctx, agent.Options{
+	if o.Executor != nil && o.Containment != "" {
+		return errors.New("a worker with an Executor has no use for Containment")
+	}
+	options := agent.Options{
 		// A worker on the controller's machine keeps its state beside the controller's, so clusters never mix.
 		Dir:  cmp.Or(o.Dir, filepath.Dir(socket)),
 		Name: o.Name, Join: join, Token: o.Token, Containment: mode, KillOnExit: o.KillOnExit, Logger: logbridge.New(o.Logger),
-	})
+	}
+	if o.Executor != nil {
+		lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
+		defer end()
+		options.Executor = &adapter{executor: o.Executor, log: options.Logger, lifetime: lifetime}
+	}
+	return agent.Run(ctx, options)
 }

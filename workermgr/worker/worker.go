@@ -1,7 +1,8 @@
 // Package worker joins this machine to a cluster and runs its jobs, as xce-worker does.
 //
 // By default the jobs are children of a supervisor: this program, run again as a process of its own, so that they
-// outlive the worker. A program that wants that calls [Init] first in main.
+// outlive the worker. A program that wants that calls [Init] first in main. With an [Executor] there is no second
+// process, and no need for Init.
 //
 // Any number of workers may run in one process, beside a controller. They need Linux.
 package worker
@@ -19,9 +20,13 @@ type Options struct {
 	Dir string
 	// Token is needed over TCP, until the worker has traded it for a certificate.
 	Token string
+	// Executor, if set, runs the jobs in place of the supervisor process.
+	Executor Executor
 	// Containment is how the supervisor holds jobs: "auto" (the default), "cgroup2", "cgroup1" or "process-groups".
+	// It is an error beside an Executor.
 	Containment string
 	// KillOnExit makes Run kill the jobs before it returns. Otherwise they go on, and the next Run takes them over.
+	// Interactive jobs and blaunch tasks end with their streams either way.
 	KillOnExit bool
 	// Logger may be nil.
 	Logger Logger

@@ -36,6 +36,8 @@ type Options struct {
 	// Token is needed over TCP until the worker has enrolled.
 	Token       string
 	Containment contain.Mode
+	// Executor, if set, runs the jobs under a supervisor in this process, and Containment does not apply.
+	Executor supervisor.Executor
 	// KillOnExit makes Run kill the jobs and wait for the supervisor. Otherwise jobs outlive it.
 	KillOnExit bool
 	Logger     *slog.Logger
@@ -73,10 +75,12 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer lock.Close()
+	leave, err := a.openSupervisor(ctx)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
 	defer func() {
-		if a.KillOnExit || errors.Is(err, errRemoved) {
-			err = errors.Join(err, a.supervisor.Shutdown(context.WithoutCancel(ctx)))
-		}
+		err = errors.Join(err, leave(a.KillOnExit || errors.Is(err, errRemoved)))
 	}()
 	defer a.probes.configure(agentproto.Config{})
 	defer a.background.Wait()
@@ -93,10 +97,14 @@ func Run(ctx context.Context, options Options) (err error) {
 		stop(a.stayJoined(running))
 	case <-running.Done():
 	}
+	return unlessStopped(ctx, context.Cause(running))
+}
+
+func unlessStopped(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	return context.Cause(running)
+	return err
 }
 
 func newAgent(options Options) (a *agent, lock *os.File, err error) {
@@ -149,41 +157,6 @@ func claim(dir string) (*os.File, error) {
 		}
 	}
 	return statefile.Lock(filepath.Join(dir, "agent.lock"))
-}
-
-// KillAll kills the jobs and supervisors of all workers in dir, whose agents must have ended.
-func KillAll(dir string) error {
-	workers, err := os.ReadDir(filepath.Join(dir, "workers"))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, worker := range workers {
-		client := supervisor.Client{Dir: filepath.Join(dir, "workers", worker.Name())}
-		err = errors.Join(err, client.Shutdown(context.Background()))
-	}
-	return err
-}
-
-// holdSupervisor keeps a supervisor running, so that what a crashed one left is killed at once.
-func (a *agent) holdSupervisor(ctx context.Context, held func()) error {
-	for retry := new(backoff); ctx.Err() == nil; retry.wait(ctx) {
-		conn, description, err := a.supervisor.Hold(ctx)
-		if err != nil {
-			return err
-		}
-		a.log.Debug("the supervisor runs", "pid", description.PID, "containment", description.Containment)
-		for _, notice := range description.Notices {
-			a.log.Warn(notice)
-		}
-		held()
-		stop := closeWith(ctx, conn)
-		_, _ = conn.Read(make([]byte, 1)) // it returns when either side has gone
-		if stop() {
-			conn.Close()
-			a.log.Error("the supervisor has gone, and its jobs are lost; starting another", "log", a.supervisor.Dir)
-		}
-	}
-	return nil
 }
 
 // stayJoined runs one session after another.

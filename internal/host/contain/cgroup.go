@@ -28,18 +28,20 @@ type cgroup struct {
 	tag        string
 	dirs       []string
 	tasksFiles tasksFiles
-	// limited says that the kernel holds a memory limit.
-	limited bool
+	// limit is the memory limit that the kernel holds, or 0. The kernel had killed oomKills processes before it.
+	limit, oomKills int64
+	// used says that a job has run here, and limited that one had a memory limit.
+	used, limited bool
 	// spent is the CPU time of earlier jobs, and last is the latest reading.
 	spent time.Duration
 	last  Usage
 }
 
 func (h *Host) newCgroup(name string, memoryLimit int64) (*cgroup, error) {
-	g := &cgroup{host: h, tag: h.Site.Tag + "." + name, limited: memoryLimit > 0 && h.layout.memory}
+	g := &cgroup{host: h, tag: h.Site.Tag + "." + name}
 	err := g.make(name)
-	if err == nil && g.limited {
-		err = g.limit(strconv.FormatInt(max(memoryLimit, leastKernelLimit), 10))
+	if err == nil {
+		err = g.LimitMemory(memoryLimit)
 	}
 	if err != nil {
 		g.remove()
@@ -64,22 +66,61 @@ func (g *cgroup) make(name string) (err error) {
 
 func (g *cgroup) v2() bool { return g.host.layout.mode == CgroupV2 }
 
-// limit also keeps the job from swapping its way past the limit, where the kernel accounts for swap.
-func (g *cgroup) limit(bytes string) error {
-	memory, swap, swapLimit := "memory.limit_in_bytes", "memory.memsw.limit_in_bytes", bytes
-	if g.v2() {
-		memory, swap, swapLimit = "memory.max", "memory.swap.max", "0"
+// LimitMemory also keeps the job from swapping its way past the limit, where the kernel accounts for swap.
+func (g *cgroup) LimitMemory(bytes int64) error {
+	if bytes > 0 {
+		bytes = max(bytes, leastKernelLimit)
 	}
-	if err := writeControl(g.dirs[0], memory, bytes); err != nil {
-		return err
+	if !g.host.layout.memory || bytes == g.limit {
+		return nil
 	}
-	if err := writeControl(g.dirs[0], swap, swapLimit); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	// A cgroup that has been used may have met the host's own OOM killer.
+	if g.limit == 0 && g.used {
+		g.oomKills = g.countOOMKills()
 	}
+	g.limited = true
+	for _, c := range g.memoryControls(bytes) {
+		if err := writeControl(g.dirs[0], c.file, c.value); err != nil && (!c.swap || !errors.Is(err, fs.ErrNotExist)) {
+			return err
+		}
+	}
+	g.limit = bytes
 	return nil
 }
 
+type memoryControl struct {
+	file, value string
+	swap        bool
+}
+
+// memoryControls lists the writes that set a limit, in an order that the kernel takes.
+func (g *cgroup) memoryControls(bytes int64) []memoryControl {
+	value := strconv.FormatInt(bytes, 10)
+	switch {
+	case g.v2() && bytes == 0:
+		return []memoryControl{{"memory.max", "max", false}, {"memory.swap.max", "max", true}}
+	case g.v2():
+		return []memoryControl{{"memory.max", value, false}, {"memory.swap.max", "0", true}}
+	case bytes == 0:
+		value = "-1"
+	}
+	controls := []memoryControl{{"memory.limit_in_bytes", value, false}, {"memory.memsw.limit_in_bytes", value, true}}
+	// Under v1 the limit with swap is never the lower.
+	if g.limit > 0 && (bytes == 0 || bytes > g.limit) {
+		slices.Reverse(controls)
+	}
+	return controls
+}
+
+func (g *cgroup) countOOMKills() int64 {
+	if g.v2() {
+		return keyed(readFile(g.dirs[0]+"/memory.events"), "oom_kill")
+	}
+	return keyed(readFile(g.dirs[0]+"/memory.oom_control"), "oom_kill")
+}
+
 func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, error) {
+	g.used = true
 	if g.v2() {
 		fd, err := syscall.Open(g.dirs[0], syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 		if err != nil {
@@ -156,16 +197,16 @@ func subgroups(dir string) []string {
 }
 
 func (g *cgroup) Usage() Usage {
-	dir, peak, events := g.dirs[0], "/memory.max_usage_in_bytes", "/memory.oom_control"
+	dir, peak := g.dirs[0], "/memory.max_usage_in_bytes"
 	if g.v2() {
-		peak, events = "/memory.peak", "/memory.events"
+		peak = "/memory.peak"
 		g.last.CPUTime = time.Duration(keyed(readFile(dir+"/cpu.stat"), "usage_usec"))*time.Microsecond - g.spent
 	} else {
 		g.last.CPUTime = time.Duration(number(readFile(g.dirs[len(g.dirs)-1]+"/cpuacct.usage"))) - g.spent
 	}
 	if g.host.layout.memory {
 		g.last.Peak = number(readFile(dir + peak))
-		g.last.OutOfMemory = g.limited && keyed(readFile(dir+events), "oom_kill") > 0
+		g.last.OutOfMemory = g.limit > 0 && g.countOOMKills() > g.oomKills
 	}
 	return g.last
 }

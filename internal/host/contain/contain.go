@@ -58,6 +58,8 @@ type Group interface {
 	Usage() Usage
 	// Memory is the memory in use now, in bytes.
 	Memory() int64
+	// LimitMemory replaces the limit that the group was made with.
+	LimitMemory(bytes int64) error
 	// Release gives up a group that has no processes.
 	Release()
 }

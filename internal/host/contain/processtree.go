@@ -57,4 +57,6 @@ func (t *processTree) Usage() Usage { return Usage{CPUTime: total(t.Processes())
 
 func (t *processTree) Memory() int64 { return total(t.Processes()).memory }
 
+func (t *processTree) LimitMemory(int64) error { return nil }
+
 func (t *processTree) Release() {}

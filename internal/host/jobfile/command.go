@@ -44,6 +44,20 @@ func (j Job) CommandLine() string {
 	return "exec " + j.Command
 }
 
+// Program returns what runs the job's command. scriptFile holds the ScriptText, if there is one.
+func (j Job) Program(scriptFile string) Program {
+	var program Program
+	if scriptFile == "" {
+		program = Shell(j.CommandLine())
+	} else {
+		program = Interpreter(j.ScriptText(), scriptFile)
+	}
+	if j.LoginShell != "" {
+		return j.UnderLoginShell(program)
+	}
+	return program
+}
+
 // ScriptText returns what must be in a file for the job to run, or nothing if Shell can run its Command.
 // A script loses its byte order mark, and the CRs of its line ends if the first line has one.
 func (j Job) ScriptText() string {

@@ -3,9 +3,11 @@
 package journal
 
 import (
+	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/codec/schedcodec"
+	"github.com/myxce/xce/internal/proto/codec/wirecodec"
 )
 
 var holdingsCodec = codec.Type[Holdings]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Holdings) {
@@ -37,9 +39,131 @@ var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers
 	codec.Int(s, 3, &v.PeakMemory)
 }}
 
-var recordCodec = codec.Type[record]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *record) {
+var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.User) {
+	codec.String(s, 0, &v.Name)
+	codec.Int(s, 0, &v.UID)
+	codec.Int(s, 1, &v.GID)
+	codec.Ints(s, 1, &v.Groups)
+}}
+
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, Fields: func(s codec.Struct, v *agentproto.Start) {
+	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
+	codec.String(s, 2, &v.Command)
+	codec.String(s, 3, &v.Script)
+	codec.Strings(s, 4, &v.Env)
+	codec.String(s, 5, &v.Dir)
+	codec.String(s, 6, &v.SubmitDir)
+	codec.Int(s, 0, &v.Umask)
+	codec.Int(s, 1, &v.Nice)
+	codec.String(s, 7, &v.Stdin)
+	codec.String(s, 8, &v.Stdout)
+	codec.String(s, 9, &v.Stderr)
+	codec.Bool(s, 128, &v.TruncateStdout)
+	codec.Bool(s, 129, &v.TruncateStderr)
+	codec.Bool(s, 130, &v.NoReport)
+	codec.String(s, 10, &v.LoginShell)
+	codec.Strings(s, 11, &v.PreExec)
+	codec.Strings(s, 12, &v.PostExec)
+	codec.Bool(s, 131, &v.Interactive)
+	codec.Bool(s, 132, &v.Terminal)
+	codec.String(s, 13, &v.Name)
+	codec.String(s, 14, &v.Queue)
+	codec.String(s, 15, &v.Project)
+	codec.String(s, 16, &v.SubmitHost)
+	codec.Nested(s, 17, &v.Labels, &wirecodec.Labels)
+	codec.Nested(s, 18, &v.Submitted, &codec.Time)
+	codec.Nested(s, 19, &v.Array, &schedcodec.Range)
+	codec.Nested(s, 20, &v.Allocation, &schedcodec.Allocation)
+	codec.Int(s, 3, &v.RunLimit)
+	codec.Int(s, 4, &v.CPULimit)
+	codec.Int(s, 5, &v.MemoryLimit)
+	codec.Nested(s, 21, &v.Deadline, &codec.Time)
+}}
+
+var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, Fields: func(s codec.Struct, v *Entry) {
+	codec.String(s, 0, &v.Name)
+	codec.Optional(s, 1, &v.Start, &agentprotoStartCodec)
+	codec.Bool(s, 0, &v.Task)
+	codec.String(s, 2, &v.Host)
+	codec.String(s, 3, &v.Cluster)
+	codec.String(s, 4, &v.ClusterDir)
+	codec.Int(s, 1, &v.Grace)
+	codec.Int(s, 2, &v.DeviceCount)
+	codec.Nested(s, 5, &v.Arrived, &codec.Time)
+}}
+
+var placeCodec = codec.Type[Place]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Place) {
+	codec.String(s, 0, &v.Home)
+	codec.String(s, 1, &v.WorkDir)
+	codec.String(s, 2, &v.Notice)
+}}
+
+var jobfileSettingCodec = codec.Type[jobfile.Setting]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *jobfile.Setting) {
+	codec.String(s, 0, &v.Stdout)
+	codec.String(s, 1, &v.Stderr)
+	codec.String(s, 2, &v.HostFile)
+	codec.String(s, 3, &v.ScriptFile)
+	codec.String(s, 4, &v.ClusterDir)
+	codec.String(s, 5, &v.Devices)
+	codec.Bool(s, 0, &v.ManagesDevices)
+}}
+
+var agentprotoLimitsCodec = codec.Type[agentproto.Limits]{Words: 3, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.Limits) {
+	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Int(s, 0, &v.RunLimit)
+	codec.Int(s, 1, &v.CPULimit)
+	codec.Int(s, 2, &v.MemoryLimit)
+	codec.Nested(s, 1, &v.Deadline, &codec.Time)
+}}
+
+var agentprotoUsageCodec = codec.Type[agentproto.Usage]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Usage) {
+	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Int(s, 0, &v.CPUTime)
+	codec.Int(s, 1, &v.Memory)
+	codec.Int(s, 2, &v.PeakMemory)
+}}
+
+var verdictCodec = codec.Type[Verdict]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *Verdict) {
+	codec.Int(s, 0, &v.Ending)
+	codec.String(s, 0, &v.Reason)
+	codec.String(s, 1, &v.Message)
+}}
+
+var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 13, Fields: func(s codec.Struct, v *Progress) {
+	codec.String(s, 0, &v.Name)
+	codec.Nested(s, 1, &v.Place, &placeCodec)
+	codec.Nested(s, 2, &v.Setting, &jobfileSettingCodec)
+	codec.Ints(s, 3, &v.Devices)
+	codec.Int(s, 0, &v.Step)
+	codec.Bool(s, 64, &v.Launched)
+	codec.Nested(s, 4, &v.Started, &codec.Time)
+	codec.Optional(s, 5, &v.End, &agentprotoFinishedCodec)
+	codec.Nested(s, 6, &v.PostExecEnds, &codec.Time)
+	codec.Nested(s, 7, &v.Limits, &agentprotoLimitsCodec)
+	codec.Nested(s, 8, &v.Usage, &agentprotoUsageCodec)
+	codec.Int(s, 2, &v.Spent)
+	codec.Bool(s, 65, &v.Suspended)
+	codec.Bool(s, 66, &v.Stopped)
+	codec.Int(s, 3, &v.Ran)
+	codec.Nested(s, 9, &v.Since, &codec.Time)
+	codec.Optional(s, 10, &v.Verdict, &verdictCodec)
+	codec.Ints(s, 11, &v.Signals)
+	codec.Nested(s, 12, &v.NextSignal, &codec.Time)
+	codec.Int(s, 4, &v.SignalCode)
+}}
+
+var registeredCodec = codec.Type[registered]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *registered) {
+	codec.Nested(s, 0, &v.Entry, &entryCodec)
+	codec.Nested(s, 1, &v.Progress, &progressCodec)
+}}
+
+var recordCodec = codec.Type[record]{Words: 0, Pointers: 7, Fields: func(s codec.Struct, v *record) {
 	codec.Optional(s, 0, &v.Header, &headerCodec)
 	codec.Optional(s, 1, &v.Begin, &agentprotoAttemptCodec)
 	codec.Optional(s, 2, &v.End, &agentprotoFinishedCodec)
 	codec.Optional(s, 3, &v.Forget, &agentprotoAttemptCodec)
+	codec.Optional(s, 4, &v.Register, &registeredCodec)
+	codec.Optional(s, 5, &v.Advance, &progressCodec)
+	codec.String(s, 6, &v.Unregister)
 }}

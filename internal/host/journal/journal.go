@@ -26,7 +26,7 @@ import (
 const (
 	formatVersion = 1
 	formatLine    = "XCE job journal, format %d\n"
-	maxRecord     = 1 << 20
+	maxRecord     = 33 << 20 // one may hold a whole Start
 	syncDelay     = 100 * time.Millisecond
 	// slack is how far the file may grow past twice its live records before it is written afresh.
 	slack = 4 << 20
@@ -38,6 +38,10 @@ type record struct {
 	Begin  *agentproto.Attempt
 	End    *agentproto.Finished
 	Forget *agentproto.Attempt
+
+	Register   *registered
+	Advance    *Progress
+	Unregister string
 }
 
 type header struct {
@@ -63,7 +67,9 @@ type Journal struct {
 	mu         sync.Mutex
 	header     header
 	// attempts holds nil for one that has not ended.
-	attempts map[agentproto.Attempt]*agentproto.Finished
+	attempts   map[agentproto.Attempt]*agentproto.Finished
+	registered map[string]*registered
+	closed     bool
 	// file is nil after a failed write, until the whole has been written afresh.
 	file        *os.File
 	size, limit int
@@ -74,7 +80,7 @@ type Journal struct {
 func Open(path, boot string) (*Journal, error) {
 	j := &Journal{
 		path: path, boot: boot, header: header{Instance: rand.Text()},
-		attempts: map[agentproto.Attempt]*agentproto.Finished{},
+		attempts: map[agentproto.Attempt]*agentproto.Finished{}, registered: map[string]*registered{},
 	}
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -113,6 +119,12 @@ func (j *Journal) apply(r record) {
 		j.attempts[r.End.Attempt] = r.End
 	case r.Forget != nil:
 		delete(j.attempts, *r.Forget)
+	case r.Register != nil:
+		j.registered[r.Register.Entry.Name] = r.Register
+	case r.Advance != nil && j.registered[r.Advance.Name] != nil:
+		j.registered[r.Advance.Name].Progress = *r.Advance
+	case r.Unregister != "":
+		delete(j.registered, r.Unregister)
 	}
 }
 
@@ -182,6 +194,9 @@ func (j *Journal) add(r record) error {
 }
 
 func (j *Journal) write(r record) error {
+	if j.closed {
+		return fs.ErrClosed // another supervisor may have the file by now
+	}
 	j.apply(r)
 	if j.file == nil || j.size > j.limit {
 		return j.rewrite()
@@ -202,6 +217,11 @@ func (j *Journal) rewrite() error {
 	data, err := recordCodec.AppendFrame(fmt.Appendf(nil, formatLine, formatVersion), &record{Header: &j.header})
 	if err != nil {
 		return err
+	}
+	for _, r := range j.registered {
+		if data, err = recordCodec.AppendFrame(data, &record{Register: r}); err != nil {
+			return err
+		}
 	}
 	for a, end := range j.attempts {
 		r := record{End: end}
@@ -250,6 +270,7 @@ func (j *Journal) Close() error {
 	if j.sync != nil {
 		j.sync.Stop()
 	}
+	j.closed = true
 	defer j.closeFile()
 	return j.rewrite()
 }

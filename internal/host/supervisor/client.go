@@ -1,10 +1,12 @@
 //go:build linux
 
-// Package supervisor is the process that is the parent of all jobs on a host, and the agent's way to reach it.
+// Package supervisor runs the jobs of a host, and holds the agent's way to reach it.
 //
 // The supervisor is the agent's own binary, run again under another name. It journals starts and ends, enforces
 // limits with or without an agent, and exits when it has neither jobs nor an agent. Toward the agent it speaks
 // the agent protocol as a host would, so the agent holds no state about jobs and may crash at any moment.
+//
+// For an importer's [Executor], the same supervisor is [Embedded] in the agent's process instead.
 package supervisor
 
 import (
@@ -25,6 +27,7 @@ import (
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/statefile"
+	"github.com/myxce/xce/internal/version"
 )
 
 //go:generate go run github.com/myxce/xce/internal/tools/wiregen greeting Description
@@ -74,6 +77,9 @@ type Place struct {
 type Description struct {
 	PID         int
 	Containment string
+	// Version and Level are its build's. The first release states neither.
+	Version string
+	Level   version.Level
 	// Notices are for the log: what the machine does not allow, and what was found after a crash.
 	Notices []string
 }
@@ -83,11 +89,16 @@ type Client struct {
 	Dir string
 	// Containment applies to a supervisor that this client starts.
 	Containment contain.Mode
+	// embedded is set for a supervisor in this process.
+	embedded *supervisor
 }
 
 // Hold starts the supervisor unless it runs, and keeps it alive while the connection is open.
 // A read from the connection returns when the supervisor has gone.
 func (c Client) Hold(ctx context.Context) (net.Conn, Description, error) {
+	if c.embedded != nil {
+		return c.tryHold(ctx)
+	}
 	if !initCalled.Load() {
 		return nil, Description{}, fmt.Errorf("%w: %w", ErrCannotStart, errNoInit)
 	}
@@ -201,7 +212,7 @@ func (c Client) Shutdown(ctx context.Context) error {
 }
 
 func (c Client) dial(ctx context.Context, g greeting) (net.Conn, error) {
-	conn, err := rpc.Dial(ctx, filepath.Join(c.Dir, socketName))
+	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -210,6 +221,13 @@ func (c Client) dial(ctx context.Context, g greeting) (net.Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+func (c Client) connect(ctx context.Context) (net.Conn, error) {
+	if c.embedded != nil {
+		return c.embedded.pipe(), nil
+	}
+	return rpc.Dial(ctx, filepath.Join(c.Dir, socketName))
 }
 
 // awaitLock waits for a supervisor that is on its way out.

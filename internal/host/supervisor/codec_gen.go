@@ -78,8 +78,10 @@ var greetingCodec = codec.Type[greeting]{Words: 1, Pointers: 2, Fields: func(s c
 	codec.Nested(s, 1, &v.Open, &agentprotoOpenCodec)
 }}
 
-var descriptionCodec = codec.Type[Description]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *Description) {
+var descriptionCodec = codec.Type[Description]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *Description) {
 	codec.Int(s, 0, &v.PID)
 	codec.String(s, 0, &v.Containment)
+	codec.String(s, 2, &v.Version)
+	codec.Int(s, 1, &v.Level)
 	codec.Strings(s, 1, &v.Notices)
 }}

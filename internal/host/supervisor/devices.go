@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
 )
 
@@ -41,32 +42,38 @@ func newDevices() *devices {
 
 // takeDevices waits while the devices are held by a job that the controller has already given up.
 func (j *job) takeDevices() bool {
-	var total int
-	for _, v := range j.config.Values {
+	amount, total := j.reserved(deviceResource), j.entry.DeviceCount
+	j.Setting.ManagesDevices = total > 0 || amount > 0
+	return amount <= 0 || j.until(func() bool {
+		g := j.s.devices.take(j, amount, total)
+		if g != nil {
+			j.Devices, j.Setting.Devices = g.indices, j.s.devices.list(g)
+		}
+		return g != nil
+	})
+}
+
+func deviceCount(config agentproto.Config) (total int) {
+	for _, v := range config.Values {
 		if v.Name == deviceResource && v.Value.Kind == resmgr.KindNumber {
 			total = wholeDevices(v.Value.Amount)
 		}
 	}
-	amount := j.reserved(deviceResource)
-	j.setting.ManagesDevices = total > 0 || amount > 0
-	return amount <= 0 || j.until(func() (ok bool) {
-		j.setting.Devices, ok = j.s.devices.take(j, amount, total)
-		return ok
-	})
+	return total
 }
 
 func wholeDevices(amount resmgr.Amount) int {
 	return int(min((amount+resmgr.One-1)/resmgr.One, maxDevices))
 }
 
-// take returns the value of CUDA_VISIBLE_DEVICES. A total of 0 means that it is not known.
-func (d *devices) take(j *job, amount resmgr.Amount, total int) (string, bool) {
+// take returns nil if too few are free. A total of 0 means that it is not known.
+func (d *devices) take(j *job, amount resmgr.Amount, total int) *grant {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for other, g := range d.grants {
 		if other.Attempt == j.Attempt {
 			d.grants[j] = g
-			return d.list(g), true
+			return g
 		}
 	}
 	count := wholeDevices(amount)
@@ -83,11 +90,20 @@ func (d *devices) take(j *job, amount resmgr.Amount, total int) (string, bool) {
 		}
 	}
 	if len(g.indices) < count {
-		return "", false
+		return nil
 	}
 	slices.Sort(g.indices)
 	d.grants[j] = g
-	return d.list(g), true
+	return g
+}
+
+// restore gives an adopted job the devices that it had.
+func (d *devices) restore(j *job) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(j.Devices) > 0 {
+		d.grants[j] = &grant{indices: j.Devices, share: min(j.reserved(deviceResource), resmgr.One), lent: j.Suspended}
+	}
 }
 
 // use sums the shares of each device. With borrow it leaves out those of suspended jobs.
@@ -105,6 +121,7 @@ func (d *devices) use(borrow bool) map[int]resmgr.Amount {
 	return used
 }
 
+// list returns the value of CUDA_VISIBLE_DEVICES.
 func (d *devices) list(g *grant) string {
 	var names []string
 	for _, i := range g.indices {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/myxce/xce/internal/host/jobfile"
+	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
@@ -37,6 +38,10 @@ type files struct {
 	stdoutPath, stderrPath string
 	// terminal is the number of a stream that is a terminal, or -1.
 	terminal int
+	// appendOnly says that a program has written to the outputs already.
+	appendOnly bool
+	// mask is the part of the job's umask that the thread does not apply.
+	mask int
 	// notice says where the job ran, if not where it was submitted from.
 	notice string
 	// cancelled closes when the job no longer waits for the files.
@@ -45,20 +50,21 @@ type files struct {
 
 // openFiles opens the files as the user. The job can be killed meanwhile, however long that takes.
 func (j *job) openFiles() bool {
-	f := &files{job: j.Job, terminal: -1, cancelled: j.done}
+	f := &files{job: j.Job, terminal: -1, cancelled: j.done, appendOnly: j.Step > 0, mask: j.s.threads.unapplied(j.Umask)}
 	var err error
 	opened := j.s.threads.begin(j.Umask, 0, func() {
 		f.findHome()
 		err = asUser(f.job.User, f.open)
 	})
-	for !j.step(opened) {
-		if j.verdict != nil {
+	for !j.handleEvent(opened) {
+		if j.halted() {
 			go func() { <-opened; f.close() }()
 			return false
 		}
 	}
 	j.Home, j.WorkDir = f.job.Home, f.job.WorkDir
-	j.setting.Stdout, j.setting.Stderr = f.stdoutPath, f.stderrPath
+	j.Place = journal.Place{Home: j.Home, WorkDir: j.WorkDir, Notice: f.notice}
+	j.Setting.Stdout, j.Setting.Stderr = f.stdoutPath, f.stderrPath
 	if err == nil && j.stream != nil {
 		err = j.stream.connect(j, f)
 	}
@@ -124,7 +130,7 @@ func (f *files) chooseDir() error {
 	dir := f.job.AskedDir()
 	// A directory that is named after the job cannot have been made beforehand.
 	if f.job.NamesDir() && (strings.Contains(f.job.Dir, "%J") || strings.Contains(f.job.Dir, "%I")) {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
+		if err := os.MkdirAll(dir, fs.FileMode(0o777&^f.mask)); err != nil {
 			return fmt.Errorf("%w: %w", errNoDir, err)
 		}
 	}
@@ -144,19 +150,22 @@ func (f *files) chooseDir() error {
 // openOutput takes a directory to mean a file in it that has the default name.
 func (f *files) openOutput(name, extension string, truncate bool) (*os.File, string, error) {
 	flags := unix.O_WRONLY | unix.O_CREAT | unix.O_APPEND
-	if truncate {
+	if truncate && !f.appendOnly {
 		flags |= unix.O_TRUNC
 	}
 	path := f.job.Path(name)
-	file, err := openFile(path, flags)
+	file, err := openOrCreate(path, flags, f.mask)
 	if errors.Is(err, syscall.EISDIR) {
 		path = strings.TrimSuffix(path, "/") + "/" + f.job.DefaultName(extension)
-		file, err = openFile(path, flags)
+		file, err = openOrCreate(path, flags, f.mask)
 	}
 	for errors.Is(err, syscall.ENXIO) && isFIFO(os.Stat(path)) && f.pause() {
-		file, err = openFile(path, flags)
+		file, err = openOrCreate(path, flags, f.mask)
 	}
-	return file, path, err
+	if err != nil {
+		return nil, "", err
+	}
+	return file, path, nil
 }
 
 // openInput waits for a named pipe to be written to, or the job would read an end of file.
@@ -186,10 +195,13 @@ func (f *files) pause() bool {
 
 // openFile never waits for the other end of a named pipe, which would pin a thread for as long as a user likes.
 // Nor does it follow links such as /proc/self/fd/9, which lead to the files of other users' jobs.
-func openFile(path string, flags int) (*os.File, error) {
+func openFile(path string, flags int) (*os.File, error) { return openOrCreate(path, flags, 0) }
+
+// openOrCreate is openFile for flags that may hold O_CREAT.
+func openOrCreate(path string, flags, mask int) (*os.File, error) {
 	how := unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC | unix.O_NOCTTY | unix.O_NONBLOCK), Resolve: unix.RESOLVE_NO_MAGICLINKS}
 	if flags&unix.O_CREAT != 0 {
-		how.Mode = 0o666
+		how.Mode = uint64(0o666 &^ mask)
 	}
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
 	for errors.Is(err, syscall.EINTR) {
@@ -208,20 +220,27 @@ func openFile(path string, flags int) (*os.File, error) {
 // closeFiles adds the report to an output that is a plain file. Nothing else can take it without blocking.
 func (j *job) closeFiles(f *files, end agentproto.Finished) {
 	defer f.close()
-	if f.stdout == nil || f.stdoutPath == "" || f.stdoutPath == os.DevNull || j.NoReport || end.Ending == agentproto.PreExecFailed {
+	if f.stdoutPath == "" || f.stdoutPath == os.DevNull || j.NoReport || end.Ending == agentproto.PreExecFailed {
 		return
 	}
 	report := j.Report(end, f.stderrPath)
-	err := j.asOwner(func() error {
-		info, err := f.stdout.Stat()
-		if err == nil && info.Mode().IsRegular() {
-			_, err = f.stdout.Write(report)
-		}
-		return err
-	})
+	err := j.asOwner(func() error { return f.appendReport(report) })
 	if err != nil {
 		j.s.log.Warn("cannot write a job's report", "attempt", j.Attempt, "error", err)
 	}
+}
+
+func (f *files) appendReport(report []byte) (err error) {
+	if f.stdout == nil { // the job was adopted
+		if f.stdout, err = openFile(f.stdoutPath, unix.O_WRONLY|unix.O_APPEND); err != nil {
+			return err
+		}
+	}
+	info, err := f.stdout.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		_, err = f.stdout.Write(report)
+	}
+	return err
 }
 
 // asOwner runs work that creates no file with the rights of the job's user.

@@ -3,35 +3,26 @@
 package supervisor
 
 import (
+	"cmp"
+	"crypto/rand"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/jobfile"
+	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
-)
-
-const (
-	// attachWait is how long an interactive job waits for its client.
-	attachWait = time.Minute
-	// postExecLimit is how long the post-exec commands of a job may take together.
-	postExecLimit = 10 * time.Minute
-	// faultPause keeps a host that can start nothing from racing through the queue.
-	faultPause = 5 * time.Second
 )
 
 // job is an attempt or one of its tasks. It has a goroutine of its own, so nothing that blocks it, such as a
 // dead file server, holds up another job. Other goroutines reach it by post.
 type job struct {
 	jobfile.Job
-	s       *supervisor
-	task    bool
-	config  agentproto.Config
-	place   Place
-	arrived time.Time
+	s     *supervisor
+	entry journal.Entry
 	// journalErr is why the journal did not take the start.
 	journalErr error
 
@@ -46,28 +37,64 @@ type job struct {
 	files     atomic.Pointer[files]
 	done      chan struct{}
 
-	// The rest belongs to the job's goroutine.
-	stream  *stream
-	group   contain.Group
-	setting jobfile.Setting
-	spooled []*spooled
-	// pid is that of the command that runs now, or 0.
-	pid     int
-	started time.Time
-	// early holds the signals that came before the command started.
-	early []syscall.Signal
-	limits
+	// The rest belongs to the job's goroutine. Progress is the part that outlasts a restart, if the supervisor
+	// can adopt. Its Limits are those in force, not the Start's.
+	journal.Progress
+	prepared bool
+	stream   *stream
+	spooled  []*spooled
+	// process is nil unless a program runs.
+	process Process
+	// early holds the signals that came before the command started, or was adopted.
+	early      []syscall.Signal
+	alarm      *time.Timer
+	nextSample time.Time
+	// limitsChanged means that the process has yet to be told.
+	limitsChanged bool
+	// complaint is the last fault logged, so that a lasting one is logged once.
+	complaint string
+	// abandoned means that the end has been reported already, and it only remains to kill what runs.
+	abandoned bool
+	// detached means that the job is left as it is, for the next supervisor to adopt.
+	detached bool
 }
 
-func (s *supervisor) newJob(spec *agentproto.Start) *job {
-	now := time.Now()
-	j := &job{
-		Job: jobfile.Job{Start: spec, Host: s.place.Host, Cluster: s.config.Cluster},
-		s:   s, config: s.config, place: s.place, arrived: now,
-		wake: make(chan struct{}, 1), done: make(chan struct{}),
+// newEntry describes a job that has just arrived.
+func (s *supervisor) newEntry(spec *agentproto.Start, task bool) journal.Entry {
+	entry := journal.Entry{
+		Start: spec, Task: task, Host: s.place.Host, Cluster: s.config.Cluster, ClusterDir: s.place.ClusterDir,
+		Grace: cmp.Or(s.config.Grace, agentproto.DefaultGrace), DeviceCount: deviceCount(s.config), Arrived: time.Now(),
 	}
-	j.limits = limits{since: now, nextSample: now.Add(sampleInterval), alarm: time.NewTimer(sampleInterval)}
-	return j
+	if s.adopts {
+		// The attempt alone would not do: it has tasks, and a controller that was restored gives it out again.
+		a := spec.Attempt
+		entry.Name = fmt.Sprintf("xce-%d-%d-%d-%s", a.Job.ID, a.Job.Index, a.Number, strings.ToLower(rand.Text()[:10]))
+	}
+	return entry
+}
+
+func (s *supervisor) newJob(entry journal.Entry) *job {
+	return &job{
+		Job: jobfile.Job{Start: entry.Start, Host: entry.Host, Cluster: entry.Cluster},
+		s:   s, entry: entry, wake: make(chan struct{}, 1), done: make(chan struct{}),
+		Progress: journal.Progress{Name: entry.Name, Since: entry.Arrived, Limits: entry.Start.Limits()},
+		alarm:    time.NewTimer(sampleInterval), nextSample: time.Now().Add(sampleInterval),
+	}
+}
+
+// register journals what a later supervisor needs to adopt the job.
+func (j *job) register() error {
+	if !j.s.adopts {
+		return nil
+	}
+	return j.s.journal.Register(j.entry, j.Progress)
+}
+
+// save journals the job's progress.
+func (j *job) save() {
+	if j.s.adopts {
+		j.s.check(j.s.journal.Advance(j.Progress))
+	}
 }
 
 // post runs order on the job's goroutine. It never blocks, and returns false if the job is over.
@@ -89,8 +116,8 @@ func (j *job) runOrders() {
 	}
 }
 
-// step waits for one event and handles it. It returns true if that was the closing of ready.
-func (j *job) step(ready <-chan struct{}) bool {
+// handleEvent waits for one event and handles it. It returns true if that was the closing of ready.
+func (j *job) handleEvent(ready <-chan struct{}) bool {
 	select {
 	case <-ready:
 		return true
@@ -102,94 +129,67 @@ func (j *job) step(ready <-chan struct{}) bool {
 	return false
 }
 
-// until handles events until the condition holds. It returns false once the job is to end.
+// halted reports whether nothing more is to be started for the job.
+func (j *job) halted() bool { return j.Verdict != nil || j.detached }
+
+// until handles events until the condition holds. It returns false once the job has halted.
 func (j *job) until(condition func() bool) bool {
 	j.runOrders()
-	for j.verdict == nil && !condition() {
-		j.step(nil)
+	for !j.halted() && !condition() {
+		j.handleEvent(nil)
 	}
-	return j.verdict == nil
+	return !j.halted()
 }
 
 func (j *job) run() {
-	end := agentproto.Finished{Attempt: j.Attempt}
-	if j.prepare() && j.runPreExec() {
-		end.ExitCode = j.runCommand()
+	j.runSteps()
+	if j.detached {
+		j.leave()
+		return
 	}
-	j.conclude(&end)
-	if !j.started.IsZero() {
-		j.runPostExec(&end)
-	}
+	end := j.outcome()
 	j.release(end)
 	j.s.finished(j, end)
-	close(j.done)
-
-	j.mu.Lock()
-	j.over = true
-	j.mu.Unlock()
-	j.runOrders() // a client may have attached at the last moment
-	j.alarm.Stop()
+	j.stopListening()
 	if j.stream != nil {
 		j.stream.finish(end)
 	}
 }
 
-// prepare gets all that the job needs, and returns false if it will not run.
-func (j *job) prepare() bool {
-	if j.journalErr != nil {
-		return j.hostFault(fmt.Errorf("cannot write the journal: %w", j.journalErr))
+func (j *job) stopListening() {
+	close(j.done)
+	j.s.running.Done()
+	j.mu.Lock()
+	j.over = true
+	j.mu.Unlock()
+	if !j.detached {
+		j.runOrders() // a client may have attached at the last moment
 	}
-	if ownUID != 0 && j.User.UID != ownUID {
-		j.refuse("", fmt.Errorf("worker %s does not run as root, so it cannot run the jobs of user %s", j.Host, j.User.Name))
-		return false
-	}
-	if j.Interactive && !j.awaitClient() || !j.openFiles() || !j.takeDevices() {
-		return false
-	}
-	err := j.spoolFiles()
-	if err == nil {
-		j.group, err = j.s.groups.New(j.MemoryLimit)
-	}
-	if err != nil {
-		return j.hostFault(err)
-	}
-	// A job from another machine carries that machine's directory.
-	if j.Getenv("XCE_DIR") == "" || j.SubmitHost != machineName() {
-		j.setting.ClusterDir = j.place.ClusterDir
-	}
-	return true
-}
-
-func (j *job) awaitClient() bool {
-	deadline := time.Now().Add(attachWait)
-	if j.until(func() bool { return j.stream != nil || time.Now().After(deadline) }) && j.stream == nil {
-		j.refuse("", fmt.Errorf("no client attached to the interactive job within %s", attachWait))
-	}
-	return j.verdict == nil
-}
-
-// refuse ends a job whose command cannot be run.
-func (j *job) refuse(reason string, cause error) {
-	j.terminate(verdict{agentproto.NotStarted, reason, cause.Error()})
-}
-
-// hostFault sends a job back to wait, as the fault is not its own.
-func (j *job) hostFault(cause error) bool {
-	j.s.log.Error("cannot start a job", "attempt", j.Attempt, "error", cause)
-	retry := time.Now().Add(faultPause)
-	if j.until(func() bool { return j.task || time.Now().After(retry) }) {
-		j.terminate(verdict{agentproto.PreExecFailed, agentproto.ReasonPreExec, fmt.Sprintf("host %s: %v", j.Host, cause)})
-	}
-	return false
+	j.alarm.Stop()
 }
 
 func (j *job) release(end agentproto.Finished) {
-	if j.group != nil {
-		j.group.Release()
-	}
 	j.s.devices.release(j)
 	j.s.spool.release(j.spooled)
 	if f := j.files.Load(); f != nil {
 		j.closeFiles(f, end)
 	}
+}
+
+// leave gives up a detached job, with its script and its processes in place.
+func (j *job) leave() {
+	j.save()
+	if f := j.files.Load(); f != nil {
+		f.close()
+	}
+	j.stopListening()
+}
+
+// complain logs a fault that will be met again, once. It reports whether there is one.
+func (j *job) complain(what string, err error) bool {
+	if err != nil && what+err.Error() != j.complaint {
+		j.complaint = what + err.Error()
+		j.s.log.Error(what, "attempt", j.Attempt, "error", err)
+	}
+	return err != nil
 }

@@ -7,7 +7,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/textui"
 )
@@ -19,27 +18,16 @@ const (
 	slowSampleInterval = time.Second
 )
 
-// limits is the part of a job that measures it and ends it.
-type limits struct {
-	alarm      *time.Timer
-	nextSample time.Time
-	usage      agentproto.Usage
-	// reaped is the CPU time of the commands that have been waited for.
-	reaped time.Duration
-
-	suspended bool
-	// ran is the run time before since, when the job last started or resumed.
-	ran   time.Duration
-	since time.Time
-	// postExecEnds is set once the command has ended, and replaces the job's limits.
-	postExecEnds time.Time
-
-	verdict *verdict
-	// signals are still to be sent, the first of them at nextSignal.
-	signals    []syscall.Signal
-	nextSignal time.Time
-	// signalCode is the exit code of a job that was killed, and exited 0 or never ran.
-	signalCode int
+// setLimits replaces the limits of a job that is not yet being killed. A task has no limits on time but its job's.
+func (j *job) setLimits(limits agentproto.Limits) {
+	if j.entry.Task {
+		limits.RunLimit, limits.Deadline = 0, time.Time{}
+	}
+	if j.Verdict != nil || limits.Equal(j.Limits) {
+		return
+	}
+	j.Limits, j.limitsChanged, j.nextSample = limits, true, time.Now()
+	j.save()
 }
 
 // enforce does whatever is due, and sets the alarm for the next thing that will be.
@@ -47,6 +35,10 @@ func (j *job) enforce() {
 	now := time.Now()
 	if !now.Before(j.nextSample) {
 		j.sample(now)
+	}
+	j.applySuspension()
+	if j.limitsChanged && j.process != nil && j.Verdict == nil {
+		j.limitsChanged = j.complain("cannot change a job's limits", j.process.SetLimits(j.Limits))
 	}
 	next := j.nextSample
 	due := func(t time.Time) bool {
@@ -56,24 +48,33 @@ func (j *job) enforce() {
 		return !t.IsZero() && !now.Before(t)
 	}
 	switch {
-	case j.verdict != nil:
-		if len(j.signals) > 0 && due(j.nextSignal) {
+	case j.Verdict != nil:
+		if len(j.Signals) > 0 && j.process != nil && due(j.NextSignal) {
 			j.escalate()
 		}
-	case !j.postExecEnds.IsZero():
-		if due(j.postExecEnds) {
+	case j.End != nil:
+		if due(j.PostExecEnds) {
 			j.terminate(verdict{}, syscall.SIGKILL)
 		}
-	case j.RunLimit > 0 && !j.suspended && due(j.since.Add(j.RunLimit-j.ran)):
-		j.exceed(agentproto.ReasonRunLimit, "its run limit of "+textui.Duration(j.RunLimit), syscall.SIGUSR2, syscall.SIGKILL)
-	case due(j.Deadline):
-		j.exceed(agentproto.ReasonDeadline, "its deadline of "+j.Deadline.Format(time.DateTime), syscall.SIGUSR2, syscall.SIGKILL)
+	case due(j.runLimitEnds()):
+		j.exceed(agentproto.ReasonRunLimit, "its run limit of "+textui.Duration(j.Limits.RunLimit), syscall.SIGUSR2, syscall.SIGKILL)
+	case due(j.Limits.Deadline):
+		j.exceed(agentproto.ReasonDeadline, "its deadline of "+j.Limits.Deadline.Format(time.DateTime), syscall.SIGUSR2, syscall.SIGKILL)
 	}
 	j.alarm.Reset(next.Sub(now))
 }
 
+// runLimitEnds is zero if the job is not nearing a run limit.
+func (j *job) runLimitEnds() time.Time {
+	left := j.Limits.RunLimit - j.Ran
+	if j.Limits.RunLimit <= 0 || j.Suspended && left > 0 {
+		return time.Time{}
+	}
+	return j.Since.Add(left)
+}
+
 func (j *job) exceed(reason, limit string, signals ...syscall.Signal) {
-	if j.verdict == nil && j.postExecEnds.IsZero() {
+	if j.Verdict == nil && j.End == nil {
 		j.terminate(verdict{agentproto.Killed, reason, "the job was killed on reaching " + limit}, signals...)
 	}
 }
@@ -84,51 +85,33 @@ func memoryMessage(limit, peak int64) string {
 
 func (j *job) sample(now time.Time) {
 	j.nextSample = now.Add(sampleInterval)
-	if j.pid == 0 {
+	if j.process == nil {
 		return
 	}
-	if j.MemoryLimit == 0 && j.CPULimit == 0 && now.Sub(j.arrived) > slowSampleInterval {
+	if j.Limits.MemoryLimit == 0 && j.Limits.CPULimit == 0 && now.Sub(j.entry.Arrived) > slowSampleInterval {
 		j.nextSample = now.Add(slowSampleInterval)
 	}
-	j.usage.Memory = j.group.Memory()
-	j.measure(j.group.Usage(), j.usage.Memory)
-	if j.CPULimit > 0 && j.usage.CPUTime >= j.CPULimit {
-		j.exceed(agentproto.ReasonCPULimit, "its CPU time limit of "+textui.Duration(j.CPULimit), syscall.SIGXCPU, syscall.SIGKILL)
+	reading, err := j.process.Usage()
+	if j.complain("cannot measure a job", err) {
+		return
 	}
-	usage := j.usage
+	j.Usage.Memory = reading.Memory
+	j.measure(reading)
+	if limit := j.Limits.CPULimit; limit > 0 && j.Usage.CPUTime >= limit {
+		j.exceed(agentproto.ReasonCPULimit, "its CPU time limit of "+textui.Duration(limit), syscall.SIGXCPU, syscall.SIGKILL)
+	}
+	usage := j.Usage
 	usage.Attempt = j.Attempt
 	j.published.Store(&usage)
 }
 
-// measure takes in a reading of the group, and an amount of memory that the job surely held.
-func (j *job) measure(group contain.Usage, held int64) {
-	if group.OutOfMemory {
-		held = max(held, group.Peak, j.MemoryLimit)
-	}
-	j.usage.CPUTime = max(j.usage.CPUTime, j.reaped, group.CPUTime)
-	j.usage.PeakMemory = max(j.usage.PeakMemory, held)
-	if j.MemoryLimit > 0 && (group.OutOfMemory || held > j.MemoryLimit) {
+// measure takes in a reading of the present step.
+func (j *job) measure(reading Usage) {
+	limit := j.Limits.MemoryLimit
+	j.Usage.CPUTime = max(j.Usage.CPUTime, j.Spent+reading.CPUTime)
+	j.Usage.PeakMemory = max(j.Usage.PeakMemory, reading.Memory, reading.PeakMemory)
+	if limit > 0 && (reading.OutOfMemory || reading.Memory > limit) {
+		j.Usage.PeakMemory = max(j.Usage.PeakMemory, limit)
 		j.exceed(agentproto.ReasonMemoryLimit, "its memory limit", killSequence...)
 	}
 }
-
-// account takes in the use of a command that has ended, which catches the peaks that fell between samples.
-// Its largest resident size may be the supervisor's own, from before the exec, and the cgroup's peak counts
-// cached files, so neither is taken alone.
-func (j *job) account(command syscall.Rusage) {
-	j.reaped += time.Duration(command.Utime.Nano() + command.Stime.Nano())
-	group, resident := j.group.Usage(), command.Maxrss<<10
-	if group.Peak > 0 {
-		j.measure(group, 0)
-		j.usage.PeakMemory = max(j.usage.PeakMemory, min(resident, group.Peak))
-		return
-	}
-	var own syscall.Rusage
-	if syscall.Getrusage(syscall.RUSAGE_SELF, &own) != nil || command.Maxrss <= own.Maxrss+residentSlack {
-		resident = 0
-	}
-	j.measure(group, resident)
-}
-
-// residentSlack, in KB, covers the error of the kernel's count of resident pages.
-const residentSlack = 4 << 10

@@ -32,7 +32,7 @@ func (s *supervisor) load() (load agentproto.Load) {
 		if usage == nil {
 			continue
 		}
-		if !j.task {
+		if !j.entry.Task {
 			load.Jobs = append(load.Jobs, *usage)
 		}
 		reserved, seen := unspent[j.Attempt]
@@ -51,7 +51,7 @@ func (s *supervisor) load() (load agentproto.Load) {
 
 // reserved returns how much of a resource the job has reserved on this host, as of now.
 func (j *job) reserved(resource string) (amount resmgr.Amount) {
-	elapsed := int64(time.Since(j.arrived).Seconds())
+	elapsed := int64(time.Since(j.entry.Arrived).Seconds())
 	for _, c := range j.Allocation.Charges {
 		switch {
 		case c.Resource != resource || c.Host != j.Host || c.Seconds > 0 && elapsed >= c.Seconds:

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/myxce/xce/internal/host/contain"
@@ -15,7 +17,8 @@ import (
 	"github.com/myxce/xce/internal/textui"
 )
 
-// recoverJournal kills what an earlier supervisor left running, and ends its attempts as lost.
+// recoverJournal kills what an earlier launcher left running, and ends its attempts as lost. It leaves alone
+// the jobs that can be adopted.
 func recoverJournal(dir string) (j *journal.Journal, notices []string, err error) {
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, every start counts as a reboot
 	if j, err = journal.Open(filepath.Join(dir, journalName), strings.TrimSpace(string(boot))); err != nil {
@@ -24,13 +27,19 @@ func recoverJournal(dir string) (j *journal.Journal, notices []string, err error
 	if j.Damage != nil {
 		notices = append(notices, j.Damage.Error()+"; jobs that it no longer lists will end as lost")
 	}
-	left := j.Holdings()
+	left, adoptable := j.Holdings(), map[agentproto.Attempt]bool{}
+	for _, entry := range j.Entries() {
+		left.Spool = "" // it holds their scripts
+		if !entry.Task {
+			adoptable[entry.Start.Attempt] = true
+		}
+	}
 	if err := errors.Join(contain.Site{Tag: left.Tag, Cgroups: left.Cgroups}.Sweep(patience), removeSpool(left.Spool)); err != nil {
 		notices = append(notices, "cannot clean up after the last supervisor: "+err.Error())
 	}
 	count := 0
 	for _, a := range j.Attempts() {
-		if end, _ := j.Find(a); end == nil {
+		if end, _ := j.Find(a); end == nil && !adoptable[a] {
 			count++
 			if err := j.End(lost(a)); err != nil {
 				return nil, nil, err
@@ -47,5 +56,47 @@ func lost(a agentproto.Attempt) agentproto.Finished {
 	return agentproto.Finished{
 		Attempt: a, Ending: agentproto.Lost, ExitCode: killedCode, Ended: time.Now(),
 		Reason: agentproto.ReasonZombie, Message: "the job was lost when its host or supervisor went down",
+	}
+}
+
+// adoptJobs takes over the jobs that an embedded supervisor has left.
+func (s *supervisor) adoptJobs() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries := s.journal.Entries()
+	if len(entries) > 0 {
+		s.spool.dir = s.journal.Holdings().Spool
+	}
+	// Of two with the same attempt, the later one is current.
+	slices.SortFunc(entries, func(a, b journal.Entry) int { return b.Arrived.Compare(a.Arrived) })
+	for _, entry := range entries {
+		s.adoptJob(entry)
+	}
+	for j := range s.everyJob {
+		s.run(j)
+	}
+}
+
+func (s *supervisor) adoptJob(entry journal.Entry) {
+	j := s.newJob(entry)
+	j.Progress = s.journal.Progress(entry.Name)
+	j.Home, j.WorkDir = j.Place.Home, j.Place.WorkDir
+	s.devices.restore(j)
+	s.spool.restore(j)
+	end, known := s.journal.Find(j.Attempt)
+	if entry.Task || !known || end != nil || s.jobs[j.Attempt] != nil {
+		s.unreported[j], j.abandoned = true, true
+		j.terminate(verdict{Ending: agentproto.Killed}, syscall.SIGKILL)
+		return
+	}
+	s.jobs[j.Attempt] = j
+	if j.Setting.Stdout != "" {
+		j.files.Store(&files{stdoutPath: j.Setting.Stdout, stderrPath: j.Setting.Stderr})
+	}
+	switch {
+	case !s.journal.Complete(): // it may lack a step that has run
+		j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, lost(j.Attempt).Message}, syscall.SIGKILL)
+	case j.Interactive:
+		j.terminate(clientGone, syscall.SIGKILL)
 	}
 }

@@ -6,14 +6,9 @@ import (
 	"net"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/proto/rpc"
 )
 
-func (s *supervisor) serve(conn *net.UnixConn) {
-	if peer, err := rpc.PeerCaller(conn); err != nil || peer.UID != 0 && int(peer.UID) != ownUID {
-		conn.Close()
-		return
-	}
+func (s *supervisor) serve(conn net.Conn) {
 	g, _ := greetingCodec.ReadFrame(conn, maxGreeting) // a bad one has no purpose
 	switch g.Purpose {
 	case forHold:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"syscall"
@@ -50,9 +51,32 @@ func (j *job) spoolFiles() (err error) {
 		j.spooled = append(j.spooled, file)
 		return file.path
 	}
-	j.setting.HostFile = take("hosts", contents{j.HostList("\n"), ownUID, 0o444})
-	j.setting.ScriptFile = take("script", contents{j.ScriptText(), j.User.UID, 0o500})
+	j.Setting.HostFile = take("hosts", j.hostFile())
+	j.Setting.ScriptFile = take("script", j.scriptFile())
 	return err
+}
+
+func (j *job) hostFile() contents   { return contents{j.HostList("\n"), ownUID, 0o444} }
+func (j *job) scriptFile() contents { return contents{j.ScriptText(), j.User.UID, 0o500} }
+
+func newSpool(created func(dir string) error) *spool {
+	return &spool{created: created, files: map[contents]*spooled{}}
+}
+
+// restore counts an adopted job among the users of its files.
+func (s *spool) restore(j *job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for path, c := range map[string]contents{j.Setting.HostFile: j.hostFile(), j.Setting.ScriptFile: j.scriptFile()} {
+		if filepath.Dir(path) != s.dir {
+			continue
+		}
+		if s.files[c] == nil {
+			s.files[c] = &spooled{contents: c, path: path}
+		}
+		s.files[c].users++
+		j.spooled = append(j.spooled, s.files[c])
+	}
 }
 
 func (s *spool) take(kind string, c contents) (*spooled, error) {
@@ -63,9 +87,13 @@ func (s *spool) take(kind string, c contents) (*spooled, error) {
 	}
 	file := s.files[c]
 	if file == nil || syscall.Access(file.path, 0) != nil {
-		s.serial++
-		file = &spooled{contents: c, path: s.dir + "/" + kind + "." + strconv.Itoa(s.serial)}
-		if err := file.write(); err != nil {
+		err := fs.ErrExist
+		for errors.Is(err, fs.ErrExist) { // an earlier supervisor's files may be here
+			s.serial++
+			file = &spooled{contents: c, path: s.dir + "/" + kind + "." + strconv.Itoa(s.serial)}
+			err = file.write()
+		}
+		if err != nil {
 			return nil, err
 		}
 		s.files[c] = file
@@ -108,7 +136,8 @@ func (s *spool) release(files []*spooled) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range files {
-		if file.users--; file.users > 0 || s.files[file.contents] != file {
+		file.users--
+		if file.users > 0 || s.files[file.contents] != file {
 			continue
 		}
 		delete(s.files, file.contents)

@@ -22,8 +22,8 @@ import (
 
 	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/journal"
-	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/textui"
 )
 
 const (
@@ -58,7 +58,7 @@ func run(dir string, mode contain.Mode) error {
 		return err
 	}
 	defer lock.Close()
-	s, err := newSupervisor(dir, mode)
+	s, err := newStandalone(dir, mode)
 	if err != nil {
 		return err
 	}
@@ -91,10 +91,19 @@ func prepareProcess() (terminated <-chan os.Signal) {
 	return sigterm
 }
 
-func newSupervisor(dir string, mode contain.Mode) (*supervisor, error) {
+// standalone is a supervisor with a process of its own, which runs jobs through the launcher.
+type standalone struct {
+	*supervisor
+	groups *contain.Host
+}
+
+func newStandalone(dir string, mode contain.Mode) (*standalone, error) {
 	j, notices, err := recoverJournal(dir)
 	if err != nil {
 		return nil, err
+	}
+	if left := len(j.Entries()); left > 0 {
+		return nil, fmt.Errorf("an Executor still has %s from %s: run this worker with it until none is left", textui.Count(left, "job"), dir)
 	}
 	groups, err := contain.Open(mode)
 	if err != nil {
@@ -103,24 +112,18 @@ func newSupervisor(dir string, mode contain.Mode) (*supervisor, error) {
 	if groups.Notice != "" {
 		notices = append(notices, groups.Notice)
 	}
-	s := &supervisor{
-		log:         slog.New(slog.NewTextHandler(os.Stderr, nil)),
-		description: Description{PID: os.Getpid(), Containment: string(groups.Mode), Notices: notices},
-		journal:     j, groups: groups, children: newReaper(), threads: newThreads(), devices: newDevices(),
-		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, changed: make(chan struct{}, 1),
-	}
-	hold := func(spool string) error {
-		return j.SetHoldings(journal.Holdings{Tag: groups.Site.Tag, Cgroups: groups.Site.Cgroups, Spool: spool})
-	}
-	s.spool = &spool{created: hold}
-	if err := hold(""); err != nil {
+	holdings := journal.Holdings{Tag: groups.Site.Tag, Cgroups: groups.Site.Cgroups}
+	if err := j.SetHoldings(holdings); err != nil {
 		return nil, errors.Join(err, groups.Close(patience))
 	}
-	return s, nil
+	s := newSupervisor(j, slog.New(slog.NewTextHandler(os.Stderr, nil)), newThreads(false), holdings)
+	s.executor = &launcher{log: s.log, groups: groups, children: newReaper(), threads: s.threads}
+	s.description.Containment, s.description.Notices = string(groups.Mode), notices
+	return &standalone{s, groups}, nil
 }
 
 // await returns when the supervisor has nothing left to do.
-func (s *supervisor) await(terminated <-chan os.Signal) {
+func (s *standalone) await(terminated <-chan os.Signal) {
 	var overdue <-chan time.Time
 	unclaimed := time.After(patience / 3)
 	housekeeping := time.NewTicker(5 * time.Second)
@@ -150,14 +153,14 @@ func (s *supervisor) await(terminated <-chan os.Signal) {
 	}
 }
 
-func (s *supervisor) close() error {
+func (s *standalone) close() error {
 	if err := errors.Join(s.groups.Close(patience), s.spool.remove()); err != nil {
 		return errors.Join(err, s.journal.Close())
 	}
 	return errors.Join(s.journal.SetHoldings(journal.Holdings{}), s.journal.Close())
 }
 
-func (s *supervisor) accept(listener *net.UnixListener) {
+func (s *standalone) accept(listener *net.UnixListener) {
 	for {
 		conn, err := listener.AcceptUnix()
 		if errors.Is(err, net.ErrClosed) {
@@ -166,6 +169,10 @@ func (s *supervisor) accept(listener *net.UnixListener) {
 		if err != nil {
 			s.log.Error("cannot accept a connection", "error", err)
 			time.Sleep(time.Second)
+			continue
+		}
+		if peer, err := rpc.PeerCaller(conn); err != nil || peer.UID != 0 && int(peer.UID) != ownUID {
+			conn.Close()
 			continue
 		}
 		go s.serve(conn)

@@ -8,154 +8,178 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
 )
 
-func (j *job) runPreExec() bool {
-	for _, line := range j.PreExec {
-		if line == "" {
-			continue
-		}
-		child, err := j.fork(jobfile.Shell(line))
-		if err == nil {
-			if code := j.wait(child); code != 0 {
-				err = fmt.Errorf("it exited with code %d", code)
+// postExecLimit is how long the post-exec commands of a job may take together.
+const postExecLimit = 10 * time.Minute
+
+// errHalted is the error of a step that was not run, or not to its end, because its job has halted.
+var errHalted = errors.New("the job has halted")
+
+// crashes are the signals that a program brings on itself.
+var crashes = []syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL, syscall.SIGABRT}
+
+// step is one of the programs that a job runs in turn.
+type step struct {
+	stage Stage
+	line  string
+}
+
+func (j *job) steps() (steps []step) {
+	add := func(stage Stage, lines []string) {
+		for _, line := range lines {
+			if line != "" {
+				steps = append(steps, step{stage, line})
 			}
 		}
-		if err != nil {
-			j.terminate(verdict{agentproto.PreExecFailed, agentproto.ReasonPreExec, "the pre-exec command failed: " + err.Error()})
-		}
 	}
-	return j.verdict == nil
+	add(PreExec, j.PreExec)
+	steps = append(steps, step{Main, j.Command})
+	add(PostExec, j.PostExec)
+	return steps
 }
 
-func (j *job) runCommand() int {
-	program := jobfile.Shell(j.CommandLine())
-	if path := j.setting.ScriptFile; path != "" {
-		program = jobfile.Interpreter(j.ScriptText(), path)
+// runSteps runs the steps from j.Step on. A process is released only once the journal has moved past its step,
+// so a supervisor that takes over at any moment either adopts it or knows how it ended.
+func (j *job) runSteps() {
+	for _, st := range j.steps()[j.Step:] {
+		var exit Exit
+		process, err := j.begin(st)
+		if err == nil {
+			exit, err = j.wait()
+		}
+		j.judge(st.stage, exit, err)
+		if j.detached {
+			return
+		}
+		if st.stage == Main {
+			j.beginPostExec(j.conclude(exitCode(exit, err)))
+		}
+		j.Step, j.Launched, j.Spent = j.Step+1, false, j.Usage.CPUTime
+		j.save()
+		if process != nil {
+			process.Release()
+		}
 	}
-	if j.LoginShell != "" {
-		program = j.UnderLoginShell(program)
+}
+
+// command describes the present step to the executor.
+func (j *job) command(st step) *Command {
+	c := &Command{
+		Job: j.Job, Stage: st.stage, Task: j.entry.Task, Line: st.line,
+		Env: j.Environment(j.Setting), Setting: j.Setting, Limits: j.Limits, Terminal: -1,
 	}
-	child, err := j.fork(program)
+	if j.s.adopts {
+		c.ID = j.entry.Name + "-" + strconv.Itoa(j.Step)
+	}
+	switch st.stage {
+	case PreExec:
+		c.Program = jobfile.Shell(st.line)
+	case Main:
+		c.Program = j.Program(j.Setting.ScriptFile)
+	case PostExec:
+		c.Program = jobfile.Shell(st.line)
+		c.Env = append(c.Env, fmt.Sprintf("LSB_JOBEXIT_STAT=%d", j.End.ExitCode<<8)) // LSF gives a wait status
+	}
+	return c
+}
+
+// judge gives the job a verdict if the outcome of a step calls for one. That of a post-exec command never does.
+func (j *job) judge(stage Stage, exit Exit, err error) {
+	_, isHostFault := errors.AsType[HostFault](err)
 	switch {
-	case errors.Is(err, errEnding):
-		return 0
-	case errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM):
+	case j.halted() || stage == PostExec:
+	case isHostFault:
 		j.hostFault(err)
-		return 0
-	case errors.Is(err, fs.ErrNotExist):
-		j.refuse("", err)
-		return 127
+	case exit.Lost != nil:
+		j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, exit.Lost.Error()})
+	case stage == PreExec && err != nil:
+		j.failPreExec(err.Error())
+	case stage == PreExec && exit.code() != 0:
+		j.failPreExec(fmt.Sprintf("it exited with code %d", exit.code()))
 	case err != nil:
 		j.refuse("", err)
-		return 126
-	}
-	j.started = time.Now()
-	for _, sig := range j.early {
-		j.signal(sig)
-	}
-	code := j.wait(child)
-	if sig := child.status.Signal(); j.verdict == nil && child.status.Signaled() {
-		j.verdict = &verdict{agentproto.Exited, agentproto.ReasonSignal, "the job was ended by " + cmp.Or(unix.SignalName(sig), sig.String())}
-		if slices.Contains([]syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL, syscall.SIGABRT}, sig) {
-			j.verdict.reason = "" // the program did that itself
+	case exit.Signal != 0:
+		v := verdict{agentproto.Exited, agentproto.ReasonSignal, "the job was ended by " + cmp.Or(unix.SignalName(exit.Signal), exit.Signal.String())}
+		if slices.Contains(crashes, exit.Signal) {
+			v.Reason = ""
 		}
+		j.terminate(v)
 	}
-	return code
 }
 
-var errEnding = errors.New("the job is ending")
-
-// fork starts a program as the user, once the job is not suspended.
-func (j *job) fork(program jobfile.Program, extraEnv ...string) (c *child, err error) {
-	if !j.until(func() bool { return !j.suspended }) {
-		return nil, errEnding
-	}
-	f := j.files.Load()
-	attr := syscall.ProcAttr{
-		Dir: j.WorkDir, Env: append(j.Environment(j.setting), extraEnv...),
-		Files: []uintptr{f.stdin.Fd(), f.stdout.Fd(), f.stderr.Fd()},
-		Sys:   &syscall.SysProcAttr{Credential: credential(j.User), Setctty: f.terminal >= 0, Ctty: f.terminal},
-	}
-	j.s.threads.do(j.Umask, j.Nice, func() {
-		c, err = j.s.children.start(func() (int, error) { return j.group.Fork(program.Path, program.Args, attr) })
-	})
-	return c, err
+func (j *job) failPreExec(cause string) {
+	j.terminate(verdict{agentproto.PreExecFailed, agentproto.ReasonPreExec, "the pre-exec command failed: " + cause})
 }
 
-// wait returns the exit code of c, once it and every other process of the job have gone.
-func (j *job) wait(c *child) int {
-	j.pid = c.pid
-	for !j.step(c.exited) {
+// exitCode is as a shell's, for a command that could not be run.
+func exitCode(exit Exit, err error) int {
+	_, isHostFault := errors.AsType[HostFault](err)
+	switch {
+	case err == nil:
+		return exit.code()
+	case errors.Is(err, errHalted) || isHostFault:
+		return 0 // the verdict gives one
+	case errors.Is(err, fs.ErrNotExist):
+		return 127
 	}
-	// The others get what is left of their grace, as a shell often dies before the program that it waits for.
-	if j.verdict != nil && len(j.signals) > 0 {
-		if j.signals[0] == syscall.SIGTERM {
-			j.escalate()
-		}
-		for len(j.signals) > 0 && len(j.group.Processes()) > 0 {
-			j.alarm.Reset(10 * time.Millisecond)
-			j.step(nil)
-		}
-	}
-	for err := contain.Empty(j.group, patience); err != nil; err = contain.Empty(j.group, time.Hour) {
-		j.s.log.Error("a job keeps its slots until its processes end", "attempt", j.Attempt, "error", err)
-	}
-	j.pid = 0
-	j.account(c.usage)
-	if c.status.Signaled() {
-		return 128 + int(c.status.Signal())
-	}
-	return c.status.ExitStatus()
+	return 126
 }
 
-func (j *job) conclude(end *agentproto.Finished) {
-	j.runOrders()
-	end.Started, end.Ended = j.started, time.Now()
-	end.CPUTime, end.PeakMemory = j.usage.CPUTime, j.usage.PeakMemory
-	if f := j.files.Load(); f != nil {
-		end.Message = f.notice
+// conclude says how the job's command has ended.
+func (j *job) conclude(exitCode int) agentproto.Finished {
+	end := agentproto.Finished{
+		Attempt: j.Attempt, ExitCode: exitCode, Message: j.Place.Notice, Started: j.Started, Ended: time.Now(),
+		CPUTime: j.Usage.CPUTime, PeakMemory: j.Usage.PeakMemory,
 	}
-	j.applyVerdict(end)
+	j.applyVerdict(&end)
+	return end
 }
 
 func (j *job) applyVerdict(end *agentproto.Finished) {
-	if j.verdict == nil {
+	if j.Verdict == nil {
 		return
 	}
-	j.verdict.stamp(end)
+	verdict(*j.Verdict).stamp(end)
 	if end.Reason == agentproto.ReasonMemoryLimit {
-		end.Message = memoryMessage(j.MemoryLimit, end.PeakMemory)
+		end.Message = memoryMessage(j.Limits.MemoryLimit, end.PeakMemory)
 	}
-	if end.ExitCode == 0 {
-		end.ExitCode = cmp.Or(j.signalCode, 1)
+	switch {
+	case end.ExitCode != 0:
+	case end.Ending == agentproto.Lost:
+		end.ExitCode = killedCode
+	default:
+		end.ExitCode = cmp.Or(j.SignalCode, 1)
 	}
 }
 
-// runPostExec ignores how the commands end. Only a Kill can still change the job's outcome.
-func (j *job) runPostExec(end *agentproto.Finished) {
-	j.verdict, j.signals, j.postExecEnds = nil, nil, time.Now().Add(postExecLimit)
-	if end.Ending != agentproto.Exited {
-		j.resume()
-	}
-	for _, line := range j.PostExec {
-		if line == "" || end.Ending == agentproto.Lost {
-			continue
+// beginPostExec lifts the verdict, if the post-exec commands are to run.
+func (j *job) beginPostExec(end agentproto.Finished) {
+	if !j.Started.IsZero() && end.Ending != agentproto.Lost && !j.abandoned {
+		if end.Ending != agentproto.Exited {
+			j.resume()
 		}
-		// LSF gives the wait status here, not the exit code.
-		if child, err := j.fork(jobfile.Shell(line), fmt.Sprintf("LSB_JOBEXIT_STAT=%d", end.ExitCode<<8)); err == nil {
-			j.wait(child)
-		}
+		j.Verdict, j.Signals = nil, nil
 	}
-	if end.Ending == agentproto.Exited && j.verdict != nil && j.verdict.ending == agentproto.Killed {
-		j.applyVerdict(end)
+	j.End, j.PostExecEnds = &end, time.Now().Add(postExecLimit)
+}
+
+// outcome is the end to report. After the command's own, only a Kill can still change it.
+func (j *job) outcome() agentproto.Finished {
+	if j.End == nil {
+		return j.conclude(0)
 	}
+	end := *j.End
+	if end.Ending == agentproto.Exited && j.Verdict != nil && j.Verdict.Ending == agentproto.Killed {
+		j.applyVerdict(&end)
+	}
+	return end
 }

@@ -32,6 +32,8 @@ const (
 	endOfFile = "\x04"
 )
 
+var clientGone = verdict{agentproto.Killed, agentproto.ReasonSignal, "the job's client went away"}
+
 // stream joins a client to a job, a task or a peek.
 type stream struct {
 	conn *rpc.Conn
@@ -111,9 +113,9 @@ func (s *supervisor) openStream(st *stream, open agentproto.Open) {
 func (s *supervisor) awaitJob(a agentproto.Attempt) *job {
 	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Millisecond) {
 		s.mu.Lock()
-		j, known := s.jobs[a], s.knows(a)
+		j, settled := s.jobs[a], s.knows(a) || s.closing
 		s.mu.Unlock()
-		if known || time.Now().After(deadline) {
+		if settled || time.Now().After(deadline) {
 			return j
 		}
 	}
@@ -127,15 +129,15 @@ func (s *supervisor) startTask(st *stream, open agentproto.Open) {
 		go st.fail("job %s is no longer running", open.Attempt.Job)
 		return
 	}
-	j := s.newJob(&agentproto.Start{
+	j := s.newJob(s.newEntry(&agentproto.Start{
 		Attempt: open.Attempt, User: t.User, Command: t.Command, Interactive: true,
 		Env: t.Env, Dir: t.Dir, SubmitDir: t.SubmitDir, Umask: t.Umask, Nice: t.Nice,
-		Name: t.Name, Queue: t.Queue, Project: t.Project, SubmitHost: t.SubmitHost, Array: t.Array,
+		Name: t.Name, Queue: t.Queue, Project: t.Project, Labels: t.Labels, SubmitHost: t.SubmitHost, Array: t.Array,
 		Allocation: t.Allocation, CPULimit: t.CPULimit, MemoryLimit: t.MemoryLimit,
-	})
-	j.task, s.unreported[j] = true, true
+	}, true))
+	j.journalErr, s.unreported[j] = j.register(), true
 	j.attach(st)
-	go j.run()
+	s.run(j)
 }
 
 func (j *job) attach(st *stream) {
@@ -147,14 +149,12 @@ func (j *job) attach(st *stream) {
 	go func() {
 		<-st.gone
 		signals := killSequence
-		if j.task {
+		if j.entry.Task {
 			signals = []syscall.Signal{syscall.SIGKILL}
 		} else if j.Terminal {
 			signals = []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL}
 		}
-		j.post(func() {
-			j.terminate(verdict{agentproto.Killed, agentproto.ReasonSignal, "the job's client went away"}, signals...)
-		})
+		j.post(func() { j.terminate(clientGone, signals...) })
 	}()
 }
 

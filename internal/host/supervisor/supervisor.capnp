@@ -77,9 +77,13 @@ struct Description {
   pid @0 :Int64;
   containment @1 :Data;
   notices @2 :List(Data);
+  version @3 :Data;
+  level @4 :Int64;
 }
 
 const purposeForHold :UInt64 = 1;
 const purposeForSession :UInt64 = 2;
 const purposeForShutdown :UInt64 = 4;
 const purposeForStream :UInt64 = 3;
+const levelFirst :Int64 = 1;
+const levelRequests :Int64 = 2;

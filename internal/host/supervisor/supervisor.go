@@ -3,15 +3,17 @@
 package supervisor
 
 import (
+	"errors"
+	"os"
 	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/exp/slog"
 
-	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/version"
 )
 
 // supervisor holds a host's jobs, and follows the rules of package agentproto.
@@ -19,11 +21,14 @@ type supervisor struct {
 	log         *slog.Logger
 	description Description
 	journal     *journal.Journal
-	groups      *contain.Host
-	children    *reaper
-	threads     *threads
-	devices     *devices
-	spool       *spool
+	executor    Executor
+	// adopts says that the executor's jobs outlive the supervisor, so the journal must hold their progress.
+	adopts  bool
+	threads *threads
+	devices *devices
+	spool   *spool
+	// running counts the goroutines of jobs.
+	running sync.WaitGroup
 	// changed fires when the supervisor may have become idle.
 	changed chan struct{}
 
@@ -41,6 +46,19 @@ type supervisor struct {
 	acked   recent
 	holders int
 	closing bool
+}
+
+// newSupervisor returns one that still needs an executor. holdings are those that the caller has made for it.
+func newSupervisor(j *journal.Journal, log *slog.Logger, threads *threads, holdings journal.Holdings) *supervisor {
+	return &supervisor{
+		log: log, journal: j, threads: threads, devices: newDevices(),
+		description: Description{PID: os.Getpid(), Version: version.String(), Level: version.Supported},
+		spool: newSpool(func(dir string) error {
+			holdings.Spool = dir
+			return j.SetHoldings(holdings)
+		}),
+		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, changed: make(chan struct{}, 1),
+	}
 }
 
 func (s *supervisor) everyJob(yield func(*job) bool) {
@@ -63,7 +81,9 @@ func (s *supervisor) runSession(conn *agentproto.ControllerConn, place Place) {
 		s.session.Close()
 	}
 	s.session, s.welcomed, s.place, s.acked = conn, false, place, recent{}
-	conn.Send(agentproto.Report{Join: &agentproto.Join{Known: s.journal.Attempts(), Instance: s.journal.Instance(), Load: s.load()}})
+	conn.Send(agentproto.Report{Join: &agentproto.Join{
+		Known: s.journal.Attempts(), Instance: s.journal.Instance(), Load: s.load(), Level: version.Supported,
+	}})
 	s.mu.Unlock()
 	for {
 		command, err := conn.Receive()
@@ -99,6 +119,8 @@ func (s *supervisor) handle(c agentproto.Command) {
 		s.tell(*c.Suspend, (*job).suspend)
 	case c.Resume != nil:
 		s.tell(*c.Resume, (*job).resume)
+	case c.Limits != nil:
+		s.tell(c.Limits.Attempt, func(j *job) { j.setLimits(*c.Limits) })
 	case c.Ack != nil:
 		if end, _ := s.journal.Find(*c.Ack); end != nil {
 			s.acked.add(*c.Ack)
@@ -154,10 +176,15 @@ func (s *supervisor) start(spec *agentproto.Start) {
 	if s.knows(spec.Attempt) {
 		return
 	}
-	j := s.newJob(spec)
-	j.journalErr = s.journal.Begin(spec.Attempt)
+	j := s.newJob(s.newEntry(spec, false))
+	j.journalErr = errors.Join(j.register(), s.journal.Begin(spec.Attempt))
 	s.check(j.journalErr)
 	s.jobs[spec.Attempt] = j
+	s.run(j)
+}
+
+func (s *supervisor) run(j *job) {
+	s.running.Add(1)
 	go j.run()
 }
 
@@ -186,7 +213,7 @@ func (s *supervisor) tell(a agentproto.Attempt, order func(*job)) {
 
 func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
 	for task := range s.unreported {
-		if task.task && task.Attempt == a {
+		if task.entry.Task && task.Attempt == a {
 			task.post(func() { order(task) })
 		}
 	}
@@ -195,18 +222,33 @@ func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
 func (s *supervisor) finished(j *job, end agentproto.Finished) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.unreported[j] {
-		delete(s.unreported, j)
-	} else {
-		delete(s.jobs, j.Attempt)
-		s.tellTasks(j.Attempt, func(task *job) {
-			task.terminate(verdict{ending: agentproto.Killed, message: "its job has ended"}, syscall.SIGKILL)
-		})
-		s.record(end)
+	s.endAttempt(j, end)
+	delete(s.unreported, j)
+	if s.adopts {
+		s.check(s.journal.Unregister(j.entry.Name))
 	}
 	if s.holders == 0 || s.closing {
 		notify(s.changed)
 	}
+}
+
+// abandon reports the end of a job that the supervisor has yet to see go.
+func (s *supervisor) abandon(j *job, end agentproto.Finished) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.endAttempt(j, end)
+	s.unreported[j] = true
+}
+
+func (s *supervisor) endAttempt(j *job, end agentproto.Finished) {
+	if s.unreported[j] {
+		return
+	}
+	delete(s.jobs, j.Attempt)
+	s.tellTasks(j.Attempt, func(task *job) {
+		task.terminate(verdict{Ending: agentproto.Killed, Message: "its job has ended"}, syscall.SIGKILL)
+	})
+	s.record(end)
 }
 
 func (s *supervisor) record(end agentproto.Finished) {

@@ -30,6 +30,8 @@ var (
 type threads struct {
 	idle        chan chan<- threadCall
 	sharedUmask sync.Mutex
+	// keepUmask says that the umask is the whole process's, and that the process is an importer's.
+	keepUmask bool
 }
 
 type threadCall struct {
@@ -38,7 +40,35 @@ type threadCall struct {
 	done        chan<- struct{}
 }
 
-func newThreads() *threads { return &threads{idle: make(chan chan<- threadCall, maxIdleThreads)} }
+func newThreads(embedded bool) *threads {
+	return &threads{idle: make(chan chan<- threadCall, maxIdleThreads), keepUmask: embedded && !mayOwnUmask()}
+}
+
+func mayOwnUmask() bool {
+	result := make(chan error)
+	contain.OnOwnThread(func() { result <- unix.Unshare(unix.CLONE_FS) })
+	return <-result == nil
+}
+
+// unapplied returns the part of a umask that work must apply by itself.
+func (t *threads) unapplied(umask int) int {
+	if t.keepUmask {
+		return umask
+	}
+	return 0
+}
+
+// close ends the idle threads.
+func (t *threads) close() {
+	for {
+		select {
+		case inbox := <-t.idle:
+			close(inbox)
+		default:
+			return
+		}
+	}
+}
 
 // do returns once work has run. Nice is added to the supervisor's own niceness.
 func (t *threads) do(umask, nice int, work func()) { <-t.begin(umask, nice, work) }
@@ -61,15 +91,20 @@ func (t *threads) begin(umask, nice int, work func()) <-chan struct{} {
 func (t *threads) serve(inbox chan threadCall) {
 	// Some containers forbid this. The umask is then the whole process's, so calls take turns.
 	var turn sync.Locker = &t.sharedUmask
-	if unix.Unshare(unix.CLONE_FS) == nil {
+	if t.keepUmask || unix.Unshare(unix.CLONE_FS) == nil {
 		turn = new(sync.Mutex)
 	}
-	for reusable := true; reusable; {
-		e := <-inbox
+	for c := range inbox {
 		turn.Lock()
-		reusable = e.run() && t.rest(inbox)
+		if !t.keepUmask {
+			syscall.Umask(c.umask & 0o777)
+		}
+		reusable := c.run() && t.rest(inbox)
 		turn.Unlock()
-		close(e.done)
+		close(c.done)
+		if !reusable {
+			return
+		}
 	}
 }
 
@@ -83,16 +118,15 @@ func (t *threads) rest(inbox chan threadCall) bool {
 }
 
 // run reports whether the thread is as it was. Only root may lower a niceness again.
-func (e threadCall) run() bool {
-	syscall.Umask(e.umask & 0o777)
-	if e.nice == 0 {
-		e.work()
+func (c threadCall) run() bool {
+	if c.nice == 0 {
+		c.work()
 		return true
 	}
 	raw, _ := unix.Getpriority(unix.PRIO_PROCESS, 0) // it cannot fail for the caller
 	own := 20 - raw
-	_ = unix.Setpriority(unix.PRIO_PROCESS, 0, own+e.nice) // a worker that may not raise a priority runs the job at its own
-	e.work()
+	_ = unix.Setpriority(unix.PRIO_PROCESS, 0, own+c.nice) // a worker that may not raise a priority runs the job at its own
+	c.work()
 	return unix.Setpriority(unix.PRIO_PROCESS, 0, own) == nil
 }
 

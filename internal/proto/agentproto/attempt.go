@@ -65,6 +65,17 @@ type Limits struct {
 	Deadline           time.Time
 }
 
+// Limits returns those that the attempt starts with.
+func (s *Start) Limits() Limits {
+	return Limits{Attempt: s.Attempt, RunLimit: s.RunLimit, CPULimit: s.CPULimit, MemoryLimit: s.MemoryLimit, Deadline: s.Deadline}
+}
+
+// Equal reports whether l and other are the same.
+func (l Limits) Equal(other Limits) bool {
+	l.Deadline, other.Deadline = l.Deadline.UTC(), other.Deadline.UTC()
+	return l == other
+}
+
 // Ending is the way in which an attempt ended.
 type Ending uint8
 
