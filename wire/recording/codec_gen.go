@@ -7,7 +7,7 @@ import (
 	"github.com/myxce/xce/internal/proto/codec/schedcodec"
 )
 
-var headerCodec = codec.Type[header]{Words: 6, Pointers: 1, Fields: func(s codec.Struct, v *header) {
+var headerCodec = codec.Type[header]{Words: 6, Pointers: 1, SpareBit: 257, Fields: func(s codec.Struct, v *header) {
 	codec.Int(s, 0, &v.Round)
 	codec.Int(s, 1, &v.Now)
 	codec.Int(s, 2, &v.Zone)

@@ -19,7 +19,7 @@ var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 
 	codec.Int(s, 0, &v.Number)
 }}
 
-var agentprotoPeekCodec = codec.Type[agentproto.Peek]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *agentproto.Peek) {
+var agentprotoPeekCodec = codec.Type[agentproto.Peek]{Words: 1, Pointers: 0, SpareBit: 1, Fields: func(s codec.Struct, v *agentproto.Peek) {
 	codec.Bool(s, 0, &v.Follow)
 }}
 
@@ -30,7 +30,7 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)

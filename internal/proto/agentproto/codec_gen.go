@@ -35,7 +35,7 @@ var welcomeCodec = codec.Type[Welcome]{Words: 0, Pointers: 2, Fields: func(s cod
 	codec.List(s, 1, &v.Expected, &attemptCodec)
 }}
 
-var refusalCodec = codec.Type[Refusal]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Refusal) {
+var refusalCodec = codec.Type[Refusal]{Words: 1, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *Refusal) {
 	codec.String(s, 0, &v.Message)
 	codec.Bool(s, 0, &v.Final)
 	codec.Bool(s, 1, &v.Removed)
@@ -48,7 +48,7 @@ var userCodec = codec.Type[User]{Words: 2, Pointers: 2, Fields: func(s codec.Str
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, Fields: func(s codec.Struct, v *Start) {
+var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
 	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
 	codec.Nested(s, 1, &v.User, &userCodec)
 	codec.String(s, 2, &v.Command)
@@ -83,7 +83,7 @@ var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, Fields: func(s codec.
 	codec.Nested(s, 20, &v.Deadline, &codec.Time)
 }}
 
-var killCodec = codec.Type[Kill]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Kill) {
+var killCodec = codec.Type[Kill]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Kill) {
 	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
 	codec.String(s, 1, &v.Reason)
 	codec.String(s, 2, &v.Message)
@@ -95,7 +95,7 @@ var signalCodec = codec.Type[Signal]{Words: 1, Pointers: 1, Fields: func(s codec
 	codec.Int(s, 0, &v.Number)
 }}
 
-var peekCodec = codec.Type[Peek]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *Peek) {
+var peekCodec = codec.Type[Peek]{Words: 1, Pointers: 0, SpareBit: 1, Fields: func(s codec.Struct, v *Peek) {
 	codec.Bool(s, 0, &v.Follow)
 }}
 

@@ -26,12 +26,18 @@ var (
 	ErrMalformed = errors.New("malformed message")
 	// ErrUnknownArm is wrapped by errors about a union's arm that this release does not know.
 	ErrUnknownArm = errors.New("unknown kind of message, perhaps from a newer release")
+	// ErrUnknownField is wrapped by a strict codec's errors about a field that this release does not know.
+	ErrUnknownField = errors.New("unknown field, perhaps from a newer release")
 )
 
 // Type is the codec of T. Goroutines may share it.
 type Type[T any] struct {
 	// Words and Pointers are the sizes of the struct's two sections.
 	Words, Pointers uint16
+	// SpareBit is the first unused bit of the word that holds the last Bool, or 0 if there is none.
+	SpareBit int
+	// Strict refuses a message that has a value in an unknown field at any depth. Others skip that field.
+	Strict bool
 	// Fields passes each field of v to this package's function for its type.
 	Fields func(s Struct, v *T)
 }
@@ -44,9 +50,9 @@ type Struct struct {
 
 // pass is the state of one encoding or decoding. It keeps the first error, so that fields need not return one.
 type pass struct {
-	encoding  bool
-	allowance int
-	err       error
+	encoding, strict bool
+	allowance        int
+	err              error
 }
 
 func (p *pass) ok(err error) bool {
@@ -95,17 +101,17 @@ func (t *Type[T]) Unmarshal(data []byte) (T, error) {
 	if len(data) > MaxSize {
 		return zero, ErrTooLarge
 	}
-	switch err := decode(data, func(s Struct) { t.Fields(s, &v) }); {
+	switch err := decode(data, t.Strict, func(s Struct) { t.carry(s, &v) }); {
 	case err == nil:
 		return v, nil
-	case errors.Is(err, ErrUnknownArm):
+	case errors.Is(err, ErrUnknownArm), errors.Is(err, ErrUnknownField):
 		return zero, err
 	default:
 		return zero, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 }
 
-func decode(data []byte, fields func(Struct)) (err error) {
+func decode(data []byte, strict bool, fields func(Struct)) (err error) {
 	// The library panics on some pointers that no encoder writes.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -125,7 +131,7 @@ func decode(data []byte, fields func(Struct)) (err error) {
 	if !root.Struct().IsValid() {
 		return errors.New("its root is not a struct")
 	}
-	p := &pass{allowance: maxExpansion*len(data) + 4096}
+	p := &pass{strict: strict, allowance: maxExpansion*len(data) + 4096}
 	fields(Struct{root.Struct(), p})
 	return p.err
 }

@@ -114,3 +114,44 @@ func BenchmarkChange(b *testing.B) {
 		}
 	})
 }
+
+func TestAStrictCodecRefusesAValueThatItWouldDrop(t *testing.T) {
+	type inner struct {
+		N    int
+		Text string
+	}
+	type value struct {
+		Known, Flag bool
+		Word        int
+		List        []string
+		Inner       inner
+	}
+	innerCodec := codec.Type[inner]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *inner) {
+		codec.Int(s, 0, &v.N)
+		codec.String(s, 0, &v.Text)
+	}}
+	newer := codec.Type[value]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *value) {
+		codec.Bool(s, 0, &v.Known)
+		codec.Bool(s, 1, &v.Flag)
+		codec.Int(s, 1, &v.Word)
+		codec.Strings(s, 0, &v.List)
+		codec.Nested(s, 1, &v.Inner, &innerCodec)
+	}}
+	older := codec.Type[value]{Words: 1, SpareBit: 1, Fields: func(s codec.Struct, v *value) { codec.Bool(s, 0, &v.Known) }}
+	listOf := func(item *codec.Type[value], strict bool) codec.Type[[]value] {
+		return codec.Type[[]value]{Pointers: 1, Strict: strict, Fields: func(s codec.Struct, v *[]value) { codec.List(s, 0, v, item) }}
+	}
+	writer, strict, lenient := listOf(&newer, false), listOf(&older, true), listOf(&older, false)
+	for _, v := range []value{{Known: true}, {Flag: true}, {Word: 1}, {List: []string{""}}, {Inner: inner{N: 1}}, {Inner: inner{Text: "a"}}} {
+		data, err := writer.Marshal(&[]value{v})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := lenient.Unmarshal(data); err != nil {
+			t.Errorf("%+v: a lenient codec says %v", v, err)
+		}
+		if _, err := strict.Unmarshal(data); v.Known && err != nil || !v.Known && !errors.Is(err, codec.ErrUnknownField) {
+			t.Errorf("%+v: a strict codec says %v", v, err)
+		}
+	}
+}

@@ -13,7 +13,7 @@ func List[S ~[]T, T any](s Struct, slot int, v *S, t *Type[T]) {
 		return capnp.NewCompositeList(segment, t.size(), n)
 	})
 	for i := 0; i < list.Len() && s.err == nil; i++ {
-		t.Fields(Struct{list.Struct(i), s.pass}, &(*v)[i])
+		t.carry(Struct{list.Struct(i), s.pass}, &(*v)[i])
 	}
 }
 
@@ -93,7 +93,8 @@ func openList[L ~capnp.ListKind, S ~[]T, T any](s Struct, slot int, v *S, create
 
 // spend reports whether decoding may allocate size more bytes.
 func (p *pass) spend(size int) bool {
-	if p.allowance -= size; p.allowance < 0 {
+	p.allowance -= size
+	if p.allowance < 0 {
 		p.ok(errors.New("it claims more elements than it holds"))
 	}
 	return p.err == nil

@@ -10,7 +10,7 @@ import (
 // Nested carries a struct or a union.
 func Nested[T any](s Struct, slot int, v *T, t *Type[T]) {
 	if child := s.child(slot, t.size()); child.IsValid() {
-		t.Fields(Struct{child, s.pass}, v)
+		t.carry(Struct{child, s.pass}, v)
 	}
 }
 

@@ -15,7 +15,7 @@ var callerCodec = codec.Type[Caller]{Words: 2, Pointers: 2, Fields: func(s codec
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 4, Fields: func(s codec.Struct, v *Hello) {
+var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 4, SpareBit: 129, Fields: func(s codec.Struct, v *Hello) {
 	codec.Int(s, 0, &v.Version)
 	codec.String(s, 0, &v.Role)
 	codec.String(s, 1, &v.Host)
@@ -31,7 +31,7 @@ var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.String(s, 1, &v.Leader)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, Fields: func(s codec.Struct, v *Request) {
+var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -51,7 +51,7 @@ var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, Fields: func(s co
 	codec.Bool(s, 130, &v.SameEnv)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 16, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 16, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)

@@ -10,7 +10,7 @@ import (
 	"github.com/myxce/xce/internal/proto/pki"
 )
 
-var actCodec = codec.Type[Act]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Act) {
+var actCodec = codec.Type[Act]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Act) {
 	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Nested(s, 1, &v.Action, &wirecodec.Action)
 	codec.String(s, 2, &v.User)
@@ -66,7 +66,7 @@ var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers
 	codec.Int(s, 3, &v.PeakMemory)
 }}
 
-var reportCodec = codec.Type[Report]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Report) {
+var reportCodec = codec.Type[Report]{Words: 1, Pointers: 1, SpareBit: 3, Fields: func(s codec.Struct, v *Report) {
 	codec.Nested(s, 0, &v.Finished, &agentprotoFinishedCodec)
 	codec.Bool(s, 0, &v.Requeue)
 	codec.Bool(s, 1, &v.AvoidHost)
@@ -123,7 +123,7 @@ var eventCodec = codec.Type[event]{Words: 1, Pointers: 2, Fields: func(s codec.S
 	codec.String(s, 1, &v.Text)
 }}
 
-var elementCodec = codec.Type[Element]{Words: 15, Pointers: 5, Fields: func(s codec.Struct, v *Element) {
+var elementCodec = codec.Type[Element]{Words: 15, Pointers: 5, SpareBit: 515, Strict: true, Fields: func(s codec.Struct, v *Element) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.Int(s, 2, &v.Through)
@@ -148,7 +148,7 @@ var elementCodec = codec.Type[Element]{Words: 15, Pointers: 5, Fields: func(s co
 	codec.List(s, 4, &v.History, &eventCodec)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 4, Pointers: 6, Fields: func(s codec.Struct, v *extra) {
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 6, SpareBit: 2, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -187,14 +187,14 @@ var descriptionCodec = codec.Type[description]{Words: 1, Pointers: 3, Fields: fu
 	codec.Int(s, 0, &v.Revivals)
 }}
 
-var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *modify) {
+var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 2, SpareBit: 65, Fields: func(s codec.Struct, v *modify) {
 	codec.Nested(s, 0, &v.Description, &descriptionCodec)
 	codec.String(s, 1, &v.By)
 	codec.Int(s, 0, &v.Revision)
 	codec.Bool(s, 64, &v.Started)
 }}
 
-var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *revive) {
+var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 4, SpareBit: 1, Fields: func(s codec.Struct, v *revive) {
 	codec.Nested(s, 0, &v.Description, &descriptionCodec)
 	codec.Optional(s, 1, &v.Outcome, &outcomeCodec)
 	codec.List(s, 2, &v.Elements, &elementCodec)
@@ -229,7 +229,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	}
 }}
 
-var requestCodec = codec.Type[Request]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Request) {
+var requestCodec = codec.Type[Request]{Words: 0, Pointers: 2, Strict: true, Fields: func(s codec.Struct, v *Request) {
 	codec.Array(s, 0, v.Key[:])
 	codec.Nested(s, 1, &v.Command, &commandCodec)
 }}
@@ -241,7 +241,7 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var specCodec = codec.Type[Spec]{Words: 1, Pointers: 5, Fields: func(s codec.Struct, v *Spec) {
+var specCodec = codec.Type[Spec]{Words: 1, Pointers: 5, Strict: true, Fields: func(s codec.Struct, v *Spec) {
 	codec.Nested(s, 0, &v.Submission, &wirecodec.Submission)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.SubmitHost)
@@ -260,7 +260,7 @@ var headCodec = codec.Type[head]{Words: 4, Pointers: 3, Fields: func(s codec.Str
 	codec.Int(s, 3, &v.Modifications)
 }}
 
-var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *Host) {
+var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {
 	codec.String(s, 0, &v.Name)
 	codec.Nested(s, 1, &v.Attributes, &agentprotoAttributesCodec)
 	codec.String(s, 2, &v.Instance)
@@ -293,7 +293,7 @@ var archiveItemCodec = codec.Type[ArchiveItem]{Words: 0, Pointers: 3, Fields: fu
 	codec.Bytes(s, 2, &v.Value)
 }}
 
-var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, Fields: func(s codec.Struct, v *chunk) {
+var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, SpareBit: 1, Strict: true, Fields: func(s codec.Struct, v *chunk) {
 	codec.Optional(s, 0, &v.Head, &headCodec)
 	codec.Strings(s, 1, &v.Blobs)
 	codec.List(s, 2, &v.Jobs, &jobRecordCodec)
@@ -307,7 +307,7 @@ var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, Fields: func(s codec.
 	codec.Bool(s, 0, &v.End)
 }}
 
-var archivedJobCodec = codec.Type[archivedJob]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *archivedJob) {
+var archivedJobCodec = codec.Type[archivedJob]{Words: 1, Pointers: 2, Strict: true, Fields: func(s codec.Struct, v *archivedJob) {
 	codec.Nested(s, 0, &v.Job, &jobRecordCodec)
 	codec.Nested(s, 1, &v.Outcome, &outcomeCodec)
 	codec.Int(s, 0, &v.Ended)

@@ -1,6 +1,6 @@
 package state
 
-//go:generate go run github.com/myxce/xce/internal/tools/wiregen Request Spec chunk archivedJob Element
+//go:generate go run github.com/myxce/xce/internal/tools/wiregen -strict Request Spec chunk archivedJob Element
 
 import (
 	"bytes"

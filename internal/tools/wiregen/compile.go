@@ -13,6 +13,7 @@ import (
 // layout is where the compiler puts a struct's fields.
 type layout struct {
 	words, pointers uint16
+	spareBit        int
 	// places maps a field to its word, bit or pointer, and an arm to its tag.
 	places map[string]int
 }
@@ -53,7 +54,7 @@ func compile(root, path string) (map[string]layout, error) {
 }
 
 func layoutOf(node compiled.Node_structNode) (layout, error) {
-	l := layout{node.DataWordCount(), node.PointerCount(), map[string]int{}}
+	l := layout{words: node.DataWordCount(), pointers: node.PointerCount(), places: map[string]int{}}
 	fields, err := node.Fields()
 	for i := 0; err == nil && i < fields.Len(); i++ {
 		f := fields.At(i)
@@ -63,6 +64,13 @@ func layoutOf(node compiled.Node_structNode) (layout, error) {
 		if node.DiscriminantCount() > 0 {
 			l.places[name] = int(f.DiscriminantValue())
 		}
+		// Every other field takes a whole word, so Bools fill theirs in order.
+		if kind, _ := f.Slot().Type(); kind.Which() == compiled.Type_Which_bool {
+			l.spareBit = l.places[name] + 1
+		}
+	}
+	if l.spareBit%64 == 0 {
+		l.spareBit = 0
 	}
 	return l, err
 }

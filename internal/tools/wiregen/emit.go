@@ -60,8 +60,14 @@ func (m *model) codecs(layouts map[string]layout) *goFile {
 			continue
 		}
 		l, goType := layouts[msg.name], f.typeName(msg)
-		f.printf("\nvar %s = %s[%s]{Words: %d, Pointers: %d, Fields: func(s codec.Struct, v *%[3]s) {\n",
-			f.codecName(msg), f.qualified(runtimePath, "Type"), goType, l.words, l.pointers)
+		f.printf("\nvar %s = %s[%s]{Words: %d, Pointers: %d, ", f.codecName(msg), f.qualified(runtimePath, "Type"), goType, l.words, l.pointers)
+		if l.spareBit > 0 {
+			f.printf("SpareBit: %d, ", l.spareBit)
+		}
+		if m.strict && slices.Contains(m.roots, msg) {
+			f.printf("Strict: true, ")
+		}
+		f.printf("Fields: func(s codec.Struct, v *%s) {\n", goType)
 		if msg.isUnion() {
 			f.arms(msg, l)
 		} else {

@@ -43,17 +43,21 @@ func isShared(pkg *types.Package) bool {
 	return false
 }
 
+// flags say how the codecs of the named types are declared.
+type flags struct{ export, strict bool }
+
 func main() {
 	from := flag.String("from", "", "the public `package` whose shared codecs to write, such as sched")
 	export := flag.Bool("export", false, "export the codecs of the named types")
+	strict := flag.Bool("strict", false, "make their codecs refuse a value in an unknown field")
 	flag.Parse()
-	if err := run(".", *from, *export, flag.Args()); err != nil {
+	if err := run(".", *from, flags{*export, *strict}, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "wiregen:", err)
 		os.Exit(1)
 	}
 }
 
-func run(dir, from string, export bool, names []string) error {
+func run(dir, from string, flags flags, names []string) error {
 	pattern := "."
 	if from != "" {
 		pattern = module + from
@@ -68,7 +72,7 @@ func run(dir, from string, export bool, names []string) error {
 		return fmt.Errorf("no package matches %s", pattern)
 	}
 	source, root := loaded[0].Types, loaded[0].Module.Dir
-	m := newModel(source, export)
+	m := newModel(source, flags)
 	if err := m.addRoots(names); err != nil {
 		return err
 	}

@@ -13,8 +13,8 @@ import (
 // model holds the messages that one run covers.
 type model struct {
 	source *types.Package
-	export bool
-	roots  []*message
+	flags
+	roots []*message
 	// messages holds all that the roots reach, each after those it holds.
 	messages []*message
 	// known maps a type to its message, or to nil while that is being built.
@@ -44,8 +44,8 @@ type field struct {
 	helper string
 }
 
-func newModel(source *types.Package, export bool) *model {
-	return &model{source: source, export: export, known: map[*types.Named]*message{}, enums: map[*types.Named]bool{}}
+func newModel(source *types.Package, flags flags) *model {
+	return &model{source: source, flags: flags, known: map[*types.Named]*message{}, enums: map[*types.Named]bool{}}
 }
 
 func (m *model) addRoots(names []string) error {

@@ -19,7 +19,7 @@ func modelOf(t *testing.T, declarations string) (*model, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := newModel(pkg, false)
+	m := newModel(pkg, flags{})
 	return m, m.addRoots([]string{"Root"})
 }
 

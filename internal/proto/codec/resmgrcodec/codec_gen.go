@@ -7,7 +7,7 @@ import (
 	"github.com/myxce/xce/resmgr"
 )
 
-var Definition = codec.Type[resmgr.Definition]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *resmgr.Definition) {
+var Definition = codec.Type[resmgr.Definition]{Words: 2, Pointers: 3, SpareBit: 70, Fields: func(s codec.Struct, v *resmgr.Definition) {
 	codec.String(s, 0, &v.Name)
 	codec.Int(s, 0, &v.Kind)
 	codec.String(s, 1, &v.Description)

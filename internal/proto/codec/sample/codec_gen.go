@@ -24,7 +24,7 @@ var choiceCodec = codec.Type[choice]{Words: 1, Pointers: 1, Fields: func(s codec
 	}
 }}
 
-var ShapesCodec = codec.Type[Shapes]{Words: 4, Pointers: 15, Fields: func(s codec.Struct, v *Shapes) {
+var ShapesCodec = codec.Type[Shapes]{Words: 4, Pointers: 15, SpareBit: 193, Fields: func(s codec.Struct, v *Shapes) {
 	codec.Int(s, 0, &v.Small)
 	codec.Int(s, 1, &v.Large)
 	codec.Float(s, 2, &v.Ratio)

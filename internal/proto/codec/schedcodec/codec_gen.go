@@ -13,7 +13,7 @@ var Placement = codec.Type[sched.Placement]{Words: 1, Pointers: 1, Fields: func(
 	codec.Int(s, 0, &v.Slots)
 }}
 
-var Charge = codec.Type[sched.Charge]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.Charge) {
+var Charge = codec.Type[sched.Charge]{Words: 3, Pointers: 3, SpareBit: 129, Fields: func(s codec.Struct, v *sched.Charge) {
 	codec.String(s, 0, &v.Host)
 	codec.String(s, 1, &v.Pool)
 	codec.String(s, 2, &v.Resource)
@@ -38,7 +38,7 @@ var Share = codec.Type[sched.Share]{Words: 1, Pointers: 1, Fields: func(s codec.
 	codec.Int(s, 0, &v.Shares)
 }}
 
-var Queue = codec.Type[sched.Queue]{Words: 5, Pointers: 10, Fields: func(s codec.Struct, v *sched.Queue) {
+var Queue = codec.Type[sched.Queue]{Words: 5, Pointers: 10, SpareBit: 68, Fields: func(s codec.Struct, v *sched.Queue) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Description)
 	codec.Int(s, 0, &v.Priority)
@@ -59,7 +59,7 @@ var Queue = codec.Type[sched.Queue]{Words: 5, Pointers: 10, Fields: func(s codec
 	codec.Bool(s, 67, &v.RequeuePreempted)
 }}
 
-var Limit = codec.Type[sched.Limit]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *sched.Limit) {
+var Limit = codec.Type[sched.Limit]{Words: 1, Pointers: 6, SpareBit: 4, Fields: func(s codec.Struct, v *sched.Limit) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Users)
 	codec.Strings(s, 2, &v.Queues)
@@ -77,7 +77,7 @@ var Group = codec.Type[sched.Group]{Words: 0, Pointers: 2, Fields: func(s codec.
 	codec.Strings(s, 1, &v.Members)
 }}
 
-var Config = codec.Type[sched.Config]{Words: 2, Pointers: 8, Fields: func(s codec.Struct, v *sched.Config) {
+var Config = codec.Type[sched.Config]{Words: 2, Pointers: 8, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Config) {
 	codec.String(s, 0, &v.Policy)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Pools, &Pool)
@@ -96,7 +96,7 @@ var Range = codec.Type[sched.Range]{Words: 3, Pointers: 0, Fields: func(s codec.
 	codec.Int(s, 2, &v.Step)
 }}
 
-var Ended = codec.Type[sched.Ended]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *sched.Ended) {
+var Ended = codec.Type[sched.Ended]{Words: 3, Pointers: 1, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Ended) {
 	codec.Int(s, 0, &v.ID)
 	codec.List(s, 0, &v.Indices, &Range)
 	codec.Bool(s, 64, &v.Done)
@@ -108,19 +108,19 @@ var JobRef = codec.Type[sched.JobRef]{Words: 2, Pointers: 0, Fields: func(s code
 	codec.Int(s, 1, &v.Index)
 }}
 
-var Finish = codec.Type[sched.Finish]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *sched.Finish) {
+var Finish = codec.Type[sched.Finish]{Words: 3, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Finish) {
 	codec.Nested(s, 0, &v.Job, &JobRef)
 	codec.Bool(s, 0, &v.Done)
 	codec.Int(s, 1, &v.ExitCode)
 	codec.Int(s, 2, &v.CPUTime)
 }}
 
-var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Hold) {
+var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Hold) {
 	codec.Nested(s, 0, &v.Job, &JobRef)
 	codec.Bool(s, 0, &v.Release)
 }}
 
-var Host = codec.Type[sched.Host]{Words: 3, Pointers: 5, Fields: func(s codec.Struct, v *sched.Host) {
+var Host = codec.Type[sched.Host]{Words: 3, Pointers: 5, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.Int(s, 0, &v.Slots)
 	codec.Bool(s, 64, &v.Down)
@@ -133,13 +133,13 @@ var Host = codec.Type[sched.Host]{Words: 3, Pointers: 5, Fields: func(s codec.St
 	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)
 }}
 
-var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *sched.Derived) {
+var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 2, Fields: func(s codec.Struct, v *sched.Derived) {
 	codec.Bool(s, 0, &v.Queue)
 	codec.Bool(s, 1, &v.RunLimit)
 	codec.Int(s, 1, &v.MaxSlots)
 }}
 
-var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, Fields: func(s codec.Struct, v *sched.Job) {
+var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, SpareBit: 386, Fields: func(s codec.Struct, v *sched.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.User)
@@ -175,7 +175,7 @@ var Modify = codec.Type[sched.Modify]{Words: 0, Pointers: 1, Fields: func(s code
 	codec.Nested(s, 0, &v.Job, &Job)
 }}
 
-var QueueState = codec.Type[sched.QueueState]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.QueueState) {
+var QueueState = codec.Type[sched.QueueState]{Words: 1, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *sched.QueueState) {
 	codec.String(s, 0, &v.Queue)
 	codec.Bool(s, 0, &v.Closed)
 	codec.Bool(s, 1, &v.Inactive)
@@ -190,7 +190,7 @@ var Requeue = codec.Type[sched.Requeue]{Words: 1, Pointers: 1, Fields: func(s co
 	codec.Int(s, 0, &v.CPUTime)
 }}
 
-var Running = codec.Type[sched.Running]{Words: 4, Pointers: 3, Fields: func(s codec.Struct, v *sched.Running) {
+var Running = codec.Type[sched.Running]{Words: 4, Pointers: 3, SpareBit: 194, Fields: func(s codec.Struct, v *sched.Running) {
 	codec.Nested(s, 0, &v.Job, &JobRef)
 	codec.Nested(s, 1, &v.Allocation, &Allocation)
 	codec.Int(s, 0, &v.Started)
@@ -217,7 +217,7 @@ var StrategyState = codec.Type[sched.StrategyState]{Words: 0, Pointers: 2, Field
 	codec.List(s, 1, &v.Memory, &Memo)
 }}
 
-var Sweep = codec.Type[sched.Sweep]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *sched.Sweep) {
+var Sweep = codec.Type[sched.Sweep]{Words: 2, Pointers: 0, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Sweep) {
 	codec.Int(s, 0, &v.Skip)
 	codec.Bool(s, 64, &v.Again)
 }}
@@ -257,7 +257,7 @@ var Reason = codec.Type[sched.Reason]{Words: 0, Pointers: 2, Fields: func(s code
 	codec.String(s, 1, &v.Subject)
 }}
 
-var Decision = codec.Type[sched.Decision]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *sched.Decision) {
+var Decision = codec.Type[sched.Decision]{Words: 1, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Decision) {
 	codec.String(s, 0, &v.Kind)
 	codec.Nested(s, 1, &v.Job, &JobRef)
 	codec.List(s, 2, &v.Indices, &Range)
@@ -289,7 +289,7 @@ var Holder = codec.Type[sched.Holder]{Words: 1, Pointers: 3, Fields: func(s code
 	codec.Int(s, 0, &v.EstimatedEnd)
 }}
 
-var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, Fields: func(s codec.Struct, v *sched.Explanation) {
+var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Explanation) {
 	codec.Nested(s, 0, &v.Reason, &Reason)
 	codec.String(s, 1, &v.Summary)
 	codec.List(s, 2, &v.Hosts, &HostCount)
@@ -357,7 +357,7 @@ var PoolStatus = codec.Type[sched.PoolStatus]{Words: 0, Pointers: 2, Fields: fun
 	codec.List(s, 1, &v.Resources, &ResourceUse)
 }}
 
-var QueueStatus = codec.Type[sched.QueueStatus]{Words: 7, Pointers: 1, Fields: func(s codec.Struct, v *sched.QueueStatus) {
+var QueueStatus = codec.Type[sched.QueueStatus]{Words: 7, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.QueueStatus) {
 	codec.Nested(s, 0, &v.Queue, &Queue)
 	codec.Bool(s, 0, &v.WindowOpen)
 	codec.Int(s, 1, &v.Pending)

@@ -9,7 +9,7 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *wire.Action) {
+var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, SpareBit: 67, Fields: func(s codec.Struct, v *wire.Action) {
 	codec.String(s, 0, &v.Verb)
 	codec.Int(s, 0, &v.Signal)
 	codec.Bool(s, 64, &v.Force)
@@ -17,7 +17,7 @@ var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, Fields: func(s codec
 	codec.Bool(s, 66, &v.Hold)
 }}
 
-var Cluster = codec.Type[wire.Cluster]{Words: 3, Pointers: 10, Fields: func(s codec.Struct, v *wire.Cluster) {
+var Cluster = codec.Type[wire.Cluster]{Words: 3, Pointers: 10, SpareBit: 65, Fields: func(s codec.Struct, v *wire.Cluster) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Version)
 	codec.String(s, 2, &v.Leader)
@@ -48,7 +48,7 @@ var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -94,7 +94,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, Fields: func(s codec.Str
 	codec.List(s, 22, &v.History, &JobEvent)
 }}
 
-var Host = codec.Type[wire.Host]{Words: 6, Pointers: 7, Fields: func(s codec.Struct, v *wire.Host) {
+var Host = codec.Type[wire.Host]{Words: 6, Pointers: 7, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Status)
 	codec.String(s, 2, &v.Comment)
@@ -110,14 +110,14 @@ var Host = codec.Type[wire.Host]{Words: 6, Pointers: 7, Fields: func(s codec.Str
 	codec.List(s, 6, &v.Thresholds, &resmgrcodec.Threshold)
 }}
 
-var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *wire.Event) {
+var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Event) {
 	codec.Nested(s, 0, &v.Time, &codec.Time)
 	codec.Optional(s, 1, &v.Job, &Job)
 	codec.Optional(s, 2, &v.Host, &Host)
 	codec.Bool(s, 0, &v.HostRemoved)
 }}
 
-var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, Fields: func(s codec.Struct, v *wire.Filter) {
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, SpareBit: 3, Fields: func(s codec.Struct, v *wire.Filter) {
 	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Queue)
@@ -132,7 +132,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, Fields: func(s codec
 	codec.Bool(s, 2, &v.Public)
 }}
 
-var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 24, Fields: func(s codec.Struct, v *wire.Submission) {
+var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 24, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
 	codec.Strings(s, 2, &v.Env)
@@ -184,7 +184,7 @@ var Page = codec.Type[wire.Page]{Words: 0, Pointers: 2, Fields: func(s codec.Str
 	codec.Nested(s, 1, &v.Next, &schedcodec.JobRef)
 }}
 
-var Peer = codec.Type[wire.Peer]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Peer) {
+var Peer = codec.Type[wire.Peer]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Peer) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Address)
 	codec.Bool(s, 0, &v.Leader)
@@ -202,7 +202,7 @@ var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.Strings(s, 1, &v.Warnings)
 }}
 
-var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Resource) {
+var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Resource) {
 	codec.Nested(s, 0, &v.Definition, &resmgrcodec.Definition)
 	codec.Bool(s, 0, &v.Builtin)
 	codec.List(s, 1, &v.Pools, &Pool)
