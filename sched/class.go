@@ -30,8 +30,8 @@ type class struct {
 
 	template Job
 	jobCount int
-	// ready counts the waiting elements of the jobs in line.
-	ready int
+	// gated counts the waiting and held elements by their gate. Those of the jobs in line are at gateOpen.
+	gated [gateCount]int
 	usage *Usage
 
 	verdict      Reason

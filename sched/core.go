@@ -38,6 +38,8 @@ type state struct {
 	awaited, spent []*job
 	begins         *btree.BTreeG[*job]
 	gated          [gateCount]int
+	// dependents holds the jobs of which some element waits for a dependency.
+	dependents map[*job]struct{}
 
 	// tasks holds every job that has an allocation, in order of estimated end.
 	tasks     *btree.BTreeG[*task]
@@ -78,6 +80,7 @@ func (c *Core) reset(s *settings) {
 		hostTable:   newHostTable(),
 		classTable:  newClassTable(),
 		jobs:        map[int64]*job{},
+		dependents:  map[*job]struct{}{},
 		begins:      newTree(beginsBefore),
 		tasks:       newTree(endsBefore),
 		suspended:   newTree(startedBefore),

@@ -192,8 +192,8 @@ func (c *Core) Waits() (waits []WaitCount) {
 	for _, q := range c.queues {
 		for _, l := range q.lanes {
 			for _, cl := range l.classes {
-				add(p.classReason(cl), cl.ready)
-				unlisted -= cl.ready
+				add(p.classReason(cl), cl.gated[gateOpen])
+				unlisted -= cl.gated[gateOpen]
 			}
 		}
 	}

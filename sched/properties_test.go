@@ -22,7 +22,7 @@ func stateOf(c *sched.Core) []string {
 		_, summary := c.Reason(job.Ref)
 		lines = append(lines, fmt.Sprint(job), e.String(), summary)
 	}
-	return append(lines, fmt.Sprint(c.Standing()), fmt.Sprint(c.StrategyState()))
+	return append(lines, fmt.Sprint(c.Standing()), fmt.Sprint(c.StrategyState()), fmt.Sprint(c.Demand()))
 }
 
 func requireSameState(t fataler, who string, want, got *sched.Core) {

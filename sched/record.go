@@ -76,6 +76,10 @@ type waitCounts struct {
 
 func (w waitCounts) inLine() bool { return w.gate == gateOpen && w.waiting > 0 }
 
+func (w waitCounts) isDependent() bool {
+	return w.unpaired > 0 || w.gate == gateDependency && w.waiting > 0
+}
+
 type array struct {
 	ranges    []Range
 	indices   []int
@@ -256,11 +260,13 @@ func (c *Core) recountWaiting(j *job, now waitCounts) {
 	c.gated[gateHeld] += int(now.held - was.held)
 	more, q := int(now.waiting+now.unpaired+now.held-was.waiting-was.unpaired-was.held), cl.shape.queue
 	q.pending, q.pendingSlots = q.pending+more, q.pendingSlots+more*cl.shape.minSlots
-	if was.inLine() {
-		cl.ready -= int(was.waiting)
-	}
-	if now.inLine() {
-		cl.ready += int(now.waiting)
+	cl.gated[was.gate] -= int(was.waiting)
+	cl.gated[now.gate] += int(now.waiting)
+	cl.gated[gateHeld] += int(now.held - was.held)
+	if now.isDependent() {
+		c.dependents[j] = struct{}{}
+	} else if was.isDependent() {
+		delete(c.dependents, j)
 	}
 	switch {
 	case now.inLine() && !was.inLine():

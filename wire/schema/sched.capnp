@@ -366,6 +366,12 @@ struct Ending {
   allocation @5 :Allocation;
 }
 
+struct Demand {
+  request @0 :Job;
+  reason @1 :Reason;
+  jobs @2 :Int64;
+}
+
 const causeBeginTime :Text = "begin_time";
 const causeDependency :Text = "dependency";
 const causeHeld :Text = "held";

@@ -267,6 +267,12 @@ var Decision = codec.Type[sched.Decision]{Words: 1, Pointers: 6, SpareBit: 1, Fi
 	codec.Bool(s, 0, &v.Requeue)
 }}
 
+var Demand = codec.Type[sched.Demand]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *sched.Demand) {
+	codec.Nested(s, 0, &v.Request, &Job)
+	codec.Nested(s, 1, &v.Reason, &Reason)
+	codec.Int(s, 0, &v.Jobs)
+}}
+
 var Ending = codec.Type[sched.Ending]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.Ending) {
 	codec.Nested(s, 0, &v.Job, &Job)
 	codec.Nested(s, 1, &v.Finish, &Finish)

@@ -37,6 +37,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Charge),
 	codectest.Of(&Config),
 	codectest.Of(&Decision),
+	codectest.Of(&Demand),
 	codectest.Of(&Derived),
 	codectest.Of(&Ended),
 	codectest.Of(&Ending),
