@@ -453,9 +453,32 @@ func TestNothingIsDecidedBeforeTheWake(t *testing.T) {
 			if wake == in.Now {
 				continue
 			}
-			if out := w.round(sched.Input{Now: in.Now}); len(out.Decisions) > 0 {
-				t.Fatalf("with a wake at %d, a round without changes decides %v", wake, out.Decisions)
+			idle, _ := w.restore(w.core.Checkpoint())
+			for _, now := range []int64{in.Now, lastQuietInstant(w.core, wake)} {
+				if out := mustRound(t, idle, sched.Input{Now: now}); len(out.Decisions) > 0 {
+					t.Fatalf("with a wake at %d, a round without changes at %d decides %v", wake, now, out.Decisions)
+				}
 			}
 		}
 	})
+}
+
+// lastQuietInstant returns the latest time, up to two hours ahead, at which the core must still decide nothing.
+// Two things move reservations with no wake, and are left to the next round: a job that outlives its run limit, and
+// the drift of fair share.
+func lastQuietInstant(c *sched.Core, wake int64) int64 {
+	until := c.Now() + int64(2*time.Hour)
+	if wake != 0 {
+		until = min(until, wake)
+	}
+	cfg := c.Config()
+	if cfg.Policy != sched.Greedy && len(cfg.Queues[0].Shares) > 0 {
+		return c.Now()
+	}
+	for job := range c.Jobs() {
+		if cfg.Policy != sched.Greedy && job.EstimatedEnd > c.Now() {
+			until = min(until, job.EstimatedEnd)
+		}
+	}
+	return until - 1
 }
