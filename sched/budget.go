@@ -50,7 +50,10 @@ func (b *budget) spend(started bool) {
 
 // next returns the sweep after this pass, and whether it needs another round at once.
 func (b *budget) next(was Sweep, changed bool) (Sweep, bool) {
-	again := was.Again || b.owes || was.Skip > 0 && changed
+	again := was.Again || was.Skip > 0 && changed
+	if b.owes {
+		return Sweep{Skip: was.Skip, Again: again}, true
+	}
 	if !b.cut {
 		return Sweep{}, b.skipped && again
 	}
