@@ -64,7 +64,7 @@ func TestTheCausesAddUpToTheWholeWait(t *testing.T) {
 			return
 		}
 		job := rapid.SampledFrom(jobs).Draw(t, "job")
-		h, err := simdriver.JobHistory(t.Context(), live.Dir, job.Ref, simdriver.Options{})
+		h, err := simdriver.JobHistory(t.Context(), live.Dir, job.Ref, simdriver.Options{Strategy: live.Strategy})
 		if err != nil {
 			t.Fatal(err)
 		}

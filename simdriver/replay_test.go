@@ -32,8 +32,8 @@ func newestFirst(p *sched.Pass) {
 }
 
 // followAll visits each step of a recording, with the core that it left.
-func followAll(t rapid.TB, path string, picker sched.Picker, visit func(simdriver.Step, *sched.Core)) {
-	r, err := simdriver.OpenReplay(path, simdriver.Options{Picker: picker})
+func followAll(t rapid.TB, path string, opts simdriver.Options, visit func(simdriver.Step, *sched.Core)) {
+	r, err := simdriver.OpenReplay(path, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,9 +60,9 @@ func wantSameState(t rapid.TB, round int64, want, got replaytest.State) {
 }
 
 // wantParity checks that following a run shows each of its decisions once, and leaves its accounts after each round.
-func wantParity(t rapid.TB, live *replaytest.Run, picker sched.Picker) {
-	rounds := 0
-	followAll(t, live.Dir, picker, func(step simdriver.Step, core *sched.Core) {
+func wantParity(t rapid.TB, live *replaytest.Run, opts simdriver.Options) {
+	rounds, sameStrategy := 0, opts.Strategy.Name == live.Strategy.Name
+	followAll(t, live.Dir, opts, func(step simdriver.Step, core *sched.Core) {
 		var want, shown []sched.Decision
 		if !step.Checkpoint {
 			want = live.Outcomes[rounds].Decisions
@@ -70,11 +70,12 @@ func wantParity(t rapid.TB, live *replaytest.Run, picker sched.Picker) {
 			rounds++
 		}
 		for _, d := range step.Decisions {
-			if shown = append(shown, d.Decision); picker == nil && d.Source != simdriver.SourceLive {
+			shown = append(shown, d.Decision)
+			if opts.Picker == nil && sameStrategy && d.Source != simdriver.SourceLive {
 				t.Fatalf("round %d: the scheduler's own picker did not make %s", step.Round, d)
 			}
 		}
-		if !slices.EqualFunc(want, shown, sched.Decision.Equal) || len(step.Warnings) > 0 {
+		if !slices.EqualFunc(want, shown, sched.Decision.Equal) || (len(step.Warnings) > 0) != (step.Restart && !sameStrategy) {
 			t.Fatalf("round %d shows %v and warns of %q; want %v", step.Round, shown, step.Warnings, want)
 		}
 	})
@@ -95,8 +96,11 @@ func forRecordings(t *testing.T, property func(*rapid.T, *replaytest.Run)) {
 func TestFollowReproducesTheLiveRunWhateverThePicker(t *testing.T) {
 	pickers := []sched.Picker{nil, decidesNothing, newestFirst}
 	forRecordings(t, func(t *rapid.T, live *replaytest.Run) {
-		wantParity(t, live, pickers[rapid.IntRange(0, 2).Draw(t, "picker")])
-		if v, err := simdriver.Verify(t.Context(), live.Dir, simdriver.Options{}); err != nil || v.Rounds != int64(len(live.Outcomes)) {
+		wantParity(t, live, simdriver.Options{
+			Picker:   pickers[rapid.IntRange(0, 2).Draw(t, "picker")],
+			Strategy: rapid.SampledFrom([]sched.Strategy{live.Strategy, {}, replaytest.Learner()}).Draw(t, "strategy"),
+		})
+		if v, err := simdriver.Verify(t.Context(), live.Dir, simdriver.Options{Strategy: live.Strategy}); err != nil || v.Rounds != int64(len(live.Outcomes)) {
 			t.Fatalf("verify: %+v, %v", v, err)
 		}
 	})
@@ -114,7 +118,7 @@ func lastLicence(dir string) *replaytest.Run {
 
 func describeSteps(t *testing.T, path string, picker sched.Picker) string {
 	var lines []string
-	followAll(t, path, picker, func(step simdriver.Step, _ *sched.Core) {
+	followAll(t, path, simdriver.Options{Picker: picker}, func(step simdriver.Step, _ *sched.Core) {
 		for _, d := range step.Decisions {
 			lines = append(lines, fmt.Sprint(step.Round, " ", d.Kind, " ", d.Job, " ", d.Source))
 		}
@@ -145,7 +149,7 @@ func TestAnotherPickerIsFollowedButFailsVerify(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantParity(t, live, c.picker)
+			wantParity(t, live, simdriver.Options{Picker: c.picker})
 			if got := describeSteps(t, live.Dir, c.picker); got != c.steps {
 				t.Errorf("got  %s\nwant %s", got, c.steps)
 			}
@@ -168,7 +172,7 @@ func TestASegmentReplaysAlone(t *testing.T) {
 	if got, want := describeSteps(t, segment, nil), "3 DISPATCH 2 recorded, 3 DISPATCH 3 recorded, 3 PEND 4 recorded, 5 DISPATCH 4 live"; !strings.HasPrefix(got, want) {
 		t.Errorf("got  %s\nwant %s...", got, want)
 	}
-	followAll(t, segment, nil, func(step simdriver.Step, core *sched.Core) {
+	followAll(t, segment, simdriver.Options{}, func(step simdriver.Step, core *sched.Core) {
 		wantSameState(t, step.Round, live.Accounts[step.Round-1], replaytest.Accounts(core))
 	})
 	if _, err := simdriver.Verify(t.Context(), segment, simdriver.Options{}); err != nil {
@@ -222,7 +226,7 @@ func TestAccountsThatDifferAreNoticed(t *testing.T) {
 		if mismatch, ok := errors.AsType[*simdriver.MismatchError](err); !ok || mismatch.Checkpoint != (name == "checkpoint") {
 			t.Errorf("%s: verify: %v", name, err)
 		}
-		followAll(t, dir, nil, func(step simdriver.Step, _ *sched.Core) {
+		followAll(t, dir, simdriver.Options{}, func(step simdriver.Step, _ *sched.Core) {
 			if warned := len(step.Warnings) > 0; warned != (name == "round" && !step.Checkpoint) {
 				t.Errorf("%s: step %d warns of %q", name, step.Round, step.Warnings)
 			}

@@ -34,12 +34,12 @@ func TestAnyWalkLandsWhereAStraightReplayDoes(t *testing.T) {
 	forRecordings(t, func(t *rapid.T, live *replaytest.Run) {
 		var straight []replaytest.State
 		var times []int64
-		followAll(t, live.Dir, nil, func(step simdriver.Step, core *sched.Core) {
+		followAll(t, live.Dir, simdriver.Options{Strategy: live.Strategy}, func(step simdriver.Step, core *sched.Core) {
 			if !step.Checkpoint || straight == nil {
 				straight, times = append(straight, replaytest.Inspect(core)), append(times, step.Input.Now)
 			}
 		})
-		r := openReplay(t, live.Dir, simdriver.Options{})
+		r := openReplay(t, live.Dir, simdriver.Options{Strategy: live.Strategy})
 		defer r.Close()
 		at, last := int64(0), int64(len(straight)-1)
 		for range 12 {
@@ -80,7 +80,7 @@ func withoutWhy(s replaytest.State) replaytest.State {
 
 func TestInspectionChangesNoDecision(t *testing.T) {
 	forRecordings(t, func(t *rapid.T, live *replaytest.Run) {
-		followAll(t, live.Dir, nil, func(step simdriver.Step, core *sched.Core) {
+		followAll(t, live.Dir, simdriver.Options{Strategy: live.Strategy}, func(step simdriver.Step, core *sched.Core) {
 			if len(step.Divergences)+len(step.Warnings) > 0 {
 				t.Fatalf("round %d: %v %q", step.Round, step.Divergences, step.Warnings)
 			}

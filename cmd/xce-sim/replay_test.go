@@ -13,6 +13,7 @@ import (
 
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/test/replaytest"
+	"github.com/myxce/xce/sched"
 )
 
 // invoke runs xce-sim in this process.
@@ -109,6 +110,25 @@ func TestRecordingCommandsNameWhatIsWrong(t *testing.T) {
 	} {
 		if _, stderr, code := invoke(t, "", c.args...); code != c.code || !strings.Contains(stderr, c.stderr) || (stderr == "") != (c.stderr == "") {
 			t.Errorf("%v: exit %d and %q, want %d and %q", c.args, code, stderr, c.code, c.stderr)
+		}
+	}
+}
+
+func TestEachCommandNamesAStrategyThatItLacks(t *testing.T) {
+	live := replaytest.NewUnder(replaytest.Learner(), t.TempDir())
+	live.Round(0, sched.Job{User: "user3"})
+	live.Round(time.Minute, replaytest.Done(1))
+	live.Close()
+	for _, c := range []struct {
+		args []string
+		code int
+	}{
+		{[]string{"verify", live.Dir}, 1}, {[]string{"replay", live.Dir}, 0}, {[]string{"why", live.Dir, "1"}, 0},
+		{[]string{"debug", live.Dir}, 0}, {[]string{"run", live.Dir}, 0},
+	} {
+		stdout, stderr, code := invoke(t, "", c.args...)
+		if code != c.code || !strings.Contains(stdout+stderr, `made with strategy "learner"`) {
+			t.Errorf("%s: exit %d\n%s%s", c.args[0], code, stdout, stderr)
 		}
 	}
 }

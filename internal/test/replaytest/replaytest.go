@@ -49,6 +49,8 @@ func Inspect(core *sched.Core) State {
 type Run struct {
 	Dir  string
 	Core *sched.Core
+	// Strategy is what the next Restart gives the core.
+	Strategy sched.Strategy
 	// Accounts and Outcomes are those of each round, the first at index 0.
 	Accounts []State
 	Outcomes []sched.Outcome
@@ -59,8 +61,11 @@ type Run struct {
 }
 
 // New starts to record two hosts of 4 slots that share 2 licences, "vcs". The queue "urgent" preempts "normal".
-func New(dir string) *Run {
-	r := &Run{Dir: dir, now: Start.UnixNano()}
+func New(dir string) *Run { return NewUnder(sched.Strategy{}, dir) }
+
+// NewUnder is New with a strategy.
+func NewUnder(strategy sched.Strategy, dir string) *Run {
+	r := &Run{Dir: dir, Strategy: strategy, now: Start.UnixNano()}
 	config := sched.Config{
 		Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true}},
 		Pools:     []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{{Name: "vcs", Value: resmgr.Int(2)}}}},
@@ -79,7 +84,8 @@ func Host(name string) sched.Host {
 func (r *Run) open(cp sched.Checkpoint) {
 	const smallCap = 24 << 10 // so that a few dozen rounds rotate
 	var warnings []string
-	if r.Core, warnings = sched.Restore(cp); len(warnings) > 0 {
+	r.Core, warnings = sched.Restore(cp, sched.WithStrategy(r.Strategy))
+	if len(warnings) > 0 {
 		panic(fmt.Sprint(warnings))
 	}
 	var err error
@@ -166,9 +172,9 @@ func Night(dir string) *Run {
 	return r
 }
 
-// Draw records a random history with more demand than capacity in dir, and returns it closed.
+// Draw records a random history with more demand than capacity in dir, with or without a strategy, and returns it closed.
 func Draw(t *rapid.T, dir string) *Run {
-	r := New(dir)
+	r := NewUnder(rapid.SampledFrom([]sched.Strategy{{}, Learner()}).Draw(t, "strategy"), dir)
 	defer r.Close()
 	for range rapid.IntRange(8, 50).Draw(t, "rounds") {
 		after := time.Duration(rapid.IntRange(0, 600).Draw(t, "seconds")) * time.Second
