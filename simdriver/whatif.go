@@ -29,7 +29,8 @@ const (
 type Scenario struct {
 	// EditConfig, if set, is given each configuration of the workload, and returns the one to use.
 	// It must replace, and not alter, the slices in it.
-	// Jobs of a queue that it lacks go to its default queue.
+	// Jobs of a queue that it lacks go to its default queue. A job that took a default queue or run limit, or whose
+	// MaxSlots a queue capped, gets what the new configuration gives.
 	EditConfig func(sched.Config) sched.Config
 	// Policy, if set, overrides the configuration's.
 	Policy sched.Policy
@@ -83,6 +84,8 @@ type simulation struct {
 	scenario Scenario
 	source   simSource
 	core     *sched.Core
+	// admitter is nil if the scenario keeps the configuration.
+	admitter *simAdmitter
 	cluster  simCluster
 	result   *Result
 
@@ -107,6 +110,9 @@ func newSimulation(w *Workload, scenario Scenario) *simulation {
 		live:    map[sched.JobRef]*simJob{},
 		endings: map[int64]simEndings{},
 		result:  &Result{Origin: w.origin, Jobs: make([]JobResult, 0, w.size), Notes: map[string]int{}},
+	}
+	if scenario.EditConfig != nil {
+		s.admitter = &simAdmitter{core: sched.New()}
 	}
 	if w.trace != nil {
 		s.source = newTraceSource(w)
@@ -188,7 +194,12 @@ func (s *simulation) noteWarnings(warnings []string) {
 	}
 }
 
-func (s *simulation) send(change sched.Change) { s.changes = append(s.changes, change) }
+func (s *simulation) send(change sched.Change) {
+	s.changes = append(s.changes, change)
+	if s.admitter != nil {
+		s.admitter.hear(change)
+	}
+}
 
 func (s *simulation) reportProgress() {
 	if s.scenario.Progress != nil {

@@ -32,11 +32,11 @@ type simOutcome struct {
 type simJob struct {
 	ref sched.JobRef
 	row int
-	// attempt is the present or next one. spec is set if one of the later ones revives the job.
+	// attempt is the present or next one. spec is the job as the core last had it, for a revival; a trace has none.
 	attempt simAttempt
 	later   []simAttempt
 	spec    *sched.Job
-	// longest cuts attempts short, if the scenario gave the job a run limit that it did not have.
+	// longest cuts attempts short, if the scenario gave the job a shorter run limit than it had.
 	longest time.Duration
 
 	// slots is 0 while the job waits. ran is the attempt's run time up to since.
@@ -136,6 +136,16 @@ func (s *simulation) pause(job *simJob) {
 	s.cluster.busy -= job.slots
 	if job.place >= 0 {
 		heap.Remove(&s.timers, job.place)
+	}
+}
+
+// setLongest gives a job another run limit, which may move the end of the attempt under way.
+func (s *simulation) setLongest(job *simJob, longest time.Duration) {
+	changed := longest != job.longest
+	job.longest = longest
+	if changed && job.running {
+		s.pause(job)
+		s.proceed(job)
 	}
 }
 
@@ -244,37 +254,6 @@ func (s *simulation) isLive(id int64) bool {
 	return false
 }
 
-// simAdmission is what the simulated cluster made of a submission.
-type simAdmission struct {
-	longest time.Duration
-	refusal error
-}
-
-// admit fits a job to the scenario's queues. Only a new configuration can refuse a job that was once accepted.
-func (s *simulation) admit(spec *sched.Job) simAdmission {
-	spec.Queue = s.queueFor(spec.Queue)
-	if s.scenario.EditConfig == nil {
-		return simAdmission{}
-	}
-	admitted, _, err := s.core.Admit(*spec)
-	if err != nil {
-		return simAdmission{refusal: err}
-	}
-	var admission simAdmission
-	if spec.RunLimit == 0 && admitted.RunLimit > 0 {
-		admission.longest = admitted.RunLimit + s.cluster.grace
-	}
-	*spec = admitted
-	return admission
-}
-
-func (s *simulation) queueFor(queue string) string {
-	if s.cluster.queues[queue] {
-		return queue
-	}
-	return s.cluster.defaultQueue
-}
-
 // arrive gives a job or an element its row in the result, and makes it live unless it was refused.
 func (s *simulation) arrive(job simJob, row JobResult, admission simAdmission) {
 	s.cluster.measuring = true
@@ -285,6 +264,9 @@ func (s *simulation) arrive(job simJob, row JobResult, admission simAdmission) {
 		s.remember(job.ref, simOutcome{})
 		s.ended++
 		return
+	}
+	if admission.lifted > 0 && job.attempt.run >= admission.lifted {
+		s.result.Notes["stopped at the recorded run limit, though the scenario would let it run on"]++
 	}
 	job.row, job.place, job.longest = len(s.result.Jobs), -1, admission.longest
 	s.result.Jobs = append(s.result.Jobs, row)

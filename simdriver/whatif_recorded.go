@@ -31,7 +31,7 @@ func (r *recordedSource) emit(s *simulation) {
 }
 
 // submitRecorded brings in a job with the attempts that the recording shows. One from a checkpoint was
-// accepted in the past, so it is not admitted again.
+// accepted in the past, so it is never refused.
 func (s *simulation) submitRecorded(job *harvestedJob, fromCheckpoint bool) {
 	spec := job.spec
 	if !s.cluster.queues[spec.Queue] {
@@ -39,14 +39,17 @@ func (s *simulation) submitRecorded(job *harvestedJob, fromCheckpoint bool) {
 		spec.Queue = s.cluster.defaultQueue
 	}
 	var admission simAdmission
-	if !fromCheckpoint {
+	if !fromCheckpoint || spec.Derived != (sched.Derived{}) {
 		admission = s.admit(&spec)
+	}
+	if fromCheckpoint {
+		admission.refusal = nil
 	}
 	for i := range job.elements {
 		element := &job.elements[i]
 		ref := sched.JobRef{ID: spec.ID, Index: element.index}
 		delete(s.endings[ref.ID], ref.Index)
-		s.arrive(simJob{ref: ref, attempt: element.attempts[0], later: element.attempts[1:], spec: &job.spec}, JobResult{
+		s.arrive(simJob{ref: ref, attempt: element.attempts[0], later: element.attempts[1:], spec: &spec}, JobResult{
 			Job: ref, Name: spec.Name, User: spec.User, Queue: job.spec.Queue, Slots: max(1, spec.Slots),
 			Submit: s.workload.offset(job.submitted),
 		}, admission)
@@ -73,10 +76,18 @@ func (s *simulation) adopt(running sched.Running) {
 
 func isProceeding(running sched.Running) bool { return running.Suspended == "" && !running.Stopped }
 
+// modify passes on a change as the scenario would admit it, or as it was recorded if the scenario would refuse it.
 func (s *simulation) modify(change sched.Modify) {
-	if s.isLive(change.Job.ID) {
-		change.Job.Queue = s.queueFor(change.Job.Queue)
-		s.prepareFor(&change.Job)
-		s.send(change)
+	if !s.isLive(change.Job.ID) {
+		return
 	}
+	admission := s.admit(&change.Job)
+	for job := range s.elements(sched.JobRef{ID: change.Job.ID}) {
+		s.setLongest(job, admission.longest)
+		spec := change.Job
+		spec.Array, spec.Submitted = job.spec.Array, job.spec.Submitted
+		*job.spec = spec
+	}
+	s.prepareFor(&change.Job)
+	s.send(change)
 }

@@ -29,7 +29,7 @@ type Result struct {
 	Utilisation float64
 	// Notes counts the jobs that were not simulated just as the workload has them, by what was done.
 	Notes map[string]int
-	// Warnings are the first few changes that the core skipped.
+	// Warnings tell of the first few changes that the core skipped, and of a recorded strategy that was not used.
 	Warnings []string
 }
 
