@@ -1,0 +1,255 @@
+package sched
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+func (c *Core) summarize(j *job, position int) (Reason, string) {
+	if t := j.task(position); t != nil {
+		return c.summarizeSuspension(t)
+	}
+	if !j.state(position).waits() {
+		return Reason{}, ""
+	}
+	reason := c.atRest().reason(j, position)
+	switch reason.Cause {
+	case CauseHeld:
+		return reason, "it is held until it is resumed"
+	case CauseBeginTime:
+		return reason, "it may not begin before " + c.clockTime(j.begin)
+	case CauseThrottle:
+		return reason, fmt.Sprintf("its array runs %d elements, and may run %d at once", j.count(running), j.array.throttle)
+	case CauseDependency:
+		return reason, summarizeDependency(j.dependency, reason)
+	}
+	if cl := j.class; cl.summary == "" {
+		cl.summary = c.summarizeClass(cl, reason, len(c.hosts) <= maxSurveyedHosts)
+	}
+	return reason, j.class.summary
+}
+
+func (c *Core) clockTime(t int64) string {
+	return time.Unix(0, t).In(time.FixedZone("", c.zone)).Format(time.DateTime)
+}
+
+func summarizeDependency(d *dependency, reason Reason) string {
+	const shown = 200
+	text := d.text
+	if len(text) > shown {
+		text = text[:shown] + "..."
+	}
+	switch {
+	case d.fault != nil:
+		return d.fault.Error()
+	case reason.Subject == subjectImpossible:
+		return "its dependency " + text + " can never be met"
+	}
+	return "its dependency " + text + " is not met yet"
+}
+
+func (c *Core) summarizeSuspension(t *task) (Reason, string) {
+	if t.suspended == "" {
+		return Reason{}, ""
+	}
+	switch reason := c.keepsSuspended(t); {
+	case reason.Cause == CauseHeld:
+		return reason, "it is stopped until it is resumed"
+	case reason.Cause == CauseWindow:
+		return reason, fmt.Sprintf("the run window of queue %s (%s) is closed", reason.Subject, t.queue().RunWindow)
+	case reason.Cause == CauseLocked:
+		return reason, "host " + reason.Subject + " is locked" + quotedComment(c.hostByName[reason.Subject])
+	case reason.Cause == CauseHosts:
+		return reason, "host " + reason.Subject + " is unavailable"
+	case reason.Cause == CauseLoad:
+		return reason, reason.Subject + " is past its threshold on a host of the job"
+	case t.evicted:
+		return reason, "it was preempted, and is being requeued"
+	case t.suspended == CausePreempted:
+		whole, _ := c.undecayed(t)
+		yielded, _ := c.splitYield(whole)
+		return Reason{Cause: CausePreempted}, "it was preempted, and waits to get back " + c.describeHolding(&yielded)
+	}
+	return Reason{Cause: t.suspended}, "it is about to resume"
+}
+
+func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
+	s := cl.shape
+	switch reason.Cause {
+	case CauseInvalid:
+		return "the configuration no longer allows it: " + s.fault.Error()
+	case CauseQueueInactive:
+		return "queue " + s.queue.Name + " is inactive"
+	case CauseWindow:
+		if !s.queue.dispatchWindow.isOpen() {
+			return fmt.Sprintf("the dispatch window of queue %s (%s) is closed", s.queue.Name, s.queue.DispatchWindow)
+		}
+		return fmt.Sprintf("the run window of queue %s (%s) is closed", s.queue.Name, s.queue.RunWindow)
+	case CauseUnexamined:
+		return "it fits, and the scheduler has not come to it yet"
+	case CauseReserved:
+		return "it fits, but what it would take is kept for a job ahead of it"
+	}
+	o := c.likeliestOption(cl)
+	switch reason.Cause {
+	case CauseNever:
+		return c.summarizeNever(o)
+	case CauseLimit:
+		return c.summarizeBreach(cl, c.atRest().limitInTheWay(cl, o))
+	}
+	if n := c.atRest().poolInTheWay(o); n != nil {
+		return c.summarizePools(o, n)
+	}
+	summary := "no suitable host takes jobs now"
+	switch reason.Cause {
+	case CauseHosts:
+		if reason.Subject == subjectUpgrade {
+			summary = "the worker of a host that would suit it must be upgraded first"
+		}
+	case CauseSlots:
+		summary = "it needs " + s.describeSlots() + ", and too few are free"
+	case CauseResource:
+		summary = "not enough " + reason.Subject + " is available"
+		if n := o.needOf(c.columnOf(reason.Subject)); n != nil {
+			summary += ": it needs " + c.describeNeed(o, n)
+		}
+	}
+	if !surveyed {
+		return summary
+	}
+	return summary + " (" + joinCounts(c.survey(cl, o, present)) + ")"
+}
+
+func (c *Core) summarizeBreach(cl *class, b breach) string {
+	l := b.counter.limit
+	most, whose := l.Caps[b.cap], ""
+	if l.PerUser {
+		whose = " for user " + cl.template.User
+	}
+	if l.PerHost {
+		whose += " on each host"
+	}
+	return fmt.Sprintf("limit %s allows %s=%s%s: %s in use, and it needs %s", l.Name, most.Name,
+		c.amount(most.Name, most.Value.Amount), whose, c.amount(most.Name, b.counter.used[b.cap]), c.amount(most.Name, b.asked))
+}
+
+func (c *Core) summarizePools(o *option, n *need) string {
+	var states []string
+	for _, p := range n.pools {
+		state := fmt.Sprintf("%s in use", c.amount(n.Name, p.trial.amounts[n.column]))
+		if total := p.total(n.consumable); total.IsSet() {
+			state = fmt.Sprintf("%s of %s in use", c.amount(n.Name, p.trial.amounts[n.column]), c.amount(n.Name, total.Amount))
+		}
+		if free := p.reported.Get(n.index); free.IsSet() {
+			state += ", " + c.amount(n.Name, free.Amount) + " reported free"
+		} else if !p.has(n.consumable) {
+			state += ", no amount reported"
+		}
+		if len(n.pools) > 1 {
+			state = "pool " + p.name + ": " + state
+		}
+		states = append(states, state)
+	}
+	return fmt.Sprintf("not enough %s is available: it needs %s (%s)", n.Name, c.describeNeed(o, n), strings.Join(states, "; "))
+}
+
+func (c *Core) summarizeNever(o *option) string {
+	s := o.shape
+	for i := range o.poolNeeds {
+		n, most := &o.poolNeeds[i], resmgr.Amount(0)
+		for _, p := range n.pools {
+			most = max(most, p.ceiling(n.consumable))
+		}
+		if most < o.least(n.column, s.minSlots) {
+			return fmt.Sprintf("no pool can ever supply %s of %s: the largest has %s", c.describeNeed(o, n), n.Name, c.amount(n.Name, most))
+		}
+		if hostsAlone := (option{shape: s, hostNeeds: o.hostNeeds}); n.scope == resreq.ScopeHost && c.fitsEmpty(&hostsAlone, nil, atBest) {
+			return fmt.Sprintf("no pool can ever supply %s of %s for each host that its %s would take: the largest has %s",
+				c.describeNeed(o, n), n.Name, s.describeSlots(), c.amount(n.Name, most))
+		}
+	}
+	s.domain.update(c)
+	counts := c.survey(nil, o, atBest)
+	if len(counts) == 0 {
+		return "the cluster has no hosts"
+	}
+	for i := range o.hostNeeds {
+		n, most, suitable := &o.hostNeeds[i], resmgr.Amount(0), false
+		for _, h := range c.hosts {
+			if s.domain.members.has(h.id) || s.domain.outdated.has(h.id) {
+				most, suitable = max(most, h.ceiling(n.consumable)), true
+			}
+		}
+		if d := s.demand(s.minSlots); suitable && most < n.total(min(d.unit, s.minSlots), 1) {
+			return fmt.Sprintf("no host can ever supply %s of %s: the largest has %s", c.describeNeed(o, n), n.Name, c.amount(n.Name, most))
+		}
+	}
+	return fmt.Sprintf("no host can ever meet its request for %s (%s)", s.describeSlots(), joinCounts(counts))
+}
+
+func (c *Core) amount(resource string, a resmgr.Amount) string {
+	if i, ok := c.catalog.Lookup(resource); ok && c.definitions[i].Memory {
+		return resreq.FormatMemory(a, c.config.MemoryUnit)
+	}
+	return a.String()
+}
+
+func (c *Core) describeNeed(o *option, n *need) string {
+	slots := o.shape.minSlots
+	if d := o.shape.demand(slots); !n.Shared && d.single {
+		slots = min(slots, d.unit)
+	}
+	if n.scope == resreq.ScopeTask && slots > 1 {
+		return fmt.Sprintf("%d slots x %s = %s", slots, c.amount(n.Name, n.amount), c.amount(n.Name, n.total(slots, 1)))
+	}
+	return c.amount(n.Name, n.amount)
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func (s *shape) describeSlots() string {
+	text := counted(s.minSlots, "slot")
+	switch {
+	case s.exclusive || s.wantsWholeHosts():
+		text += " on empty hosts"
+	case s.minSlots == 1:
+		return text
+	case s.span.Kind == resreq.SpanOneHost:
+		return text + " on one host"
+	case s.span.Kind == resreq.SpanTile:
+		text += fmt.Sprintf(", %d to a host", s.span.Size)
+	case s.span.Kind == resreq.SpanBlock:
+		text += fmt.Sprintf(" in blocks of %d", s.span.Size)
+	}
+	if len(s.same) > 0 {
+		text += " with the same " + strings.Join(s.requirement.Same, " and ")
+	}
+	return text
+}
+
+func (c *Core) describeHolding(h *holding) string {
+	const shown = 4
+	var parts []string
+	for _, s := range h.seats[:min(shown, len(h.seats))] {
+		parts = append(parts, counted(s.slots, "slot")+" on "+s.host.name)
+	}
+	if len(h.seats) > shown {
+		parts = append(parts, "slots on "+counted(len(h.seats)-shown, "more host"))
+	}
+	for column := range c.consumables {
+		if sum := h.amountIn(column, anyHost); sum > 0 {
+			name := c.consumables[column].Name
+			parts = append(parts, name+"="+c.amount(name, sum))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
