@@ -32,7 +32,7 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	if err := cmp.Or(cl.shape.fault, c.checkCeilings(cl.shape)); err != nil {
 		return Job{}, nil, err
 	}
-	return spec, c.doubts(cl), nil
+	return spec, c.admissionWarnings(cl), nil
 }
 
 func (c *Core) queueNames() string {
@@ -109,7 +109,7 @@ func (c *Core) checkCeilings(s *shape) error {
 	return nil
 }
 
-func (c *Core) doubts(cl *class) (warnings []string) {
+func (c *Core) admissionWarnings(cl *class) (warnings []string) {
 	s := cl.shape
 	for _, section := range s.requirement.Ignored() {
 		warnings = append(warnings, section+"[] is ignored")

@@ -188,7 +188,7 @@ func (c *Core) Waits() (waits []WaitCount) {
 	for g := gateHeld; g < gateCount; g++ {
 		add(Reason{Cause: gateCauses[g]}, c.gated[g])
 	}
-	p, unlisted := c.atRest(), c.gated[gateOpen]
+	p, unlisted := c.emptyPass(), c.gated[gateOpen]
 	for _, q := range c.queues {
 		for _, l := range q.lanes {
 			for _, cl := range l.classes {

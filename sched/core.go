@@ -34,10 +34,10 @@ type state struct {
 	jobs map[int64]*job
 	// fresh holds the jobs that no round has seen.
 	fresh []*job
-	// awaited holds the jobs that others depend on and that have changed; spent, those that may be forgotten.
-	awaited, spent []*job
-	begins         *btree.BTreeG[*job]
-	gated          [gateCount]int
+	// awaited holds the jobs that others depend on and that have changed; forgettable, those that have ended.
+	awaited, forgettable []*job
+	begins               *btree.BTreeG[*job]
+	gated                [gateCount]int
 	// dependents holds the jobs of which some element waits for a dependency.
 	dependents map[*job]struct{}
 
@@ -156,7 +156,7 @@ func (c *Core) apply(change Change) {
 // settle brings all that follows from the states of jobs up to date.
 func (c *Core) settle() {
 	c.settleDependencies()
-	c.forgetSpentJobs()
+	c.forgetEndedJobs()
 	c.settleLanes()
 	c.dropIdleClasses()
 }

@@ -56,28 +56,28 @@ func (c *Core) Explain(ref JobRef) (Explanation, bool) {
 	case CauseNever:
 		e.Hosts = c.survey(nil, c.likeliestOption(cl), atBest)
 	case CauseLimit:
-		c.addHolders(&e, countsAgainst(c.atRest().limitInTheWay(cl, c.likeliestOption(cl)).counter))
+		c.addHolders(&e, countsAgainst(c.emptyPass().limitInTheWay(cl, c.likeliestOption(cl)).counter))
 	case CauseSlots, CauseResource, CauseHosts:
 		o := c.likeliestOption(cl)
-		if e.Summary = c.summarizeClass(cl, e.Reason, false); c.atRest().poolInTheWay(o) == nil {
+		if e.Summary = c.summarizeClass(cl, e.Reason, false); c.emptyPass().poolInTheWay(o) == nil {
 			e.Hosts = c.survey(cl, o, present)
 		}
 		c.addHolders(&e, c.holdsWhatIsShort(o, e.Reason))
-		e.ReservedStart, e.Reserved = c.promised()[j.ref(position)]
+		e.ReservedStart, e.Reserved = c.reservedStarts()[j.ref(position)]
 	case CauseReserved:
 		c.explainReserved(&e, j.ref(position))
 	}
 	return e, true
 }
 
-// promised returns the reserved start of each job that has one, or 0 if it is unknown, by going through a pass
+// reservedStarts returns the reserved start of each job that has one, or 0 if it is unknown, by going through a pass
 // and dropping it. Under fcfs it has the job at which the pass stops.
-func (c *Core) promised() map[JobRef]int64 {
-	if c.pass.promisesEpoch == c.epoch {
-		return c.pass.promises
+func (c *Core) reservedStarts() map[JobRef]int64 {
+	if c.pass.reservedStartsEpoch == c.epoch {
+		return c.pass.reservedStarts
 	}
 	p := c.openPass()
-	p.promises, p.promisesEpoch, p.thorough = map[JobRef]int64{}, c.epoch, true
+	p.reservedStarts, p.reservedStartsEpoch, p.thorough = map[JobRef]int64{}, c.epoch, true
 	if c.picker == nil {
 		p.schedule()
 	}
@@ -86,12 +86,12 @@ func (c *Core) promised() map[JobRef]int64 {
 		p.reservations = append(p.reservations, &reservation{class: cl, job: j.ref(j.nextUnpicked())})
 	}
 	for _, r := range p.reservations {
-		if p.workOut(r); r.projection != nil {
-			p.promises[r.job] = known(r.time)
+		if p.computeReservation(r); r.projection != nil {
+			p.reservedStarts[r.job] = known(r.time)
 		}
 	}
 	p.close()
-	return p.promises
+	return p.reservedStarts
 }
 
 // known turns never into 0, as callers see it.

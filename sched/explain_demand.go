@@ -24,7 +24,7 @@ func (c *Core) Demand() []Demand {
 		class  *class
 		reason Reason
 	}
-	counts, p := map[group]int{}, c.atRest()
+	counts, p := map[group]int{}, c.emptyPass()
 	for _, cl := range c.classes {
 		if jobs := cl.gated[gateOpen]; jobs > 0 {
 			counts[group{cl, p.classReason(cl)}] += jobs

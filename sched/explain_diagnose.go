@@ -8,8 +8,8 @@ const subjectImpossible = "impossible"
 // subjectUpgrade is the Subject of CauseHosts if hosts would suit but for their Level.
 const subjectUpgrade = "upgrade"
 
-// atRest returns the pass between rounds, when its overlay is empty, for diagnosis.
-func (c *Core) atRest() *Pass { return c.openPass() }
+// emptyPass returns the pass between rounds, when its overlay is empty, for diagnosis.
+func (c *Core) emptyPass() *Pass { return c.openPass() }
 
 // reason says why a waiting element has not started, given the overlay.
 func (p *Pass) reason(j *job, position int) Reason {

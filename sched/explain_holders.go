@@ -57,15 +57,15 @@ func countsAgainst(wanted *counter) func(*task) bool {
 
 // explainReserved names the jobs for which a job that fits is kept waiting.
 func (c *Core) explainReserved(e *Explanation, ref JobRef) {
-	promises := c.promised()
+	starts := c.reservedStarts()
 	var ahead []string
-	for _, other := range slices.SortedFunc(maps.Keys(promises), compareRefs) {
+	for _, other := range slices.SortedFunc(maps.Keys(starts), compareRefs) {
 		if other == ref || len(e.Holders) == maxHolders {
 			continue
 		}
 		cl := c.jobs[other.ID].class
 		holds := "a reservation for " + cl.shape.describeSlots()
-		if start := promises[other]; start != 0 {
+		if start := starts[other]; start != 0 {
 			holds += " at " + c.clockTime(start)
 		}
 		ahead = append(ahead, other.String())

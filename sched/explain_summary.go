@@ -16,7 +16,7 @@ func (c *Core) summarize(j *job, position int) (Reason, string) {
 	if !j.state(position).waits() {
 		return Reason{}, ""
 	}
-	reason := c.atRest().reason(j, position)
+	reason := c.emptyPass().reason(j, position)
 	switch reason.Cause {
 	case CauseHeld:
 		return reason, "it is held until it is resumed"
@@ -99,9 +99,9 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 	case CauseNever:
 		return c.summarizeNever(o)
 	case CauseLimit:
-		return c.summarizeBreach(cl, c.atRest().limitInTheWay(cl, o))
+		return c.summarizeBreach(cl, c.emptyPass().limitInTheWay(cl, o))
 	}
-	if n := c.atRest().poolInTheWay(o); n != nil {
+	if n := c.emptyPass().poolInTheWay(o); n != nil {
 		return c.summarizePools(o, n)
 	}
 	summary := "no suitable host takes jobs now"

@@ -38,7 +38,7 @@ func (c *Core) survey(cl *class, o *option, when outlook) []HostCount {
 	}
 	var counts []HostCount
 	for _, g := range groups {
-		g.Cause += c.arithmetic(o, g.best, g.limit, g.most, when)
+		g.Cause += c.describeShortfall(o, g.best, g.limit, g.most, when)
 		counts = append(counts, g.HostCount)
 	}
 	slices.SortFunc(counts, func(a, b HostCount) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Cause, b.Cause)) })
@@ -115,8 +115,8 @@ func quotedComment(h *host) string {
 	return fmt.Sprintf(": %q", h.spec.Comment)
 }
 
-// arithmetic shows how the best host of a group falls short.
-func (c *Core) arithmetic(o *option, h *host, limit obstacle, has resmgr.Amount, when outlook) string {
+// describeShortfall shows how the best host of a group falls short.
+func (c *Core) describeShortfall(o *option, h *host, limit obstacle, has resmgr.Amount, when outlook) string {
 	switch {
 	case limit.kind == fewSlots && when == atBest:
 		return fmt.Sprintf(", with at most %d", has)

@@ -80,7 +80,7 @@ func (c *Core) capacity(o *option, h *host, held *account, when outlook) (int, o
 		}
 	}
 	for i := range s.conditions {
-		if term := &s.conditions[i]; (when != atBest || !term.readsLoad) && !term.Holds(c.sight(h, held, when)) {
+		if term := &s.conditions[i]; (when != atBest || !term.readsLoad) && !term.Holds(c.valuesOf(h, held, when)) {
 			return 0, obstacle{dynamicCondition, i}
 		}
 	}
@@ -94,21 +94,21 @@ func (s *supply) available(n *need, held *account, when outlook) resmgr.Amount {
 	return s.room[n.column] - held.amounts[n.column]
 }
 
-// sight is a host as select[] and order[] see it.
-type sight struct {
+// hostValues is a host as select[] and order[] see it.
+type hostValues struct {
 	resources *resources
 	host      *host
 	held      *account
 	when      outlook
 }
 
-// sight returns the core's one sight, aimed anew, so that evaluation allocates nothing.
-func (c *Core) sight(h *host, held *account, when outlook) *sight {
-	c.pass.sight = sight{&c.resources, h, held, when}
-	return &c.pass.sight
+// valuesOf reuses one hostValues, so that evaluation allocates nothing.
+func (c *Core) valuesOf(h *host, held *account, when outlook) *hostValues {
+	c.pass.values = hostValues{&c.resources, h, held, when}
+	return &c.pass.values
 }
 
-func (s *sight) Value(i resmgr.Index) resmgr.Value {
+func (s *hostValues) Value(i resmgr.Index) resmgr.Value {
 	if i == s.resources.slotsIndex {
 		return resmgr.Int(int64(max(0, s.host.slots-s.held.slots)))
 	}

@@ -10,7 +10,7 @@ type Pass struct {
 	decisions []Decision
 
 	// undo lists the overlay's changes of accounts, and pickedJobs the jobs that it has started part of.
-	undo       []overlaid
+	undo       []overlayEntry
 	pickedJobs []*job
 	// tenures are those that the overlay has begun, in place of the tasks in altered where there was one.
 	tenures []*tenure
@@ -32,19 +32,19 @@ type Pass struct {
 	putsOffBackfill bool
 
 	// The rest is scratch space, and what inspection caches.
-	seats            []seat
-	charges          []charge
-	bindings         []*reservation
-	scored           []scoredHost
-	ordered          []hostID
-	spareProjections []*projection
-	sight            sight
-	empty            account
-	promises         map[JobRef]int64
-	promisesEpoch    uint64
+	seats               []seat
+	charges             []charge
+	bindings            []*reservation
+	scored              []scoredHost
+	ordered             []hostID
+	spareProjections    []*projection
+	values              hostValues
+	empty               account
+	reservedStarts      map[JobRef]int64
+	reservedStartsEpoch uint64
 }
 
-type overlaid struct {
+type overlayEntry struct {
 	holding holding
 	sign    int
 	// limited is the class whose limits were charged too, if any.
@@ -100,12 +100,12 @@ func (p *Pass) close() []Decision {
 	return decisions
 }
 
-func (p *Pass) overlay(o overlaid) {
+func (p *Pass) overlay(o overlayEntry) {
 	p.undo = append(p.undo, o)
-	p.applyOverlaid(&p.undo[len(p.undo)-1], +1)
+	p.applyEntry(&p.undo[len(p.undo)-1], +1)
 }
 
-func (p *Pass) applyOverlaid(o *overlaid, sign int) {
+func (p *Pass) applyEntry(o *overlayEntry, sign int) {
 	p.core.overlay(&o.holding, sign*o.sign)
 	if o.limited != nil {
 		o.limited.countAgainstLimits(&o.holding, sign*o.sign)
@@ -114,7 +114,7 @@ func (p *Pass) applyOverlaid(o *overlaid, sign int) {
 
 func (p *Pass) rollBack(length int) {
 	for i := len(p.undo) - 1; i >= length; i-- {
-		p.applyOverlaid(&p.undo[i], -1)
+		p.applyEntry(&p.undo[i], -1)
 	}
 	clear(p.undo[length:])
 	p.undo = p.undo[:length]
@@ -221,7 +221,7 @@ func (p *Pass) dispatch(j *job, position int, h holding) {
 	t := &tenure{end: c.estimatedEnd(j.class, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
 	p.tellReservations(&h, t.end)
 	p.overtaken = p.overtaken || p.budget.failures > 0
-	p.overlay(overlaid{h, +1, j.class})
+	p.overlay(overlayEntry{h, +1, j.class})
 	p.tenures = append(p.tenures, t)
 	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: c.allocationOf(&h)})
 }

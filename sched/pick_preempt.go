@@ -33,7 +33,7 @@ func (p *Pass) preempt(cl *class, by JobRef) (holding, bool) {
 	length := len(p.undo)
 	spared := p.tellReservationsOfVictims(victims, +1)
 	for _, v := range victims {
-		p.overlay(overlaid{holding: v.yielded, sign: -1})
+		p.overlay(overlayEntry{holding: v.yielded, sign: -1})
 	}
 	// A job that gets in by preemption takes no more slots than it must.
 	h, ok := p.placeUpTo(cl, cl.shape.minSlots, heedAll)
@@ -57,7 +57,7 @@ func (p *Pass) preempt(cl *class, by JobRef) (holding, bool) {
 func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared bool) {
 	spared = true
 	for _, r := range p.reservations {
-		if p.workOut(r); r.projection == nil {
+		if p.computeReservation(r); r.projection == nil {
 			continue
 		}
 		for i := range victims {
@@ -153,11 +153,11 @@ func (p *Pass) chooseVictims(cl *class) []victim {
 			return nil
 		}
 	}
-	best := search.pare(all)
+	best := search.minimize(all)
 	if len(best) > 2 && cl.shape.demand(cl.shape.minSlots).single {
 		for _, group := range byHost(all) {
-			if pared := search.pare(group); pared != nil && len(pared) < len(best) {
-				best = pared
+			if fewer := search.minimize(group); fewer != nil && len(fewer) < len(best) {
+				best = fewer
 			}
 		}
 	}
@@ -201,8 +201,8 @@ func (s *victimSearch) helps(victims []victim) bool {
 	return s.fits()
 }
 
-// pare takes all the victims, then spares each that is not needed, the smallest first. It returns nil if all do not help.
-func (s *victimSearch) pare(victims []victim) (needed []victim) {
+// minimize takes all the victims, then spares each that is not needed, the smallest first. It returns nil if all do not help.
+func (s *victimSearch) minimize(victims []victim) (needed []victim) {
 	if !s.helps(victims) {
 		return nil
 	}

@@ -90,9 +90,9 @@ func (r *ranking) score(c *Core, h *host) []resmgr.Amount {
 	if r.prefer != nil {
 		scores = append(scores, -resmgr.Amount(r.prefer.level(h.name)))
 	}
-	sight := c.sight(h, &h.trial, present)
+	values := c.valuesOf(h, &h.trial, present)
 	for _, k := range r.criteria {
-		switch v := sight.Value(k.index); {
+		switch v := values.Value(k.index); {
 		case !v.IsSet():
 			scores = append(scores, math.MaxInt64)
 		case k.highestWins:

@@ -16,7 +16,7 @@ type reservation struct {
 	job   JobRef
 	// projection is the cluster at that time. It is nil until then, and again if the job turns out never to fit.
 	projection *projection
-	worked     bool
+	computed   bool
 	time       int64
 	// last is the last tenure that must end first.
 	last *tenure
@@ -91,13 +91,13 @@ func (c *Core) wouldFitIdle(cl *class) bool {
 	})
 }
 
-// workOut releases jobs in order of estimated end until the reserved job fits.
-func (p *Pass) workOut(r *reservation) {
-	if r.worked {
+// computeReservation releases jobs in order of estimated end until the reserved job fits.
+func (p *Pass) computeReservation(r *reservation) {
+	if r.computed {
 		return
 	}
 	pr := p.project(r.class)
-	r.worked, r.time = true, p.core.now
+	r.computed, r.time = true, p.core.now
 	fits := pr.fits()
 	p.eachTenure(p.core.tasks, (*tenure).compare, func(t *tenure) bool {
 		if t.end == never || fits && t.end > r.time {
@@ -108,14 +108,14 @@ func (p *Pass) workOut(r *reservation) {
 		return true
 	})
 	if !fits {
-		pr = p.workOutUnknown(r, pr)
+		pr = p.reserveAtUnknownTime(r, pr)
 	}
 	r.projection = pr
 }
 
-// workOutUnknown takes jobs to end oldest first, so that one which passes the reserved job is never among those that
+// reserveAtUnknownTime takes jobs to end oldest first, so that one which passes the reserved job is never among those that
 // it waits for. It returns nil if the job does not fit even after them all.
-func (p *Pass) workOutUnknown(r *reservation, pr *projection) *projection {
+func (p *Pass) reserveAtUnknownTime(r *reservation, pr *projection) *projection {
 	if r.time = never; r.last != nil {
 		p.discard(pr)
 		pr = p.project(r.class)
@@ -166,7 +166,7 @@ func (r *reservation) binds(end int64) bool {
 func (p *Pass) binding(end int64) []*reservation {
 	p.bindings = p.bindings[:0]
 	for _, r := range p.reservations {
-		if p.workOut(r); r.binds(end) {
+		if p.computeReservation(r); r.binds(end) {
 			p.bindings = append(p.bindings, r)
 		}
 	}
@@ -186,7 +186,7 @@ func spare(reservations []*reservation, h *holding) bool {
 // tellReservations must come before the trial accounts gain a holding that lasts until end.
 func (p *Pass) tellReservations(h *holding, end int64) {
 	for _, r := range p.reservations {
-		if p.workOut(r); r.binds(end) {
+		if p.computeReservation(r); r.binds(end) {
 			r.projection.add(h, +1)
 		} else if r.projection != nil {
 			r.projection.add(h, 0)

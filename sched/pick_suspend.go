@@ -11,7 +11,7 @@ func (p *Pass) suspend() {
 	c := p.core
 	if c.review {
 		for t := range c.allTasks {
-			if reason := standingOrder(t); t.suspended == "" && reason.Cause != "" {
+			if reason := reasonToSuspend(t); t.suspended == "" && reason.Cause != "" {
 				p.decideSuspend(t, reason)
 			}
 		}
@@ -29,12 +29,12 @@ func (p *Pass) suspend() {
 		}
 	}
 	for _, h := range overloaded {
-		p.relieve(h, slices.DeleteFunc(runningOn[h], func(t *task) bool { return p.altered[t] }))
+		p.suspendForLoad(h, slices.DeleteFunc(runningOn[h], func(t *task) bool { return p.altered[t] }))
 	}
 }
 
-// standingOrder returns a reason, other than load, for which the task may not run.
-func standingOrder(t *task) Reason {
+// reasonToSuspend returns a reason, other than load, for which the task may not run.
+func reasonToSuspend(t *task) Reason {
 	if q := t.queue(); !q.runWindow.isOpen() {
 		return Reason{CauseWindow, q.Name}
 	}
@@ -58,7 +58,7 @@ func (c *Core) overloadedHosts() (hosts []*host) {
 	return slices.Compact(hosts)
 }
 
-func (p *Pass) relieve(h *host, tasks []*task) {
+func (p *Pass) suspendForLoad(h *host, tasks []*task) {
 	c := p.core
 	// With nobody at the keyboard, the last job is not stopped for a load that it makes itself.
 	spared := len(tasks) == 1 && h.value(c.idleIndex).Amount >= resmgr.One
@@ -89,7 +89,7 @@ func (c *Core) keepsSuspended(t *task) Reason {
 	if t.evicted {
 		return Reason{Cause: CausePreempted}
 	}
-	if reason := standingOrder(t); reason.Cause != "" {
+	if reason := reasonToSuspend(t); reason.Cause != "" {
 		return reason
 	}
 	for _, s := range t.granted.seats {
@@ -149,7 +149,7 @@ func (p *Pass) resumeVictim(t *task) {
 	end := c.estimatedEnd(t.job.class, c.now, t.ran)
 	if hasRoomFor(&yielded) && (p.stopped == nil && p.wouldSpare(&yielded, end) || p.isAwaited(t, &kept)) {
 		p.tellReservations(&yielded, end)
-		p.overlay(overlaid{holding: yielded, sign: +1})
+		p.overlay(overlayEntry{holding: yielded, sign: +1})
 		p.decideResume(t, whole)
 		return
 	}
@@ -158,11 +158,11 @@ func (p *Pass) resumeVictim(t *task) {
 	}
 	// The claim overfills the overlay, so that no later job takes what the victim waits for.
 	for _, r := range p.reservations {
-		if p.workOut(r); r.projection != nil {
+		if p.computeReservation(r); r.projection != nil {
 			r.projection.add(&yielded, 0)
 		}
 	}
-	p.overlay(overlaid{holding: yielded, sign: +1})
+	p.overlay(overlayEntry{holding: yielded, sign: +1})
 }
 
 // isAwaited reports whether a job that holds others up waits for what a victim keeps. Neither would ever run again
@@ -172,7 +172,7 @@ func (p *Pass) isAwaited(victim *task, kept *holding) bool {
 		return false
 	}
 	awaits := func(r *reservation) bool {
-		p.workOut(r)
+		p.computeReservation(r)
 		return r.projection != nil && r.waitsFor(&victim.tenure)
 	}
 	if p.stopped == nil {

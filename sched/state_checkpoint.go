@@ -191,7 +191,7 @@ func (c *Core) Standing() (decisions []Decision) {
 				decisions = append(decisions, Decision{Kind: Suspend, Job: t.ref, Reason: Reason{Cause: t.suspended}})
 			}
 		}
-		if d, waits := c.atRest().pendOf(j); waits {
+		if d, waits := c.emptyPass().pendOf(j); waits {
 			decisions = append(decisions, d)
 		}
 	}

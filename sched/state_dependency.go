@@ -58,7 +58,7 @@ func (c *Core) undepend(j *job) {
 			continue
 		}
 		if delete(target.watchers.jobs, j); len(target.watchers.jobs) == 0 {
-			target.watchers, c.spent = nil, append(c.spent, target)
+			target.watchers, c.forgettable = nil, append(c.forgettable, target)
 		}
 	}
 	j.dependency = nil

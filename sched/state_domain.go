@@ -152,7 +152,7 @@ func (d *domain) exclusion(c *Core, h *host) obstacle {
 		return obstacle{kind: notAsked}
 	}
 	for i, term := range d.conditions {
-		if !term.Holds(c.sight(h, &h.trial, present)) {
+		if !term.Holds(c.valuesOf(h, &h.trial, present)) {
 			return obstacle{kind: staticCondition, item: i}
 		}
 	}

@@ -67,7 +67,7 @@ func (c *Core) hostNamed(name string) *host {
 	if h == nil {
 		h = &host{id: hostID(len(c.hosts)), supply: c.newSupply("host", name), removed: true}
 		c.joinPools(h)
-		c.enrol(len(c.consumables))
+		c.addHost(len(c.consumables))
 		c.hosts, c.hostByName[name] = append(c.hosts, h), h
 	}
 	return h

@@ -247,7 +247,7 @@ func (c *Core) refresh(j *job) {
 	})
 	if j.endedCount() == j.size() {
 		c.retire(j)
-		c.spent = append(c.spent, j)
+		c.forgettable = append(c.forgettable, j)
 	}
 }
 
@@ -303,13 +303,13 @@ func (c *Core) retire(j *job) {
 	j.class = nil
 }
 
-func (c *Core) forgetSpentJobs() {
-	for _, j := range c.spent {
+func (c *Core) forgetEndedJobs() {
+	for _, j := range c.forgettable {
 		if j.class == nil && j.watchers == nil && c.jobs[j.id] == j {
 			delete(c.jobs, j.id)
 		}
 	}
-	c.spent = emptied(c.spent)
+	c.forgettable = emptied(c.forgettable)
 }
 
 func (c *Core) jobRecord(id int64) *job {

@@ -157,7 +157,7 @@ func (e Ended) applyTo(c *Core) {
 	}
 	j := c.jobRecord(e.ID)
 	if j.class == nil {
-		c.spent = append(c.spent, j)
+		c.forgettable = append(c.forgettable, j)
 		if len(indices) > 0 {
 			j.widen(indices)
 			c.notifyWatchers(j, everyPosition)

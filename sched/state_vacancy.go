@@ -34,8 +34,8 @@ type peak struct {
 
 const noHost = -1
 
-// enrol makes room for one more host, as the newest.
-func (v *vacancies) enrol(columns int) {
+// addHost makes room for one more host, as the newest.
+func (v *vacancies) addHost(columns int) {
 	id, older := hostID(len(v.touches)), v.newest
 	if id == 0 {
 		v.spare, v.peaks, older = make([][]resmgr.Amount, columns), make([]peak, columns), noHost

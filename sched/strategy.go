@@ -84,7 +84,7 @@ func (v HostView) Value(resource string) resmgr.Value {
 	if !known {
 		return resmgr.Value{}
 	}
-	return v.core.sight(v.host, &v.host.trial, present).Value(i)
+	return v.core.valuesOf(v.host, &v.host.trial, present).Value(i)
 }
 
 // Ending is how a job or array element that had started came to its end.

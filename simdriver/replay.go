@@ -30,8 +30,8 @@ type Replay struct {
 	round int64
 	// base is the round before the latest checkpoint, which tells the segment.
 	base int64
-	// strayed means that the accounts have differed from the recorded ones since that checkpoint.
-	strayed   bool
+	// diverged means that the accounts have differed from the recorded ones since that checkpoint.
+	diverged  bool
 	snapshots []snapshot
 }
 
@@ -117,7 +117,7 @@ func (r *Replay) load(cp *recording.Checkpoint, strategy sched.Strategy) Step {
 
 func (r *Replay) restore(cp sched.Checkpoint, strategy sched.Strategy) (warnings []string) {
 	r.core, warnings = sched.Restore(cp, sched.WithPicker(r.opts.Picker), sched.WithStrategy(strategy))
-	r.strayed = false
+	r.diverged = false
 	return warnings
 }
 
@@ -129,8 +129,8 @@ func (r *Replay) follow(round *recording.Round) (Step, error) {
 	r.passed(round)
 	step := Step{Round: round.Number, Input: round.Input, Outcome: round.Outcome}
 	step.Decisions, step.Divergences = attribute(round.Outcome.Decisions, own.Decisions)
-	if own.Digest != round.Outcome.Digest && !r.strayed {
-		r.strayed = true
+	if own.Digest != round.Outcome.Digest && !r.diverged {
+		r.diverged = true
 		step.Warnings = []string{fmt.Sprintf("round %d: the accounts differ from those of the live run", round.Number)}
 	}
 	return step, nil

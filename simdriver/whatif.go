@@ -91,10 +91,10 @@ type simulation struct {
 
 	now, wake int64
 	zone      int
-	// hope is the latest time at which something is known to happen: an event so far, or a job's begin time.
-	hope    int64
-	changes []sched.Change
-	fault   error
+	// latestEvent is the latest time at which something is known to happen: an event so far, or a job's begin time.
+	latestEvent int64
+	changes     []sched.Change
+	fault       error
 
 	live    map[sched.JobRef]*simJob
 	timers  simTimers
@@ -134,7 +134,7 @@ func (s *simulation) nextInstant() int64 {
 	switch {
 	case len(s.changes) > 0:
 		return s.now
-	case next == simNever && (len(s.live) == 0 || s.wake > s.hope+simPatience):
+	case next == simNever && (len(s.live) == 0 || s.wake > s.latestEvent+simPatience):
 		return simNever
 	}
 	return max(s.now, min(next, s.wake))
@@ -174,7 +174,7 @@ func (s *simulation) round(now int64) error {
 
 func (s *simulation) noteWake(in sched.Input, out sched.Outcome) {
 	if len(in.Changes) > 0 {
-		s.hope = max(s.hope, s.now)
+		s.latestEvent = max(s.latestEvent, s.now)
 	}
 	switch {
 	case out.Wake == 0:

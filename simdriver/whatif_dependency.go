@@ -37,7 +37,7 @@ func (s *simulation) sendJob(spec sched.Job) {
 }
 
 func (s *simulation) prepareFor(spec *sched.Job) {
-	s.hope = max(s.hope, spec.Begin)
+	s.latestEvent = max(s.latestEvent, spec.Begin)
 	for _, id := range dependencyIDs(spec.Dependency) {
 		s.sendEndings(id)
 	}

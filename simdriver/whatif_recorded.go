@@ -32,7 +32,7 @@ func (r *recordedSource) emit(s *simulation) {
 
 // submitRecorded brings in a job with the attempts that the recording shows. One from a checkpoint was
 // accepted in the past, so it is never refused.
-func (s *simulation) submitRecorded(job *harvestedJob, fromCheckpoint bool) {
+func (s *simulation) submitRecorded(job *recordedJob, fromCheckpoint bool) {
 	spec := job.spec
 	if !s.cluster.queues[spec.Queue] {
 		s.result.Notes[noteMovedQueue] += len(job.elements)

@@ -8,15 +8,15 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// harvestedJob is a submission, and what the recording shows of each of its elements.
-type harvestedJob struct {
+// recordedJob is a submission, and what the recording shows of each of its elements.
+type recordedJob struct {
 	spec      sched.Job
 	submitted int64
 	// elements are in order of index. A job that is no array has one, of index 0.
-	elements []harvestedElement
+	elements []recordedElement
 }
 
-type harvestedElement struct {
+type recordedElement struct {
 	index    int
 	attempts []simAttempt
 	ended    bool
@@ -29,12 +29,12 @@ type harvestedElement struct {
 	since, revived   int64
 }
 
-func (h *harvest) element(ref sched.JobRef) *harvestedElement {
-	job := h.jobs[ref.ID]
+func (x *extractor) element(ref sched.JobRef) *recordedElement {
+	job := x.jobs[ref.ID]
 	if job == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(job.elements, ref.Index, func(e harvestedElement, index int) int {
+	i, found := slices.BinarySearchFunc(job.elements, ref.Index, func(e recordedElement, index int) int {
 		return cmp.Compare(e.index, index)
 	})
 	if !found {
@@ -44,12 +44,12 @@ func (h *harvest) element(ref sched.JobRef) *harvestedElement {
 }
 
 // each visits the element that ref names or, for index 0 of an array, all of them, unless they have ended.
-func (h *harvest) each(ref sched.JobRef, visit func(sched.JobRef, *harvestedElement)) {
-	if element := h.element(ref); element != nil {
+func (x *extractor) each(ref sched.JobRef, visit func(sched.JobRef, *recordedElement)) {
+	if element := x.element(ref); element != nil {
 		if !element.ended {
 			visit(ref, element)
 		}
-	} else if job := h.jobs[ref.ID]; job != nil && ref.Index == 0 {
+	} else if job := x.jobs[ref.ID]; job != nil && ref.Index == 0 {
 		for i := range job.elements {
 			if element := &job.elements[i]; !element.ended {
 				visit(sched.JobRef{ID: ref.ID, Index: element.index}, element)
@@ -58,156 +58,156 @@ func (h *harvest) each(ref sched.JobRef, visit func(sched.JobRef, *harvestedElem
 	}
 }
 
-func (h *harvest) submit(spec sched.Job, stayEnded simEndings, fromCheckpoint bool) {
-	h.lastJobEvent = h.now
-	if job := h.jobs[spec.ID]; job != nil {
+func (x *extractor) submit(spec sched.Job, stayEnded simEndings, fromCheckpoint bool) {
+	x.lastJobEvent = x.now
+	if job := x.jobs[spec.ID]; job != nil {
 		for i := range job.elements {
 			if _, stays := stayEnded[job.elements[i].index]; !stays {
-				h.revive(spec.ID, &job.elements[i])
+				x.revive(spec.ID, &job.elements[i])
 			}
 		}
 		return
 	}
-	job := &harvestedJob{spec: spec, submitted: min(cmp.Or(spec.Submitted, h.now), h.now)}
+	job := &recordedJob{spec: spec, submitted: min(cmp.Or(spec.Submitted, x.now), x.now)}
 	indices := elementIndices(spec.Array)
 	for _, index := range indices {
 		if _, ended := stayEnded[index]; !ended {
-			job.elements = append(job.elements, harvestedElement{index: index})
+			job.elements = append(job.elements, recordedElement{index: index})
 		}
 	}
 	if len(job.elements) == 0 {
 		return
 	}
 	if len(spec.Array) > 0 {
-		h.workload.arrays[spec.ID] = indices
+		x.workload.arrays[spec.ID] = indices
 	}
-	h.jobs[spec.ID], h.order = job, append(h.order, job)
-	h.workload.size += len(job.elements)
-	h.recall(spec.Dependency)
-	h.emit(func(s *simulation) { s.submitRecorded(job, fromCheckpoint) })
+	x.jobs[spec.ID], x.order = job, append(x.order, job)
+	x.workload.size += len(job.elements)
+	x.recall(spec.Dependency)
+	x.emit(func(s *simulation) { s.submitRecorded(job, fromCheckpoint) })
 }
 
-func (h *harvest) revive(id int64, element *harvestedElement) {
+func (x *extractor) revive(id int64, element *recordedElement) {
 	if element.ended {
-		element.ended, element.revived = false, h.now
-		h.workload.recalled[id] = true
+		element.ended, element.revived = false, x.now
+		x.workload.recalled[id] = true
 	}
 }
 
-func (h *harvest) decision(d *sched.Decision) {
-	element := h.element(d.Job)
+func (x *extractor) decision(d *sched.Decision) {
+	element := x.element(d.Job)
 	if element == nil || element.ended {
 		return
 	}
 	switch {
 	case d.Kind == sched.Dispatch:
-		h.place(element, d.Allocation)
-		element.proceed(h.now)
+		x.place(element, d.Allocation)
+		element.proceed(x.now)
 	case d.Kind == sched.Resume:
-		element.proceed(h.now)
+		element.proceed(x.now)
 	case d.Kind == sched.Preempt && d.Requeue:
 		element.evicted = true
 	case d.Kind == sched.Preempt, d.Kind == sched.Suspend:
-		element.pause(h.now)
+		element.pause(x.now)
 	}
 }
 
-func (h *harvest) place(element *harvestedElement, allocation sched.Allocation) {
-	h.lastJobEvent = h.now
+func (x *extractor) place(element *recordedElement, allocation sched.Allocation) {
+	x.lastJobEvent = x.now
 	if element.allocation == nil {
 		element.allocation = &allocation
-		h.load.count(&allocation, +1)
+		x.load.count(&allocation, +1)
 	}
 }
 
-func (e *harvestedElement) proceed(now int64) {
+func (e *recordedElement) proceed(now int64) {
 	if !e.running {
 		e.running, e.since = true, now
 	}
 }
 
-func (e *harvestedElement) pause(now int64) {
+func (e *recordedElement) pause(now int64) {
 	if e.running {
 		e.running, e.ran = false, e.ran+time.Duration(now-e.since)
 	}
 }
 
 // release ends the attempt in progress, and returns it.
-func (h *harvest) release(element *harvestedElement) simAttempt {
-	element.pause(h.now)
+func (x *extractor) release(element *recordedElement) simAttempt {
+	element.pause(x.now)
 	if element.allocation != nil {
-		h.load.count(element.allocation, -1)
+		x.load.count(element.allocation, -1)
 	}
 	attempt := simAttempt{run: element.ran, evictions: element.evictions, revived: element.revived}
-	*element = harvestedElement{index: element.index, attempts: element.attempts}
+	*element = recordedElement{index: element.index, attempts: element.attempts}
 	return attempt
 }
 
-func (h *harvest) running(c sched.Running) {
-	element := h.element(c.Job)
+func (x *extractor) running(c sched.Running) {
+	element := x.element(c.Job)
 	if element == nil {
 		return
 	}
-	h.revive(c.Job.ID, element)
-	h.place(element, c.Allocation)
+	x.revive(c.Job.ID, element)
+	x.place(element, c.Allocation)
 	element.ran, element.since, element.running = c.Ran, c.Since, isProceeding(c)
-	if element.evicted = c.Evicted; !h.begun && !c.Evicted {
-		h.emit(func(s *simulation) { s.adopt(c) })
+	if element.evicted = c.Evicted; !x.begun && !c.Evicted {
+		x.emit(func(s *simulation) { s.adopt(c) })
 	}
 }
 
-func (h *harvest) hold(c sched.Hold) {
+func (x *extractor) hold(c sched.Hold) {
 	if !c.Release {
-		h.each(c.Job, func(_ sched.JobRef, element *harvestedElement) { element.pause(h.now) })
+		x.each(c.Job, func(_ sched.JobRef, element *recordedElement) { element.pause(x.now) })
 	}
-	h.emit(func(s *simulation) { s.hold(c) })
+	x.emit(func(s *simulation) { s.hold(c) })
 }
 
-func (h *harvest) finish(c sched.Finish) {
-	h.lastJobEvent = h.now
+func (x *extractor) finish(c sched.Finish) {
+	x.lastJobEvent = x.now
 	outcome := simOutcome{done: c.Done, exitCode: c.ExitCode}
-	h.each(c.Job, func(ref sched.JobRef, element *harvestedElement) {
+	x.each(c.Job, func(ref sched.JobRef, element *recordedElement) {
 		switch placed := element.allocation != nil; {
 		case placed && ref != c.Job: // Index 0 ends only the elements that wait.
 		case placed && (element.running || c.Done):
-			attempt := h.release(element)
+			attempt := x.release(element)
 			attempt.cpu, attempt.outcome = c.CPUTime, outcome
 			element.attempts, element.ended = append(element.attempts, attempt), true
 		default:
-			h.cutOff(ref, element, outcome)
+			x.cutOff(ref, element, outcome)
 		}
 	})
 }
 
 // cutOff ends a job that was not seen to run to its end. The simulation ends it at this same time, at the latest.
-func (h *harvest) cutOff(ref sched.JobRef, element *harvestedElement, outcome simOutcome) {
-	h.leaveOpen(element)
-	h.emit(func(s *simulation) { s.kill(ref, outcome) })
+func (x *extractor) cutOff(ref sched.JobRef, element *recordedElement, outcome simOutcome) {
+	x.leaveOpen(element)
+	x.emit(func(s *simulation) { s.kill(ref, outcome) })
 }
 
-func (h *harvest) leaveOpen(element *harvestedElement) {
-	attempt := h.release(element)
+func (x *extractor) leaveOpen(element *recordedElement) {
+	attempt := x.release(element)
 	attempt.assumed, attempt.outcome = true, simOutcome{done: true}
 	element.attempts, element.ended = append(element.attempts, attempt), true
 }
 
-func (h *harvest) requeue(c sched.Requeue) {
-	switch element := h.element(c.Job); {
+func (x *extractor) requeue(c sched.Requeue) {
+	switch element := x.element(c.Job); {
 	case element == nil:
 	case element.ended:
-		h.revive(c.Job.ID, element)
+		x.revive(c.Job.ID, element)
 	case element.evicted:
-		try := h.release(element) // The scheduler cut this short, and may not do so again.
+		try := x.release(element) // The scheduler cut this short, and may not do so again.
 		element.revived, element.evictions = try.revived, append(try.evictions, try.run)
 	case element.allocation != nil:
-		attempt := h.release(element)
+		attempt := x.release(element)
 		attempt.cpu, attempt.requeue = c.CPUTime, true
 		element.attempts = append(element.attempts, attempt)
 	}
 }
 
 // reconcile settles the jobs that a later checkpoint shows to have gone, or to wait again.
-func (h *harvest) reconcile(changes []sched.Change) {
+func (x *extractor) reconcile(changes []sched.Change) {
 	present, placed := map[int64]bool{}, map[sched.JobRef]bool{}
 	for _, change := range changes {
 		switch c := change.(type) {
@@ -219,30 +219,30 @@ func (h *harvest) reconcile(changes []sched.Change) {
 			placed[c.Job] = true
 		}
 	}
-	h.endings(changes)
-	for _, job := range h.order {
+	x.endings(changes)
+	for _, job := range x.order {
 		for i := range job.elements {
 			element := &job.elements[i]
 			switch ref := (sched.JobRef{ID: job.spec.ID, Index: element.index}); {
 			case element.ended:
 			case !present[ref.ID]:
-				h.cutOff(ref, element, simOutcome{done: true})
+				x.cutOff(ref, element, simOutcome{done: true})
 			case !placed[ref]:
-				h.requeue(sched.Requeue{Job: ref})
+				x.requeue(sched.Requeue{Job: ref})
 			}
 		}
 	}
 }
 
 // assumeRunTimes closes the attempts that are open at the end, and gives a length to all that lack one.
-func (h *harvest) assumeRunTimes() {
+func (x *extractor) assumeRunTimes() {
 	observed := observedRuns{}
 	var open []func(typicalRuns)
-	for _, job := range h.order {
+	for _, job := range x.order {
 		for i := range job.elements {
 			element := &job.elements[i]
 			if !element.ended {
-				h.leaveOpen(element)
+				x.leaveOpen(element)
 			}
 			for k := range element.attempts {
 				if attempt := &element.attempts[k]; attempt.assumed {

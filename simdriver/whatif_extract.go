@@ -13,8 +13,8 @@ import (
 	"github.com/myxce/xce/wire/recording"
 )
 
-// harvest takes from a recording what came from outside the scheduler, and leaves what the scheduler decided.
-type harvest struct {
+// extractor takes from a recording what came from outside the scheduler, and leaves what the scheduler decided.
+type extractor struct {
 	workload *Workload
 	now      int64
 	zone     int
@@ -22,8 +22,8 @@ type harvest struct {
 	// lastJobEvent is when the recording last shows a job to arrive, start or end.
 	lastJobEvent int64
 
-	jobs  map[int64]*harvestedJob
-	order []*harvestedJob
+	jobs  map[int64]*recordedJob
+	order []*recordedJob
 	hosts map[string]sched.Host
 	load  loadFilter
 }
@@ -34,132 +34,132 @@ func openRecorded(ctx context.Context, path string) (*Workload, error) {
 		return nil, err
 	}
 	defer reader.Close()
-	h := &harvest{
+	x := &extractor{
 		workload: &Workload{
 			origin: time.Unix(0, 0).UTC(),
 			arrays: map[int64][]int{}, recalled: map[int64]bool{}, earlier: map[int64]simEndings{},
 		},
-		jobs: map[int64]*harvestedJob{}, hosts: map[string]sched.Host{}, load: newLoadFilter(),
+		jobs: map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, load: newLoadFilter(),
 	}
 	for ctx.Err() == nil {
 		entry, err := reader.Next()
 		if errors.Is(err, io.EOF) {
-			return h.conclude(path)
+			return x.conclude(path)
 		}
 		if err != nil {
 			return nil, err
 		}
-		h.take(entry)
+		x.take(entry)
 	}
 	return nil, ctx.Err()
 }
 
-func (h *harvest) take(entry recording.Entry) {
+func (x *extractor) take(entry recording.Entry) {
 	switch e := entry.(type) {
 	case *recording.Checkpoint:
-		if !h.begun || !e.Continues {
-			h.checkpoint(e.Checkpoint)
+		if !x.begun || !e.Continues {
+			x.checkpoint(e.Checkpoint)
 		}
 	case *recording.Round:
-		h.tick(e.Input.Now, e.Input.Zone)
-		h.changes(e.Input.Changes, false)
+		x.tick(e.Input.Now, e.Input.Zone)
+		x.changes(e.Input.Changes, false)
 		for i := range e.Outcome.Decisions {
-			h.decision(&e.Outcome.Decisions[i])
+			x.decision(&e.Outcome.Decisions[i])
 		}
 	case fmt.Stringer:
-		h.workload.warnings = append(h.workload.warnings, e.String())
+		x.workload.warnings = append(x.workload.warnings, e.String())
 	}
 }
 
-func (h *harvest) emit(apply func(*simulation)) {
-	h.workload.events = append(h.workload.events, simEvent{at: h.now, apply: apply})
+func (x *extractor) emit(apply func(*simulation)) {
+	x.workload.events = append(x.workload.events, simEvent{at: x.now, apply: apply})
 }
 
-func (h *harvest) tick(now int64, zone int) {
-	h.now = max(h.now, now)
-	if zone != h.zone {
-		h.zone = zone
-		h.emit(func(s *simulation) { s.zone = zone })
+func (x *extractor) tick(now int64, zone int) {
+	x.now = max(x.now, now)
+	if zone != x.zone {
+		x.zone = zone
+		x.emit(func(s *simulation) { s.zone = zone })
 	}
 }
 
 // checkpoint takes the state at the start, or catches up with what a restart or a gap has hidden.
-func (h *harvest) checkpoint(cp sched.Checkpoint) {
-	if !h.begun {
-		h.workload.start = cp.Now
+func (x *extractor) checkpoint(cp sched.Checkpoint) {
+	if !x.begun {
+		x.workload.start = cp.Now
 	}
-	h.tick(cp.Now, cp.Zone)
+	x.tick(cp.Now, cp.Zone)
 	changes := slices.Collect(cp.Changes)
-	if h.begun {
-		h.reconcile(changes)
+	if x.begun {
+		x.reconcile(changes)
 	}
-	h.changes(changes, true)
-	h.begun = true
+	x.changes(changes, true)
+	x.begun = true
 }
 
-func (h *harvest) changes(changes []sched.Change, fromCheckpoint bool) {
-	stayEnded := h.endings(changes)
+func (x *extractor) changes(changes []sched.Change, fromCheckpoint bool) {
+	stayEnded := x.endings(changes)
 	for _, change := range changes {
 		switch c := change.(type) {
 		case sched.Job:
-			h.submit(c, stayEnded[c.ID], fromCheckpoint)
+			x.submit(c, stayEnded[c.ID], fromCheckpoint)
 		case sched.Finish:
-			h.finish(c)
+			x.finish(c)
 		case sched.Requeue:
-			h.requeue(c)
+			x.requeue(c)
 		case sched.Hold:
-			h.hold(c)
+			x.hold(c)
 		case sched.Running:
-			h.running(c)
+			x.running(c)
 		case sched.Modify:
-			h.recall(c.Job.Dependency)
-			h.emit(func(s *simulation) { s.modify(c) })
+			x.recall(c.Job.Dependency)
+			x.emit(func(s *simulation) { s.modify(c) })
 		default:
-			h.clusterChange(change)
+			x.clusterChange(change)
 		}
 	}
 }
 
-func (h *harvest) clusterChange(change sched.Change) {
+func (x *extractor) clusterChange(change sched.Change) {
 	outage := false
 	switch c := change.(type) {
 	case sched.Ended, sched.Sweep:
 		return
 	case sched.Usage:
-		if h.begun {
+		if x.begun {
 			return // From the start on, the simulated jobs make their own usage.
 		}
 	case sched.StrategyState:
-		atStart := !h.begun // From then on, the simulated jobs make the strategy's memory.
-		h.emit(func(s *simulation) { s.meetStrategy(c, atStart) })
+		atStart := !x.begun // From then on, the simulated jobs make the strategy's memory.
+		x.emit(func(s *simulation) { s.meetStrategy(c, atStart) })
 		return
 	case sched.Config:
-		h.load.define(c.Resources)
-		h.workload.lastConfig = c
-		if !h.begun {
-			h.workload.config = c
+		x.load.define(c.Resources)
+		x.workload.lastConfig = c
+		if !x.begun {
+			x.workload.config = c
 			return
 		}
 	case sched.Host:
-		h.hosts[c.Name], outage = c, c.Down
-		h.load.forget(c)
+		x.hosts[c.Name], outage = c, c.Down
+		x.load.forget(c)
 	case sched.RemoveHost:
 		outage = true
 	case sched.Load:
 		var changed bool
-		if change, changed = h.load.withoutJobs(c); !changed {
+		if change, changed = x.load.withoutJobs(c); !changed {
 			return
 		}
 		outage = len(c.Values) == 0
 	}
-	h.workload.events = append(h.workload.events, simEvent{
-		at: h.now, outage: outage, apply: func(s *simulation) { s.changeCluster(change) },
+	x.workload.events = append(x.workload.events, simEvent{
+		at: x.now, outage: outage, apply: func(s *simulation) { s.changeCluster(change) },
 	})
 }
 
 // endings gathers the Ended changes of one input. It keeps those about jobs from before the recording, and
 // lets the others end what was not seen to end.
-func (h *harvest) endings(changes []sched.Change) map[int64]simEndings {
+func (x *extractor) endings(changes []sched.Change) map[int64]simEndings {
 	var all map[int64]simEndings
 	for _, change := range changes {
 		ended, isEnded := change.(sched.Ended)
@@ -173,10 +173,10 @@ func (h *harvest) endings(changes []sched.Change) map[int64]simEndings {
 		for _, index := range elementIndices(ended.Indices) {
 			ref := sched.JobRef{ID: ended.ID, Index: index}
 			setEnding(all, ref, outcome)
-			if element := h.element(ref); element == nil {
-				setEnding(h.workload.earlier, ref, outcome)
+			if element := x.element(ref); element == nil {
+				setEnding(x.workload.earlier, ref, outcome)
 			} else if !element.ended {
-				h.cutOff(ref, element, outcome)
+				x.cutOff(ref, element, outcome)
 			}
 		}
 	}
@@ -192,22 +192,22 @@ func elementIndices(ranges []sched.Range) []int {
 	return indices
 }
 
-func (h *harvest) recall(dependency string) {
+func (x *extractor) recall(dependency string) {
 	for _, id := range dependencyIDs(dependency) {
-		h.workload.recalled[id] = true
+		x.workload.recalled[id] = true
 	}
 }
 
-func (h *harvest) conclude(path string) (*Workload, error) {
-	w := h.workload
+func (x *extractor) conclude(path string) (*Workload, error) {
+	w := x.workload
 	if w.size == 0 {
 		return nil, fmt.Errorf("%s: the recording holds no jobs", path)
 	}
-	h.assumeRunTimes()
+	x.assumeRunTimes()
 	// The shutdown that ends a recording must not strand the jobs of a slower scenario.
-	w.events = slices.DeleteFunc(w.events, func(e simEvent) bool { return e.outage && e.at >= h.lastJobEvent })
-	for _, name := range slices.Sorted(maps.Keys(h.hosts)) {
-		w.hosts = append(w.hosts, h.hosts[name])
+	w.events = slices.DeleteFunc(w.events, func(e simEvent) bool { return e.outage && e.at >= x.lastJobEvent })
+	for _, name := range slices.Sorted(maps.Keys(x.hosts)) {
+		w.hosts = append(w.hosts, x.hosts[name])
 	}
 	return w, nil
 }
