@@ -77,7 +77,8 @@ func (e Explanation) String() string {
 		if h.User != "" {
 			line += " of " + h.User
 		}
-		if line += ": " + h.Holds; h.EstimatedEnd != 0 {
+		line += ": " + h.Holds
+		if h.EstimatedEnd != 0 {
 			line += ", until " + clock(h.EstimatedEnd) + " at the latest"
 		}
 		lines = append(lines, line)

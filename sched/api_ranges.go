@@ -16,7 +16,8 @@ func ExpandRanges(ranges []Range) ([]int, error) {
 		if r.First < 1 || r.Last < r.First || r.Last > math.MaxInt32 || r.Step < 1 {
 			return nil, fmt.Errorf("bad array range %d-%d:%d: indices run upward from 1 to %d", r.First, r.Last, r.Step, math.MaxInt32)
 		}
-		if count += (r.Last-r.First)/r.Step + 1; count > MaxArraySize {
+		count += (r.Last-r.First)/r.Step + 1
+		if count > MaxArraySize {
 			return nil, fmt.Errorf("the array has more than %d elements", MaxArraySize)
 		}
 	}

@@ -130,13 +130,16 @@ func compile(cfg Config) (*settings, []*ConfigError) {
 
 func (k *compiler) compileScalars() {
 	cfg := k.config
-	if k.section = "Policy"; !slices.Contains([]Policy{Easy, FCFS, Greedy}, cfg.Policy) {
+	k.section = "Policy"
+	if !slices.Contains([]Policy{Easy, FCFS, Greedy}, cfg.Policy) {
 		k.failf("", "unknown policy %q: use easy, fcfs or greedy", cfg.Policy)
 	}
-	if k.section = "MemoryUnit"; !slices.Contains([]string{"", "KB", "MB", "GB", "TB"}, cfg.MemoryUnit) {
+	k.section = "MemoryUnit"
+	if !slices.Contains([]string{"", "KB", "MB", "GB", "TB"}, cfg.MemoryUnit) {
 		k.failf("", "unknown memory unit %q: use KB, MB, GB or TB", cfg.MemoryUnit)
 	}
-	if k.section = "Grace"; cfg.Grace < 0 {
+	k.section = "Grace"
+	if cfg.Grace < 0 {
 		k.failf("", "the grace of %s is negative", cfg.Grace)
 	}
 }
@@ -150,7 +153,8 @@ func (k *compiler) compileResources() {
 		if err == nil && seen[d.Name] {
 			err = fmt.Errorf("resource %q is defined twice", d.Name)
 		}
-		if k.check("", err); err == nil {
+		k.check("", err)
+		if err == nil {
 			valid, seen[d.Name] = append(valid, d), true
 		}
 	}

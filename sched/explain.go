@@ -20,14 +20,16 @@ func (c *Core) Reason(ref JobRef) (reason Reason, summary string) {
 }
 
 func (c *Core) findForInspection(ref JobRef) (j *job, position int, ok bool) {
-	if j = c.jobs[ref.ID]; j == nil || j.class == nil {
+	j = c.jobs[ref.ID]
+	if j == nil || j.class == nil {
 		return nil, 0, false
 	}
 	if j.array == nil || ref.Index != 0 {
 		position, ok = j.position(ref.Index)
 		return j, position, ok
 	}
-	if position = slices.IndexFunc(j.array.states, elementState.waits); position < 0 {
+	position = slices.IndexFunc(j.array.states, elementState.waits)
+	if position < 0 {
 		position = slices.Index(j.array.states, running)
 	}
 	return j, position, true
@@ -59,7 +61,8 @@ func (c *Core) Explain(ref JobRef) (Explanation, bool) {
 		c.addHolders(&e, countsAgainst(c.emptyPass().limitInTheWay(cl, c.likeliestOption(cl)).counter))
 	case CauseSlots, CauseResource, CauseHosts:
 		o := c.likeliestOption(cl)
-		if e.Summary = c.summarizeClass(cl, e.Reason, false); c.emptyPass().poolInTheWay(o) == nil {
+		e.Summary = c.summarizeClass(cl, e.Reason, false)
+		if c.emptyPass().poolInTheWay(o) == nil {
 			e.Hosts = c.survey(cl, o, present)
 		}
 		c.addHolders(&e, c.holdsWhatIsShort(o, e.Reason))
@@ -86,7 +89,8 @@ func (c *Core) reservedStarts() map[JobRef]int64 {
 		p.reservations = append(p.reservations, &reservation{class: cl, job: j.ref(j.nextUnpicked())})
 	}
 	for _, r := range p.reservations {
-		if p.computeReservation(r); r.projection != nil {
+		p.computeReservation(r)
+		if r.projection != nil {
 			p.reservedStarts[r.job] = known(r.time)
 		}
 	}

@@ -151,7 +151,8 @@ func (c *Core) hostsInTheWay(o *option) Reason {
 		if subject == "" {
 			subject = name
 		}
-		if free.add(d, h.free, +1); subject != "" && free.meets(d) {
+		free.add(d, h.free, +1)
+		if subject != "" && free.meets(d) {
 			return Reason{CauseResource, subject}
 		}
 	}

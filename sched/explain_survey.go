@@ -29,7 +29,8 @@ func (c *Core) survey(cl *class, o *option, when outlook) []HostCount {
 			g = &group{HostCount: HostCount{Cause: cause}, limit: limit, best: h, most: has}
 			groups[cause] = g
 		}
-		if g.Count++; len(g.Examples) < maxExamples {
+		g.Count++
+		if len(g.Examples) < maxExamples {
 			g.Examples = append(g.Examples, h.name)
 		}
 		if has > g.most {
@@ -87,7 +88,8 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 		n := &o.hostNeeds[limit.item]
 		cause, has = "short of "+n.Name, h.available(n, held, when)
 	default:
-		if cause, has = "short of slots", resmgr.Amount(capacity); capacity == 0 && when == present {
+		cause, has = "short of slots", resmgr.Amount(capacity)
+		if capacity == 0 && when == present {
 			cause = "full"
 		}
 	}

@@ -118,7 +118,8 @@ func (s *hostValues) Value(i resmgr.Index) resmgr.Value {
 		if p == nil {
 			return resmgr.Value{}
 		}
-		if source, held = &p.supply, &p.trial; s.when != present {
+		source, held = &p.supply, &p.trial
+		if s.when != present {
 			held = nil
 		}
 	}
@@ -208,7 +209,8 @@ func (c *Core) fitsEmpty(o *option, limited *class, when outlook) bool {
 			}
 			all = groups[o.groupOf(h)]
 		}
-		if all.add(d, capacity, +1); o.grouped {
+		all.add(d, capacity, +1)
+		if o.grouped {
 			groups[o.groupOf(h)] = all
 		}
 		if all.meets(d) && o.shortPool(h, slots, func(*pool) *account { return empty }, when) == nil {

@@ -86,7 +86,8 @@ func (c *Core) openPass() *Pass {
 func (p *Pass) close() []Decision {
 	p.rollBack(0)
 	for _, j := range p.pickedJobs {
-		if j.picked = 0; j.array != nil {
+		j.picked = 0
+		if j.array != nil {
 			clear(j.array.picked)
 			j.array.nextPick = 0
 		}
@@ -212,7 +213,8 @@ func (j *job) nextUnpicked() int {
 
 func (p *Pass) dispatch(j *job, position int, h holding) {
 	c := p.core
-	if j.picked++; j.picked == 1 {
+	j.picked++
+	if j.picked == 1 {
 		p.pickedJobs = append(p.pickedJobs, j)
 	}
 	if j.array != nil {

@@ -187,7 +187,8 @@ func (f *filling) seatDemand(taken *holding, hosts []hostID, d demand) bool {
 		if slots == 0 {
 			continue
 		}
-		if d = d.less(slots); d.isMet() {
+		d = d.less(slots)
+		if d.isMet() {
 			return true
 		}
 	}

@@ -57,7 +57,8 @@ func (p *Pass) preempt(cl *class, by JobRef) (holding, bool) {
 func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared bool) {
 	spared = true
 	for _, r := range p.reservations {
-		if p.computeReservation(r); r.projection == nil {
+		p.computeReservation(r)
+		if r.projection == nil {
 			continue
 		}
 		for i := range victims {
@@ -211,7 +212,8 @@ func (s *victimSearch) minimize(victims []victim) (needed []victim) {
 	slices.SortStableFunc(victims, func(a, b victim) int { return cmp.Compare(a.worth, b.worth) })
 	s.addAll(victims, -1)
 	for i := range victims {
-		if s.add(&victims[i].yielded, +1); !s.fits() {
+		s.add(&victims[i].yielded, +1)
+		if !s.fits() {
 			s.add(&victims[i].yielded, -1)
 			needed = append(needed, victims[i])
 		}
@@ -230,7 +232,8 @@ func (s *victimSearch) exactly(size int, victims []victim) []victim {
 			rest = s.exactly(size-1, victims[i+1:])
 		}
 		found := rest != nil || size == 1 && s.fits()
-		if s.add(&victims[i].yielded, +1); found {
+		s.add(&victims[i].yielded, +1)
+		if found {
 			return append(rest, victims[i])
 		}
 	}

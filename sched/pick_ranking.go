@@ -53,7 +53,8 @@ func (c *Core) rankingOf(s *shape) *ranking {
 			r.criteria = append(r.criteria, criterion{i, c.definitions[i].Increasing == k.Reverse})
 		}
 	}
-	if r.width = len(r.criteria); prefer != nil {
+	r.width = len(r.criteria)
+	if prefer != nil {
 		r.width++
 	}
 	c.rankings[key] = r
@@ -117,7 +118,8 @@ func (r *ranking) update(c *Core) {
 	const fewTouches = 512
 	touched := 0
 	for id := range c.touchedSince(r.stamp) {
-		if touched++; touched > fewTouches {
+		touched++
+		if touched > fewTouches {
 			r.rebuild(c)
 			break
 		}
@@ -137,7 +139,8 @@ func (r *ranking) move(c *Core, h *host) {
 		}
 		r.hosts = removeAt(r.hosts, r.search(c, r.markOf(h)))
 	}
-	if r.ranked.put(h.id, h.free > 0); h.free > 0 {
+	r.ranked.put(h.id, h.free > 0)
+	if h.free > 0 {
 		copy(r.scoresOf(h.id), scores)
 		r.hosts = slices.Insert(r.hosts, r.search(c, r.markOf(h)), h.id)
 	}
@@ -146,7 +149,8 @@ func (r *ranking) move(c *Core, h *host) {
 func (r *ranking) rebuild(c *Core) {
 	r.hosts = r.hosts[:0]
 	for _, h := range c.hosts {
-		if r.ranked.put(h.id, h.free > 0); h.free > 0 {
+		r.ranked.put(h.id, h.free > 0)
+		if h.free > 0 {
 			copy(r.scoresOf(h.id), r.score(c, h))
 			r.hosts = append(r.hosts, h.id)
 		}

@@ -47,7 +47,8 @@ func (p *Pass) wait(cl *class, j *job) {
 		if needsHosts && hostsClaimed || !p.isBlocked(cl) {
 			return
 		}
-		if p.claimedPools = append(p.claimedPools, pools...); needsHosts {
+		p.claimedPools = append(p.claimedPools, pools...)
+		if needsHosts {
 			p.claimedHosts.addAll(s.domain.members)
 		}
 		p.reservations = append(p.reservations, &reservation{class: cl, job: j.ref(j.nextUnpicked())})
@@ -116,7 +117,8 @@ func (p *Pass) computeReservation(r *reservation) {
 // reserveAtUnknownTime takes jobs to end oldest first, so that one which passes the reserved job is never among those that
 // it waits for. It returns nil if the job does not fit even after them all.
 func (p *Pass) reserveAtUnknownTime(r *reservation, pr *projection) *projection {
-	if r.time = never; r.last != nil {
+	r.time = never
+	if r.last != nil {
 		p.discard(pr)
 		pr = p.project(r.class)
 	}
@@ -166,7 +168,8 @@ func (r *reservation) binds(end int64) bool {
 func (p *Pass) binding(end int64) []*reservation {
 	p.bindings = p.bindings[:0]
 	for _, r := range p.reservations {
-		if p.computeReservation(r); r.binds(end) {
+		p.computeReservation(r)
+		if r.binds(end) {
 			p.bindings = append(p.bindings, r)
 		}
 	}
@@ -186,7 +189,8 @@ func spare(reservations []*reservation, h *holding) bool {
 // tellReservations must come before the trial accounts gain a holding that lasts until end.
 func (p *Pass) tellReservations(h *holding, end int64) {
 	for _, r := range p.reservations {
-		if p.computeReservation(r); r.binds(end) {
+		p.computeReservation(r)
+		if r.binds(end) {
 			r.projection.add(h, +1)
 		} else if r.projection != nil {
 			r.projection.add(h, 0)

@@ -62,7 +62,8 @@ func (c *Core) catchUp(o *option) {
 	r, s := o.shape.ranking, &o.scan
 	worthwhile := len(r.hosts)
 	for id := range c.touchedSince(s.stamp) {
-		if worthwhile--; worthwhile < 0 || !s.skips {
+		worthwhile--
+		if worthwhile < 0 || !s.skips {
 			s.skips, s.bounded = false, false
 			break
 		}

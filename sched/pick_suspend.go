@@ -158,7 +158,8 @@ func (p *Pass) resumeVictim(t *task) {
 	}
 	// The claim overfills the overlay, so that no later job takes what the victim waits for.
 	for _, r := range p.reservations {
-		if p.computeReservation(r); r.projection != nil {
+		p.computeReservation(r)
+		if r.projection != nil {
 			r.projection.add(&yielded, 0)
 		}
 	}

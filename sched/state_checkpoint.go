@@ -71,7 +71,8 @@ func (c *Core) snapshot() *snapshot {
 		s.cluster = append(s.cluster, c.queueStates[name])
 	}
 	addLoad := func(l Load, host, pool string) {
-		if l.Host, l.Pool = host, pool; len(l.Values)+len(l.Measured) > 0 {
+		l.Host, l.Pool = host, pool
+		if len(l.Values)+len(l.Measured) > 0 {
 			s.cluster = append(s.cluster, l)
 		}
 	}

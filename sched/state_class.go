@@ -132,7 +132,8 @@ func (c *Core) dropIdleClasses() {
 	c.shapes, c.domains, c.rankings = map[shapeKey]*shape{}, map[string]*domain{}, map[string]*ranking{}
 	for _, cl := range c.classes {
 		s := cl.shape
-		if c.shapes[s.key] = s; s.fault == nil {
+		c.shapes[s.key] = s
+		if s.fault == nil {
 			c.domains[s.domain.key], c.rankings[s.ranking.key] = s.domain, s.ranking
 		}
 	}

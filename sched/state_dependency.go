@@ -30,7 +30,8 @@ func (c *Core) depend(j *job, text string) {
 	if text != "" {
 		d := &dependency{text: text, onlyPaired: true}
 		j.dependency = d
-		if d.root, d.fault = parseDependency(text, maxResolvedDependency); d.fault == nil {
+		d.root, d.fault = parseDependency(text, maxResolvedDependency)
+		if d.fault == nil {
 			d.root.eachTerm(func(t *term) { c.watch(j, t) })
 		}
 	}
@@ -57,7 +58,8 @@ func (c *Core) undepend(j *job) {
 		if target.watchers == nil {
 			continue
 		}
-		if delete(target.watchers.jobs, j); len(target.watchers.jobs) == 0 {
+		delete(target.watchers.jobs, j)
+		if len(target.watchers.jobs) == 0 {
 			target.watchers, c.forgettable = nil, append(c.forgettable, target)
 		}
 	}

@@ -84,7 +84,8 @@ func ResolveDependency(text string, lookup func(name string) ([]int64, error)) (
 		return "", nil, err
 	}
 	var out strings.Builder
-	if root.print(&out, opOr); out.Len() > maxResolvedDependency {
+	root.print(&out, opOr)
+	if out.Len() > maxResolvedDependency {
 		return "", nil, errTooManyJobs
 	}
 	root.eachTerm(func(t *term) { ids = append(ids, t.id) })
@@ -157,7 +158,8 @@ func (p *dependencyParser) parse(limit int) (*clause, error) {
 		return nil, fmt.Errorf("the dependency has %d bytes: the limit is %d", len(p.text), limit)
 	}
 	root := p.list(opOr)
-	if p.skipSpace(); p.at < len(p.text) {
+	p.skipSpace()
+	if p.at < len(p.text) {
 		p.failAt(p.at, "expected && or ||")
 	}
 	return root, p.err
@@ -319,7 +321,8 @@ func (p *dependencyParser) index(t *term) {
 	if !p.accept("[") {
 		return
 	}
-	if t.index, t.paired = 0, p.accept("*"); !t.paired {
+	t.index, t.paired = 0, p.accept("*")
+	if !t.paired {
 		t.index = p.number(1)
 	}
 	p.expect("]")
@@ -336,7 +339,8 @@ func (p *dependencyParser) resolve(t term) *clause {
 		ids, err = p.lookup(t.name)
 	}
 	const shortestTerm = len("done(1) && ")
-	switch p.terms += len(ids); {
+	p.terms += len(ids)
+	switch {
 	case err != nil:
 		p.failAt(t.offset, "%w", err)
 	case len(ids) == 0:

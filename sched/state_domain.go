@@ -31,7 +31,8 @@ func splitPreference(word string) (name string, level int, err error) {
 	if digits == "" {
 		return name, 1, nil
 	}
-	if level, err = strconv.Atoi(digits); err != nil || level < 0 {
+	level, err = strconv.Atoi(digits)
+	if err != nil || level < 0 {
 		return name, 0, fmt.Errorf("bad preference in %q: write %s+2", word, name)
 	}
 	return name, level, nil
@@ -50,7 +51,8 @@ func compileHostChoice(groups groupTable, list []string) (choice hostChoice, err
 			names, choice.others = append(names, "all"), level
 			continue
 		}
-		if names = append(names, name); strings.HasPrefix(name, "~") {
+		names = append(names, name)
+		if strings.HasPrefix(name, "~") {
 			continue
 		}
 		set, err := groups.compile([]string{name})

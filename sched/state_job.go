@@ -169,7 +169,9 @@ func (j *job) setTask(position int, t *task) {
 // tasks yields the job's tasks in no order.
 func (j *job) tasks(yield func(*task) bool) {
 	if j.array == nil {
-		_ = j.plainTask == nil || yield(j.plainTask)
+		if j.plainTask != nil {
+			yield(j.plainTask)
+		}
 		return
 	}
 	for _, t := range j.array.tasks {

@@ -51,7 +51,8 @@ func (m Modify) applyTo(c *Core) {
 
 // elements returns the positions that ref names, of which index 0 of an array is all.
 func (c *Core) elements(action string, ref JobRef) (j *job, from, to int) {
-	if j = c.jobs[ref.ID]; j != nil && j.class != nil && ref.Index == 0 {
+	j = c.jobs[ref.ID]
+	if j != nil && j.class != nil && ref.Index == 0 {
 		return j, 0, j.size()
 	}
 	j, position, err := c.findLive(ref)
@@ -125,7 +126,8 @@ func (h Hold) applyTo(c *Core) {
 		case state == running:
 			t := j.task(position)
 			c.detach(t)
-			if t.stopped = !h.Release; t.stopped && t.suspended == "" {
+			t.stopped = !h.Release
+			if t.stopped && t.suspended == "" {
 				t.setSuspended(CauseHeld, c.now)
 			}
 			c.attach(t)
@@ -184,7 +186,8 @@ func (j *job) widen(indices []int) {
 	}
 	all := slices.Concat(old.indices, indices)
 	slices.Sort(all)
-	if all = slices.Compact(all); len(all) == len(old.indices) {
+	all = slices.Compact(all)
+	if len(all) == len(old.indices) {
 		return
 	}
 	j.array = newArray(all, unknown)

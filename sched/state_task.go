@@ -197,7 +197,8 @@ func (c *Core) attach(t *task) {
 	if t.nextDecay != never {
 		c.decaying.Set(t)
 	}
-	if c.tasks.Set(t); c.byStart != nil {
+	c.tasks.Set(t)
+	if c.byStart != nil {
 		c.byStart.Set(t)
 	}
 	c.account(t, +1)
@@ -206,7 +207,8 @@ func (c *Core) attach(t *task) {
 // detach undoes attach.
 func (c *Core) detach(t *task) {
 	c.account(t, -1)
-	if c.tasks.Delete(t); c.byStart != nil {
+	c.tasks.Delete(t)
+	if c.byStart != nil {
 		c.byStart.Delete(t)
 	}
 	if t.suspended != "" {
@@ -231,12 +233,14 @@ func (c *Core) bind(a Allocation) holding {
 		if ch.column < 0 {
 			continue
 		}
-		if ch.host = h.seats[0].host; given.Host != "" {
+		ch.host = h.seats[0].host
+		if given.Host != "" {
 			ch.host = c.hostNamed(given.Host)
 		}
 		if resource := &c.consumables[ch.column]; resource.Shared {
 			// A new configuration may have renamed the pool; the licence is held all the same.
-			if ch.pool = c.poolNamed(given.Pool); ch.pool == nil || !ch.pool.listed[resource.index] {
+			ch.pool = c.poolNamed(given.Pool)
+			if ch.pool == nil || !ch.pool.listed[resource.index] {
 				ch.pool = ch.host.pools[resource.index]
 			}
 			if ch.pool == nil {

@@ -67,10 +67,12 @@ func (v *vacancies) touch(h *host) {
 
 	v.stamp++
 	t := &v.touches[h.id]
-	if t.stamp = v.stamp; v.newest == h.id {
+	t.stamp = v.stamp
+	if v.newest == h.id {
 		return
 	}
-	if v.touches[t.newer].older = t.older; t.older != noHost {
+	v.touches[t.newer].older = t.older
+	if t.older != noHost {
 		v.touches[t.older].newer = t.newer
 	}
 	t.older, t.newer = v.newest, noHost
@@ -80,8 +82,10 @@ func (v *vacancies) touch(h *host) {
 // touchedSince yields the hosts touched after a stamp, newest first.
 func (v *vacancies) touchedSince(stamp uint64) func(yield func(hostID) bool) {
 	return func(yield func(hostID) bool) {
-		for id := v.newest; v.stamp > stamp && id != noHost && v.touches[id].stamp > stamp && yield(id); {
-			id = v.touches[id].older
+		for id := v.newest; v.stamp > stamp && id != noHost && v.touches[id].stamp > stamp; id = v.touches[id].older {
+			if !yield(id) {
+				return
+			}
 		}
 	}
 }

@@ -59,7 +59,8 @@ func TestAnyWalkLandsWhereAStraightReplayDoes(t *testing.T) {
 				for at = n; at < last && times[at+1] == times[n]; {
 					at++
 				}
-				if err = r.GotoTime(t.Context(), time.Unix(0, times[n])); err == nil && r.Round() == at {
+				err = r.GotoTime(t.Context(), time.Unix(0, times[n]))
+				if err == nil && r.Round() == at {
 					// A checkpoint may share the round's time, and holds the same accounts.
 					wantSameState(t, at, withoutWhy(straight[at]), replaytest.Accounts(r.Core()))
 					err = r.GotoRound(t.Context(), at)

@@ -108,7 +108,8 @@ func (r *Replay) verifyRound(round *recording.Round, accountsOnly bool) (err err
 	if own.Digest != round.Outcome.Digest || !slices.EqualFunc(own.Decisions, round.Outcome.Decisions, sched.Decision.Equal) {
 		return &MismatchError{Round: round.Number, Now: round.Input.Now, Recorded: round.Outcome, Replayed: own}
 	}
-	if r.passed(round); round.Number%auditInterval == 0 {
+	r.passed(round)
+	if round.Number%auditInterval == 0 {
 		return r.audit()
 	}
 	return nil

@@ -147,7 +147,8 @@ func (x *extractor) clusterChange(change sched.Change) {
 		outage = true
 	case sched.Load:
 		var changed bool
-		if change, changed = x.load.withoutJobs(c); !changed {
+		change, changed = x.load.withoutJobs(c)
+		if !changed {
 			return
 		}
 		outage = len(c.Values) == 0

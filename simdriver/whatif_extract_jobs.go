@@ -151,7 +151,8 @@ func (x *extractor) running(c sched.Running) {
 	x.revive(c.Job.ID, element)
 	x.place(element, c.Allocation)
 	element.ran, element.since, element.running = c.Ran, c.Since, isProceeding(c)
-	if element.evicted = c.Evicted; !x.begun && !c.Evicted {
+	element.evicted = c.Evicted
+	if !x.begun && !c.Evicted {
 		x.emit(func(s *simulation) { s.adopt(c) })
 	}
 }

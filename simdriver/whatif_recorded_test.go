@@ -81,7 +81,8 @@ func (r *scriptedRun) round(now int64, changes []sched.Change) {
 	if err != nil || len(out.Warnings) > 0 {
 		r.t.Fatal(err, out.Warnings)
 	}
-	if r.wake = out.Wake; r.writer != nil {
+	r.wake = out.Wake
+	if r.writer != nil {
 		r.writer.Record(in, out)
 	}
 	var evicted []sched.Change

@@ -128,7 +128,8 @@ func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, at
 		t.requirements = newRequirementFitter(s.core)
 	}
 	var whole bool
-	if spec.Requirement, whole = t.requirements.fit(d.Requirement); !whole {
+	spec.Requirement, whole = t.requirements.fit(d.Requirement)
+	if !whole {
 		notes["with a requirement cut down to what the simulated cluster can supply"]++
 	}
 	if slices.ContainsFunc(d.Hosts, func(host string) bool { return !s.hasHost(host) }) {

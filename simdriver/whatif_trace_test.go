@@ -264,7 +264,8 @@ func TestQueueRulesApplyToATrace(t *testing.T) {
 
 func acctJob(id int64, submit, run time.Duration, detail workload.Detail) workload.Job {
 	job := traceJob(id, submit, run, 1)
-	if job.Limit = 0; detail.End == 0 {
+	job.Limit = 0
+	if detail.End == 0 {
 		detail.Start, detail.End, detail.Done = job.Submit, job.Submit+job.Run, detail.ExitCode == 0
 	}
 	job.Detail = &detail

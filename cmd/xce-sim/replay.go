@@ -111,7 +111,8 @@ func parsePeriod(c *cli.Context, r *simdriver.Replay, l *narrate.Listing) (err e
 		}
 	}
 	if c.IsSet("until") {
-		if l.Until, err = narrate.ParseTime(c.String("until"), start, end); err == nil && l.Until.Before(l.Since) {
+		l.Until, err = narrate.ParseTime(c.String("until"), start, end)
+		if err == nil && l.Until.Before(l.Since) {
 			return errors.New("--until is before --since")
 		}
 	}

@@ -32,7 +32,8 @@ func why(c *cli.Context) error {
 	}
 	bar := &replayBar{w: c.App.ErrWriter, label: "replaying"}
 	history, err := simdriver.JobHistory(c.Context, c.Args().First(), job, simdriver.Options{Progress: bar.update})
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return nameKind(c.Args().First(), stopped(err))
 	}
 	narrate.Warn(c.App.ErrWriter, history.Warnings)

@@ -132,14 +132,17 @@ func (d *Driver) Run(ctx context.Context) error {
 		stopping := ctx.Err() != nil
 		if changes, done := d.take(due && !stopping); done != nil {
 			wake, err := d.round(changes)
-			if close(done); err != nil {
+			close(done)
+			if err != nil {
 				return err
 			}
-			if timer.Stop(); !wake.IsZero() {
+			timer.Stop()
+			if !wake.IsZero() {
 				timer.Reset(time.Until(wake))
 			}
 		}
-		if due = false; stopping {
+		due = false
+		if stopping {
 			return nil
 		}
 		select {

@@ -51,7 +51,8 @@ func start(t *testing.T, opts driver.Options) (d *driver.Driver, stop func()) {
 	go func() { done <- d.Run(ctx) }()
 	synctest.Wait()
 	return d, func() {
-		if cancel(); <-done != nil {
+		cancel()
+		if <-done != nil {
 			t.Error("Run failed")
 		}
 	}
@@ -76,7 +77,8 @@ func TestPointerToAChangeIsRecordedAsItsValue(t *testing.T) {
 		var seen []sched.Change
 		d, stop := start(t, driver.Options{Decided: func(in sched.Input, _ sched.Outcome) { seen = in.Changes }})
 		d.Send(&sched.RemoveHost{Name: "h1"})
-		if stop(); !slices.Equal(seen, []sched.Change{sched.RemoveHost{Name: "h1"}}) {
+		stop()
+		if !slices.Equal(seen, []sched.Change{sched.RemoveHost{Name: "h1"}}) {
 			t.Errorf("the round had %#v", seen)
 		}
 	})

@@ -59,7 +59,8 @@ func nextAcctRecord(text *lines, record []byte) ([]byte, error) {
 			return nil, fmt.Errorf("a record is longer than the limit of %d MB", maxRecordBytes>>20)
 		}
 		record = append(record, line...)
-		if quotes += bytes.Count(line, []byte(`"`)); quotes%2 == 0 {
+		quotes += bytes.Count(line, []byte(`"`))
+		if quotes%2 == 0 {
 			return record, nil
 		}
 		record = append(record, '\n')

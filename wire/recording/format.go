@@ -126,7 +126,8 @@ func (f *frameReader) readHeader() error {
 	if f.header, err = headerCodec.Unmarshal(payload); err != nil {
 		return f.damage(err)
 	}
-	if f.last = (Mark{f.header.Round, f.header.Now}); f.header.Lost < 0 || f.header.Lost > f.header.Round {
+	f.last = (Mark{f.header.Round, f.header.Now})
+	if f.header.Lost < 0 || f.header.Lost > f.header.Round {
 		return f.damage(errors.New("impossible round numbers"))
 	}
 	return nil

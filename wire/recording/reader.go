@@ -139,7 +139,8 @@ func (r *Reader) nextSegment() (_ Entry, err error) {
 	}
 	path := r.segments[r.next].Path
 	r.next++
-	if r.open, err = openSegment(path); errors.Is(err, fs.ErrNotExist) && r.next < len(r.segments) {
+	r.open, err = openSegment(path)
+	if errors.Is(err, fs.ErrNotExist) && r.next < len(r.segments) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -154,7 +155,8 @@ func (r *Reader) nextSegment() (_ Entry, err error) {
 		return r.endSegment(err)
 	}
 	gap := gapBefore(h, r.round)
-	if r.round = h.Round; gap == nil {
+	r.round = h.Round
+	if gap == nil {
 		return checkpoint, nil
 	}
 	checkpoint.Continues = false

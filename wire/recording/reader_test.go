@@ -118,12 +118,14 @@ func TestSeek(t *testing.T) {
 		t.Errorf("End = %v, want %v", r.End(), want)
 	}
 	for round, want := range map[int64]string{4: "start@2 3 4 start@4 5 6", 5: "start@4 5 6", 99: "start@4 5 6"} {
-		if r.SeekCheckpoint(round); outline(must(drain(r))) != want {
+		r.SeekCheckpoint(round)
+		if outline(must(drain(r))) != want {
 			t.Errorf("SeekCheckpoint(%d) does not lead to %q", round, want)
 		}
 	}
 	for round, want := range map[int64]string{3: "4 start@4 5 6", 4: "start@4 5 6", 6: ""} {
-		if check(r.SeekAfter(round)); outline(must(drain(r))) != want {
+		check(r.SeekAfter(round))
+		if outline(must(drain(r))) != want {
 			t.Errorf("SeekAfter(%d) does not lead to %q", round, want)
 		}
 	}

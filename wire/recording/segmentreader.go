@@ -107,7 +107,8 @@ func (s *segmentReader) eachRecord(visit func(message []byte) error) error {
 			return s.explain(err, total > 0)
 		}
 		size := int64(prefix >> 1)
-		if total, more = total+size, prefix&1 != 0; size == 0 || size > codec.MaxSize || total > maxEntrySize {
+		total, more = total+size, prefix&1 != 0
+		if size == 0 || size > codec.MaxSize || total > maxEntrySize {
 			return s.frames.damage(errors.New("a record is empty or too large"))
 		}
 		s.message.Reset()

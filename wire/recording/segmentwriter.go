@@ -83,7 +83,8 @@ func (s *segmentWriter) writeFrame(prefix, payload []byte) error {
 func (s *segmentWriter) addCheckpoint(changes iter.Seq[sched.Change]) error {
 	var part record
 	for change := range changes {
-		if part.Changes = append(part.Changes, change); len(part.Changes) == recordItems {
+		part.Changes = append(part.Changes, change)
+		if len(part.Changes) == recordItems {
 			if err := s.add(&part, true); err != nil {
 				return err
 			}

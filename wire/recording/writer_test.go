@@ -174,7 +174,8 @@ func BenchmarkRecord(b *testing.B) {
 			for b.Loop() {
 				n++
 				r := round(n)
-				if w.Record(r.Input, r.Outcome); n%perFrame == 0 {
+				w.Record(r.Input, r.Outcome)
+				if n%perFrame == 0 {
 					check(w.Flush())
 				}
 			}

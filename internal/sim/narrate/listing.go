@@ -52,7 +52,8 @@ func (l *Listing) Write(ctx context.Context, r *simdriver.Replay) (err error) {
 		if errors.Is(err, io.EOF) || past && l.Observe == nil {
 			return l.finish()
 		}
-		if err = cmp.Or(err, ctx.Err()); err == nil && !past && !now.Before(l.Since) {
+		err = cmp.Or(err, ctx.Err())
+		if err == nil && !past && !now.Before(l.Since) {
 			err = l.print(Lines(r.Core(), step))
 		}
 		if err != nil {
@@ -69,7 +70,8 @@ func (l *Listing) print(lines []Line) (err error) {
 		if !l.Filter.Matches(line) {
 			continue
 		}
-		if l.printed++; l.printed == 1 && !l.JSON {
+		l.printed++
+		if l.printed == 1 && !l.JSON {
 			fmt.Fprintln(l.out, Heading(l.painter))
 		}
 		if l.terminal {
@@ -88,7 +90,8 @@ func (l *Listing) print(lines []Line) (err error) {
 }
 
 func (l *Listing) finish() error {
-	if l.Interrupt(); l.printed == 0 && !l.JSON {
+	l.Interrupt()
+	if l.printed == 0 && !l.JSON {
 		Say(l.Warnings, "No decisions to show.")
 	}
 	return nil

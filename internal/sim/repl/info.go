@@ -42,7 +42,8 @@ func (s *Session) queueNames() (names []string) {
 
 func (s *Session) jobIDs() (ids []string) {
 	for job := range s.replay.Core().Jobs() {
-		if ids = append(ids, job.Ref.String()); len(ids) == mostListed {
+		ids = append(ids, job.Ref.String())
+		if len(ids) == mostListed {
 			break
 		}
 	}

@@ -77,7 +77,8 @@ func (s *Session) RunTerminal(ctx context.Context, historyFile string) error {
 		}
 		commandCtx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		err = s.execute(commandCtx, line)
-		if stop(); errors.Is(err, errQuit) {
+		stop()
+		if errors.Is(err, errQuit) {
 			return nil
 		}
 	}

@@ -83,7 +83,8 @@ func (s *Session) stepRounds(ctx context.Context, n int64, skipIdle bool) error 
 		if skipIdle && isIdle(step, lines) {
 			return false
 		}
-		if s.show(step, lines); !step.Checkpoint {
+		s.show(step, lines)
+		if !step.Checkpoint {
 			n--
 		}
 		return n == 0
@@ -116,7 +117,8 @@ func (s *Session) back(ctx context.Context, args []string) error {
 func (s *Session) gotoRound(ctx context.Context, args []string) error {
 	start, end := s.replay.RoundRange()
 	round, err := strconv.ParseInt(args[0], 10, 64)
-	if end = max(end, s.replay.Round()); err != nil || round < start || round > end {
+	end = max(end, s.replay.Round())
+	if err != nil || round < start || round > end {
 		return fmt.Errorf("there is no round %s: the recording has rounds %d to %d", args[0], min(start+1, end), end)
 	}
 	return s.moveTo(ctx, round)

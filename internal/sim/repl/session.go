@@ -165,7 +165,8 @@ func lookUp(words []string) (command, []string, error) {
 	for i, word := range words {
 		known := nextWords(name)
 		parent := name
-		if name = strings.TrimSpace(name + " " + strings.ToLower(word)); aliases[name] != "" {
+		name = strings.TrimSpace(name + " " + strings.ToLower(word))
+		if aliases[name] != "" {
 			name = aliases[name]
 		}
 		if at := slices.IndexFunc(commands(), func(c command) bool { return c.name == name }); at >= 0 {
