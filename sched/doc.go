@@ -12,8 +12,80 @@
 // Values of resources come and go by name. The core resolves each name in its own catalogue on each receipt, and
 // skips an unknown one with a warning.
 //
-// [Core.Explain] says why a job waits, and [Core.Hosts], [Core.Pools], [Core.Queues] and [Core.Limits] show the
-// accounts. No inspection changes a later decision.
+// A [Strategy] changes which job goes next and to which hosts, and keeps the rest of the scheduler.
+//
+// [Core.Explain] says why a job waits, [Core.Demand] groups all that wait, and [Core.Hosts], [Core.Pools],
+// [Core.Queues] and [Core.Limits] show the accounts. No inspection changes a later decision.
 //
 // Structs may gain fields and sets of constants may grow, so name the fields in a literal and give a switch a default.
+//
+// # Files
+//
+// The rest of this page is for those who change the package. Start at core.go, which has the round.
+//
+//	api_*       what callers send, get back and inspect
+//	config_*    compiles a Config
+//	state_*     what lasts between rounds, and how changes and decisions alter it
+//	pick_*      decides a round
+//	strategy*   the seam through which a Strategy steers the pass
+//	explain*    says why jobs wait
+//
+// # Glossary
+//
+// What jobs ask for:
+//
+//	element      a plain job, or one index of an array; its position counts from 0
+//	gate         what keeps a waiting element from being tried: a hold, begin time, dependency or throttle
+//	class        the jobs with equal requests; its line is those with no gate, in order
+//	shape        the part of a request that concerns hosts and pools, which classes share
+//	option       one alternative of a shape's rusage[], as a list of needs
+//	domain       the hosts that suit a shape by what they are, whatever their load
+//	ranking      the hosts with a free slot, best first, for the shapes that order hosts alike
+//
+// The order in which they are tried:
+//
+//	tier         the queues of one priority
+//	lane         the classes of one holder of shares in a queue, or all of them if it has no fair share
+//	turn         a job's place among the jobs of its lane
+//	sweep        the rounds that it takes to try every class, when the budget cuts each one short
+//
+// What they hold:
+//
+//	supply       a host or a pool, with its values and accounts
+//	column       the place of a consumable resource in an account
+//	account      the sum of what is held of a supply: kept as committed, and trial with the overlay
+//	seat         slots on one host
+//	charge       an amount of one resource, on a host or in a pool
+//	holding      seats and charges: an Allocation, or part of one, bound to the core's tables
+//	tenure       a holding with its start and estimated end
+//	task         an element that has an allocation, running or suspended, with its tenure
+//
+// How a round is decided:
+//
+//	pass         one walk through the tiers, which tries the first job of each class
+//	overlay      what the pass has decided so far, charged to the trial accounts
+//	blocked      kept waiting only by what other jobs hold
+//	reservation  the promise to a blocked job that later ones will not delay it
+//	projection   a copy of some accounts, to ask if one job would fit once holdings come or go
+//	victim       a task that yields its slots and preemptable charges to a more urgent job
+//	outlook      the time for which a host is judged: at present, in future, or at its best
+//	touch        a change of what fits on a host; caches catch up by reading the latest touches
+//
+// # Invariants
+//
+//  1. Equal histories of inputs give equal outcomes. No index, map order or address reaches a decision.
+//  2. A core restored from a checkpoint decides as the one that it came from. So all that the core or its strategy
+//     learns is in the checkpoint, and all else is a cache that never changes a decision.
+//  3. A pass leaves the state as it found it. Only commit turns a decision into state, live or replayed.
+//  4. Between rounds, each trial account equals its kept account, and both equal the sum of the tasks' holdings.
+//     A task changes only between detach and attach. [Core.Audit] recounts.
+//  5. No dispatch takes a host, pool or limit past its amount. Those may shrink under jobs that already run.
+//  6. Placement, reservation, preemption and explanation all ask one function, capacity, what a host can give.
+//     It gives nothing outside the domain.
+//  7. If the first job of a class cannot start, none behind it can. So a pass costs by classes, not jobs.
+//  8. Under Easy, no job that starts later in a pass delays a reservation made earlier in it.
+//  9. Each new job gets a DISPATCH or a PEND in its first round.
+//  10. Without a change, nothing is left to decide before Outcome.Wake. Only the order and the reservations drift
+//     with time alone: by fair share, a strategy, or a job that outlives its run limit. That waits for the next round.
+//  11. Inspection changes no later decision.
 package sched
