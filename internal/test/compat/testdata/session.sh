@@ -52,6 +52,7 @@ echo '== blaunch'
 bsub -I -n 4 -R 'span[ptile=2]' 'echo piped | blaunch h2 tr a-z A-Z; blaunch -z "h1 h2" echo each; blaunch h1 "exit 7"; echo "task ended $?"' </dev/null 2>/dev/null
 
 echo '== the cluster'
+bwait -w 'ended(7) && ended(8)'
 xce host close h2 >/dev/null
 await closed bhosts h2
 bhosts -noheader | awk '{print $1, $2, $4, $5}'
