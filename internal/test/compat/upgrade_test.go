@@ -44,7 +44,7 @@ func TestRollingUpgrade(t *testing.T) {
 			{"the last old controller follows", func() { s.elect(today{}, old) }},
 			{"it is upgraded", func() { s.restart(s.next(old), today{}) }},
 			{"the other worker is upgraded", func() { s.restart(s.workers[1], today{}) }},
-			{"a job from before is requeued", func() { must(t, w.Requeue(user, requeued)) }},
+			{"a job from before is requeued", func() { requeueRunning(t, w, user, requeued) }},
 		} {
 			w.AwaitProgress(*jobsPerStep)
 			t.Log(step.name)
@@ -73,6 +73,16 @@ func startLongJob(t *testing.T, w *ledger.Workload, c *client.Client, host strin
 	must(t, err)
 	clustertest.Eventually(t, "a long job to start", func() bool { return w.Runs(job) == 1 })
 	return job
+}
+
+// requeueRunning checks that a job still runs first, since a requeue would hide from the audit that it was killed.
+func requeueRunning(t *testing.T, w *ledger.Workload, c *client.Client, job wire.Job) {
+	job, err := c.Job(t.Context(), job.Ref())
+	must(t, err)
+	if job.State != wire.Running {
+		t.Errorf("job %s should have run throughout, but is %s: %v", job.Ref(), job.State, job.History)
+	}
+	must(t, w.Requeue(c, job))
 }
 
 // startChores repeats doChores until stop is called.
