@@ -12,7 +12,9 @@ type Cluster struct {
 	Name string
 	// Version is the release of the leading controller, and Leader the name of its host.
 	Version, Leader string
-	Started         time.Time
+	// Level is the cluster's feature level. It rises by itself once every controller supports a higher one.
+	Level   int
+	Started time.Time
 	// ConfigFile is empty if the cluster runs on defaults.
 	ConfigFile string
 	// Config is the scheduling configuration in force: policy, resources, queues, limits and groups.
@@ -46,6 +48,10 @@ type Host struct {
 	Resources      []sched.ResourceUse
 	DispatchWindow string
 	Thresholds     []resmgr.Threshold
+	// Version is the worker's release, and Level the feature level that it supports. Both are zero while the host
+	// is unavailable, and the first release states no Version.
+	Version string
+	Level   int
 }
 
 // Resource is one resource of the catalogue.
@@ -122,4 +128,7 @@ type Task struct {
 type Peer struct {
 	Name, Address string
 	Leader        bool
+	// Version and Level are as in Host, as of when the leader last reached this controller.
+	Version string
+	Level   int
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
+	"strconv"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -14,6 +16,7 @@ import (
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -129,7 +132,7 @@ func listPeers(c *cli.Context, cluster *client.Client) error {
 	if err != nil {
 		return err
 	}
-	table := textui.NewTable("ID", "ADDRESS", "ROLE")
+	table := textui.NewTable("ID", "ADDRESS", "ROLE", "VERSION", "LEVEL")
 	for _, peer := range peers {
 		role := "follower"
 		if peer.Leader {
@@ -137,9 +140,20 @@ func listPeers(c *cli.Context, cluster *client.Client) error {
 		} else if !accepts(c.Context, peer.Address) {
 			role = "unreachable"
 		}
-		table.Row(peer.Name, peer.Address, role)
+		level := "-"
+		if peer.Level > 0 {
+			level = strconv.Itoa(peer.Level)
+		}
+		table.Row(peer.Name, peer.Address, role, cmp.Or(peer.Version, "-"), level)
 	}
-	return table.Write(c.App.Writer)
+	if err := table.Write(c.App.Writer); err != nil {
+		return err
+	}
+	info, err := cluster.Cluster(c.Context)
+	if err == nil && info.Level < version.Supported {
+		fmt.Fprintf(c.App.ErrWriter, "The cluster stays at feature level %d until every controller supports a higher one.\n", max(info.Level, 1))
+	}
+	return err
 }
 
 func accepts(ctx context.Context, address string) bool {

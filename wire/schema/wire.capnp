@@ -120,6 +120,7 @@ struct Cluster {
   caller @10 :Data;
   callerIsAdmin @11 :Bool;
   cleanPeriod @12 :Int64;
+  level @13 :Int64;
 }
 
 struct Error {
@@ -141,6 +142,8 @@ struct Host {
   resources @10 :List(SchedSchema.ResourceUse);
   dispatchWindow @11 :Data;
   thresholds @12 :List(ResmgrSchema.Threshold);
+  version @13 :Data;
+  level @14 :Int64;
 }
 
 struct Event {
@@ -179,6 +182,8 @@ struct Peer {
   name @0 :Data;
   address @1 :Data;
   leader @2 :Bool;
+  version @3 :Data;
+  level @4 :Int64;
 }
 
 struct Pool {

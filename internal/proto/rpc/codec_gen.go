@@ -15,7 +15,12 @@ var callerCodec = codec.Type[Caller]{Words: 2, Pointers: 2, Fields: func(s codec
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 4, SpareBit: 129, Fields: func(s codec.Struct, v *Hello) {
+var softwareCodec = codec.Type[Software]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Software) {
+	codec.String(s, 0, &v.Release)
+	codec.Int(s, 0, &v.Level)
+}}
+
+var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 129, Fields: func(s codec.Struct, v *Hello) {
 	codec.Int(s, 0, &v.Version)
 	codec.String(s, 0, &v.Role)
 	codec.String(s, 1, &v.Host)
@@ -23,12 +28,14 @@ var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 4, SpareBit: 129, Fields:
 	codec.Int(s, 1, &v.Stream)
 	codec.Bool(s, 128, &v.Direct)
 	codec.String(s, 3, &v.Address)
+	codec.Nested(s, 4, &v.Software, &softwareCodec)
 }}
 
-var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *Welcome) {
+var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Welcome) {
 	codec.Int(s, 0, &v.Version)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
 	codec.String(s, 1, &v.Leader)
+	codec.Nested(s, 2, &v.Software, &softwareCodec)
 }}
 
 var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {

@@ -11,6 +11,9 @@ import (
 // beside the Welcome that may name the leader. The caller sets any deadline.
 func Greet(conn net.Conn, hello Hello) (Welcome, error) {
 	hello.Version = Version
+	if hello.Role == RolePeer {
+		hello.Software = OwnSoftware()
+	}
 	if err := helloCodec.WriteFrame(conn, &hello); err != nil {
 		return Welcome{}, err
 	}
@@ -41,9 +44,12 @@ func ReadHello(conn net.Conn) (Hello, error) {
 
 // Answer sends welcome, with the newest version that both ends speak.
 func Answer(conn net.Conn, hello Hello, welcome Welcome) error {
-	welcome.Version = min(hello.Version, Version)
-	return welcomeCodec.WriteFrame(conn, &welcome)
+	welcome.Version, welcome.Software = min(hello.Version, Version), OwnSoftware()
+	return PassOn(conn, welcome)
 }
+
+// PassOn sends a Welcome that another controller gave.
+func PassOn(conn net.Conn, welcome Welcome) error { return welcomeCodec.WriteFrame(conn, &welcome) }
 
 func checkVersion(version int) error {
 	if version < OldestVersion || version > Version {

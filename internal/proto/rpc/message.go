@@ -3,6 +3,9 @@
 package rpc
 
 import (
+	"sync"
+
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -45,9 +48,21 @@ type Hello struct {
 	Stream uint64
 	// Direct, from a controller that relays, means that the caller is on that controller's own socket.
 	Direct bool
-	// Address is set for RolePeer.
-	Address string
+	// Address and Software are set for RolePeer.
+	Address  string
+	Software Software
 }
+
+// Software is what a program says of itself. The first release leaves it zero.
+type Software struct {
+	Release string
+	Level   version.Level
+}
+
+var ownSoftware = sync.OnceValue(func() Software { return Software{Release: version.String(), Level: version.Supported} })
+
+// OwnSoftware describes this program.
+func OwnSoftware() Software { return ownSoftware() }
 
 // Welcome answers a Hello.
 type Welcome struct {
@@ -56,6 +71,8 @@ type Welcome struct {
 	Err     *wire.Error
 	// Leader is the address to try instead, if a follower knows one.
 	Leader string
+	// Software is that of the controller that will serve the connection.
+	Software Software
 }
 
 // Caller is a user, as the kernel of that user's machine names them.

@@ -18,12 +18,14 @@ struct Hello {
   stream @4 :UInt64;
   direct @5 :Bool;
   address @6 :Data;
+  software @7 :Software;
 }
 
 struct Welcome {
   version @0 :Int64;
   err @1 :WireSchema.Error;
   leader @2 :Data;
+  software @3 :Software;
 }
 
 struct Request {
@@ -74,6 +76,11 @@ struct Chunk {
   b @3 :Int64;
 }
 
+struct Software {
+  release @0 :Data;
+  level @1 :Int64;
+}
+
 const chunkKindCloseStdin :UInt64 = 4;
 const chunkKindExit :UInt64 = 7;
 const chunkKindFailure :UInt64 = 8;
@@ -116,3 +123,5 @@ const rolePeer :Text = "peer";
 const roleRaft :Text = "raft";
 const roleRelay :Text = "relay";
 const roleStream :Text = "stream";
+const levelFirst :Int64 = 1;
+const levelRequests :Int64 = 2;

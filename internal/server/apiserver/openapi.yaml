@@ -227,7 +227,7 @@ components:
         reserved_start: {$ref: "#/components/schemas/Time"}
     Host:
       type: object
-      required: [name, status, slots, slots_used, resources, used, comment, hidden]
+      required: [name, status, slots, slots_used, resources, used, comment, hidden, version, level]
       properties:
         name: {type: string}
         status: {$ref: "#/components/schemas/HostStatus"}
@@ -244,6 +244,8 @@ components:
           additionalProperties: {type: number}
         comment: {type: string}
         hidden: {type: boolean}
+        version: {type: string, description: "The worker's release. Empty while the host is unavailable, and for the first release."}
+        level: {type: integer, description: "The feature level that the worker supports, or 0 while the host is unavailable."}
     Queue:
       type: object
       required: [name, description, priority, default, status, pending, running, suspended,

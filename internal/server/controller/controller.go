@@ -32,13 +32,14 @@ type Options struct {
 
 // Controller is one of a cluster's controllers.
 type Controller struct {
-	options  Options
-	log      *slog.Logger
-	hostname string
-	store    *store.Store
-	socket   *net.UnixListener
-	network  *network
-	clients  connectionCount
+	options    Options
+	log        *slog.Logger
+	hostname   string
+	store      *store.Store
+	socket     *net.UnixListener
+	network    *network
+	membership *membership
+	clients    connectionCount
 	// hasLed is true after the first term, from which on the store's configuration is the one in force.
 	hasLed bool
 	// fail ends Run with an error.
@@ -81,6 +82,7 @@ func (c *Controller) open(ctx context.Context) (err error) {
 	if c.store, err = store.Open(store.Options{Dir: c.options.Dir, Logger: c.log, Network: c.network.forStore()}); err != nil {
 		return err
 	}
+	c.membership = &membership{store: c.store, log: c.log, software: map[string]rpc.Software{}}
 	if err := c.network.loadAuthority(ctx, c.store, c.log); err != nil {
 		return err
 	}
@@ -108,10 +110,10 @@ func (c *Controller) Run(ctx context.Context) error {
 	c.fail = stop
 	var running sync.WaitGroup
 	running.Go(func() { c.accept(serving, c.socket) })
+	running.Go(func() { c.watchPeers(serving) })
 	c.log.Info("serving", "socket", c.Socket())
 	if c.network.listener != nil {
 		running.Go(func() { c.accept(serving, c.network.listener) })
-		running.Go(func() { c.watchPeers(serving) })
 		c.log.Info("listening", "address", c.network.address)
 	}
 	if len(c.options.Network.Join) > 0 {
@@ -187,8 +189,9 @@ func (c *Controller) lead(ctx context.Context) error {
 // announce stores what the term began with, then lets connections in. A full disk must not keep them out,
 // so failures are only logged.
 func (c *Controller) announce(t *term) {
-	if err := errors.Join(t.storeConfig(), c.network.shareAuthority(t.ctx, c.store)); err != nil && t.ctx.Err() == nil {
-		c.log.Error("cannot store the configuration or the authority", "error", err)
+	err := errors.Join(t.storeConfig(), c.network.shareAuthority(t.ctx, c.store), c.membership.raiseLevel(t.ctx, nil))
+	if err != nil && t.ctx.Err() == nil {
+		c.log.Error("cannot store the configuration, the authority or the feature level", "error", err)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

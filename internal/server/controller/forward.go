@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/myxce/xce/internal/proto/rpc"
@@ -28,7 +29,7 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 	if hello.Role == rpc.RoleClient {
 		hellos = []rpc.Hello{{Role: rpc.RoleRelay, Host: c.hostname, Caller: *v.local, Direct: true}, hello}
 	}
-	upstream, _, err := dial(ctx, leader, c.network.credentials.Load().client, hellos...)
+	upstream, welcome, err := dial(ctx, leader, c.network.credentials.Load().client, hellos...)
 	if err != nil {
 		if refusal(err).Code == wire.ErrInternal {
 			err = wire.ErrUnavailable.Errorf("cannot reach the leader at %s: %v", leader, err)
@@ -36,7 +37,7 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 		return v.refuse(err)
 	}
 	context.AfterFunc(ctx, func() { upstream.Close(); v.Close() })
-	if err := v.welcome(); err != nil {
+	if err := errors.Join(rpc.PassOn(v, welcome), v.SetDeadline(time.Time{})); err != nil {
 		return err
 	}
 	rpc.Splice(v, upstream)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -84,30 +83,35 @@ func (n *network) forStore() *store.Network {
 }
 
 func (n *network) dialPeer(ctx context.Context, address string) (net.Conn, error) {
-	own := n.credentials.Load()
-	if own == nil {
-		return nil, errors.New("the controller is still starting")
-	}
-	conn, _, err := dial(ctx, address, own.client, rpc.Hello{Role: rpc.RoleRaft})
+	conn, _, err := n.greetPeer(ctx, address)
 	return conn, err
 }
 
-// dial connects to another controller and says each hello in turn. After a refusal, leader may say where to go.
-func dial(ctx context.Context, address string, config *tls.Config, hellos ...rpc.Hello) (conn net.Conn, leader string, err error) {
+func (n *network) greetPeer(ctx context.Context, address string) (net.Conn, rpc.Welcome, error) {
+	own := n.credentials.Load()
+	if own == nil {
+		return nil, rpc.Welcome{}, errors.New("the controller is still starting")
+	}
+	return dial(ctx, address, own.client, rpc.Hello{Role: rpc.RoleRaft})
+}
+
+// dial connects to another controller and says each hello in turn. It returns the last answer, which after a
+// refusal may name the leader.
+func dial(ctx context.Context, address string, config *tls.Config, hellos ...rpc.Hello) (conn net.Conn, welcome rpc.Welcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	secure, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, "", err
+		return nil, welcome, err
 	}
 	defer context.AfterFunc(ctx, func() { secure.Close() })()
 	for _, hello := range hellos {
-		if welcome, err := rpc.Greet(secure, hello); err != nil {
+		if welcome, err = rpc.Greet(secure, hello); err != nil {
 			secure.Close()
-			return nil, welcome.Leader, err
+			return nil, welcome, err
 		}
 	}
-	return secure, "", nil
+	return secure, welcome, nil
 }
 
 // peerListener hands the store those connections of the shared port that come from other controllers.
@@ -142,42 +146,14 @@ func (l *peerListener) Close() error {
 
 func (l *peerListener) Addr() net.Addr { return l.address }
 
-// addPeer makes the controller that says hello a voter. It answers once that is stored.
-func (t *term) addPeer(v visitor) error {
-	if err := t.store.AddPeer(t.ctx, v.hello.Host, v.hello.Address); err != nil {
-		return v.refuse(err)
-	}
-	t.log.Info("a controller has joined", "address", v.hello.Address)
-	return v.welcome()
-}
-
-// joinPeers asks the leader to add this controller, unless it is one of the cluster's already.
-func (c *Controller) joinPeers(ctx context.Context) error {
-	self := store.Peer{ID: c.store.ID(), Address: c.network.address}
-	peers := c.store.Peers()
-	if len(peers) > 1 && slices.ContainsFunc(peers, func(p store.Peer) bool { return p.ID == self.ID && p.Address == self.Address }) {
-		return nil
-	}
-	hello := rpc.Hello{Role: rpc.RolePeer, Host: self.ID, Address: self.Address}
-	conn, err := c.network.reachLeader(ctx, c.log, c.network.credentials.Load().client, hello)
-	if errors.Is(err, pki.ErrForeign) {
-		return fmt.Errorf("cannot join: %s already holds another cluster, and a new controller needs an empty directory", c.options.Dir)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot join the other controllers: %w", err)
-	}
-	c.log.Info("joined the other controllers")
-	return conn.Close()
-}
-
 // reachLeader says hello to the controllers of Join in turn, and to any leader that they name,
 // until one accepts or refuses for good.
 func (n *network) reachLeader(ctx context.Context, log *slog.Logger, config *tls.Config, hello rpc.Hello) (net.Conn, error) {
 	for try := 0; ctx.Err() == nil; try++ {
 		address := n.options.Join[try%len(n.options.Join)]
-		conn, leader, err := dial(ctx, address, config, hello)
-		if leader != "" {
-			conn, _, err = dial(ctx, leader, config, hello)
+		conn, welcome, err := dial(ctx, address, config, hello)
+		if welcome.Leader != "" {
+			conn, _, err = dial(ctx, welcome.Leader, config, hello)
 		}
 		_, refused := errors.AsType[*wire.Error](err)
 		if err == nil || errors.Is(err, pki.ErrForeign) || refused && !errors.Is(err, wire.ErrUnavailable) {

@@ -26,7 +26,7 @@ func (t *term) cluster(_ context.Context, c call) (rpc.Reply, error) {
 	queues := settings.Sched.Queues
 	byDefault := max(0, slices.IndexFunc(queues, func(q sched.Queue) bool { return q.Default }))
 	return rpc.Reply{Cluster: &wire.Cluster{
-		Name: settings.Cluster, Version: version.String(), Leader: t.hostname, Started: t.began,
+		Name: settings.Cluster, Version: version.String(), Leader: t.hostname, Started: t.began, Level: int(t.store.View().FeatureLevel()),
 		ConfigFile: settings.File, Config: settings.Sched, DefaultQueue: queues[byDefault].Name,
 		MemoryUnit: settings.Sched.MemoryUnit, Admins: settings.Admins, MaxPendingPerUser: settings.MaxPendingPerUser,
 		CleanPeriod: settings.CleanPeriod, Caller: c.who.User, CallerIsAdmin: t.isAdmin(c.who),
@@ -63,7 +63,7 @@ func describeHost(core *sched.Core, host fleet.Host) wire.Host {
 	described := wire.Host{
 		Name: host.Name, Status: status.Status, Comment: host.Comment, Hidden: host.Status.Has(workermgr.Hidden),
 		Slots: host.Slots, SlotsUsed: status.SlotsUsed, Resources: status.Resources,
-		DispatchWindow: host.DispatchWindow, Thresholds: host.Thresholds,
+		DispatchWindow: host.DispatchWindow, Thresholds: host.Thresholds, Version: host.Version, Level: int(host.Level),
 	}
 	values := slices.Concat(host.Values, host.Load)
 	slices.SortStableFunc(values, func(a, b resmgr.NameValue) int { return strings.Compare(a.Name, b.Name) })
@@ -103,13 +103,6 @@ func (t *term) listUsers(ctx context.Context, _ call) (rpc.Reply, error) {
 	}
 	defer done()
 	return rpc.Reply{Users: t.store.View().Users()}, nil
-}
-
-func (t *term) listPeers(context.Context, call) (reply rpc.Reply, err error) {
-	for _, peer := range t.store.Peers() {
-		reply.Peers = append(reply.Peers, wire.Peer{Name: peer.ID, Address: peer.Address, Leader: peer.Leader})
-	}
-	return reply, nil
 }
 
 func (t *term) listResources(ctx context.Context, _ call) (reply rpc.Reply, err error) {

@@ -23,6 +23,7 @@ import (
 type term struct {
 	store      *store.Store
 	network    *network
+	membership *membership
 	clients    *connectionCount
 	log        *slog.Logger
 	hostname   string
@@ -60,7 +61,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		return nil, err
 	}
 	t := &term{
-		store: c.store, network: c.network, clients: &c.clients, log: c.log, hostname: c.hostname,
+		store: c.store, network: c.network, membership: c.membership, clients: &c.clients, log: c.log, hostname: c.hostname,
 		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored,
 		reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -37,6 +38,7 @@ func (c Join) apply(s *State) Result {
 	return Result{}
 }
 
+// Silence marks a host as lost. Its rerunnable jobs, and those of RerunQueues, wait again.
 type Silence struct {
 	Host        string
 	RerunQueues []string
@@ -61,6 +63,7 @@ func (c Silence) apply(s *State) Result {
 	return Result{}
 }
 
+// ActOnHost is what an admin does to a host.
 type ActOnHost struct {
 	Host, Comment string
 	Verb          wire.HostVerb
@@ -115,6 +118,7 @@ func (c ActOnHost) remove(s *State, h *Host) {
 	c.revoke(s, h)
 }
 
+// Enrol binds a host's name to a key.
 type Enrol struct{ Enrolment pki.Enrolment }
 
 func (c Enrol) apply(s *State) Result {
@@ -127,6 +131,7 @@ func (c Enrol) apply(s *State) Result {
 	return Result{}
 }
 
+// ActOnQueue is what an admin does to a queue. Configured is the state that the configuration gives it.
 type ActOnQueue struct {
 	Configured sched.QueueState
 	Verb       wire.QueueVerb
@@ -150,6 +155,7 @@ func (c ActOnQueue) apply(s *State) Result {
 	return Result{}
 }
 
+// SetConfig replaces the configuration.
 type SetConfig struct{ Config Config }
 
 func (c SetConfig) apply(s *State) Result {
@@ -158,10 +164,27 @@ func (c SetConfig) apply(s *State) Result {
 	return Result{}
 }
 
+// SetSecret stores a Secret.
 type SetSecret struct{ Secret Secret }
 
 func (c SetSecret) apply(s *State) Result {
 	s.Secrets = upsert(s.Secrets, c.Secret, func(s Secret) string { return s.Name })
+	return Result{}
+}
+
+// RaiseLevel raises the feature level. It never falls.
+type RaiseLevel struct{ Level version.Level }
+
+func (c RaiseLevel) apply(s *State) Result {
+	s.Level = max(s.Level, c.Level)
+	return Result{}
+}
+
+// SetMemory keeps what the scheduler's strategy has learnt, for the next term. It needs version.Requests.
+type SetMemory struct{ Learnt sched.StrategyState }
+
+func (c SetMemory) apply(s *State) Result {
+	s.Learnt = c.Learnt
 	return Result{}
 }
 

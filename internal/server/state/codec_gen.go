@@ -94,6 +94,10 @@ var joinCodec = codec.Type[Join]{Words: 0, Pointers: 3, Fields: func(s codec.Str
 	codec.Nested(s, 2, &v.Attributes, &agentprotoAttributesCodec)
 }}
 
+var raiseLevelCodec = codec.Type[RaiseLevel]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *RaiseLevel) {
+	codec.Int(s, 0, &v.Level)
+}}
+
 var configCodec = codec.Type[Config]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Config) {
 	codec.String(s, 0, &v.File)
 	codec.String(s, 1, &v.Text)
@@ -101,6 +105,10 @@ var configCodec = codec.Type[Config]{Words: 0, Pointers: 2, Fields: func(s codec
 
 var setConfigCodec = codec.Type[SetConfig]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetConfig) {
 	codec.Nested(s, 0, &v.Config, &configCodec)
+}}
+
+var setMemoryCodec = codec.Type[SetMemory]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetMemory) {
+	codec.Nested(s, 0, &v.Learnt, &schedcodec.StrategyState)
 }}
 
 var secretCodec = codec.Type[Secret]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Secret) {
@@ -218,7 +226,9 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 6, v, &expireCodec):
 	case codec.Arm(s, 7, v, &finishCodec):
 	case codec.Arm(s, 8, v, &joinCodec):
+	case codec.Arm(s, 15, v, &raiseLevelCodec):
 	case codec.Arm(s, 11, v, &setConfigCodec):
+	case codec.Arm(s, 16, v, &setMemoryCodec):
 	case codec.Arm(s, 12, v, &setSecretCodec):
 	case codec.Arm(s, 13, v, &silenceCodec):
 	case codec.Arm(s, 9, v, &modifyCodec):
@@ -250,7 +260,7 @@ var specCodec = codec.Type[Spec]{Words: 1, Pointers: 5, Strict: true, Fields: fu
 	codec.Strings(s, 4, &v.AvoidHosts)
 }}
 
-var headCodec = codec.Type[head]{Words: 4, Pointers: 3, Fields: func(s codec.Struct, v *head) {
+var headCodec = codec.Type[head]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
@@ -258,6 +268,8 @@ var headCodec = codec.Type[head]{Words: 4, Pointers: 3, Fields: func(s codec.Str
 	codec.List(s, 1, &v.Queues, &schedcodec.QueueState)
 	codec.List(s, 2, &v.Secrets, &secretCodec)
 	codec.Int(s, 3, &v.Modifications)
+	codec.Int(s, 4, &v.Level)
+	codec.Nested(s, 3, &v.Learnt, &schedcodec.StrategyState)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {

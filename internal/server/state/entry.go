@@ -8,15 +8,15 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
 )
 
-// FormatVersion covers the directory's layout, log entries, snapshots, backups and the archive.
-const FormatVersion = 1
-
-func CheckVersion(version int) error {
-	if version > FormatVersion {
-		return fmt.Errorf("it has format version %d, and this release of XCE reads up to version %d", version, FormatVersion)
+// CheckVersion refuses a format version that is too new. The directory's layout, log entries, snapshots, backups
+// and the archive share one, which is the cluster's feature level when they were written.
+func CheckVersion(format int) error {
+	if format > version.Supported {
+		return fmt.Errorf("it has format version %d, and this release of XCE reads up to version %d", format, version.Supported)
 	}
 	return nil
 }
@@ -24,6 +24,7 @@ func CheckVersion(version int) error {
 // A Command is a change to the state. It must do the same on every controller, at any later time.
 type Command interface{ apply(s *State) Result }
 
+// Result is the answer to a command.
 type Result struct {
 	Job int64
 	Err error
@@ -32,6 +33,7 @@ type Result struct {
 // ErrStale refuses a command that was prepared from a state that has since changed. It is prepared again.
 var ErrStale = errors.New("the state changed meanwhile")
 
+// A Request is a command that is applied at most once for its Key.
 type Request struct {
 	Key     Key
 	Command Command
@@ -47,16 +49,18 @@ type Entry struct {
 
 const entryHeaderSize = 1 + 8 + 8
 
+// EncodeRequest returns a part of an entry.
 func EncodeRequest(r Request) ([]byte, error) { return requestCodec.AppendFrame(nil, &r) }
 
-// EncodeEntry joins requests that encodeRequest made.
-func EncodeEntry(term uint64, time int64, requests [][]byte) []byte {
-	header := binary.LittleEndian.AppendUint64([]byte{FormatVersion}, term)
+// EncodeEntry joins requests that EncodeRequest made.
+func EncodeEntry(level version.Level, term uint64, time int64, requests [][]byte) []byte {
+	header := binary.LittleEndian.AppendUint64([]byte{byte(level)}, term)
 	header = binary.LittleEndian.AppendUint64(header, uint64(time))
 	framed, _ := wire.AppendFrame(nil, header) // only a huge payload fails
 	return bytes.Join(append([][]byte{framed}, requests...), nil)
 }
 
+// DecodeEntry fails on anything that this release does not know.
 func DecodeEntry(data []byte) (Entry, error) {
 	r := bytes.NewReader(data)
 	header, err := wire.ReadFrame(r, len(data))
@@ -81,6 +85,9 @@ func DecodeEntry(data []byte) (Entry, error) {
 		}
 		if req.Command == nil {
 			return Entry{}, errors.New("a request has no command")
+		}
+		if raise, ok := req.Command.(RaiseLevel); ok && raise.Level > version.Supported {
+			return Entry{}, fmt.Errorf("it raises the feature level to %d, and this release of XCE supports %d", raise.Level, version.Supported)
 		}
 		e.Requests = append(e.Requests, req)
 	}

@@ -97,7 +97,7 @@ const (
 
 // WriteSnapshot writes the state, without the archive.
 func (v *View) WriteSnapshot(out io.Writer) error {
-	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), FormatVersion))}
+	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), byte(v.FeatureLevel())))}
 	w.Head = &v.head
 	w.flush()
 	v.writeJobs(w)

@@ -219,6 +219,8 @@ struct Command {
     setSecret @12 :SetSecret;
     silence @13 :Silence;
     submit @14 :Submit;
+    raiseLevel @15 :RaiseLevel;
+    setMemory @16 :SetMemory;
   }
 }
 
@@ -251,6 +253,8 @@ struct Head {
   queues @4 :List(SchedSchema.QueueState);
   secrets @5 :List(Secret);
   modifications @6 :Int64;
+  level @7 :Int64;
+  learnt @8 :SchedSchema.StrategyState;
 }
 
 struct Host {
@@ -306,6 +310,14 @@ struct ArchivedJob {
   ended @2 :Int64;
 }
 
+struct RaiseLevel {
+  level @0 :Int64;
+}
+
+struct SetMemory {
+  learnt @0 :SchedSchema.StrategyState;
+}
+
 const endingExited :UInt64 = 0;
 const endingKilled :UInt64 = 1;
 const endingLost :UInt64 = 4;
@@ -320,3 +332,5 @@ const fateYield :UInt64 = 5;
 const phaseActive :UInt64 = 1;
 const phaseEnded :UInt64 = 2;
 const phaseWaiting :UInt64 = 0;
+const levelFirst :Int64 = 1;
+const levelRequests :Int64 = 2;

@@ -8,6 +8,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/pki"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 )
 
@@ -43,6 +44,10 @@ type head struct {
 	Secrets  []Secret
 	// Modifications counts the changes to jobs that the scheduler has been told of.
 	Modifications int64
+	// Level is 0 for the first.
+	Level version.Level
+	// Learnt is the memory of the scheduler's strategy, as it was last saved.
+	Learnt sched.StrategyState
 }
 
 // A Secret is a value that every controller must have.
@@ -93,6 +98,9 @@ func (v *View) Freeze() *View {
 
 // Now is the cluster's time, in Unix nanoseconds, when this machine's clock shows local.
 func (v *View) Now(local time.Time) int64 { return notBefore(v.Clock, local.UnixNano()) }
+
+// FeatureLevel returns the level that every controller supports. No command may need more.
+func (v *View) FeatureLevel() version.Level { return v.Level.OrFirst() }
 
 // Config returns the configuration in force, if one was ever set.
 func (v *View) Config() (Config, bool) {

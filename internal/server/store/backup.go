@@ -55,7 +55,7 @@ func Restore(dir string, backup io.Reader) error {
 }
 
 func restoreInto(stateDir string, backup *bufio.Reader) error {
-	id, err := newIdentity(stateDir)
+	identity, err := newIdentity(stateDir)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func restoreInto(stateDir string, backup *bufio.Reader) error {
 		return err
 	}
 	_, transport := raft.NewInmemTransport(soloAddress)
-	sink, err := snapshots.Create(raft.SnapshotVersionMax, 1, 1, soleVoter(id, soloAddress), 1, transport)
+	sink, err := snapshots.Create(raft.SnapshotVersionMax, 1, 1, soleVoter(identity.id, soloAddress), 1, transport)
 	if err != nil {
 		return err
 	}

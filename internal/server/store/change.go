@@ -11,6 +11,7 @@ import (
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -163,6 +164,16 @@ func (s *Store) SetConfig(ctx context.Context, config state.Config) error {
 // SetSecret stores a value that every controller must have.
 func (s *Store) SetSecret(ctx context.Context, name string, value []byte) error {
 	return s.do(ctx, state.SetSecret{Secret: state.Secret{Name: name, Value: value}})
+}
+
+// RaiseLevel raises the feature level. Every controller must support it.
+func (s *Store) RaiseLevel(ctx context.Context, level version.Level) error {
+	return s.do(ctx, state.RaiseLevel{Level: level})
+}
+
+// SetMemory keeps what the scheduler's strategy has learnt.
+func (s *Store) SetMemory(ctx context.Context, learnt sched.StrategyState) error {
+	return s.do(ctx, state.SetMemory{Learnt: learnt})
 }
 
 func (s *Store) do(ctx context.Context, c state.Command) error {

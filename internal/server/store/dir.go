@@ -12,6 +12,7 @@ import (
 
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/statefile"
+	"github.com/myxce/xce/internal/version"
 )
 
 const (
@@ -56,38 +57,53 @@ func lockDir(dir string) (*os.File, error) {
 
 const identityFormat = "XCE state, format version %d\ncontroller %s\n"
 
-// loadIdentity checks the format of a state directory, or makes a new one, and returns the controller's id.
-func loadIdentity(stateDir string) (string, error) {
-	path := filepath.Join(stateDir, identityName)
-	text, err := os.ReadFile(path)
+// identity is the file that names the controller, and that keeps a release which is too old out of the directory.
+type identity struct {
+	path, id string
+	format   int
+}
+
+// loadIdentity checks the format of a state directory, or makes a new one.
+func loadIdentity(stateDir string) (*identity, error) {
+	i := &identity{path: filepath.Join(stateDir, identityName)}
+	text, err := os.ReadFile(i.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return newIdentity(stateDir)
 	} else if err != nil {
-		return "", err
+		return nil, err
 	}
-	var version int
-	var id string
-	_, malformed := fmt.Sscanf(string(text), identityFormat, &version, &id)
-	if err := state.CheckVersion(version); err != nil {
-		return "", fmt.Errorf("%s: %w", stateDir, err)
+	_, malformed := fmt.Sscanf(string(text), identityFormat, &i.format, &i.id)
+	if err := state.CheckVersion(i.format); err != nil {
+		return nil, fmt.Errorf("%s: %w", stateDir, err)
 	}
 	if malformed != nil {
-		return "", fmt.Errorf("%s is damaged: %w", path, malformed)
+		return nil, fmt.Errorf("%s is damaged: %w", i.path, malformed)
 	}
-	return id, os.Chmod(stateDir, privateDir)
+	return i, os.Chmod(stateDir, privateDir)
 }
 
-func newIdentity(stateDir string) (string, error) {
-	path := filepath.Join(stateDir, identityName)
+func newIdentity(stateDir string) (*identity, error) {
+	i := &identity{path: filepath.Join(stateDir, identityName), id: strings.ToLower(rand.Text()[:12])}
 	if _, err := os.Stat(filepath.Join(stateDir, logName)); err == nil {
-		return "", fmt.Errorf("%s is missing", path)
+		return nil, fmt.Errorf("%s is missing", i.path)
 	}
 	if err := os.MkdirAll(stateDir, privateDir); err != nil {
-		return "", err
+		return nil, err
 	}
-	id := strings.ToLower(rand.Text()[:12])
-	if err := statefile.Write(path, fmt.Appendf(nil, identityFormat, state.FormatVersion, id)); err != nil {
-		return "", err
+	if err := i.raise(version.First); err != nil {
+		return nil, err
 	}
-	return id, statefile.SyncDir(filepath.Dir(stateDir))
+	return i, statefile.SyncDir(filepath.Dir(stateDir))
+}
+
+// raise brings the file's format version up to a feature level.
+func (i *identity) raise(level version.Level) error {
+	if i.format >= int(level) {
+		return nil
+	}
+	err := statefile.Write(i.path, fmt.Appendf(nil, identityFormat, level, i.id))
+	if err == nil {
+		i.format = int(level)
+	}
+	return err
 }

@@ -179,7 +179,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"a missing snapshot": {"snapshots/*", remove, "no readable snapshot"},
 		"the archive":        {archiveName, overwrite("rubbish"), archiveName},
 		"a missing archive":  {archiveName, remove, archiveName},
-		"a newer format":     {identityName, overwrite("XCE state, format version 2\n"), "format version 2"},
+		"a newer format":     {identityName, overwrite("XCE state, format version 99\n"), "format version 99"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := copyDir(t, f.opts.Dir)

@@ -63,7 +63,7 @@ func newModel(t *rapid.T, dir string) *model {
 		changes: []sched.Change{modelConfig}, starts: map[agentproto.Attempt]int{},
 	}
 	m.machine.observer = m.observe
-	leading := &proposer{wake: make(chan struct{}, 1)}
+	leading := &proposer{level: m.featureLevel, wake: make(chan struct{}, 1)}
 	m.proposer.Store(leading)
 	t.Cleanup(leading.end)
 	go leading.run(func(entry []byte) []state.Result {

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
 )
 
@@ -34,7 +35,9 @@ type proposal struct {
 // during one fsync share the next.
 type proposer struct {
 	term uint64
-	wake chan struct{}
+	// level returns the feature level, which is the format version of an entry.
+	level func() version.Level
+	wake  chan struct{}
 
 	mu              sync.Mutex
 	queue, inFlight []proposal
@@ -51,7 +54,7 @@ func (s *Store) Lead(ctx context.Context, start func(*state.View) (Observer, err
 	if err != nil {
 		return err
 	}
-	t := &proposer{term: number, wake: make(chan struct{}, 1)}
+	t := &proposer{term: number, level: s.featureLevel, wake: make(chan struct{}, 1)}
 	s.proposer.Store(t)
 	defer t.end()
 	defer s.machine.stopObserving()
@@ -194,7 +197,7 @@ func (t *proposer) encodeInFlight() []byte {
 	for i, p := range t.inFlight {
 		requests[i] = p.data
 	}
-	return state.EncodeEntry(t.term, time.Now().UnixNano(), requests)
+	return state.EncodeEntry(t.level(), t.term, time.Now().UnixNano(), requests)
 }
 
 // answer answers the proposals in flight.

@@ -23,6 +23,7 @@ import (
 	"github.com/myxce/xce/internal/server/raftlog"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/statefile"
+	"github.com/myxce/xce/internal/version"
 )
 
 const (
@@ -97,9 +98,11 @@ func Open(opts Options) (*Store, error) {
 }
 
 func (s *Store) open(dir string, opts Options) (err error) {
-	if s.id, err = loadIdentity(dir); err != nil {
+	identity, err := loadIdentity(dir)
+	if err != nil {
 		return err
 	}
+	s.id = identity.id
 	s.log, err = raftlog.Open(s.alive, raftlog.Options{
 		Dir: filepath.Join(dir, logName), Logger: s.logger, Retry: s.retryWrite, SegmentBytes: opts.segmentBytes, Fault: opts.fault,
 	})
@@ -115,8 +118,12 @@ func (s *Store) open(dir string, opts Options) (err error) {
 		return err
 	}
 	var upkeep sync.WaitGroup
-	upkeep.Go(s.keepUp)
-	s.closers = append(s.closers, func() error { upkeep.Wait(); return nil })
+	upkeep.Go(func() { s.keepUp(identity) })
+	s.closers = append(s.closers, func() error {
+		upkeep.Wait()
+		_ = identity.raise(s.featureLevel()) // without it, an older release gets as far as the log before it stops
+		return nil
+	})
 	return nil
 }
 
@@ -189,7 +196,7 @@ func (s *Store) retryWrite(err error, unwritten []*raft.Log) bool {
 }
 
 // keepUp writes the archive and takes snapshots, off the path of any request.
-func (s *Store) keepUp() {
+func (s *Store) keepUp(identity *identity) {
 	var pruned time.Time
 	for pause := flushInterval; ; {
 		select {
@@ -197,7 +204,7 @@ func (s *Store) keepUp() {
 			return
 		case <-time.After(pause):
 		}
-		err := s.archive.Flush()
+		err := errors.Join(identity.raise(s.featureLevel()), s.archive.Flush())
 		if err == nil && time.Since(pruned) > pruneInterval {
 			pruned = time.Now()
 			err = s.archive.Prune(pruned.Add(-payloadLife))
@@ -229,3 +236,5 @@ func (s *Store) Close() (err error) {
 
 // View returns the state as of the latest entry that has been applied.
 func (s *Store) View() *state.View { return s.machine.published.Load() }
+
+func (s *Store) featureLevel() version.Level { return s.View().FeatureLevel() }

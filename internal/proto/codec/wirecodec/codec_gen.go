@@ -17,10 +17,11 @@ var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, SpareBit: 67, Fields
 	codec.Bool(s, 66, &v.Hold)
 }}
 
-var Cluster = codec.Type[wire.Cluster]{Words: 3, Pointers: 10, SpareBit: 65, Fields: func(s codec.Struct, v *wire.Cluster) {
+var Cluster = codec.Type[wire.Cluster]{Words: 4, Pointers: 10, SpareBit: 65, Fields: func(s codec.Struct, v *wire.Cluster) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Version)
 	codec.String(s, 2, &v.Leader)
+	codec.Int(s, 3, &v.Level)
 	codec.Nested(s, 3, &v.Started, &codec.Time)
 	codec.String(s, 4, &v.ConfigFile)
 	codec.Nested(s, 5, &v.Config, &schedcodec.Config)
@@ -94,7 +95,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, SpareBit: 771, Fields: f
 	codec.List(s, 22, &v.History, &JobEvent)
 }}
 
-var Host = codec.Type[wire.Host]{Words: 6, Pointers: 7, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
+var Host = codec.Type[wire.Host]{Words: 7, Pointers: 8, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Status)
 	codec.String(s, 2, &v.Comment)
@@ -108,6 +109,8 @@ var Host = codec.Type[wire.Host]{Words: 6, Pointers: 7, SpareBit: 1, Fields: fun
 	codec.List(s, 4, &v.Resources, &schedcodec.ResourceUse)
 	codec.String(s, 5, &v.DispatchWindow)
 	codec.List(s, 6, &v.Thresholds, &resmgrcodec.Threshold)
+	codec.String(s, 7, &v.Version)
+	codec.Int(s, 6, &v.Level)
 }}
 
 var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Event) {
@@ -184,10 +187,12 @@ var Page = codec.Type[wire.Page]{Words: 0, Pointers: 2, Fields: func(s codec.Str
 	codec.Nested(s, 1, &v.Next, &schedcodec.JobRef)
 }}
 
-var Peer = codec.Type[wire.Peer]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Peer) {
+var Peer = codec.Type[wire.Peer]{Words: 2, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Peer) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Address)
 	codec.Bool(s, 0, &v.Leader)
+	codec.String(s, 2, &v.Version)
+	codec.Int(s, 1, &v.Level)
 }}
 
 var Pool = codec.Type[wire.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.Pool) {
