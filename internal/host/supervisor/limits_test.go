@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -183,4 +184,76 @@ func TestCgroupsAreRemoved(t *testing.T) {
 			}
 		})
 	}
+}
+
+func (h *host) setLimits(a agentproto.Attempt, limits agentproto.Limits) {
+	limits.Attempt = a
+	for range 2 {
+		h.session.Send(agentproto.Command{Limits: &limits})
+	}
+}
+
+func TestTimeLimitsChange(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, contain.Auto)
+	start := func(limit time.Duration) agentproto.Attempt {
+		job := h.job(gate)
+		job.RunLimit = limit
+		return h.start(job)
+	}
+	h.setLimits(agentproto.Attempt{Job: sched.JobRef{ID: 1}, Number: 1}, agentproto.Limits{RunLimit: 1}) // it is not known yet
+	unknown, longer, removed, shorter, paused, late := start(0), start(time.Second), start(time.Second), start(time.Hour), start(0), start(0)
+	h.setLimits(longer, agentproto.Limits{RunLimit: time.Hour})
+	h.setLimits(removed, agentproto.Limits{})
+	h.expect(h.end(start(2*time.Second)), agentproto.Killed, agentproto.ReasonRunLimit, 140)
+
+	h.session.Send(agentproto.Command{Suspend: &paused})
+	h.setLimits(paused, agentproto.Limits{RunLimit: time.Second}) // a suspended job's time stands still, so this is past
+	h.setLimits(shorter, agentproto.Limits{RunLimit: time.Second})
+	h.setLimits(late, agentproto.Limits{Deadline: time.Now()})
+	h.expect(h.end(paused), agentproto.Killed, agentproto.ReasonRunLimit, 140)
+	h.expect(h.end(shorter), agentproto.Killed, agentproto.ReasonRunLimit, 140)
+	contains(t, h.end(shorter).Message, "run limit of 1s")
+	h.expect(h.end(late), agentproto.Killed, agentproto.ReasonDeadline, 140)
+	h.write("go", "")
+	for _, a := range []agentproto.Attempt{unknown, longer, removed} {
+		h.expect(h.end(a), agentproto.Exited, "", 0)
+	}
+}
+
+func TestMemoryLimitChanges(t *testing.T) {
+	t.Parallel()
+	inEachMode(t, func(t *testing.T, h *host) {
+		// sampled waits until the job has been measured anew, by when it has taken its orders.
+		sampled := func(a agentproto.Attempt) {
+			var seen []time.Duration
+			h.until("new samples", func(r agentproto.Report) bool {
+				if r.Load != nil && len(r.Load.Jobs) == 1 && r.Load.Jobs[0].Attempt == a {
+					seen = slices.Compact(append(seen, r.Load.Jobs[0].CPUTime))
+				}
+				return len(seen) > 3
+			})
+		}
+		for _, c := range []struct{ from, to int64 }{{32, 256}, {32, 0}, {256, 32}, {0, 32}} {
+			job := h.job(gate + "rm go; dd if=/dev/zero of=/dev/null bs=64M count=50")
+			job.MemoryLimit = c.from << 20
+			a := h.start(job)
+			sampled(a)
+			h.setLimits(a, agentproto.Limits{MemoryLimit: c.to << 20})
+			sampled(a)
+			h.write("go", "")
+			if c.to == 32 {
+				h.expect(h.end(a), agentproto.Killed, agentproto.ReasonMemoryLimit, 130, 137, 143)
+				contains(t, h.end(a).Message, "limit of 32 MB")
+			} else {
+				h.expect(h.end(a), agentproto.Exited, "", 0)
+			}
+		}
+		a := h.start(h.job(hold64MB))
+		h.until("the memory's use", func(r agentproto.Report) bool {
+			return r.Load != nil && len(r.Load.Jobs) == 1 && r.Load.Jobs[0].Attempt == a && r.Load.Jobs[0].Memory >= 64<<20
+		})
+		h.setLimits(a, agentproto.Limits{MemoryLimit: 32 << 20})
+		h.expect(h.end(a), agentproto.Killed, agentproto.ReasonMemoryLimit, 130, 137, 143)
+	})
 }
