@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -50,9 +51,11 @@ type agent struct {
 	log        *slog.Logger
 	link       *link
 	supervisor supervisor.Client
-	machine    *machine
-	probes     *probes
-	relay      relay
+	// outdated says that the supervisor is not held, so that it exits when it can.
+	outdated atomic.Bool
+	machine  *machine
+	probes   *probes
+	relay    relay
 	// background holds all that Run waits for.
 	background sync.WaitGroup
 }
@@ -169,9 +172,13 @@ func (a *agent) stayJoined(ctx context.Context) error {
 		}
 		began := time.Now()
 		joined, err := a.runSession(ctx, conn)
+		if !errors.Is(err, errSupervisorGone) {
+			a.relay.disconnect()
+		}
 		switch {
 		case ctx.Err() != nil || isFatal(err):
 			return err
+		case errors.Is(err, errSupervisorGone): // holdSupervisor says why
 		case joined:
 			a.log.Warn("lost the controller; jobs go on, and the worker will rejoin", "error", err)
 			complaint = ""

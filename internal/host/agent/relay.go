@@ -24,12 +24,33 @@ const maxConnectionsPerUser = 1024
 // for who made them.
 type relay struct {
 	serving bool
-	// session ends with the latest session, and takes the relayed connections with it, so that
-	// their clients turn to the next leader.
-	session atomic.Pointer[context.Context]
+	route   atomic.Pointer[route]
 
 	mu     sync.Mutex
 	counts map[uint32]int
+}
+
+// route is the relayed connections to one leader. They end when the agent loses it, so that their clients turn to
+// the next. A change of supervisor does not concern them.
+type route struct {
+	leader string
+	ctx    context.Context
+	end    context.CancelFunc
+}
+
+func (r *relay) connect(ctx context.Context, leader string) {
+	if last := r.route.Load(); last != nil && last.leader == leader {
+		return
+	}
+	r.disconnect()
+	ctx, end := context.WithCancel(ctx)
+	r.route.Store(&route{leader, ctx, end})
+}
+
+func (r *relay) disconnect() {
+	if last := r.route.Swap(nil); last != nil {
+		last.end()
+	}
 }
 
 // serveUsers listens on the user socket, unless a controller or another worker serves this directory.
@@ -92,13 +113,13 @@ func (a *agent) relayUser(ctx context.Context, conn *net.UnixConn) {
 		refuse(ctx, conn, wire.ErrDenied.Errorf("worker %s does not run as root, so it serves only its own user", a.Name))
 		return
 	}
-	session := a.relay.session.Load()
-	if session == nil {
+	route := a.relay.route.Load()
+	if route == nil {
 		return
 	}
-	controller, err := a.link.open(*session, rpc.Hello{Role: rpc.RoleRelay, Caller: caller})
+	controller, err := a.link.open(route.ctx, rpc.Hello{Role: rpc.RoleRelay, Caller: caller})
 	if err == nil {
-		splice(*session, conn, controller)
+		splice(route.ctx, conn, controller)
 	} else if refusal, ok := errors.AsType[*wire.Error](err); ok && isFatal(err) {
 		refuse(ctx, conn, refusal)
 	}

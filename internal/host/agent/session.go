@@ -16,6 +16,7 @@ import (
 	"github.com/myxce/xce/internal/host/supervisor"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/version"
 )
 
 // leastLoadInterval spaces the reports that changes of dynamic resources bring about.
@@ -29,6 +30,7 @@ type session struct {
 	controller *agentproto.ControllerConn
 	jobs       *agentproto.AgentConn
 	silence    time.Duration
+	level      version.Level
 	// loads holds the supervisor's latest report.
 	loads chan agentproto.Load
 }
@@ -40,7 +42,7 @@ func (a *agent) runSession(ctx context.Context, conn net.Conn) (joined bool, err
 	if socket := a.link.socket; socket != "" && !a.relay.serving {
 		place.ClusterDir = filepath.Dir(socket)
 	}
-	jobs, err := a.supervisor.Session(ctx, place)
+	jobs, err := a.supervisorSession(ctx, place)
 	if err != nil {
 		return false, fmt.Errorf("cannot reach the supervisor: %w", err)
 	}
@@ -57,8 +59,9 @@ func (a *agent) runSession(ctx context.Context, conn net.Conn) (joined bool, err
 	if err != nil {
 		return false, err
 	}
-	a.log.Info("joined the cluster", "controller", a.link.known()[0])
-	a.relay.session.Store(&lasting)
+	leader := a.link.known()[0]
+	a.log.Info("joined the cluster", "controller", leader, "feature_level", s.level)
+	a.relay.connect(ctx, leader)
 	parts.Go(func() { end(s.passReports()) })
 	parts.Go(func() { s.reportLoad(lasting, load) })
 	end(s.passCommands(ctx))
@@ -73,6 +76,8 @@ func (s *session) join() (agentproto.Load, error) {
 	}
 	join := report.Join
 	join.Host, join.Attributes = s.Name, readAttributes()
+	s.level = min(join.Level.OrFirst(), version.Supported)
+	join.Version, join.Level = version.String(), s.level
 	if s.Attributes != nil {
 		s.Attributes(&join.Attributes)
 	}
@@ -91,7 +96,10 @@ func (s *session) join() (agentproto.Load, error) {
 	return load, nil
 }
 
-var errUnexpected = errors.New("a message came out of turn")
+var (
+	errUnexpected     = errors.New("a message came out of turn")
+	errSupervisorGone = errors.New("lost the supervisor")
+)
 
 func (s *session) receive() (agentproto.Command, error) {
 	_ = s.conn.SetReadDeadline(time.Now().Add(s.silence)) // if the connection has ended, Receive says so
@@ -137,7 +145,7 @@ func (s *session) passReports() error {
 	for {
 		report, err := s.jobs.Receive()
 		if err != nil {
-			return fmt.Errorf("lost the supervisor: %w", err)
+			return fmt.Errorf("%w: %w", errSupervisorGone, err)
 		}
 		if report.Load == nil {
 			s.controller.Send(report)
@@ -177,6 +185,12 @@ func (s *session) withProbes(load agentproto.Load) agentproto.Load {
 }
 
 func (a *agent) openStream(ctx context.Context, open agentproto.Open) {
+	// An outdated supervisor would exit with its last job, before the stream has all the output.
+	if a.outdated.Load() {
+		if hold, _, err := a.supervisor.TryHold(ctx); err == nil {
+			defer hold.Close()
+		}
+	}
 	client, err := a.link.open(ctx, rpc.Hello{Role: rpc.RoleStream, Stream: open.Stream})
 	if err == nil {
 		defer client.Close()

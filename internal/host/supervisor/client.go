@@ -97,7 +97,7 @@ type Client struct {
 // A read from the connection returns when the supervisor has gone.
 func (c Client) Hold(ctx context.Context) (net.Conn, Description, error) {
 	if c.embedded != nil {
-		return c.tryHold(ctx)
+		return c.TryHold(ctx)
 	}
 	if !initCalled.Load() {
 		return nil, Description{}, fmt.Errorf("%w: %w", ErrCannotStart, errNoInit)
@@ -106,7 +106,7 @@ func (c Client) Hold(ctx context.Context) (net.Conn, Description, error) {
 	defer cancel()
 	var exited <-chan error
 	for pause := time.Millisecond; ; pause = min(pause*5/4, 100*time.Millisecond) {
-		conn, description, err := c.tryHold(ctx)
+		conn, description, err := c.TryHold(ctx)
 		if err == nil {
 			return conn, description, nil
 		}
@@ -128,7 +128,8 @@ func (c Client) Hold(ctx context.Context) (net.Conn, Description, error) {
 	}
 }
 
-func (c Client) tryHold(ctx context.Context) (net.Conn, Description, error) {
+// TryHold is Hold for a supervisor that runs already.
+func (c Client) TryHold(ctx context.Context) (net.Conn, Description, error) {
 	conn, err := c.dial(ctx, greeting{Purpose: forHold})
 	if err != nil {
 		return nil, Description{}, err
@@ -140,6 +141,10 @@ func (c Client) tryHold(ctx context.Context) (net.Conn, Description, error) {
 	}
 	return conn, description, err
 }
+
+// Watch returns a connection that ends with the supervisor, but does not keep it alive. It never greets, which
+// is all that the first release's supervisor allows for this.
+func (c Client) Watch(ctx context.Context) (net.Conn, error) { return c.connect(ctx) }
 
 func (c Client) spawn() (<-chan error, error) {
 	path := filepath.Join(c.Dir, logName)

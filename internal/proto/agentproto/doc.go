@@ -23,7 +23,16 @@
 //  8. A journal that is new, or that was written before the machine last booted, may lack attempts that ran.
 //     The host then finishes every expected attempt that it does not know as Lost, and never starts it.
 //
+// Where an importer's executor runs the jobs, they outlive the supervisor. The next one then adopts them from the
+// journal, and rule 7 holds only for those that the executor has lost, or if the journal is one of rule 8.
+//
 // By rule 8 no fsync stands between a Start and its fork. Exits are synced in batches, off the reporting path.
+//
+// # Levels
+//
+// Join.Level is the lower of the agent's and the supervisor's, and the controller sends nothing that needs more.
+// An older supervisor exits once it has no jobs. The agent then starts its own and joins again, and the rules above
+// put right what was in flight.
 //
 // # Streams
 //

@@ -117,7 +117,7 @@ type Open struct {
 	Attempt Attempt
 	Peek    *Peek
 	// Task runs a command on this host as part of the attempt, whose first host may be another.
-	// Only User, Command, Env, Dir, Umask, Nice, Allocation and the job's names and limits are read.
+	// Only User, Command, Env, Dir, Umask, Nice, Allocation and the job's names, labels and limits are read.
 	Task *Start
 }
 
