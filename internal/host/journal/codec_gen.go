@@ -46,7 +46,7 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -81,7 +81,7 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, 
 	codec.Nested(s, 21, &v.Deadline, &codec.Time)
 }}
 
-var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, Fields: func(s codec.Struct, v *Entry) {
+var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *Entry) {
 	codec.String(s, 0, &v.Name)
 	codec.Optional(s, 1, &v.Start, &agentprotoStartCodec)
 	codec.Bool(s, 0, &v.Task)
@@ -99,7 +99,7 @@ var placeCodec = codec.Type[Place]{Words: 0, Pointers: 3, Fields: func(s codec.S
 	codec.String(s, 2, &v.Notice)
 }}
 
-var jobfileSettingCodec = codec.Type[jobfile.Setting]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *jobfile.Setting) {
+var jobfileSettingCodec = codec.Type[jobfile.Setting]{Words: 1, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *jobfile.Setting) {
 	codec.String(s, 0, &v.Stdout)
 	codec.String(s, 1, &v.Stderr)
 	codec.String(s, 2, &v.HostFile)
@@ -130,7 +130,7 @@ var verdictCodec = codec.Type[Verdict]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.String(s, 1, &v.Message)
 }}
 
-var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 13, Fields: func(s codec.Struct, v *Progress) {
+var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 13, SpareBit: 67, Fields: func(s codec.Struct, v *Progress) {
 	codec.String(s, 0, &v.Name)
 	codec.Nested(s, 1, &v.Place, &placeCodec)
 	codec.Nested(s, 2, &v.Setting, &jobfileSettingCodec)
