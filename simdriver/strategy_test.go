@@ -2,6 +2,8 @@ package simdriver_test
 
 import (
 	"errors"
+	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -80,5 +82,23 @@ func TestAWhatIfRunsUnderTheScenariosStrategy(t *testing.T) {
 				t.Errorf("%s: job %s goes first, want %s; warnings %q", path, first.Job, name, result.Warnings)
 			}
 		}
+	}
+}
+
+func TestAFullMemoryFitsInARecording(t *testing.T) {
+	live := replaytest.NewUnder(sched.Strategy{Name: "hoarder", Ended: func(m *sched.Memory, _ sched.Ending) {
+		for i := range int64(200_000) {
+			m.Set(strconv.FormatInt(i, 36), i)
+		}
+	}}, t.TempDir())
+	live.Round(0, sched.Job{})
+	live.Round(time.Second, replaytest.Done(1))
+	live.Restart(0)
+	live.Close()
+	var last *sched.Core
+	followAll(t, live.Dir+"/00000002.xrec", simdriver.Options{Strategy: live.Strategy}, func(_ simdriver.Step, core *sched.Core) { last = core })
+	want, got := live.Core.StrategyState(), last.StrategyState()
+	if want.Memory[0].Key == "0" || !reflect.DeepEqual(want, got) {
+		t.Errorf("replayed %d keys of %d, of which the oldest is %q", len(got.Memory), len(want.Memory), want.Memory[0].Key)
 	}
 }

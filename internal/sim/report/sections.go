@@ -196,7 +196,7 @@ var glosses = map[sched.Cause]string{
 	sched.CauseSlots:    "held by other jobs",
 	sched.CauseResource: "held by other jobs",
 	sched.CauseReserved: "behind a blocked job",
-	sched.CauseHosts:    "down, closed or loaded",
+	sched.CauseHosts:    "down, closed, loaded or outdated",
 	sched.CauseNever:    "fits no hosts",
 	sched.CauseThrottle: "its array's cap",
 }
