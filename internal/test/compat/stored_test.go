@@ -83,6 +83,7 @@ func TestWorkerReportsWhatTheReleaseJournalled(t *testing.T) {
 	forEachReleasesFixtures(t, func(t *testing.T, f fixtures) {
 		dir := f.unpack("controller", "worker")
 		_, c := serve(t, dir)
+		today{}.Binary(t, "xce-worker") // its build must not use up the patience
 		ctx, cancel := context.WithTimeout(t.Context(), clustertest.Patience)
 		defer cancel()
 		ends, err := EndsView(ctx, c, "worker", func() {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/internal/test/ledger"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
@@ -25,12 +26,13 @@ func TestRollingUpgrade(t *testing.T) {
 		today{}.Binary(t, "xce-controller")
 		today{}.Binary(t, "xce-worker")
 		s := startSite(t, old, ledger.Config+"queues: [{name: normal, priority: 1, default: true}, {name: first, priority: 2}]\n")
-		user := s.workers[0].client
+		user, released := s.workers[0].client, s.level()
 		w := ledger.Start(t, 1, user, s.workers[1].client)
 		end := clustertest.NewGate(t)
 		startLongJob(t, w, user, "h1", end)
 		requeued := startLongJob(t, w, user, "h2", end)
 		stopChores := startChores(t, w, s.workers[1].client)
+		w.AwaitProgress(*jobsPerStep)
 
 		for _, step := range []struct {
 			name string
@@ -44,18 +46,32 @@ func TestRollingUpgrade(t *testing.T) {
 			{"the last old controller follows", func() { s.elect(today{}, old) }},
 			{"it is upgraded", func() { s.restart(s.next(old), today{}) }},
 			{"the other worker is upgraded", func() { s.restart(s.workers[1], today{}) }},
-			{"a job from before is requeued", func() { requeueRunning(t, w, user, requeued) }},
 		} {
-			w.AwaitProgress(*jobsPerStep)
 			t.Log(step.name)
 			step.do()
+			w.AwaitProgress(*jobsPerStep)
+			s.checkLevel(released)
 		}
 
+		s.awaitHostLevels(released) // the long jobs keep the old supervisors in place
+		requeueRunning(t, w, user, requeued)
 		clustertest.Eventually(t, "the requeued job to run again", func() bool { return w.Runs(requeued) == 2 })
 		stopChores()
 		end.Open()
 		if reruns := w.Audit(user, func(wire.Job) bool { return false }); reruns > 0 {
 			t.Errorf("rerunnable jobs were run again %d times", reruns)
+		}
+		s.awaitHostLevels(version.Supported)
+
+		outgrown := released < version.Supported
+		if outgrown {
+			s.checkCannotJoin(old)
+		}
+		for _, m := range s.controllers {
+			stop(t, m.Process)
+		}
+		if outgrown {
+			s.checkCannotGoBack(old)
 		}
 		s.verifyRecordings()
 	})
@@ -145,11 +161,8 @@ func doChores(ctx context.Context, w *ledger.Workload, c *client.Client, name st
 	return w.Requeue(c, before)
 }
 
-// verifyRecordings stops the controllers, and verifies what each recorded while it led, as either version.
+// verifyRecordings verifies what each stopped controller recorded while it led, as either version.
 func (s *site) verifyRecordings() {
-	for _, m := range s.controllers {
-		stop(s.t, m.Process)
-	}
 	verified := 0
 	for _, m := range s.controllers {
 		folder := filepath.Join(m.dir, "recording")
