@@ -25,7 +25,7 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	if q.MaxJobSlots > 0 && spec.Slots <= q.MaxJobSlots && spec.MaxSlots > q.MaxJobSlots {
 		spec.Derived.MaxSlots, spec.MaxSlots = spec.MaxSlots, q.MaxJobSlots
 	}
-	if err := cmp.Or(q.admits(&spec), checkForm(&spec), c.checkHosts(spec.Hosts)); err != nil {
+	if err := cmp.Or(c.checkOpen(q, spec.ID), q.admits(&spec), checkForm(&spec), c.checkHosts(spec.Hosts)); err != nil {
 		return Job{}, nil, err
 	}
 	cl := c.classOf(&spec)
@@ -43,10 +43,16 @@ func (c *Core) queueNames() string {
 	return strings.Join(names, ", ")
 }
 
+// checkOpen lets a job that is in a closed queue already be modified there.
+func (c *Core) checkOpen(q *queue, id int64) error {
+	if j := c.jobs[id]; !q.Closed || j != nil && j.class != nil && j.class.shape.queue == q {
+		return nil
+	}
+	return fmt.Errorf("queue %s is closed", q.Name)
+}
+
 func (q *queue) admits(spec *Job) error {
 	switch {
-	case q.Closed:
-		return fmt.Errorf("queue %s is closed", q.Name)
 	case !q.users.has(spec.User):
 		return fmt.Errorf("user %s may not use queue %s", spec.User, q.Name)
 	case q.MaxRunLimit > 0 && spec.RunLimit > q.MaxRunLimit:

@@ -64,7 +64,17 @@ type Submission struct {
 	// MemoryLimit is for the whole job: "4GB", or a bare number in the cluster's memory unit.
 	MemoryLimit string
 
+	// Nodes asks for this many whole hosts, and GPUs for devices. Requirements win where they speak of the same.
+	Nodes int
+	GPUs  GPUs
+
 	Labels Labels
+}
+
+// GPUs asks for Count devices on each host or, with PerSlot, for each slot.
+type GPUs struct {
+	Count   int
+	PerSlot bool
 }
 
 // Labels are attributes that XCE keeps, shows and passes to the job. Later releases may add more.
@@ -105,8 +115,9 @@ type Job struct {
 	Allocation                         sched.Allocation
 	// Attempt counts dispatches.
 	Attempt int
-	// PendReason is one line, for a job that waits or is suspended.
+	// PendReason is one line for people, and Reason the same for programs, for a job that waits or is suspended.
 	PendReason string
+	Reason     sched.Reason
 	// ExitCode is 128 plus the signal for a job that a signal ended.
 	ExitCode int
 	// ExitReason is LSF's name for why XCE ended the job, such as TERM_MEMLIMIT, and ExitMessage explains it.
@@ -197,8 +208,8 @@ type Result struct {
 
 // Modification changes a job that has not ended.
 type Modification struct {
-	// Fields names the fields of To that replace the job's, such as "Queue" and "RunLimit".
-	// A zero value in To clears the setting. Env, SubmitDir, Umask, Array, Held, Interactive and Terminal cannot change.
+	// Fields names the fields of To that replace the job's, such as "Queue", "RunLimit" and "Labels.JobGroup".
+	// A zero value in To clears the setting, so that any default applies. The manual's page on jobs says who may change what.
 	Fields []string
 	To     Submission
 }

@@ -134,7 +134,8 @@ func (c *Client) connect(ctx context.Context) (*rpc.Conn, error) {
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	timer := time.AfterFunc(min(greetTimeout, max(c.patience, 2*time.Second)), func() { conn.Close() })
 	defer timer.Stop()
-	if _, err = rpc.Greet(conn, rpc.Hello{Role: rpc.RoleClient}); err != nil {
+	welcome, err := rpc.Greet(conn, rpc.Hello{Role: rpc.RoleClient})
+	if err != nil {
 		conn.Close()
 		var refusal *wire.Error
 		if errors.As(err, &refusal) && refusal.Code != wire.ErrUnavailable {
@@ -143,7 +144,9 @@ func (c *Client) connect(ctx context.Context) (*rpc.Conn, error) {
 		return nil, outage{err}
 	}
 	c.reached.Store(true)
-	return rpc.NewConn(conn), nil
+	greeted := rpc.NewConn(conn)
+	greeted.Level = welcome.Software.Level.OrFirst()
+	return greeted, nil
 }
 
 // session returns the shared connection, dialling if it has broken.

@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -23,15 +24,35 @@ func (c *Client) SubmitOnce(ctx context.Context, key string, job wire.Submission
 	if key == "" {
 		return wire.Receipt{}, wire.ErrInvalid.Errorf("the request key is empty")
 	}
-	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpSubmit, Key: key, Submission: &job})
-	return value(reply.Receipt), err
+	return c.offer(ctx, rpc.Request{Op: rpc.OpSubmit, Key: key}, job)
+}
+
+// offer sends a submission in the terms of whichever controller answers, since an older one would skip new fields.
+func (c *Client) offer(ctx context.Context, request rpc.Request, job wire.Submission) (receipt wire.Receipt, err error) {
+	err = c.persist(ctx, func() error {
+		s, err := c.session(ctx)
+		if err != nil {
+			return err
+		}
+		known, warnings, err := submission.ForLevel(job, s.conn.Level)
+		if err != nil {
+			return err
+		}
+		request.Submission = &known
+		reply, err := s.call(ctx, request)
+		if err == nil {
+			receipt = value(reply.Receipt)
+			receipt.Warnings = append(receipt.Warnings, warnings...)
+		}
+		return err
+	})
+	return receipt, err
 }
 
 // Check says whether Submit would accept job, and with what warnings, and submits nothing. The receipt has no ID.
 // It does not look at the dependency or at the cap on pending jobs.
 func (c *Client) Check(ctx context.Context, job wire.Submission) (wire.Receipt, error) {
-	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpCheck, Submission: &job})
-	return value(reply.Receipt), err
+	return c.offer(ctx, rpc.Request{Op: rpc.OpCheck}, job)
 }
 
 // Job returns one job or array element with its history. For a whole array, use Jobs.

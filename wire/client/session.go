@@ -58,7 +58,8 @@ func (s *session) write() {
 			return
 		case frame := <-s.frames:
 			_, err := out.Write(frame.Bytes)
-			if frame.Return(); len(s.frames) == 0 && s.isBusy() {
+			frame.Return()
+			if len(s.frames) == 0 && s.isBusy() {
 				runtime.Gosched() // Callers that are ready may have more.
 			}
 			if err == nil && len(s.frames) == 0 {

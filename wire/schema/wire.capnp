@@ -54,6 +54,7 @@ struct Job {
   begin @40 :TimeSchema.Time;
   deadline @41 :TimeSchema.Time;
   labels @42 :Labels;
+  reason @43 :SchedSchema.Reason;
 }
 
 struct Submission {
@@ -96,6 +97,8 @@ struct Submission {
   cpuLimit @36 :Int64;
   memoryLimit @37 :Data;
   labels @38 :Labels;
+  nodes @39 :Int64;
+  gpus @40 :GPUs;
 }
 
 struct Action {
@@ -228,6 +231,11 @@ struct User {
 
 struct Labels {
   jobGroup @0 :Data;
+}
+
+struct GPUs {
+  count @0 :Int64;
+  perSlot @1 :Bool;
 }
 
 const codeErrDenied :Text = "permission denied";

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -74,8 +75,9 @@ func TestDirectives(t *testing.T) {
 		"-R \"select[a] \\\n#BSUB span[hosts=1]\" \\\n#  -n 2": {Slots: 2, Requirements: []string{"select[a]  span[hosts=1]"}},
 		"-n 2 # not continued \\\n#BSUB -x":                    {Slots: 2, Exclusive: true},
 	} {
-		if d := diff(want, mustRead(t, "#BSUB "+line+"\ntrue\n").Submission); d != "" {
-			t.Errorf("%s:\n%s", line, d)
+		got, err := submission.Expand(mustRead(t, "#BSUB "+line+"\ntrue\n").Submission)
+		if d := diff(want, got); err != nil || d != "" {
+			t.Errorf("%s: %v\n%s", line, err, d)
 		}
 	}
 }

@@ -16,24 +16,34 @@ import (
 
 // Inherit gives the job this process's directory, environment and umask, and settles the paths that depend on them.
 func (r *Request) Inherit() error {
-	here, err := os.Getwd()
+	here, err := r.settleDir()
 	if err != nil {
-		return fmt.Errorf("finding the working directory: %w", err)
+		return err
 	}
-	if strings.Contains(r.Dir, "%U") {
-		me, err := user.Current()
-		if err != nil {
-			return fmt.Errorf("finding the user's name for the %%U of -cwd: %w", err)
-		}
-		r.Dir = strings.ReplaceAll(r.Dir, "%U", me.Username)
-	}
-	r.SubmitDir, r.Dir = here, absolute(r.Dir, here)
+	r.SubmitDir = here
 	r.Env = r.env.apply(os.Environ())
 	r.Umask = umask
 	r.Stdin = expandHome(r.Stdin)
 	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")
 	r.warnOfMissingDirs()
 	return nil
+}
+
+// settleDir makes the job's directory absolute, and returns this process's.
+func (r *Request) settleDir() (here string, err error) {
+	here, err = os.Getwd()
+	if err != nil {
+		return "", fmt.Errorf("finding the working directory: %w", err)
+	}
+	if strings.Contains(r.Dir, "%U") {
+		me, err := user.Current()
+		if err != nil {
+			return "", fmt.Errorf("finding the user's name for the %%U of -cwd: %w", err)
+		}
+		r.Dir = strings.ReplaceAll(r.Dir, "%U", me.Username)
+	}
+	r.Dir = absolute(r.Dir, here)
+	return here, nil
 }
 
 // warnOfMissingDirs speaks up now, because a job that cannot open its output has nowhere to say so.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/wire"
 )
 
@@ -30,7 +31,7 @@ func ParseModification(args []string) (change wire.Modification, warnings []stri
 		}
 	}
 	for _, o := range changed {
-		if len(o.fields) == 0 && !o.Ignored {
+		if !o.Ignored && (len(o.fields) == 0 || submission.Lookup(o.fields[0]).Modifiable == submission.Never) {
 			return change, nil, Place{}.errorf("%s cannot be changed once a job is submitted", o.Name)
 		}
 		change.Fields = append(change.Fields, o.fields...)
@@ -47,6 +48,11 @@ func ParseModification(args []string) (change wire.Modification, warnings []stri
 			return change, nil, Place{}.errorf("-J %s: %w", quote(r.Name), err)
 		}
 		change.Fields[slices.Index(change.Fields, "Name")] = "Throttle"
+	}
+	if r.Dir != "" {
+		if _, err := r.settleDir(); err != nil {
+			return change, nil, err
+		}
 	}
 	change.To = r.Submission
 	return change, r.Warnings, nil

@@ -1,7 +1,6 @@
 package bsub
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,8 +25,6 @@ type Request struct {
 	now      time.Time
 	settings []setting // those that count
 	env      envRule
-	nodes    int
-	gpus     string // as a requirement
 }
 
 func newRequest(settings []setting, now time.Time) (Request, error) {
@@ -44,7 +41,7 @@ func newRequest(settings []setting, now time.Time) (Request, error) {
 		}
 	}
 	r.warnOfIgnored(settings)
-	return r, cmp.Or(r.addImpliedRequirements(), r.checkCombination())
+	return r, r.checkCombination()
 }
 
 func (r *Request) apply(s setting) error {
@@ -85,31 +82,6 @@ func (r *Request) warnOfIgnored(settings []setting) {
 	if len(features) > 0 {
 		r.Warnings = append(r.Warnings, "ignoring "+strings.Join(features, "; "))
 	}
-}
-
-// addImpliedRequirements states -nnodes and -gpu as requirements, where -R does not already speak of the same.
-func (r *Request) addImpliedRequirements() error {
-	if r.nodes == 0 && r.gpus == "" {
-		return nil
-	}
-	given, err := resreq.Parse(r.Requirements...)
-	if err != nil {
-		return err
-	}
-	if r.nodes > 0 {
-		r.Exclusive, r.Slots = true, max(r.Slots, r.nodes)
-		switch given.Span.Kind {
-		case resreq.SpanUnset:
-			r.Requirements = append(r.Requirements, fmt.Sprintf("span[ptile=%d]", (r.Slots+r.nodes-1)/r.nodes))
-		case resreq.SpanTile:
-			r.Slots = max(r.Slots, r.nodes*given.Span.Size)
-		}
-	}
-	reservesGPU := func(u resreq.Usage) bool { return u.Resource == "gpu" }
-	if r.gpus != "" && !slices.ContainsFunc(slices.Concat(given.Usage...), reservesGPU) {
-		r.Requirements = append(r.Requirements, r.gpus)
-	}
-	return nil
 }
 
 func (r *Request) checkCombination() error {

@@ -1,7 +1,6 @@
 package bsub
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
 )
 
 func setInput(r *Request, v string) error       { r.Stdin = v; return nil }
@@ -33,7 +33,7 @@ func setQueues(r *Request, v string) error {
 }
 
 func setNodes(r *Request, v string) (err error) {
-	r.nodes, err = parseCount(v)
+	r.Nodes, err = parseCount(v)
 	return err
 }
 
@@ -95,11 +95,11 @@ func setGPUs(r *Request, v string) error {
 			unused = append(unused, key)
 		}
 	}
-	if n, err := strconv.ParseUint(count, 10, 31); err != nil || scope != "" && scope != "host" && scope != "task" {
+	n, err := strconv.ParseUint(count, 10, 31)
+	if err != nil || scope != "" && scope != "host" && scope != "task" {
 		return errors.New("expected num=N, num=N/host or num=N/task")
-	} else if n > 0 {
-		r.gpus = fmt.Sprintf("rusage[gpu=%d/%s]", n, cmp.Or(scope, "host"))
 	}
+	r.GPUs = wire.GPUs{Count: int(n), PerSlot: scope == "task"}
 	if len(unused) > 0 {
 		r.Warnings = append(r.Warnings, "of -gpu only num is used: ignoring "+strings.Join(unused, ", "))
 	}

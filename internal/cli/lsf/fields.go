@@ -31,6 +31,7 @@ var jobFields = []jobField{
 	{"job_name", "name", 10, func(j *wire.Job) string { return jobName(*j) }},
 	{"job_description", "description", 17, func(j *wire.Job) string { return j.Description }},
 	{"proj_name", "project", 11, func(j *wire.Job) string { return projectOf(*j) }},
+	{"job_group", "group", 10, func(j *wire.Job) string { return j.Labels.JobGroup }},
 	{"job_priority", "priority", 12, func(j *wire.Job) string { return positive(j.Priority) }},
 	{"dependency", "", 15, func(j *wire.Job) string { return j.Dependency }},
 	{"command", "cmd", 15, func(j *wire.Job) string { return commandOf(*j) }},

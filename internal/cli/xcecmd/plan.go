@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/cli/bsub"
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
 )
@@ -25,6 +26,7 @@ type plan struct {
 	Array           []indexRange `json:"array,omitempty"`
 	Throttle        int          `json:"throttle,omitzero"`
 	Project         string       `json:"project,omitzero"`
+	JobGroup        string       `json:"job_group,omitzero"`
 	Hosts           []string     `json:"hosts,omitempty"`
 	Exclusive       bool         `json:"exclusive,omitzero"`
 	Held            bool         `json:"held,omitzero"`
@@ -46,12 +48,13 @@ type indexRange struct {
 }
 
 func newPlan(r bsub.Request) plan {
+	r.Submission, _ = submission.Expand(r.Submission) // its requirements have been parsed once already
 	return plan{
 		Name: r.Name, Queue: r.Queue, Slots: max(r.Slots, 1), RunLimitSeconds: r.RunLimit.Seconds(),
 		Stdout: r.Stdout, Stderr: r.Stderr, Requirement: r.Requirement(), Ignored: append([]string{}, r.Ignored...),
 		Command: r.Command, OtherQueues: r.OtherQueues, MaxSlots: r.MaxSlots,
 		Array: view.All(r.Array, func(r sched.Range) indexRange { return indexRange(r) }), Throttle: r.Throttle,
-		Project: r.Project, Hosts: r.Hosts, Exclusive: r.Exclusive, Held: r.Held, Rerunnable: r.Rerunnable,
+		Project: r.Project, JobGroup: r.Labels.JobGroup, Hosts: r.Hosts, Exclusive: r.Exclusive, Held: r.Held, Rerunnable: r.Rerunnable,
 		Priority: r.Priority, Dependency: r.Dependency, Begin: r.Begin, Deadline: r.Deadline,
 		CPULimitSeconds: r.CPULimit.Seconds(), MemoryLimit: r.MemoryLimit, Stdin: r.Stdin, Dir: r.Dir,
 	}

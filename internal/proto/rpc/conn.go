@@ -10,6 +10,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/scratch"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
 )
 
@@ -34,7 +35,9 @@ const (
 // A message that is too large is refused with wire.ErrLimit; any other failure to send closes the connection.
 type Conn struct {
 	net.Conn
-	in *bufio.Reader
+	// Level, on a client's end, is what the controller supports.
+	Level version.Level
+	in    *bufio.Reader
 	// keptEnv is the reader's.
 	keptEnv []string
 	// unanswered is roughly the number of requests that are being served.
@@ -82,7 +85,8 @@ func (c *Conn) SendChunk(chunk Chunk) error { return send(c, &chunkCodec, &chunk
 // ReadRequest reads one request.
 func (c *Conn) ReadRequest() (Request, error) {
 	r, err := requestCodec.ReadFrame(c.in, MaxRequest)
-	if r.unpackEnv(); err == nil {
+	if err == nil {
+		r.unpackEnv()
 		err = c.shareEnv(&r)
 	}
 	c.unanswered.Add(1)

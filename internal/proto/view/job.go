@@ -22,6 +22,7 @@ type Job struct {
 	Hosts       []string `json:"hosts"`
 	PendReason  string   `json:"pend_reason"`
 	Project     string   `json:"project"`
+	JobGroup    string   `json:"job_group,omitzero"`
 	Slots       int      `json:"slots"`
 	Requirement string   `json:"resreq"`
 	Attempt     int      `json:"attempt"`
@@ -48,7 +49,7 @@ func NewJob(j wire.Job) Job {
 	v := Job{
 		ID: j.ID, Index: j.Index, Name: j.Name, User: j.User, Queue: j.Queue, State: string(j.State),
 		ExitReason: j.ExitReason, ExitMessage: j.ExitMessage, Hosts: []string{}, PendReason: j.PendReason,
-		Project: j.Project, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
+		Project: j.Project, JobGroup: j.Labels.JobGroup, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
 		Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
 		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), PeakMemoryBytes: j.PeakMemory,
 	}

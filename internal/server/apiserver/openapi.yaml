@@ -173,6 +173,7 @@ components:
         hosts: {type: array, items: {type: string}}
         pend_reason: {type: string, description: One line. Empty in events.}
         project: {type: string}
+        job_group: {type: string}
         slots: {type: integer}
         resreq: {type: string}
         attempt: {type: integer, description: The number of dispatches so far.}

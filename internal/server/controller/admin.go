@@ -8,6 +8,8 @@ import (
 
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/proto/submission"
+	"github.com/myxce/xce/internal/server/admission"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -27,7 +29,7 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 	if !slices.Contains(hostVerbs, verb) {
 		return rpc.Reply{}, wire.ErrInvalid.Errorf("%.40q is not something that can be done to a host", verb)
 	}
-	if err := cmp.Or(checkText("the host's name", c.Name, maxText), checkText("the comment", c.Text, maxText)); err != nil {
+	if err := cmp.Or(admission.CheckText("the host's name", c.Name, submission.MaxText), admission.CheckText("the comment", c.Text, submission.MaxText)); err != nil {
 		return rpc.Reply{}, err
 	}
 	if _, joined := t.store.View().Host(c.Name); !joined && t.store.HostRecord(c.Name).Key == "" {
@@ -36,6 +38,9 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 			names = append(names, host.Name)
 		}
 		return rpc.Reply{}, wire.ErrNotFound.Errorf("unknown host %q%s", c.Name, textui.DidYouMean(c.Name, names))
+	}
+	if verb == wire.RemoveHost {
+		t.fleet.RefreshJobsOn(c.Name)
 	}
 	if err := t.store.ActOnHost(ctx, c.Name, verb, c.Text, t.fleet.RerunQueues()); err != nil {
 		return rpc.Reply{}, err
@@ -49,7 +54,7 @@ func (t *term) controlQueue(ctx context.Context, c call) (rpc.Reply, error) {
 	if !slices.Contains(queueVerbs, verb) {
 		return rpc.Reply{}, wire.ErrInvalid.Errorf("%.40q is not something that can be done to a queue", verb)
 	}
-	if err := checkText("the queue's name", c.Name, maxText); err != nil {
+	if err := admission.CheckText("the queue's name", c.Name, submission.MaxText); err != nil {
 		return rpc.Reply{}, err
 	}
 	var names []string

@@ -103,7 +103,7 @@ func (t *term) act(ctx context.Context, c call, ref sched.JobRef, action wire.Ac
 	if action.Verb == wire.Signal {
 		return t.signal(ctx, c.who, ref, action.Signal)
 	}
-	return t.store.Act(ctx, t.request(c.who, c.Key), ref, action)
+	return t.store.Act(ctx, t.request(c.who, c.Key), ref, action, t.gate.Refresh)
 }
 
 // signal sends a signal to each element that runs. One that asks a process to end also ends those that wait.
@@ -132,7 +132,7 @@ func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number 
 	case len(running)+len(unstarted) == 0:
 		return wire.ErrEnded.Errorf("Job has already finished")
 	case len(unstarted) > 0 && fatal:
-		return t.store.Act(ctx, t.request(who, ""), ref, wire.Action{Verb: wire.Kill})
+		return t.store.Act(ctx, t.request(who, ""), ref, wire.Action{Verb: wire.Kill}, nil)
 	case len(running) == 0:
 		return wire.ErrState.Errorf("Job has not started yet")
 	}

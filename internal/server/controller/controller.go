@@ -13,8 +13,10 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/admission"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/sched"
 )
 
 // Options configure Open.
@@ -22,9 +24,11 @@ type Options struct {
 	Dir string
 	// Config replaces the stored configuration, unless the cluster has other controllers. If it is nil, that stays.
 	// A reload reads its File, so that should be an absolute path.
-	Config  *config.Config
-	Network NetworkOptions
-	Logger  *slog.Logger
+	Config   *config.Config
+	Network  NetworkOptions
+	Strategy sched.Strategy
+	Admit    admission.Hook
+	Logger   *slog.Logger
 
 	// Tests set this.
 	maxHosts int

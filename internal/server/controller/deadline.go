@@ -18,7 +18,7 @@ type deadlines struct {
 
 // trackDeadline sets, moves or drops the timer of a job that waits.
 func (t *term) trackDeadline(job state.Job) {
-	id, deadline := job.Ref.ID, job.Spec().Submission.Deadline
+	id, deadline := job.Ref.ID, job.NextSpec().Submission.Deadline
 	if deadline.IsZero() {
 		t.deadlines.set(id, nil)
 		return
@@ -31,7 +31,7 @@ func (t *term) expire(ref sched.JobRef) {
 	if t.ctx.Err() != nil || err != nil || !t.store.View().Live(ref.ID) {
 		return
 	}
-	if deadline := job.Spec().Submission.Deadline; deadline.IsZero() || time.Now().Before(deadline) {
+	if deadline := job.NextSpec().Submission.Deadline; deadline.IsZero() || time.Now().Before(deadline) {
 		t.trackDeadline(job) // it was modified, or the clock was set back
 		return
 	}
@@ -71,7 +71,7 @@ func (t *term) findDeadlines() {
 		if err != nil || t.ctx.Err() != nil {
 			return
 		}
-		if job.Ref.ID != last && !job.Spec().Submission.Deadline.IsZero() {
+		if job.Ref.ID != last && !job.NextSpec().Submission.Deadline.IsZero() {
 			t.expire(job.Ref) // which reads the job afresh, and sets a timer if it is early
 		}
 		last = job.Ref.ID

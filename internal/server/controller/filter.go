@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
@@ -38,8 +39,8 @@ func newSelection(filter wire.Filter) (selection, error) {
 	switch {
 	case len(filter.Jobs) > maxNamedJobs:
 		return selection{}, wire.ErrLimit.Errorf("one request may name at most %d jobs", maxNamedJobs)
-	case len(filter.Name) > maxText || len(filter.Search) > maxText:
-		return selection{}, wire.ErrLimit.Errorf("a name to look for may have at most %d bytes", maxText)
+	case len(filter.Name) > submission.MaxText || len(filter.Search) > submission.MaxText:
+		return selection{}, wire.ErrLimit.Errorf("a name to look for may have at most %d bytes", submission.MaxText)
 	}
 	filter.Search = strings.ToLower(filter.Search)
 	filter.States = slices.Compact(slices.Sorted(slices.Values(filter.States)))

@@ -133,7 +133,8 @@ func (t *term) addReasons(ctx context.Context, jobs []wire.Job) error {
 	return t.inspect(ctx, func(core *sched.Core) {
 		for i := range jobs {
 			if job := &jobs[i]; needsReason(*job) {
-				if _, job.PendReason = core.Reason(job.Ref()); job.PendReason == "" && job.State == wire.Pending {
+				job.Reason, job.PendReason = core.Reason(job.Ref())
+				if job.PendReason == "" && job.State == wire.Pending {
 					job.PendReason = "it is being dispatched"
 				}
 			}
@@ -170,22 +171,9 @@ func (t *term) submission(_ context.Context, c call) (rpc.Reply, error) {
 	if err != nil {
 		return rpc.Reply{}, err
 	}
-	submission := asSubmitted(job.Spec())
-	submission.Env = job.Env()
-	return rpc.Reply{Submission: &submission}, nil
+	spec := job.NextSpec()
+	spec.Submission.Env = job.Env()
+	return rpc.Reply{Submission: new(spec.Applied())}, nil
 }
 
 func anyState(wire.State) bool { return true }
-
-// asSubmitted returns a submission that would be admitted as spec, whatever the memory unit.
-func asSubmitted(spec state.Spec) wire.Submission {
-	submission := spec.Submission
-	submission.Requirements, submission.MemoryLimit = nil, ""
-	if spec.Requirement != "" {
-		submission.Requirements = []string{spec.Requirement}
-	}
-	if spec.MemoryLimit > 0 {
-		submission.MemoryLimit = megabytesOf(spec.MemoryLimit).String() + "MB"
-	}
-	return submission
-}

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"errors"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -22,14 +21,6 @@ func TestNamePatternsAgreeWithRegexp(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
-}
-
-func TestModifiableFieldsExist(t *testing.T) {
-	for name := range modifiable {
-		if _, ok := reflect.TypeFor[wire.Submission]().FieldByName(name); !ok {
-			t.Errorf("a submission has no field %s", name)
-		}
-	}
 }
 
 func TestSlowWatcherIsDroppedAndHoldsNobodyUp(t *testing.T) {

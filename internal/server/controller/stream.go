@@ -11,6 +11,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/admission"
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
@@ -138,7 +139,7 @@ func (t *term) attach(conn *rpc.Conn, c call) error {
 	left := ctx.Err() != nil
 	stop()
 	if left && t.ctx.Err() == nil {
-		return t.store.Act(t.ctx, t.request(c.who, ""), c.Job, wire.Action{Verb: wire.Kill})
+		return t.store.Act(t.ctx, t.request(c.who, ""), c.Job, wire.Action{Verb: wire.Kill}, nil)
 	}
 	if err != nil {
 		return err
@@ -210,5 +211,5 @@ func (t *term) launch(conn *rpc.Conn, c call) error {
 }
 
 func checkTask(k wire.Task) error {
-	return checkSubmission(&wire.Submission{Command: k.Command, Env: k.Env, Dir: k.Dir})
+	return admission.Check(&wire.Submission{Command: k.Command, Env: k.Env, Dir: k.Dir})
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/server/admission"
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
@@ -42,6 +43,7 @@ type term struct {
 	driver   *driver.Driver
 	recorder *recording.Writer
 	fleet    *fleet.Fleet
+	gate     admission.Gate
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
 	scans     *turns
@@ -73,12 +75,13 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		Changed: func(host fleet.Host, removed bool) {
 			t.publish(change{time: time.Now(), host: &host, removed: removed})
 		},
-		Expelled: t.hangUpOn,
+		Expelled: t.hangUpOn, Resolve: t.gate.Refresh,
 	})
 	if err != nil {
 		t.cancel()
 		return nil, err
 	}
+	t.gate = admission.Gate{Site: t.site, HostLevel: t.fleet.Level, Hook: c.options.Admit}
 	// The timers that Restore sets must not find the term half built.
 	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
 		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), RecordingDir(c.options.Dir))

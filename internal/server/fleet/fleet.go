@@ -33,6 +33,8 @@ type Options struct {
 	Changed func(host Host, removed bool)
 	// Expelled must close a host's connections, all but the one that is being told why.
 	Expelled func(host string, spared net.Conn)
+	// Resolve gives a job that is requeued its queue's present settings.
+	Resolve state.Resolver
 	// MaxHosts is as in workermgr.Options.
 	MaxHosts int
 }

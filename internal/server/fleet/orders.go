@@ -6,6 +6,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/version"
 )
 
 // Order passes an effect's order to the agents. One that is away hears it when it joins again.
@@ -16,6 +17,8 @@ func (l Locked) Order(effect *state.JobEffect) {
 		f.sendTo(effect.Host, agentproto.Command{Start: f.Start(job)})
 	case state.OrderSuspend, state.OrderResume:
 		f.broadcast(job, suspendCommand(job, effect.Order == state.OrderSuspend))
+	case state.OrderLimit:
+		f.sendTo(effect.Host, agentproto.Command{Limits: new(job.Limits())})
 	case state.OrderKill, state.OrderAbort:
 		kill, _ := job.Kill()
 		kill.Force = kill.Force || effect.Order == state.OrderAbort
@@ -60,6 +63,8 @@ func (f *Fleet) repeatOrders(l *link, job state.Job) {
 	}
 	if !l.known[job.Attempt()] {
 		l.conn.Send(agentproto.Command{Start: f.Start(job)})
+	} else if l.level >= version.Requests {
+		l.conn.Send(agentproto.Command{Limits: new(job.Limits())})
 	}
 	l.conn.Send(suspendCommand(job, job.Suspended()))
 }
@@ -85,7 +90,7 @@ func (f *Fleet) Start(job state.Job) *agentproto.Start {
 		TruncateStdout: sub.TruncateStdout, TruncateStderr: sub.TruncateStderr, NoReport: sub.NoReport,
 		LoginShell: sub.LoginShell, Interactive: sub.Interactive, Terminal: sub.Terminal,
 		PreExec: nonEmpty(queue.PreExec, sub.PreExec), PostExec: nonEmpty(sub.PostExec, queue.PostExec),
-		Name: sub.Name, Queue: sub.Queue, Project: sub.Project, SubmitHost: spec.SubmitHost,
+		Name: sub.Name, Queue: sub.Queue, Project: sub.Project, Labels: sub.Labels, SubmitHost: spec.SubmitHost,
 		Submitted: job.Info(false).Submitted, Allocation: job.Allocation(),
 		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: spec.MemoryLimit, Deadline: sub.Deadline,
 	}
@@ -105,13 +110,23 @@ func nonEmpty(commands ...string) []string {
 // finish logs the end of an attempt, with what the job's queue says about it. The store ignores a stale one.
 func (f *Fleet) finish(host string, finished agentproto.Finished, durable func()) {
 	report := state.Report{Finished: finished}
-	if finished.Ending != agentproto.Exited || finished.ExitCode != 0 {
-		if job, err := f.opts.Store.View().Job(finished.Attempt.Job); err == nil {
-			queue := f.opts.Config().Queues[job.Queue()]
+	if job, err := f.opts.Store.View().Job(finished.Attempt.Job); err == nil {
+		queue := f.opts.Config().Queues[job.Queue()]
+		if finished.Ending != agentproto.Exited || finished.ExitCode != 0 {
 			report.AvoidHost = slices.Contains(queue.RequeueElsewhereExitCodes, finished.ExitCode)
 			report.Requeue = report.AvoidHost || slices.Contains(queue.RequeueExitCodes, finished.ExitCode)
 			report.Rerun = queue.Rerunnable
 		}
+		if job.MayRequeue(report) {
+			f.opts.Store.Refresh(job.Ref.ID, f.opts.Resolve)
+		}
 	}
 	f.opts.Store.Finish(host, report, durable)
+}
+
+// RefreshJobsOn comes before a command that gives up a host, and so may requeue its jobs.
+func (f *Fleet) RefreshJobsOn(host string) {
+	for _, job := range f.opts.Store.View().OnHost(host) {
+		f.opts.Store.Refresh(job.Ref.ID, f.opts.Resolve)
+	}
 }

@@ -30,6 +30,7 @@ func (f *Fleet) awaitReturn(name string, lastHeard time.Time) {
 			f.awaitReturn(name, time.Now())
 		default:
 			delete(f.silence, name)
+			f.RefreshJobsOn(name)
 			f.opts.Store.Silence(name, f.RerunQueues())
 		}
 	})

@@ -84,9 +84,7 @@ func (c Act) kill(s *State, j *job, targets []sched.JobRef, untouched bool) {
 		case c.Action.Force:
 			e.end(OrderAbort, false, exitKilled, text)
 		case !e.killed():
-			if e.Fate = fateExit; c.Action.AsDone {
-				e.Fate = fateDone
-			}
+			e.Fate = choose(c.Action.AsDone, fateDone, fateExit)
 			e.save(OrderKill, "kill requested by "+c.User)
 		}
 	}
@@ -104,7 +102,7 @@ func (s *State) killUntouched(j *job, reason, text string) {
 		return
 	}
 	killed := &Element{
-		Phase: ended, Ended: s.Clock, ExitCode: exitKilledWaiting, Reason: reason, Message: text,
+		Phase: ended, Ended: s.Clock, ExitCode: exitKilledWaiting, Reason: reason, Message: text, Settings: len(j.extra.Earlier),
 		History: withEvent(j.extra.History, event{Time: s.Clock, State: wire.Exited, Text: text}),
 	}
 	j = s.editJob(j, func(x *extra) { x.Killed = killed })
@@ -151,9 +149,7 @@ func (c Act) requeue(s *State, j *job, targets []sched.JobRef) error {
 			}
 			continue
 		}
-		if e.Fate = fateRequeue; c.Action.Hold {
-			e.Fate = fateRequeueHeld
-		}
+		e.Fate = choose(c.Action.Hold, fateRequeueHeld, fateRequeue)
 		e.Reason, e.Message = c.reason(j, "TERM_REQUEUE_"), "requeued by "+c.User
 		e.save(OrderKill, "requeue requested by "+c.User)
 		err = nil

@@ -57,7 +57,7 @@ func (e *draft) dispatch(by Decide, allocation sched.Allocation) {
 		s.tell(sched.Requeue{Job: e.Ref()})
 		return
 	}
-	e.Phase, e.Started, e.Since = active, by.Now, by.Now
+	e.Phase, e.Started, e.Since, e.Settings = active, by.Now, by.Now, len(e.job.extra.Earlier)
 	e.Attempt++
 	e.confirm()
 	text := "dispatched to " + e.host()
@@ -84,7 +84,8 @@ func (e *draft) obey(now int64, d sched.Decision) {
 	switch {
 	case d.Kind == sched.Preempt && d.Requeue:
 		order := NoOrder
-		if e.Evicted = true; e.Fate == undecided {
+		e.Evicted = true
+		if e.Fate == undecided {
 			order = OrderKill
 			e.Fate, e.Reason, e.Message = fateYield, "TERM_PREEMPT", "requeued to make way for job "+d.By.String()
 		}

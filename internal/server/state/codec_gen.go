@@ -131,7 +131,7 @@ var eventCodec = codec.Type[event]{Words: 1, Pointers: 2, Fields: func(s codec.S
 	codec.String(s, 1, &v.Text)
 }}
 
-var elementCodec = codec.Type[Element]{Words: 15, Pointers: 5, SpareBit: 515, Strict: true, Fields: func(s codec.Struct, v *Element) {
+var elementCodec = codec.Type[Element]{Words: 16, Pointers: 5, SpareBit: 515, Strict: true, Fields: func(s codec.Struct, v *Element) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.Int(s, 2, &v.Through)
@@ -154,9 +154,30 @@ var elementCodec = codec.Type[Element]{Words: 15, Pointers: 5, SpareBit: 515, St
 	codec.Int(s, 13, &v.CPUTime)
 	codec.Int(s, 14, &v.PeakMemory)
 	codec.List(s, 4, &v.History, &eventCodec)
+	codec.Int(s, 15, &v.Settings)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 4, Pointers: 6, SpareBit: 2, Fields: func(s codec.Struct, v *extra) {
+var limitsCodec = codec.Type[Limits]{Words: 4, Pointers: 0, Fields: func(s codec.Struct, v *Limits) {
+	codec.Int(s, 0, &v.RunLimit)
+	codec.Int(s, 1, &v.CPULimit)
+	codec.Int(s, 2, &v.MemoryLimit)
+	codec.Int(s, 3, &v.Deadline)
+}}
+
+var settingsCodec = codec.Type[settings]{Words: 3, Pointers: 7, SpareBit: 129, Fields: func(s codec.Struct, v *settings) {
+	codec.String(s, 0, &v.Command)
+	codec.String(s, 1, &v.Dir)
+	codec.String(s, 2, &v.Stdin)
+	codec.String(s, 3, &v.Stdout)
+	codec.String(s, 4, &v.Stderr)
+	codec.String(s, 5, &v.Requirement)
+	codec.Int(s, 0, &v.Slots)
+	codec.Int(s, 1, &v.MaxSlots)
+	codec.Bool(s, 128, &v.Exclusive)
+	codec.Nested(s, 6, &v.Limits, &limitsCodec)
+}}
+
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 2, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -168,6 +189,7 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 6, SpareBit: 2, Fields: f
 	codec.Int(s, 2, &v.Revision)
 	codec.Bool(s, 1, &v.Revived)
 	codec.Int(s, 3, &v.Modification)
+	codec.List(s, 6, &v.Earlier, &settingsCodec)
 }}
 
 var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 8, Fields: func(s codec.Struct, v *jobRecord) {
@@ -195,19 +217,28 @@ var descriptionCodec = codec.Type[description]{Words: 1, Pointers: 3, Fields: fu
 	codec.Int(s, 0, &v.Revivals)
 }}
 
-var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 2, SpareBit: 65, Fields: func(s codec.Struct, v *modify) {
+var reachCodec = codec.Type[Reach]{Words: 1, Pointers: 0, SpareBit: 4, Fields: func(s codec.Struct, v *Reach) {
+	codec.Bool(s, 0, &v.RunLimit)
+	codec.Bool(s, 1, &v.CPULimit)
+	codec.Bool(s, 2, &v.MemoryLimit)
+	codec.Bool(s, 3, &v.Deadline)
+}}
+
+var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 3, SpareBit: 65, Fields: func(s codec.Struct, v *modify) {
 	codec.Nested(s, 0, &v.Description, &descriptionCodec)
 	codec.String(s, 1, &v.By)
 	codec.Int(s, 0, &v.Revision)
 	codec.Bool(s, 64, &v.Started)
+	codec.Nested(s, 2, &v.Reach, &reachCodec)
 }}
 
-var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 4, SpareBit: 1, Fields: func(s codec.Struct, v *revive) {
+var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 5, SpareBit: 1, Fields: func(s codec.Struct, v *revive) {
 	codec.Nested(s, 0, &v.Description, &descriptionCodec)
 	codec.Optional(s, 1, &v.Outcome, &outcomeCodec)
 	codec.List(s, 2, &v.Elements, &elementCodec)
 	codec.String(s, 3, &v.By)
 	codec.Bool(s, 0, &v.Hold)
+	codec.Optional(s, 4, &v.Refresh, &modifyCodec)
 }}
 
 var submitCodec = codec.Type[submit]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *submit) {
@@ -251,13 +282,25 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var specCodec = codec.Type[Spec]{Words: 1, Pointers: 5, Strict: true, Fields: func(s codec.Struct, v *Spec) {
+var askedCodec = codec.Type[Asked]{Words: 6, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *Asked) {
+	codec.Bool(s, 0, &v.DefaultQueue)
+	codec.Int(s, 1, &v.Slots)
+	codec.Int(s, 2, &v.MaxSlots)
+	codec.Bool(s, 1, &v.Exclusive)
+	codec.String(s, 0, &v.Requirement)
+	codec.Int(s, 3, &v.RunLimit)
+	codec.Int(s, 4, &v.CPULimit)
+	codec.Int(s, 5, &v.MemoryLimit)
+}}
+
+var specCodec = codec.Type[Spec]{Words: 1, Pointers: 6, Strict: true, Fields: func(s codec.Struct, v *Spec) {
 	codec.Nested(s, 0, &v.Submission, &wirecodec.Submission)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.SubmitHost)
 	codec.String(s, 3, &v.Requirement)
 	codec.Int(s, 0, &v.MemoryLimit)
 	codec.Strings(s, 4, &v.AvoidHosts)
+	codec.Optional(s, 5, &v.Asked, &askedCodec)
 }}
 
 var headCodec = codec.Type[head]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *head) {

@@ -56,6 +56,9 @@ func (e *draft) save(order Order, text string) {
 // end makes the element DONE or EXIT at the time e.Ended, or else now.
 func (e *draft) end(order Order, done bool, exitCode int, text string) {
 	s := e.s
+	if e.Phase == waiting {
+		e.Settings = len(e.job.extra.Earlier)
+	}
 	e.Phase, e.Done, e.ExitCode = ended, done, exitCode
 	if e.Ended == 0 {
 		e.Ended = s.Clock

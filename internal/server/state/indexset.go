@@ -32,10 +32,12 @@ func (s indexSet) ranges(first, last int) iter.Seq[sched.Range] {
 			if r.First < first {
 				r.First += ((first-r.First-1)/r.Step + 1) * r.Step
 			}
-			if r.Last = min(r.Last, last); r.First > r.Last {
+			r.Last = min(r.Last, last)
+			if r.First > r.Last {
 				continue
 			}
-			if r.Last -= (r.Last - r.First) % r.Step; !yield(r) {
+			r.Last -= (r.Last - r.First) % r.Step
+			if !yield(r) {
 				return
 			}
 		}

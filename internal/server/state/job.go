@@ -10,35 +10,6 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// Spec is a job as it was accepted.
-type Spec struct {
-	// Submission has its queue, slots and run limit settled. Its Requirements and MemoryLimit are not read.
-	Submission wire.Submission
-	User       agentproto.User
-	SubmitHost string
-	// Requirement is the merged requirement, with memory in MB. MemoryLimit is in bytes.
-	Requirement string
-	MemoryLimit int64
-	// AvoidHosts grows as attempts end with Report.AvoidHost.
-	AvoidHosts []string
-}
-
-// Sched returns what the scheduler needs to know of s, but for the id, the time of submission and the rank.
-func (s *Spec) Sched() sched.Job {
-	sub := &s.Submission
-	job := sched.Job{
-		Name: sub.Name, User: s.User.Name, Queue: sub.Queue, Project: sub.Project,
-		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots,
-		Requirement: s.Requirement, Hosts: sub.Hosts, AvoidHosts: s.AvoidHosts,
-		RunLimit: sub.RunLimit, Exclusive: sub.Exclusive, Held: sub.Held, Priority: sub.Priority,
-		Dependency: sub.Dependency, Array: sub.Array, Throttle: sub.Throttle,
-	}
-	if !sub.Begin.IsZero() {
-		job.Begin = sub.Begin.UnixNano()
-	}
-	return job
-}
-
 // Job is one job or array element, at one moment. It never changes, and is cheap to copy and to keep.
 // Do not alter the slices that its methods return.
 type Job struct {
@@ -93,28 +64,48 @@ func (j Job) Kill() (agentproto.Kill, bool) {
 	return agentproto.Kill{Attempt: j.Attempt(), Reason: el.Reason, Message: el.Message}, el.Phase == active && el.Fate != undecided
 }
 
-// Spec returns the job's description, without its environment. Its dependency names jobs by id.
-func (j Job) Spec() Spec { return j.job.spec() }
+// Spec returns the job as it applies to this element, without its environment. Its dependency names jobs by id.
+func (j Job) Spec() Spec { return j.job.specOf(j.element) }
+
+// NextSpec is Spec for an attempt that has yet to start.
+func (j Job) NextSpec() Spec { return j.job.spec() }
+
+// Limits returns the order that gives the attempt's host its limits.
+func (j Job) Limits() agentproto.Limits {
+	spec := j.Spec()
+	sub := &spec.Submission
+	return agentproto.Limits{
+		Attempt: j.Attempt(), RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: spec.MemoryLimit, Deadline: sub.Deadline,
+	}
+}
+
+// MayRequeue reports whether the job might wait again after a report of its attempt's end.
+func (j Job) MayRequeue(r Report) bool {
+	el, ending := j.element, r.Finished.Ending
+	return el.Phase == active && !el.killed() &&
+		(el.Fate != undecided || r.Requeue || ending == agentproto.PreExecFailed || ending == agentproto.Lost)
+}
 
 // Env returns the job's environment. Like its script, it is freed some days after the job ends.
 func (j Job) Env() []string { return splitEnv(j.job.env.text()) }
 
 // Info returns the job as users see it, without PendReason. Command is filled, so clear it for strangers.
 func (j Job) Info(withHistory bool) wire.Job {
-	shared, sub, el := j.job.shared(), &j.job.shared().Submission, j.element
+	spec, el := j.Spec(), j.element
+	sub := &spec.Submission
 	info := wire.Job{
 		ID: j.Ref.ID, Index: j.Ref.Index, State: j.State,
-		Name: j.job.name, Description: sub.Description, User: shared.User.Name, Queue: sub.Queue, Project: sub.Project,
-		SubmitHost: shared.SubmitHost, Dir: sub.Dir, SubmitDir: sub.SubmitDir,
-		Stdin: sub.Stdin, Stdout: j.job.stdout, Stderr: j.job.stderr,
-		Requirement: shared.Requirement, Dependency: j.job.extra.Dependency, Command: j.command(),
-		UserGroup: sub.UserGroup, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
+		Name: sub.Name, Description: sub.Description, User: spec.User.Name, Queue: sub.Queue, Project: sub.Project,
+		SubmitHost: spec.SubmitHost, Dir: sub.Dir, SubmitDir: sub.SubmitDir,
+		Stdin: sub.Stdin, Stdout: sub.Stdout, Stderr: sub.Stderr,
+		Requirement: spec.Requirement, Dependency: sub.Dependency, Command: shownCommand(sub),
+		UserGroup: sub.UserGroup, Labels: sub.Labels, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
 		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots, Priority: sub.Priority,
 		Allocation: el.Allocation, Attempt: el.Attempt,
 		Submitted: timeOf(j.job.submitted), Started: timeOf(el.Started), Ended: timeOf(el.Ended),
 		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, CPUTime: el.CPUTime,
-		MemoryLimit: shared.MemoryLimit, PeakMemory: el.PeakMemory,
+		MemoryLimit: spec.MemoryLimit, PeakMemory: el.PeakMemory,
 	}
 	if el.Phase == ended {
 		info.ExitCode, info.ExitReason, info.ExitMessage = el.ExitCode, el.Reason, el.Message
@@ -128,10 +119,10 @@ func (j Job) Info(withHistory bool) wire.Job {
 // maxShownScript is the most of a script that stands in for a job's command.
 const maxShownScript = 512
 
-func (j Job) command() string {
-	script := j.job.script.text()
-	if j.job.command != "" || len(script) <= maxShownScript {
-		return cmp.Or(j.job.command, script)
+func shownCommand(sub *wire.Submission) string {
+	script := sub.Script
+	if sub.Command != "" || len(script) <= maxShownScript {
+		return cmp.Or(sub.Command, script)
 	}
 	script = script[:maxShownScript]
 	if end := strings.LastIndexByte(script, '\n'); end > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -16,9 +17,24 @@ func (v *View) PrepareSubmit(spec Spec, maxPending int, now time.Time) (Command,
 	return submit{Description: d, User: spec.User.Name, MaxPending: maxPending}, err
 }
 
-// PrepareModify returns the command that changes a job by edit. started says that some of the job holds an
-// allocation. Its user, its array indices and whether it is held stay as they are.
-func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(spec *Spec, started bool) error) (Command, error) {
+// An Edit is a modification in the making. A job's user, its array indices and whether it is held stay as they are.
+type Edit struct {
+	Spec Spec
+	// Started are the elements that hold an allocation.
+	Started []Job
+	Reach   Reach
+}
+
+// Reached returns those of Started whose limits the edit changes.
+func (e *Edit) Reached() []Job {
+	return slices.DeleteFunc(slices.Clone(e.Started), func(job Job) bool {
+		spec := job.Spec()
+		return e.Reach.merge(spec.Limits(), e.Spec.Limits()) == spec.Limits()
+	})
+}
+
+// PrepareModify returns the command that changes a job by edit.
+func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(*Edit) error) (Command, error) {
 	j, live, err := v.find(id)
 	if err != nil {
 		return nil, err
@@ -29,22 +45,72 @@ func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(spec 
 	if !live {
 		return nil, errEnded(j.ref(0))
 	}
-	c := modify{By: by.User, Revision: j.extra.Revision}
-	c.Started = slices.ContainsFunc(v.liveElements(j), func(el *Element) bool { return el.Phase == active })
-	spec := j.spec()
-	spec.Submission.Env = splitEnv(j.env.text())
-	if err := edit(&spec, c.Started); err != nil {
+	e := Edit{Spec: j.spec(), Started: v.started(j)}
+	e.Spec.Submission.Env = splitEnv(j.env.text())
+	if err := edit(&e); err != nil {
 		return nil, err
 	}
-	spec.User, spec.Submission.Array = j.shared().User, nil
-	if c.Description, err = v.describe(spec, now); err != nil {
-		return nil, err
+	c, err := v.modification(j, e, now)
+	c.By = by.User
+	return c, err
+}
+
+func (v *View) started(j *job) (started []Job) {
+	for el := range v.elementsFrom(j.ref(0)) {
+		if el.Phase == active {
+			started = append(started, v.jobAt(j, el.Index, el))
+		}
 	}
-	if x := c.Description.Job.Extra; x != nil && slices.Contains(x.DependsOn, id) {
-		return nil, wire.ErrInvalid.Errorf("job %d cannot depend on itself", id)
+	return started
+}
+
+func (v *View) modification(j *job, e Edit, now time.Time) (c modify, err error) {
+	if len(j.extra.Earlier) >= maxEarlierSettings {
+		if earlier, _ := v.keepSettings(j, e.Spec.settings(), e.Reach); len(earlier) > len(j.extra.Earlier) {
+			return c, wire.ErrLimit.Errorf("array %d has been changed %d times since it started, which is the limit", j.id, maxEarlierSettings)
+		}
 	}
-	c.Description.Job.ID = id
+	c = modify{Revision: j.extra.Revision, Started: len(e.Started) > 0, Reach: e.Reach}
+	e.Spec.User, e.Spec.Submission.Array = j.shared().User, nil
+	if c.Description, err = v.describe(e.Spec, now); err != nil {
+		return c, err
+	}
+	if x := c.Description.Job.Extra; x != nil && slices.Contains(x.DependsOn, j.id) {
+		return c, wire.ErrInvalid.Errorf("job %d cannot depend on itself", j.id)
+	}
+	c.Description.Job.ID = j.id
 	return c, nil
+}
+
+// A Resolver works out afresh what applies to a job. It returns spec if that cannot be done.
+type Resolver func(id int64, spec Spec) Spec
+
+// PrepareRefresh returns the command that resolves a live job afresh for its next attempts, or nil if they would
+// get the same.
+func (v *View) PrepareRefresh(id int64, now time.Time, resolve Resolver) Command {
+	if j := v.job(id); j != nil {
+		if c := v.refresh(j, now, resolve); c != nil {
+			return *c
+		}
+	}
+	return nil
+}
+
+func (v *View) refresh(j *job, now time.Time, resolve Resolver) *modify {
+	if resolve == nil || v.FeatureLevel() < version.Requests {
+		return nil
+	}
+	old := j.spec()
+	next := resolve(j.id, old)
+	if next.settings() == old.settings() {
+		return nil
+	}
+	next.Submission.Env = splitEnv(j.env.text())
+	c, err := v.modification(j, Edit{Spec: next, Started: v.started(j)}, now)
+	if err != nil {
+		return nil // it keeps what it has
+	}
+	return &c
 }
 
 // Targets returns the indices that ref names, or why the caller cannot act on them.
@@ -62,7 +128,7 @@ func (v *View) Targets(by Caller, ref sched.JobRef) (iter.Seq[int], error) {
 }
 
 // PrepareRevive returns the command that makes those of a job's elements that have ended wait again.
-func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool) (Command, error) {
+func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now time.Time, resolve Resolver) (Command, error) {
 	c := revive{Description: description{Job: jobRecord{ID: id}, Revivals: v.Revivals}, By: by.User, Hold: hold}
 	j := v.job(id)
 	if j == nil {
@@ -96,5 +162,6 @@ func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool) (Com
 	if len(c.Elements) == 0 {
 		return nil, wire.ErrState.Errorf("job %d has just been requeued", id)
 	}
+	c.Refresh = v.refresh(j, now, resolve)
 	return c, nil
 }

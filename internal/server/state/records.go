@@ -42,6 +42,8 @@ type extra struct {
 	Revived bool
 	// Modification is the place of the user's latest change among the state's Modifications.
 	Modification int64
+	// Earlier holds the settings of elements that started before a modification. See Element.Settings.
+	Earlier []settings
 }
 
 var noExtra = &extra{}
@@ -192,6 +194,8 @@ type Element struct {
 	CPUTime          time.Duration
 	PeakMemory       int64
 	History          []event
+	// Settings is a place in the job's extra.Earlier. The place after the last means the job's own, as does waiting.
+	Settings int
 }
 
 // Ref names the job or element.

@@ -138,6 +138,9 @@ func (v *View) writeJobs(w *chunkWriter) {
 		x := j.extra
 		size := len(j.name) + len(j.command) + len(j.stdout) + len(j.stderr) +
 			2*len(x.Dependency) + rangeBytes*len(x.Array) + itemBytes*len(x.History)
+		for _, old := range x.Earlier {
+			size += itemBytes + len(old.Command) + len(old.Requirement)
+		}
 		for _, b := range j.blobs() {
 			if !written[b] {
 				written[b] = true

@@ -117,6 +117,7 @@ struct Element {
   cpuTime @19 :Int64;
   peakMemory @20 :Int64;
   history @21 :List(Event);
+  settings @22 :Int64;
 }
 
 struct Extra {
@@ -131,6 +132,7 @@ struct Extra {
   revision @8 :Int64;
   revived @9 :Bool;
   modification @10 :Int64;
+  earlier @11 :List(Settings);
 }
 
 struct JobRecord {
@@ -163,6 +165,7 @@ struct Modify {
   by @1 :Data;
   revision @2 :Int64;
   started @3 :Bool;
+  reach @4 :Reach;
 }
 
 struct Revive {
@@ -171,6 +174,7 @@ struct Revive {
   elements @2 :List(Element);
   by @3 :Data;
   hold @4 :Bool;
+  refresh @5 :Modify;
 }
 
 struct Config {
@@ -243,6 +247,7 @@ struct Spec {
   requirement @3 :Data;
   memoryLimit @4 :Int64;
   avoidHosts @5 :List(Data);
+  asked @6 :Asked;
 }
 
 struct Head {
@@ -316,6 +321,44 @@ struct RaiseLevel {
 
 struct SetMemory {
   learnt @0 :SchedSchema.StrategyState;
+}
+
+struct Limits {
+  runLimit @0 :Int64;
+  cpuLimit @1 :Int64;
+  memoryLimit @2 :Int64;
+  deadline @3 :Int64;
+}
+
+struct Settings {
+  command @0 :Data;
+  dir @1 :Data;
+  stdin @2 :Data;
+  stdout @3 :Data;
+  stderr @4 :Data;
+  requirement @5 :Data;
+  slots @6 :Int64;
+  maxSlots @7 :Int64;
+  exclusive @8 :Bool;
+  limits @9 :Limits;
+}
+
+struct Reach {
+  runLimit @0 :Bool;
+  cpuLimit @1 :Bool;
+  memoryLimit @2 :Bool;
+  deadline @3 :Bool;
+}
+
+struct Asked {
+  defaultQueue @0 :Bool;
+  slots @1 :Int64;
+  maxSlots @2 :Int64;
+  exclusive @3 :Bool;
+  requirement @4 :Data;
+  runLimit @5 :Int64;
+  cpuLimit @6 :Int64;
+  memoryLimit @7 :Int64;
 }
 
 const endingExited :UInt64 = 0;

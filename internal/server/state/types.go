@@ -91,6 +91,8 @@ const (
 	OrderKill
 	// OrderAbort kills, with Force, an attempt that the store no longer waits for.
 	OrderAbort
+	// OrderLimit is spelled out by Job.Limits.
+	OrderLimit
 )
 
 // HostEffect is a host just after it changed.

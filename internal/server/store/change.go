@@ -48,27 +48,36 @@ func (s *Store) Submitted(key, user string) (id int64, ok bool) {
 }
 
 // Modify changes a job as state.View.PrepareModify has it. edit is called again if the job changes meanwhile.
-func (s *Store) Modify(ctx context.Context, by state.Caller, id int64, edit func(spec *state.Spec, started bool) error) error {
+func (s *Store) Modify(ctx context.Context, by state.Caller, id int64, edit func(*state.Edit) error) error {
 	_, err := s.prepared(ctx, state.KeyOf(by.Key, by.User, sched.JobRef{ID: id}), func(v *state.View) (state.Command, error) {
 		return v.PrepareModify(by, id, time.Now(), edit)
 	})
 	return err
 }
 
+// Refresh queues what a job's next attempts get from resolve, if that differs, and does not wait.
+// Call it just before queueing what may requeue the job.
+func (s *Store) Refresh(id int64, resolve state.Resolver) {
+	if c := s.View().PrepareRefresh(id, time.Now(), resolve); c != nil {
+		s.enqueue(c, nil)
+	}
+}
+
 // Act takes every verb but Signal. Index 0 of an array means each element; for Requeue, each one that is
-// active, or all of them if the whole array has ended. Top and Bottom move a whole array.
-func (s *Store) Act(ctx context.Context, by state.Caller, ref sched.JobRef, action wire.Action) error {
+// active, or all of them if the whole array has ended. Top and Bottom move a whole array. A job that is
+// requeued after its end goes through resolve, unless that is nil.
+func (s *Store) Act(ctx context.Context, by state.Caller, ref sched.JobRef, action wire.Action, resolve state.Resolver) error {
 	indices, err := s.View().Targets(by, ref)
 	if err != nil {
 		return err
 	}
 	if action.Verb == wire.Requeue && s.carriedOut(revivalKey(by, ref, 0)) {
-		return s.revive(ctx, by, ref, indices, action.Hold) // An earlier try may have been cut short.
+		return s.revive(ctx, by, ref, indices, action.Hold, resolve) // An earlier try may have been cut short.
 	}
 	c := state.Act{Job: ref, Action: action, User: by.User, Admin: by.Admin}
 	err = s.propose(ctx, state.Request{Key: state.KeyOf(by.Key, by.User, ref), Command: c}).Err
 	if action.Verb == wire.Requeue && errors.Is(err, wire.ErrEnded) {
-		return s.revive(ctx, by, ref, indices, action.Hold)
+		return s.revive(ctx, by, ref, indices, action.Hold, resolve)
 	}
 	return err
 }
@@ -86,14 +95,14 @@ func revivalKey(by state.Caller, ref sched.JobRef, part int) state.Key {
 	return state.KeyOf(strconv.Itoa(part)+" of "+by.Key, by.User, ref)
 }
 
-func (s *Store) revive(ctx context.Context, by state.Caller, ref sched.JobRef, indices iter.Seq[int], hold bool) error {
+func (s *Store) revive(ctx context.Context, by state.Caller, ref sched.JobRef, indices iter.Seq[int], hold bool, resolve state.Resolver) error {
 	for i, part := range slices.Collect(slices.Chunk(slices.Collect(indices), revivalsPerCommand)) {
 		key := revivalKey(by, ref, i)
 		if s.carriedOut(key) {
 			continue
 		}
 		_, err := s.prepared(ctx, key, func(v *state.View) (state.Command, error) {
-			return v.PrepareRevive(by, ref.ID, part, hold)
+			return v.PrepareRevive(by, ref.ID, part, hold, time.Now(), resolve)
 		})
 		if err != nil {
 			return err

@@ -180,7 +180,7 @@ func endedBy(ending agentproto.Ending, code int) state.Report {
 
 func (f *fixture) act(ref sched.JobRef, verb wire.Verb) {
 	f.t.Helper()
-	must(f.t, f.Act(f.t.Context(), ann, ref, wire.Action{Verb: verb}))
+	must(f.t, f.Act(f.t.Context(), ann, ref, wire.Action{Verb: verb}, nil))
 }
 
 func (f *fixture) get(ref sched.JobRef) state.Job {

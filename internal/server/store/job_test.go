@@ -41,7 +41,7 @@ func TestRepeatedRequestChangesNothing(t *testing.T) {
 	}
 	first := submit("ann")
 	kill := func() error {
-		return f.Act(t.Context(), state.Caller{Key: "other", User: "ann"}, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill})
+		return f.Act(t.Context(), state.Caller{Key: "other", User: "ann"}, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill}, nil)
 	}
 	must(t, kill())
 	f.compact()
@@ -49,7 +49,7 @@ func TestRepeatedRequestChangesNothing(t *testing.T) {
 	same(t, "the same user", submit("ann"), first)
 	same(t, "another user", submit("bob"), first+1)
 	must(t, kill())
-	refused(t, f.Act(t.Context(), ann, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill}), wire.ErrEnded)
+	refused(t, f.Act(t.Context(), ann, sched.JobRef{ID: first}, wire.Action{Verb: wire.Kill}, nil), wire.ErrEnded)
 }
 
 func TestHowAnAttemptEnds(t *testing.T) {
@@ -57,7 +57,7 @@ func TestHowAnAttemptEnds(t *testing.T) {
 		f.decide(sched.Decision{Kind: sched.Preempt, Job: ref, Requeue: true})
 	}
 	verb := func(action wire.Action) func(*fixture, sched.JobRef) {
-		return func(f *fixture, ref sched.JobRef) { must(t, f.Act(t.Context(), ann, ref, action)) }
+		return func(f *fixture, ref sched.JobRef) { must(t, f.Act(t.Context(), ann, ref, action, nil)) }
 	}
 	f := openWithHost(t, Options{})
 	for name, c := range map[string]struct {
@@ -111,7 +111,7 @@ func TestStopAndResume(t *testing.T) {
 	f.expect(ref, wire.SystemSuspended)
 	f.decide(sched.Decision{Kind: sched.Resume, Job: ref})
 	f.expect(ref, wire.Running)
-	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill, Force: true}))
+	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill, Force: true}, nil))
 	same(t, "reason", f.expect(ref, wire.Exited).ExitReason, "TERM_FORCE_ADMIN")
 	same(t, "orders", f.orders(), []state.Order{state.OrderStart, state.OrderSuspend, state.OrderResume, state.OrderAbort})
 }
@@ -139,12 +139,12 @@ func TestSilentHost(t *testing.T) {
 func TestOnlyTheOwnerOrAnAdminChangesAJob(t *testing.T) {
 	f := openWithHost(t, Options{})
 	ref, bob := f.submit(wire.Submission{}), state.Caller{User: "bob"}
-	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Kill}), wire.ErrDenied)
-	refused(t, f.Modify(t.Context(), bob, ref.ID, func(*state.Spec, bool) error { return nil }), wire.ErrDenied)
-	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill}))
-	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Requeue}), wire.ErrDenied)
-	refused(t, f.Act(t.Context(), ann, at(ref, 1), wire.Action{Verb: wire.Kill}), wire.ErrNotFound)
-	refused(t, f.Act(t.Context(), ann, sched.JobRef{ID: 9}, wire.Action{Verb: wire.Kill}), wire.ErrNotFound)
+	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Kill}, nil), wire.ErrDenied)
+	refused(t, f.Modify(t.Context(), bob, ref.ID, func(*state.Edit) error { return nil }), wire.ErrDenied)
+	must(t, f.Act(t.Context(), root, ref, wire.Action{Verb: wire.Kill}, nil))
+	refused(t, f.Act(t.Context(), bob, ref, wire.Action{Verb: wire.Requeue}, nil), wire.ErrDenied)
+	refused(t, f.Act(t.Context(), ann, at(ref, 1), wire.Action{Verb: wire.Kill}, nil), wire.ErrNotFound)
+	refused(t, f.Act(t.Context(), ann, sched.JobRef{ID: 9}, wire.Action{Verb: wire.Kill}, nil), wire.ErrNotFound)
 }
 
 func TestPendingCap(t *testing.T) {
@@ -206,7 +206,7 @@ func TestBlobsAreSharedAndFreed(t *testing.T) {
 	must(t, f.archive.Flush())
 	must(t, f.archive.Prune(time.Now()))
 	f.expect(first, wire.Exited)
-	refused(t, f.Act(t.Context(), ann, first, wire.Action{Verb: wire.Requeue}), wire.ErrState)
+	refused(t, f.Act(t.Context(), ann, first, wire.Action{Verb: wire.Requeue}, nil), wire.ErrState)
 }
 
 func TestDependencyByName(t *testing.T) {
@@ -239,7 +239,7 @@ func TestUserMovesAJobOnlyAmongTheirOwn(t *testing.T) {
 	before := func(a, b int64) bool { return f.get(sched.JobRef{ID: a}).Rank() < f.get(sched.JobRef{ID: b}).Rank() }
 	f.act(last, wire.Top)
 	same(t, "1 before 3 before 2", before(1, 3) && before(3, 2), true)
-	must(t, f.Act(t.Context(), root, last, wire.Action{Verb: wire.Top}))
+	must(t, f.Act(t.Context(), root, last, wire.Action{Verb: wire.Top}, nil))
 	same(t, "3 before 1", before(3, 1), true)
 	f.act(last, wire.Bottom)
 	f.submit(wire.Submission{})

@@ -144,12 +144,13 @@ func (m *model) act(t *rapid.T) {
 	tolerate(t, m.Act(t.Context(), root, ref, rapid.SampledFrom([]wire.Action{
 		{Verb: wire.Kill}, {Verb: wire.Requeue}, {Verb: wire.Stop}, {Verb: wire.Resume},
 		{Verb: wire.Kill, Force: true}, {Verb: wire.Requeue, Hold: true}, {Verb: wire.Top}, {Verb: wire.Bottom},
-	}).Draw(t, "action")))
+	}).Draw(t, "action"), nil))
 }
 
 func (m *model) modify(t *rapid.T) {
 	to := m.drawSpec(t).Submission
-	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(spec *state.Spec, _ bool) error {
+	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(e *state.Edit) error {
+		spec := &e.Spec
 		spec.Submission.Queue, spec.Submission.Name, spec.Submission.Dependency = to.Queue, to.Name, to.Dependency
 		return nil
 	}))

@@ -16,7 +16,8 @@ func TestDispatchThatWasOvertakenIsTakenBack(t *testing.T) {
 		f.Decide(sched.Input{Now: time.Now().UnixNano(), Changes: seen}, []sched.Decision{dispatchTo("h1", ref)})
 		f.settle()
 	}
-	must(t, f.Modify(t.Context(), ann, ref.ID, func(spec *state.Spec, _ bool) error {
+	must(t, f.Modify(t.Context(), ann, ref.ID, func(e *state.Edit) error {
+		spec := &e.Spec
 		spec.Requirement = "rusage[vcs=1]"
 		return nil
 	}))
@@ -39,11 +40,11 @@ func TestRetryCompletesARequeueThatWasCutShort(t *testing.T) {
 	by := state.Caller{User: "ann", Key: "k"}
 	_, err := f.prepared(t.Context(), revivalKey(by, ref, 0), func(v *state.View) (state.Command, error) {
 		first, _ := sched.ExpandRanges(upTo(revivalsPerCommand))
-		return v.PrepareRevive(by, ref.ID, first, false)
+		return v.PrepareRevive(by, ref.ID, first, false, time.Now(), nil)
 	})
 	must(t, err)
 	for range 2 {
-		must(t, f.Act(t.Context(), by, ref, wire.Action{Verb: wire.Requeue}))
+		must(t, f.Act(t.Context(), by, ref, wire.Action{Verb: wire.Requeue}, nil))
 		same(t, "waiting", len(f.list(state.Query{Waiting: true})), revivalsPerCommand+5)
 	}
 }

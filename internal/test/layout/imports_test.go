@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 	"wire":                 {"sched", "workermgr"},
 	"wire/recording":       {"wire", "internal/proto/codec"},
 	"internal/proto/codec": {"internal/proto/scratch"},
-	"wire/client":          {"wire", "internal/proto/codec", "internal/proto/rpc"},
+	"wire/client":          {"wire", "internal/proto/codec", "internal/proto/rpc", "internal/proto/submission", "internal/version"},
 }
 
 func goList(t *testing.T, args ...string) []string {

@@ -49,7 +49,7 @@ var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 13, Pointers: 29, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -81,6 +81,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 28, SpareBit: 771, Fields: f
 	codec.Nested(s, 15, &v.Allocation, &schedcodec.Allocation)
 	codec.Int(s, 5, &v.Attempt)
 	codec.String(s, 16, &v.PendReason)
+	codec.Nested(s, 28, &v.Reason, &schedcodec.Reason)
 	codec.Int(s, 6, &v.ExitCode)
 	codec.String(s, 17, &v.ExitReason)
 	codec.String(s, 18, &v.ExitMessage)
@@ -135,7 +136,12 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, SpareBit: 3, Fields:
 	codec.Bool(s, 2, &v.Public)
 }}
 
-var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 24, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
+var GPUs = codec.Type[wire.GPUs]{Words: 2, Pointers: 0, SpareBit: 65, Fields: func(s codec.Struct, v *wire.GPUs) {
+	codec.Int(s, 0, &v.Count)
+	codec.Bool(s, 64, &v.PerSlot)
+}}
+
+var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 25, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
 	codec.Strings(s, 2, &v.Env)
@@ -174,6 +180,8 @@ var Submission = codec.Type[wire.Submission]{Words: 8, Pointers: 24, SpareBit: 7
 	codec.Int(s, 6, &v.RunLimit)
 	codec.Int(s, 7, &v.CPULimit)
 	codec.String(s, 22, &v.MemoryLimit)
+	codec.Int(s, 8, &v.Nodes)
+	codec.Nested(s, 24, &v.GPUs, &GPUs)
 	codec.Nested(s, 23, &v.Labels, &Labels)
 }}
 

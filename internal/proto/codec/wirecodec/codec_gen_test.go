@@ -16,6 +16,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Error),
 	codectest.Of(&Event),
 	codectest.Of(&Filter),
+	codectest.Of(&GPUs),
 	codectest.Of(&Host),
 	codectest.Of(&Job),
 	codectest.Of(&JobEvent),

@@ -1,27 +1,24 @@
-package controller
+package admission
 
 import (
 	"cmp"
 	"strings"
 
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/wire"
 )
 
 // The limits of a submission. Sizes are in bytes.
 const (
-	// maxText is for names, paths and comments.
-	maxText = 4 << 10
-	// maxCommand and maxVariable are what Linux takes as one argument or variable of a program.
-	maxCommand  = 128<<10 - 1
-	maxVariable = 128<<10 - 1
-	maxScript   = 4 << 20
-	maxEnv      = 2 << 20
-	maxListed   = 10_000
-	maxSlots    = 1_000_000
+	maxScript = 4 << 20
+	maxEnv    = 2 << 20
+	maxListed = 10_000
+	maxSlots  = 1_000_000
 )
 
-func checkText(what, text string, limit int) error {
+// CheckText refuses a text that is too long or holds a NUL.
+func CheckText(what, text string, limit int) error {
 	switch {
 	case len(text) > limit:
 		return wire.ErrLimit.Errorf("%s has %d bytes, and the limit is %d", what, len(text), limit)
@@ -31,31 +28,14 @@ func checkText(what, text string, limit int) error {
 	return nil
 }
 
-// checkSubmission refuses what is wrong under any configuration.
-func checkSubmission(s *wire.Submission) error {
-	for _, field := range [...]struct {
-		what, text string
-		limit      int
-	}{
-		{"the command", s.Command, maxCommand},
-		{"the pre-exec command", s.PreExec, maxCommand},
-		{"the post-exec command", s.PostExec, maxCommand},
-		{"the job's name", s.Name, maxText},
-		{"the description", s.Description, maxText},
-		{"the queue's name", s.Queue, maxText},
-		{"the project's name", s.Project, maxText},
-		{"the user group", s.UserGroup, maxText},
-		{"the working directory", s.Dir, maxText},
-		{"the submission directory", s.SubmitDir, maxText},
-		{"the input file's name", s.Stdin, maxText},
-		{"the output file's name", s.Stdout, maxText},
-		{"the error file's name", s.Stderr, maxText},
-		{"the login shell", s.LoginShell, maxText},
-		{"the memory limit", s.MemoryLimit, maxText},
-		{"the dependency", s.Dependency, maxCommand},
-	} {
-		if err := checkText(field.what, field.text, field.limit); err != nil {
-			return err
+// Check refuses what is wrong under any configuration.
+func Check(s *wire.Submission) error {
+	for _, field := range submission.Fields() {
+		if field.MaxSize == 0 {
+			continue
+		}
+		if text := field.In(s).String(); CheckText("", text, field.MaxSize) != nil {
+			return CheckText("the job's "+field.Words, text, field.MaxSize)
 		}
 	}
 	return cmp.Or(checkShape(s), checkEnv(s.Env), checkLists(s))
@@ -67,9 +47,9 @@ func checkShape(s *wire.Submission) error {
 		return wire.ErrLimit.Errorf("the script has %d bytes, and the limit is %d", len(s.Script), maxScript)
 	case strings.TrimSpace(s.Command) == "" && strings.TrimSpace(s.Script) == "":
 		return wire.ErrInvalid.Errorf("the job has neither a command nor a script")
-	case s.Slots < 0 || s.MaxSlots < 0 || s.Throttle < 0 || s.RunLimit < 0 || s.CPULimit < 0:
-		return wire.ErrInvalid.Errorf("slots, limits and an array's throttle cannot be negative")
-	case max(s.Slots, s.MaxSlots) > maxSlots:
+	case min(s.Slots, s.MaxSlots, s.Nodes, s.GPUs.Count, s.Throttle) < 0 || min(s.RunLimit, s.CPULimit) < 0:
+		return wire.ErrInvalid.Errorf("slots, hosts, GPUs, limits and an array's throttle cannot be negative")
+	case max(s.Slots, s.MaxSlots, s.Nodes) > maxSlots:
 		return wire.ErrLimit.Errorf("a job may ask for at most %d slots", maxSlots)
 	case s.MaxSlots != 0 && s.MaxSlots < s.Slots:
 		return wire.ErrInvalid.Errorf("the most slots, %d, are fewer than the least, %d", s.MaxSlots, s.Slots)
@@ -79,7 +59,7 @@ func checkShape(s *wire.Submission) error {
 		return wire.ErrInvalid.Errorf("an array cannot be interactive")
 	case s.Terminal && !s.Interactive:
 		return wire.ErrInvalid.Errorf("only an interactive job can have a terminal")
-	case !s.Begin.IsZero() && (s.Begin.Year() < 1970 || s.Begin.Year() > 2200), s.Deadline.Year() > 2200:
+	case !s.Begin.IsZero() && (s.Begin.Year() < 1970 || s.Begin.Year() > 2200), !s.Deadline.IsZero() && (s.Deadline.Year() < 1970 || s.Deadline.Year() > 2200):
 		return wire.ErrInvalid.Errorf("the start time and the deadline must lie between 1970 and 2200")
 	}
 	return nil
@@ -88,9 +68,9 @@ func checkShape(s *wire.Submission) error {
 func checkEnv(env []string) error {
 	size := 0
 	for _, variable := range env {
-		if checkText("", variable, maxVariable) != nil {
+		if CheckText("", variable, submission.MaxCommand) != nil {
 			name, _, _ := strings.Cut(variable, "=")
-			return checkText("the variable "+textui.Truncate(textui.Safe(name), 40), variable, maxVariable)
+			return CheckText("the variable "+textui.Truncate(textui.Safe(name), 40), variable, submission.MaxCommand)
 		}
 		size += len(variable) + 1
 	}
@@ -105,7 +85,7 @@ func checkLists(s *wire.Submission) error {
 		return wire.ErrLimit.Errorf("a job may list at most %d hosts, index ranges or requirements", maxListed)
 	}
 	for _, host := range s.Hosts {
-		if err := checkText("a host's name", host, maxText); err != nil {
+		if err := CheckText("a host's name", host, submission.MaxText); err != nil {
 			return err
 		}
 	}

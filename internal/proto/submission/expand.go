@@ -1,0 +1,59 @@
+package submission
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/myxce/xce/internal/version"
+	"github.com/myxce/xce/resmgr/resreq"
+	"github.com/myxce/xce/wire"
+)
+
+// Expand states Nodes and GPUs as slots and requirements, where Requirements do not already speak of the same.
+func Expand(s wire.Submission) (wire.Submission, error) {
+	nodes, gpus := s.Nodes, s.GPUs
+	if nodes <= 0 && gpus.Count <= 0 {
+		return s, nil
+	}
+	given, err := resreq.Parse(s.Requirements...)
+	if err != nil {
+		return s, err
+	}
+	s.Nodes, s.GPUs, s.Requirements = 0, wire.GPUs{}, slices.Clip(s.Requirements)
+	if nodes > 0 {
+		s.Exclusive, s.Slots = true, max(s.Slots, nodes)
+		switch given.Span.Kind {
+		case resreq.SpanUnset:
+			s.Requirements = append(s.Requirements, fmt.Sprintf("span[ptile=%d]", (s.Slots+nodes-1)/nodes))
+		case resreq.SpanTile:
+			s.Slots = max(s.Slots, nodes*given.Span.Size)
+		}
+	}
+	reservesGPU := func(u resreq.Usage) bool { return u.Resource == "gpu" }
+	if gpus.Count > 0 && !slices.ContainsFunc(slices.Concat(given.Usage...), reservesGPU) {
+		scope := "host"
+		if gpus.PerSlot {
+			scope = "task"
+		}
+		s.Requirements = append(s.Requirements, fmt.Sprintf("rusage[gpu=%d/%s]", gpus.Count, scope))
+	}
+	return s, nil
+}
+
+// ForLevel returns s without the fields that a feature level lacks, and a warning for what is lost by that.
+func ForLevel(s wire.Submission, level version.Level) (_ wire.Submission, warnings []string, err error) {
+	if level >= version.Requests {
+		return s, nil, nil
+	}
+	for _, field := range Fields() {
+		if strings.HasPrefix(field.Name, "Labels.") && !field.In(&s).IsZero() {
+			warnings = append(warnings, "ignoring the "+field.Words+" until every controller has been upgraded")
+		}
+	}
+	s.Labels = wire.Labels{}
+	if s, err = Expand(s); err != nil {
+		return s, nil, wire.ErrInvalid.Errorf("%v", err)
+	}
+	return s, warnings, nil
+}
