@@ -4,23 +4,16 @@ package contain
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 )
 
-const (
-	// leastKernelLimit leaves room for fork and exec. A lower limit is enforced by sampling.
-	leastKernelLimit = 8 << 20
-	// A cgroup is used again if its peak stayed below reusablePeak, as cached files stay charged to it.
-	// That spares short jobs the cost of making and removing one.
-	reusablePeak = 4 << 20
-)
+// A cgroup is used again if its peak stayed below reusablePeak, as cached files stay charged to it.
+// That spares short jobs the cost of making and removing one.
+const reusablePeak = 4 << 20
 
 // cgroup is a Group in one v2 directory, or in one directory for each v1 hierarchy.
 type cgroup struct {
@@ -66,59 +59,6 @@ func (g *cgroup) make(name string) (err error) {
 
 func (g *cgroup) v2() bool { return g.host.layout.mode == CgroupV2 }
 
-// LimitMemory also keeps the job from swapping its way past the limit, where the kernel accounts for swap.
-func (g *cgroup) LimitMemory(bytes int64) error {
-	if bytes > 0 {
-		bytes = max(bytes, leastKernelLimit)
-	}
-	if !g.host.layout.memory || bytes == g.limit {
-		return nil
-	}
-	// A cgroup that has been used may have met the host's own OOM killer.
-	if g.limit == 0 && g.used {
-		g.oomKills = g.countOOMKills()
-	}
-	g.limited = true
-	for _, c := range g.memoryControls(bytes) {
-		if err := writeControl(g.dirs[0], c.file, c.value); err != nil && (!c.swap || !errors.Is(err, fs.ErrNotExist)) {
-			return err
-		}
-	}
-	g.limit = bytes
-	return nil
-}
-
-type memoryControl struct {
-	file, value string
-	swap        bool
-}
-
-// memoryControls lists the writes that set a limit, in an order that the kernel takes.
-func (g *cgroup) memoryControls(bytes int64) []memoryControl {
-	value := strconv.FormatInt(bytes, 10)
-	switch {
-	case g.v2() && bytes == 0:
-		return []memoryControl{{"memory.max", "max", false}, {"memory.swap.max", "max", true}}
-	case g.v2():
-		return []memoryControl{{"memory.max", value, false}, {"memory.swap.max", "0", true}}
-	case bytes == 0:
-		value = "-1"
-	}
-	controls := []memoryControl{{"memory.limit_in_bytes", value, false}, {"memory.memsw.limit_in_bytes", value, true}}
-	// Under v1 the limit with swap is never the lower.
-	if g.limit > 0 && (bytes == 0 || bytes > g.limit) {
-		slices.Reverse(controls)
-	}
-	return controls
-}
-
-func (g *cgroup) countOOMKills() int64 {
-	if g.v2() {
-		return keyed(readFile(g.dirs[0]+"/memory.events"), "oom_kill")
-	}
-	return keyed(readFile(g.dirs[0]+"/memory.oom_control"), "oom_kill")
-}
-
 func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, error) {
 	g.used = true
 	if g.v2() {
@@ -136,37 +76,6 @@ func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, e
 		return 0, err
 	}
 	return forkTagged(g.tag, path, argv, attr)
-}
-
-// tasksFiles are the open files by which a thread enters one v1 cgroup in each hierarchy.
-type tasksFiles []int
-
-func openTasksFiles(dirs []string) (files tasksFiles, err error) {
-	for _, dir := range dirs {
-		fd, err := syscall.Open(dir+"/tasks", syscall.O_WRONLY|syscall.O_CLOEXEC, 0)
-		if err != nil {
-			files.close()
-			return nil, &os.PathError{Op: "open", Path: dir + "/tasks", Err: err}
-		}
-		files = append(files, fd)
-	}
-	return files, nil
-}
-
-func (files tasksFiles) enter() (err error) {
-	const callingThread = "0"
-	for _, fd := range files {
-		if _, cause := syscall.Write(fd, []byte(callingThread)); cause != nil {
-			err = fmt.Errorf("cannot enter a cgroup: %w", cause)
-		}
-	}
-	return err
-}
-
-func (files tasksFiles) close() {
-	for _, fd := range files {
-		syscall.Close(fd)
-	}
 }
 
 func (g *cgroup) Processes() []int { return members(g.dirs[0]) }
