@@ -177,3 +177,21 @@ func TestSpoolSurvivesACleaner(t *testing.T) {
 		equal(t, "the host file", h.output(job), "h1\n")
 	}
 }
+
+// To take them for lost would let them run again elsewhere while they still run here.
+func TestExecutorsJobsAreRefusedByTheLauncher(t *testing.T) {
+	t.Parallel()
+	client := Client{Dir: t.TempDir()}
+	j, err := journal.Open(filepath.Join(client.Dir, journalName), "")
+	if err == nil {
+		err = errors.Join(j.Register(journal.Entry{Name: "a", Start: &agentproto.Start{}}, journal.Progress{Name: "a"}), j.Close())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _, err = client.Hold(t.Context())
+	if !errors.Is(err, ErrCannotStart) {
+		t.Fatalf("got %v", err)
+	}
+	contains(t, err.Error(), "an Executor still has 1 job")
+}
