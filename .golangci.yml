@@ -11,6 +11,8 @@ linters:
     - nolintlint
     - unconvert
   settings:
+    errcheck:
+      exclude-functions: [github.com/myxce/xce/internal/statefile.Unlock] # as for Close
     misspell:
       ignore-rules: [catalogue]
   exclusions:

@@ -11,7 +11,7 @@ import (
 // ErrLocked means that another process holds the lock.
 var ErrLocked = errors.New("locked by another process")
 
-// Lock takes the lock at path, without waiting. Closing the file, or the end of the process, releases it.
+// Lock takes the lock at path, without waiting. Unlock, or the end of the process, releases it.
 func Lock(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -25,6 +25,12 @@ func Lock(path string) (*os.File, error) {
 		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
 	}
 	return file, nil
+}
+
+// Unlock releases a lock and closes its file. Closing alone would leave the lock to any child that the process
+// has just forked, until its exec.
+func Unlock(lock *os.File) error {
+	return errors.Join(syscall.Flock(int(lock.Fd()), syscall.LOCK_UN), lock.Close())
 }
 
 // Write replaces the file at path with one that only its owner can read. A crash leaves the old or the new.

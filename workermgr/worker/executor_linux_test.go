@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -337,4 +339,23 @@ func TestFailedStarts(t *testing.T) {
 		t.Errorf("the message is %q", end.Message)
 	}
 	r.expect(host, agentproto.PreExecFailed, agentproto.ReasonPreExec, 1)
+}
+
+// A child holds a copy of every open file until its exec, and a lock would last as long.
+func TestRunFollowsRunInAProcessThatForks(t *testing.T) {
+	options := Options{Join: t.TempDir(), Name: "h1", Executor: &fake{}}
+	var forks sync.WaitGroup
+	t.Cleanup(forks.Wait)
+	forks.Go(func() {
+		for t.Context().Err() == nil {
+			_ = exec.Command("true").Run() // only the fork matters
+		}
+	})
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	for range 100 {
+		if err := Run(stopped, options); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -131,7 +131,7 @@ type rig struct {
 	*testing.T
 	*fake
 	dir, work string
-	listener  net.Listener
+	listener  *net.UnixListener
 	config    agentproto.Config
 	lastID    int64
 
@@ -181,9 +181,12 @@ func (r *rig) run(killOnExit bool, expected ...agentproto.Attempt) {
 			r.Error(err)
 		}
 	})
-	r.must(r.listener.(*net.UnixListener).SetDeadline(time.Now().Add(clustertest.Patience)))
+	r.must(r.listener.SetDeadline(time.Now().Add(clustertest.Patience)))
 	conn, err := r.listener.Accept()
-	r.must(err)
+	if err != nil {
+		r.stop() // it reports why Run has failed
+		r.Fatal(err)
+	}
 	r.must(conn.SetDeadline(time.Now().Add(clustertest.Patience)))
 	hello, err := rpc.ReadHello(conn)
 	r.must(err)

@@ -77,7 +77,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer statefile.Unlock(lock)
 	leave, err := a.openSupervisor(ctx)
 	if err != nil {
 		return unlessStopped(ctx, err)
@@ -139,7 +139,7 @@ func newAgent(options Options) (a *agent, lock *os.File, err error) {
 		return nil, nil, err
 	}
 	if err := a.link.loadCredentials(filepath.Join(a.supervisor.Dir, "host.pem")); err != nil {
-		lock.Close()
+		statefile.Unlock(lock)
 		return nil, nil, err
 	}
 	return a, lock, nil

@@ -69,17 +69,17 @@ func (a *agent) serveUsers(ctx context.Context) error {
 	}
 	if conn, err := rpc.Dial(ctx, path); err == nil {
 		a.log.Info("a controller serves the user socket", "socket", path)
-		return errors.Join(conn.Close(), lock.Close())
+		return errors.Join(conn.Close(), statefile.Unlock(lock))
 	}
 	listener, err := rpc.Listen(path)
 	if err != nil {
-		return errors.Join(err, lock.Close())
+		return errors.Join(err, statefile.Unlock(lock))
 	}
 	closeWith(ctx, listener)
 	a.relay.serving, a.relay.counts = true, map[uint32]int{}
 	a.log.Info("serving users", "socket", path)
 	a.background.Go(func() {
-		defer lock.Close()
+		defer statefile.Unlock(lock)
 		for ctx.Err() == nil {
 			if conn, err := listener.AcceptUnix(); err == nil {
 				a.background.Go(func() { a.relayUser(ctx, conn) })

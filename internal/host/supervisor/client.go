@@ -208,7 +208,7 @@ func (c Client) Shutdown(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer statefile.Unlock(lock)
 	j, _, err := recoverJournal(c.Dir)
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func Embed(ctx context.Context, dir string, executor Executor, log *slog.Logger)
 	}
 	j, notices, err := recoverJournal(dir)
 	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+		return nil, errors.Join(err, statefile.Unlock(lock))
 	}
 	s := newSupervisor(j, log, newThreads(true), journal.Holdings{})
 	s.executor, s.adopts = executor, true
@@ -68,7 +68,7 @@ func (e *Embedded) Close(kill bool) (err error) {
 	if len(s.journal.Entries()) == 0 {
 		err = errors.Join(err, s.spool.remove(), s.journal.SetHoldings(journal.Holdings{}))
 	}
-	return errors.Join(err, s.journal.Close(), e.lock.Close())
+	return errors.Join(err, s.journal.Close(), statefile.Unlock(e.lock))
 }
 
 // detach leaves the chosen jobs to the next supervisor, and kills the others.

@@ -23,6 +23,7 @@ import (
 	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/internal/textui"
 )
 
@@ -57,7 +58,7 @@ func run(dir string, mode contain.Mode) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer statefile.Unlock(lock)
 	s, err := newStandalone(dir, mode)
 	if err != nil {
 		return err
