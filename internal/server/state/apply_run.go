@@ -20,10 +20,13 @@ type Decide struct {
 	Decisions []sched.Decision
 	// Heeded is how many of the state's Modifications the round knew of.
 	Heeded int64
+	// Overrides is as in Heard. It affects only what the leader's scheduler is told, so it needs no feature level.
+	Overrides int64
 }
 
 func (c Decide) apply(s *State) Result {
 	s.Clock = max(s.Clock, c.Now)
+	s.unheard.forget(c.Overrides)
 	for _, d := range c.Decisions {
 		switch e := s.draft(d.Job); {
 		case d.Kind == sched.Dispatch && e == nil:
@@ -72,10 +75,11 @@ func (s *State) takesNoJobs(p sched.Placement) bool {
 	return h == nil || h.Silent || h.Closed || h.Locked
 }
 
-// confirm repeats a decision about a job that has ended and been requeued. The decision may date from before
-// that end, in which case the scheduler has forgotten it.
+// confirm says how a decision came out, where the scheduler may have come to believe otherwise. It has forgotten
+// one that dates from before a job ended and was requeued, and a stop and a resumption that overtook one have
+// left it thinking that the job is suspended.
 func (e *draft) confirm() {
-	if e.job.extra.Revived {
+	if e.job.extra.Revived || e.s.unheard.has(e.Ref()) {
 		e.s.tell(e.running())
 	}
 }

@@ -29,10 +29,11 @@ var actOnQueueCodec = codec.Type[ActOnQueue]{Words: 0, Pointers: 2, Fields: func
 	codec.String(s, 1, &v.Verb)
 }}
 
-var decideCodec = codec.Type[Decide]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *Decide) {
+var decideCodec = codec.Type[Decide]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Decide) {
 	codec.Int(s, 0, &v.Now)
 	codec.List(s, 0, &v.Decisions, &schedcodec.Decision)
 	codec.Int(s, 1, &v.Heeded)
+	codec.Int(s, 2, &v.Overrides)
 }}
 
 var pkiEnrolmentCodec = codec.Type[pki.Enrolment]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *pki.Enrolment) {

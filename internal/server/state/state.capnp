@@ -27,6 +27,7 @@ struct Decide {
   now @0 :Int64;
   decisions @1 :List(SchedSchema.Decision);
   heeded @2 :Int64;
+  overrides @3 :Int64;
 }
 
 struct PkiEnrolment {

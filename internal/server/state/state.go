@@ -35,6 +35,8 @@ type receipt struct {
 type State struct {
 	View
 	effects Effects
+	// unheard is nil unless a scheduler follows this state.
+	unheard *unheard
 
 	// The rest is derived from the View.
 	receiptJobs map[Key]int64
@@ -105,18 +107,11 @@ func (s *State) addReceipt(r receipt) {
 }
 
 func (s *State) tell(change sched.Change) {
-	s.Modifications += CountModifications(change)
-	s.effects = append(s.effects, Effect{Change: change})
-}
-
-// CountModifications counts the changes that modify a job.
-func CountModifications(changes ...sched.Change) (n int64) {
-	for _, change := range changes {
-		if _, ok := change.(sched.Modify); ok {
-			n++
-		}
+	if _, modifies := change.(sched.Modify); modifies {
+		s.Modifications++
 	}
-	return n
+	s.unheard.add(change)
+	s.effects = append(s.effects, Effect{Change: change})
 }
 
 func (s *State) announce(j *job, index int, el *Element, order Order) *JobEffect {

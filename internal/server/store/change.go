@@ -116,7 +116,15 @@ func (s *Store) Expire(ctx context.Context, id int64) error { return s.do(ctx, s
 
 // Decide queues the decisions of a round, and does not wait. Call it for every round of a term, in order.
 func (s *Store) Decide(in sched.Input, decisions []sched.Decision) {
-	heeded := s.heeded.Add(state.CountModifications(in.Changes...))
+	for _, c := range s.decisionCommands(in, decisions) {
+		s.enqueue(c, nil)
+	}
+}
+
+func (s *Store) decisionCommands(in sched.Input, decisions []sched.Decision) (commands []state.Decide) {
+	for _, change := range in.Changes {
+		s.heard.Add(change)
+	}
 	var lasting []sched.Decision
 	for _, d := range decisions {
 		if d.Kind != sched.Pend {
@@ -124,8 +132,9 @@ func (s *Store) Decide(in sched.Input, decisions []sched.Decision) {
 		}
 	}
 	for part := range slices.Chunk(lasting, decisionsPerCommand) {
-		s.enqueue(state.Decide{Now: in.Now, Decisions: part, Heeded: heeded}, nil)
+		commands = append(commands, state.Decide{Now: in.Now, Decisions: part, Heeded: s.heard.Modifications, Overrides: s.heard.Overrides})
 	}
+	return commands
 }
 
 // Finish queues a host's report, and does not wait. A report of any attempt but the current one changes nothing.

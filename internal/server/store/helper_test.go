@@ -149,7 +149,7 @@ func dispatchTo(host string, ref sched.JobRef) sched.Decision {
 
 func (f *fixture) decide(decisions ...sched.Decision) {
 	f.t.Helper()
-	f.heeded.Store(f.View().Modifications)
+	f.heard.Modifications = f.View().Modifications
 	f.Decide(sched.Input{Now: time.Now().UnixNano()}, decisions)
 	f.settle()
 }

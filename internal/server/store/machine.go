@@ -46,10 +46,10 @@ func (m *machine) replace(s *state.State) {
 	m.published.Store(s.Freeze())
 }
 
-func (m *machine) observe(start func(*state.View) (Observer, error)) (err error) {
+func (m *machine) observe(start func(*state.View, state.Heard) (Observer, error)) (err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.observer, err = start(m.published.Load())
+	m.observer, err = start(m.published.Load(), m.state.Lead())
 	return err
 }
 
@@ -57,6 +57,7 @@ func (m *machine) stopObserving() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.observer = nil
+	m.state.StepDown()
 }
 
 func (m *machine) receipt(key state.Key) (job int64, ok bool) {

@@ -17,6 +17,7 @@ import (
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/server/archive"
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -43,6 +44,8 @@ type model struct {
 	changes []sched.Change
 	rounds  []state.Decide
 	starts  map[agentproto.Attempt]int
+	// enforced is the run limit that each attempt's host was last sent.
+	enforced map[agentproto.Attempt]time.Duration
 
 	entries  [][]byte
 	snapshot []byte
@@ -61,8 +64,9 @@ func newModel(t *rapid.T, dir string) *model {
 	m := &model{
 		Store: bareStore(t, dir, "live"), dir: dir, core: sched.New(),
 		changes: []sched.Change{modelConfig}, starts: map[agentproto.Attempt]int{},
+		enforced: map[agentproto.Attempt]time.Duration{},
 	}
-	m.machine.observer = m.observe
+	m.machine.observer, m.heard = m.observe, m.machine.state.Lead()
 	leading := &proposer{level: m.featureLevel, wake: make(chan struct{}, 1)}
 	m.proposer.Store(leading)
 	t.Cleanup(leading.end)
@@ -70,6 +74,9 @@ func newModel(t *rapid.T, dir string) *model {
 		m.entries = append(m.entries, entry)
 		return m.machine.Apply(&raft.Log{Data: entry}).([]state.Result)
 	})
+	if rapid.Bool().Draw(t, "upgraded") {
+		must(t, m.RaiseLevel(t.Context(), version.Supported))
+	}
 	for _, host := range modelHosts {
 		must(t, <-m.Join(host, "", agentproto.Attributes{}))
 	}
@@ -82,6 +89,9 @@ func hostChange(h state.Host) sched.Change {
 
 func (m *model) observe(effects state.Effects) {
 	for _, e := range effects {
+		if e.Job != nil && (e.Job.Order == state.OrderStart || e.Job.Order == state.OrderLimit) {
+			m.enforced[e.Job.Job.Attempt()] = e.Job.Job.Limits().RunLimit
+		}
 		switch {
 		case e.Change != nil:
 			m.changes = append(m.changes, e.Change)
@@ -147,11 +157,21 @@ func (m *model) act(t *rapid.T) {
 	}).Draw(t, "action"), nil))
 }
 
+// stopAndResume overtakes a round's decisions with two changes that cancel out in the store.
+func (m *model) stopAndResume(t *rapid.T) {
+	ref := sched.JobRef{ID: m.drawID(t)}
+	m.round(t)
+	tolerate(t, m.Act(t.Context(), root, ref, wire.Action{Verb: wire.Stop}, nil))
+	tolerate(t, m.Act(t.Context(), root, ref, wire.Action{Verb: wire.Resume}, nil))
+}
+
 func (m *model) modify(t *rapid.T) {
 	to := m.drawSpec(t).Submission
+	limit, reach := time.Duration(rapid.IntRange(0, 3).Draw(t, "limit"))*time.Hour, rapid.Bool().Draw(t, "reach")
 	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(e *state.Edit) error {
 		spec := &e.Spec
 		spec.Submission.Queue, spec.Submission.Name, spec.Submission.Dependency = to.Queue, to.Name, to.Dependency
+		spec.Submission.RunLimit, e.Reach.RunLimit = limit, reach
 		return nil
 	}))
 }
@@ -182,11 +202,8 @@ func (m *model) round(t *rapid.T) {
 	out, err := m.core.Round(sched.Input{Now: m.now, Changes: m.changes})
 	must(t, err)
 	t.Logf("round: %+v\ndecided: %v %v", m.changes, out.Decisions, out.Warnings)
-	heeded := m.heeded.Add(state.CountModifications(m.changes...))
+	m.rounds = append(m.rounds, m.decisionCommands(sched.Input{Now: m.now, Changes: m.changes}, out.Decisions)...)
 	m.changes = nil
-	if decisions := slices.DeleteFunc(slices.Clone(out.Decisions), func(d sched.Decision) bool { return d.Kind == sched.Pend }); len(decisions) > 0 {
-		m.rounds = append(m.rounds, state.Decide{Now: m.now, Decisions: decisions, Heeded: heeded})
-	}
 }
 
 func (m *model) deliver(t *rapid.T) {
@@ -236,13 +253,8 @@ func (m *model) settle(t *rapid.T) {
 	}
 }
 
-// summary takes a job that awaits only its RESUME for one that runs. If a stop and a resume both overtake a
-// decision, the job runs that much sooner than the scheduler believes, and is charged the same.
 func summary(state wire.State, cause sched.Cause, queue string, allocation sched.Allocation) string {
-	if state == wire.SystemSuspended && cause == sched.CauseHeld {
-		state = wire.Running
-	}
-	return fmt.Sprintln(state, queue, allocation)
+	return fmt.Sprintln(state, cause, queue, allocation)
 }
 
 func liveJobs(core *sched.Core) map[sched.JobRef]string {
@@ -264,6 +276,19 @@ func liveJobs(core *sched.Core) map[sched.JobRef]string {
 func (m *model) checkStarts(t *rapid.T) {
 	for attempt, n := range m.starts {
 		same(t, "starts of "+attempt.String(), n, 1)
+	}
+}
+
+// checkLimits holds each attempt that runs, or that ended by itself, to the limit that its host was sent.
+func (m *model) checkLimits(t *rapid.T) {
+	if m.featureLevel() < version.Requests {
+		return // the controller refuses such changes
+	}
+	for job, err := range m.View().Jobs(state.Query{Active: true, Ended: true}) {
+		must(t, err)
+		if job.Host() != "" {
+			same(t, "the run limit of "+job.Ref.String(), job.Info(false).RunLimit, m.enforced[job.Attempt()])
+		}
 	}
 }
 
@@ -315,13 +340,14 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 			m.submit(rt)
 		}
 		rt.Repeat(map[string]func(*rapid.T){
-			"submit": m.submit, "act": m.act, "act twice": func(t *rapid.T) { m.act(t); m.act(t) },
+			"submit": m.submit, "act": m.act, "stop and resume": m.stopAndResume, "act twice": func(t *rapid.T) { m.act(t); m.act(t) },
 			"modify": m.modify, "finish": m.finish, "host": m.hostEvent,
 			"round": m.round, "deliver": m.deliver, "settle": m.settle,
 			"flush": func(t *rapid.T) { must(t, m.archive.Flush()) }, "snapshot": m.takeSnapshot,
 			"": m.checkStarts,
 		})
 		m.settle(rt)
+		m.checkLimits(rt)
 		m.checkQuery(rt)
 		m.checkRestart(rt)
 	})

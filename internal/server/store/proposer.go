@@ -58,8 +58,8 @@ func (s *Store) Lead(ctx context.Context, start func(*state.View) (Observer, err
 	s.proposer.Store(t)
 	defer t.end()
 	defer s.machine.stopObserving()
-	err = s.machine.observe(func(v *state.View) (Observer, error) {
-		s.heeded.Store(v.Modifications)
+	err = s.machine.observe(func(v *state.View, heard state.Heard) (Observer, error) {
+		s.heard = heard
 		return start(v)
 	})
 	if err != nil {

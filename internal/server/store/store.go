@@ -67,8 +67,8 @@ type Store struct {
 	// started is closed once raft is set.
 	started  chan struct{}
 	proposer atomic.Pointer[proposer]
-	// heeded is how many of the state's Modifications this term's scheduler has seen.
-	heeded atomic.Int64
+	// heard is this term's scheduler's. Only Lead's start and Decide touch it.
+	heard state.Heard
 
 	// alive ends when the store is closed or can go no further, and its cause says which.
 	alive context.Context
