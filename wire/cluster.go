@@ -106,7 +106,7 @@ const (
 // Event is a change to a job or to a worker. Exactly one of Job and Host is set.
 type Event struct {
 	Time time.Time
-	// Job is the job after the change, without its Command or PendReason.
+	// Job is the job after the change, without its Command, PendReason or Reason.
 	// A change to all waiting elements of an array is one event, with Index 0.
 	Job *Job
 	// Host is the worker after the change, and HostRemoved says that it is gone.

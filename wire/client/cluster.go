@@ -47,6 +47,12 @@ func (c *Client) Limits(ctx context.Context) ([]sched.LimitStatus, error) {
 	return reply.Limits, err
 }
 
+// Demand returns all the jobs that wait, grouped by request and by reason, as of one moment.
+func (c *Client) Demand(ctx context.Context) ([]sched.Demand, error) {
+	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpDemand})
+	return reply.Demand, err
+}
+
 // Users lists those who have jobs that have not ended, in order of name.
 func (c *Client) Users(ctx context.Context) ([]wire.User, error) {
 	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpUsers})

@@ -58,7 +58,7 @@ var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, SpareBit: 131, Fi
 	codec.Bool(s, 130, &v.SameEnv)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 16, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 17, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -77,6 +77,7 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 16, SpareBit: 65, Fields:
 	codec.List(s, 13, &v.Peers, &wirecodec.Peer)
 	codec.Strings(s, 14, &v.Warnings)
 	codec.Bytes(s, 15, &v.Data)
+	codec.List(s, 16, &v.Demand, &schedcodec.Demand)
 }}
 
 var chunkCodec = codec.Type[Chunk]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {

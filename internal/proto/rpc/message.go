@@ -102,6 +102,7 @@ const (
 	OpResources  Op = "resources"
 	OpLimits     Op = "limits"
 	OpUsers      Op = "users"
+	OpDemand     Op = "demand"
 	OpAdminHost  Op = "admin-host"
 	OpAdminQueue Op = "admin-queue"
 	OpReload     Op = "reload"
@@ -163,6 +164,7 @@ type Reply struct {
 	Peers      []wire.Peer
 	Warnings   []string
 	Data       []byte
+	Demand     []sched.Demand
 }
 
 // ChunkKind is the type of a Chunk.

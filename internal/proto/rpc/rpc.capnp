@@ -67,6 +67,7 @@ struct Reply {
   peers @15 :List(WireSchema.Peer);
   warnings @16 :List(Data);
   data @17 :Data;
+  demand @18 :List(SchedSchema.Demand);
 }
 
 struct Chunk {
@@ -125,3 +126,4 @@ const roleRelay :Text = "relay";
 const roleStream :Text = "stream";
 const levelFirst :Int64 = 1;
 const levelRequests :Int64 = 2;
+const opDemand :Text = "demand";

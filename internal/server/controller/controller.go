@@ -110,7 +110,11 @@ func (c *Controller) Socket() string { return filepath.Join(c.options.Dir, rpc.S
 
 // Run serves until ctx ends, leading whenever the store says so. Jobs go on running afterwards.
 func (c *Controller) Run(ctx context.Context) error {
-	serving, stop := context.WithCancelCause(ctx)
+	serving, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() {
+		c.finishTerm()
+		stop(context.Cause(ctx))
+	})()
 	c.fail = stop
 	var running sync.WaitGroup
 	running.Go(func() { c.accept(serving, c.socket) })
@@ -139,6 +143,15 @@ func (c *Controller) Run(ctx context.Context) error {
 		failure = c.signOff()
 	}
 	return errors.Join(failure, c.close())
+}
+
+// finishTerm stores what only the scheduler knows, before an orderly stop.
+func (c *Controller) finishTerm() {
+	if t, _ := c.leading(); t != nil {
+		ctx, cancel := context.WithTimeout(t.ctx, lastSaveTimeout)
+		defer cancel()
+		t.saveMemory(ctx)
+	}
 }
 
 // signOff removes the socket if no job is unfinished, so that clients fail at once with advice. Otherwise it

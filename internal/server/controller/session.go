@@ -43,6 +43,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpResources:  (*term).listResources,
 	rpc.OpLimits:     (*term).listLimits,
 	rpc.OpUsers:      (*term).listUsers,
+	rpc.OpDemand:     (*term).listDemand,
 	rpc.OpPeers:      (*term).listPeers,
 	rpc.OpAdminHost:  forAdmins((*term).controlHost),
 	rpc.OpAdminQueue: forAdmins((*term).controlQueue),

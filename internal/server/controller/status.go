@@ -96,6 +96,16 @@ func (t *term) listLimits(ctx context.Context, _ call) (reply rpc.Reply, err err
 	return reply, err
 }
 
+func (t *term) listDemand(ctx context.Context, _ call) (reply rpc.Reply, err error) {
+	done, err := t.scans.takeTurn(ctx)
+	if err != nil {
+		return reply, err
+	}
+	defer done()
+	err = t.inspect(ctx, func(core *sched.Core) { reply.Demand = core.Demand() })
+	return reply, err
+}
+
 func (t *term) listUsers(ctx context.Context, _ call) (rpc.Reply, error) {
 	done, err := t.scans.takeTurn(ctx)
 	if err != nil {

@@ -44,6 +44,7 @@ type term struct {
 	recorder *recording.Writer
 	fleet    *fleet.Fleet
 	gate     admission.Gate
+	strategy sched.Strategy
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
 	scans     *turns
@@ -64,7 +65,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	}
 	t := &term{
 		store: c.store, network: c.network, membership: c.membership, clients: &c.clients, log: c.log, hostname: c.hostname,
-		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored,
+		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: c.options.Strategy,
 		reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
 	t.settings.Store(settings)
@@ -94,6 +95,9 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	})
 	t.running.Go(t.runProbes)
 	t.running.Go(t.findDeadlines)
+	if t.strategy.Ended != nil {
+		t.running.Go(t.keepMemory)
+	}
 	return t, nil
 }
 
@@ -123,17 +127,21 @@ func (c *Controller) chooseConfig(view *state.View) (settings *config.Config, un
 func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	now := time.Now()
 	_, zone := now.Zone()
+	first := append([]sched.Change{t.config().Sched}, hosts...)
+	if view.Learnt.Name != "" {
+		first = append(first, view.Learnt)
+	}
 	core, warnings := sched.Restore(sched.Checkpoint{
 		Now: view.Now(now), Zone: zone,
 		Changes: func(yield func(sched.Change) bool) {
-			for _, change := range append([]sched.Change{t.config().Sched}, hosts...) {
+			for _, change := range first {
 				if !yield(change) {
 					return
 				}
 			}
 			view.Changes()(yield)
 		},
-	})
+	}, sched.WithStrategy(t.strategy))
 	for _, warning := range warnings {
 		t.log.Warn(warning)
 	}
