@@ -35,7 +35,7 @@ func Restore(dir string, backup io.Reader) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer statefile.Unlock(lock)
 	stateDir := filepath.Join(dir, stateName)
 	if _, err := os.Lstat(stateDir); err == nil {
 		return fmt.Errorf("%s exists already: move it away first, or restore into another directory", stateDir)

@@ -85,7 +85,7 @@ func Open(opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{logger: opts.Logger, started: make(chan struct{}), closers: []func() error{lock.Close}}
+	s := &Store{logger: opts.Logger, started: make(chan struct{}), closers: []func() error{func() error { return statefile.Unlock(lock) }}}
 	if s.logger == nil {
 		s.logger = slog.New(slog.NewTextHandler(io.Discard, nil))
 	}
