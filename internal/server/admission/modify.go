@@ -89,11 +89,13 @@ func (g *Gate) checkReach(e *state.Edit, level version.Level) error {
 		e.Reach = state.Reach{}
 	}
 	for _, job := range e.Reached() {
-		switch level, connected := g.HostLevel(job.Host()); {
-		case !connected:
-			return wire.ErrState.Errorf("the limits of job <%s> cannot change while its host %s is unavailable", job.Ref, job.Host())
-		case level < version.Requests:
-			return wire.ErrState.Errorf("the limits of job <%s> cannot change: the worker or supervisor of %s is too old for that", job.Ref, job.Host())
+		for _, placement := range job.Allocation().Hosts { // each enforces them on the job's tasks
+			switch level, connected := g.HostLevel(placement.Host); {
+			case !connected:
+				return wire.ErrState.Errorf("the limits of job <%s> cannot change while its host %s is unavailable", job.Ref, placement.Host)
+			case level < version.Requests:
+				return wire.ErrState.Errorf("the limits of job <%s> cannot change: the worker or supervisor of %s is too old", job.Ref, placement.Host)
+			}
 		}
 	}
 	return nil

@@ -18,7 +18,7 @@ func (l Locked) Order(effect *state.JobEffect) {
 	case state.OrderSuspend, state.OrderResume:
 		f.broadcast(job, suspendCommand(job, effect.Order == state.OrderSuspend))
 	case state.OrderLimit:
-		f.sendTo(effect.Host, agentproto.Command{Limits: new(job.Limits())})
+		f.broadcast(job, agentproto.Command{Limits: new(job.Limits())})
 	case state.OrderKill, state.OrderAbort:
 		kill, _ := job.Kill()
 		kill.Force = kill.Force || effect.Order == state.OrderAbort
