@@ -11,10 +11,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/cli/daemon"
 	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/server/controller"
+	"github.com/myxce/xce/internal/server/serve"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
@@ -179,7 +179,7 @@ func backupCommand() *cli.Command {
 Example:
    xce-controller backup --dir /var/lib/xce /backup/xce.bak`,
 		Flags:  []cli.Flag{cliutil.DirFlag()},
-		Action: inDir(1, 1, func(c *cli.Context, dir string) error { return daemon.Backup(c.Context, dir, c.Args().First()) }),
+		Action: inDir(1, 1, func(c *cli.Context, dir string) error { return serve.Backup(c.Context, dir, c.Args().First()) }),
 	}
 }
 
@@ -193,6 +193,6 @@ func restoreCommand() *cli.Command {
 Example:
    xce-controller restore --dir /var/lib/xce /backup/xce.bak`,
 		Flags:  []cli.Flag{cliutil.DirFlag()},
-		Action: inDir(1, 1, func(c *cli.Context, dir string) error { return daemon.Restore(dir, c.Args().First()) }),
+		Action: inDir(1, 1, func(c *cli.Context, dir string) error { return serve.Restore(dir, c.Args().First()) }),
 	}
 }

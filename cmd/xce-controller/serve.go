@@ -2,21 +2,18 @@ package main
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/cli/daemon"
-	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/server/apiserver"
-	"github.com/myxce/xce/internal/server/controller"
+	"github.com/myxce/xce/sched/controller"
 	"github.com/myxce/xce/workermgr"
+	"github.com/myxce/xce/workermgr/worker"
 )
 
 func configFlag(usage string) cli.Flag {
@@ -25,46 +22,6 @@ func configFlag(usage string) cli.Flag {
 
 func nameFlag() cli.Flag {
 	return &cli.StringFlag{Name: "name", Usage: "the host `NAME` of the controller's own worker", DefaultText: "this machine's"}
-}
-
-func runCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "run",
-		Usage:     "run job scripts on a private cluster of this machine",
-		ArgsUsage: "SCRIPT...",
-		Description: `Submits the scripts, with their #BSUB lines, to a cluster that lasts only for them, and prints how they
-ended. The exit code is 0 if all are DONE. Ctrl-C stops the jobs. A serving cluster's directory is never used.
-
-Examples:
-   xce-controller run examples/jobs/*.lsf
-   xce-controller run --config xce.yaml --dir run1 build.lsf test.lsf`,
-		Flags: []cli.Flag{
-			configFlag("the configuration `FILE`"),
-			&cli.StringFlag{
-				Name: "dir", Usage: "keep the state and the recording in `DIR`", TakesFile: true,
-				DefaultText: "$XCE_DIR if it is unused, else a new temporary one",
-			},
-			nameFlag(),
-		},
-		Action: run,
-	}
-}
-
-func run(c *cli.Context) (err error) {
-	if err := cliutil.Args(c, 1, -1); err != nil {
-		return err
-	}
-	options := daemon.RunOptions{
-		Dir: c.String("dir"), Scripts: c.Args().Slice(), Stdout: c.App.Writer, Stderr: c.App.ErrWriter,
-		Logger: newLogger(c, slog.LevelError),
-	}
-	if options.Worker, err = workerName(c); err != nil {
-		return err
-	}
-	if options.Config, err = loadConfig(c); err != nil {
-		return err
-	}
-	return daemon.Run(c.Context, options)
 }
 
 func serveCommand() *cli.Command {
@@ -93,49 +50,57 @@ Examples:
 			&cli.StringFlag{Name: "http-token-file", Usage: "a `FILE` with the token that readers must show; required off loopback", TakesFile: true},
 			&cli.BoolFlag{Name: "verbose", Usage: "also log what only helps debugging", DisableDefaultText: true},
 		},
-		Action: serve,
+		Action: serveAction,
 	}
 }
 
-func serve(c *cli.Context) (err error) {
-	if err := cliutil.Args(c, 0, 0); err != nil {
+func serveAction(c *cli.Context) error {
+	options, err := serveOptions(c)
+	if err != nil {
 		return err
 	}
-	if err := cmp.Or(needs(c, "listen", "advertise", "join"), needs(c, "http", "http-cert", "http-key", "http-token-file")); err != nil {
-		return err
+	if !c.Bool("no-worker") {
+		name, err := workerName(c)
+		if err != nil {
+			return err
+		}
+		options.Ready = func(ctx context.Context) {
+			// A head node that the configuration does not admit as a host is still a controller.
+			if err := worker.Run(ctx, worker.Options{Name: name, Join: options.Dir, Logger: options.Logger}); err != nil {
+				options.Logger.Error("serving without a worker of its own", "worker", name, "error", err)
+			}
+		}
 	}
+	defer paceCollector()()
+	return controller.Run(c.Context, options)
+}
+
+func serveOptions(c *cli.Context) (options controller.Options, err error) {
 	join := strings.FieldsFunc(c.String("join"), func(r rune) bool { return r == ',' || r == ' ' })
-	if err := cmp.Or(checkAddresses("listen", c.String("listen")), checkAddresses("advertise", c.String("advertise")), checkAddresses("join", join...)); err != nil {
-		return err
+	err = cmp.Or(
+		cliutil.Args(c, 0, 0),
+		needs(c, "listen", "advertise", "join"), needs(c, "http", "http-cert", "http-key", "http-token-file"),
+		checkAddresses("listen", c.String("listen")), checkAddresses("advertise", c.String("advertise")), checkAddresses("join", join...),
+	)
+	if err != nil {
+		return options, err
 	}
 	level := slog.LevelInfo
 	if c.Bool("verbose") {
 		level = slog.LevelDebug
 	}
-	options := daemon.ServeOptions{Controller: controller.Options{
-		Logger: newLogger(c, level),
-		Network: controller.NetworkOptions{
-			Listen: c.String("listen"), Advertise: c.String("advertise"), Join: join, Token: c.String("token"),
+	options = controller.Options{
+		ConfigFile: c.String("config"), Logger: newLogger(c, level),
+		Listen: c.String("listen"), Advertise: c.String("advertise"), Join: c.String("join"), Token: c.String("token"),
+		HTTP: controller.HTTP{
+			Addr: c.String("http"), CertFile: c.String("http-cert"), KeyFile: c.String("http-key"), TokenFile: c.String("http-token-file"),
 		},
-	}}
-	options.HTTP = apiserver.Options{
-		Addr: c.String("http"), CertFile: c.String("http-cert"), KeyFile: c.String("http-key"), TokenFile: c.String("http-token-file"),
-		Logger: options.Controller.Logger,
 	}
-	if !c.Bool("no-worker") {
-		if options.Worker, err = workerName(c); err != nil {
-			return err
-		}
+	if c.IsSet("config") && options.ConfigFile == "" {
+		options.Config = "{}" // the defaults, in place of what is stored
 	}
-	if c.IsSet("config") {
-		if options.Controller.Config, err = loadConfig(c); err != nil {
-			return err
-		}
-	}
-	if options.Controller.Dir, err = cliutil.Dir(c); err != nil {
-		return err
-	}
-	return daemon.Serve(c.Context, options)
+	options.Dir, err = cliutil.Dir(c)
+	return options, err
 }
 
 // needs checks that none of flags is given without base.
@@ -155,45 +120,6 @@ func checkAddresses(flag string, addresses ...string) error {
 		}
 	}
 	return nil
-}
-
-func checkCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "check",
-		Usage:       "report every fault in a configuration file, with its line",
-		Description: "Example:\n   xce-controller check --config xce.yaml && xce reload",
-		Flags:       []cli.Flag{configFlag("the configuration `FILE`")},
-		Action:      check,
-	}
-}
-
-func check(c *cli.Context) error {
-	if err := cliutil.Args(c, 0, 0); err != nil {
-		return err
-	}
-	if c.String("config") == "" {
-		return cliutil.Usagef("--config is required")
-	}
-	if _, err := loadConfig(c); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(c.App.Writer, "%s: ok\n", c.String("config"))
-	return err
-}
-
-// loadConfig reads --config, or gives the defaults. Messages name the file as it was typed.
-func loadConfig(c *cli.Context) (*config.Config, error) {
-	loaded, err := config.Load(c.String("config"))
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range loaded.Warnings {
-		fmt.Fprintln(c.App.ErrWriter, "warning:", warning)
-	}
-	if loaded.File != "" {
-		loaded.File, err = filepath.Abs(loaded.File)
-	}
-	return loaded, err
 }
 
 func workerName(c *cli.Context) (string, error) {

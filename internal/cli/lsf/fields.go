@@ -70,7 +70,7 @@ var jobFields = []jobField{
 }
 
 // untrackedFields are LSF's, and common in a site's $LSB_BJOBS_FORMAT, so they are shown empty and do not fail it.
-var untrackedFields = []string{"mem", "avg_mem", "swap", "pids", "nthreads", "job_group", "application", "service_class"}
+var untrackedFields = []string{"mem", "avg_mem", "swap", "pids", "nthreads", "application", "service_class"}
 
 func findJobField(name string) (jobField, error) {
 	if name = strings.ToLower(name); slices.Contains(untrackedFields, name) {

@@ -88,6 +88,7 @@ type explanation struct {
 	MoreHolders   int         `json:"more_holders"`
 	Reserved      bool        `json:"reserved"`
 	ReservedStart time.Time   `json:"reserved_start,omitzero"`
+	Note          string      `json:"note,omitzero"`
 }
 
 type hostCount struct {
@@ -134,7 +135,7 @@ func newExplanation(e sched.Explanation) *explanation {
 		Holders: view.All(e.Holders, func(h sched.Holder) holder {
 			return holder{h.Job.ID, h.Job.Index, h.User, h.Holds, timeOf(h.EstimatedEnd)}
 		}),
-		MoreHolders: e.MoreHolders, Reserved: e.Reserved, ReservedStart: timeOf(e.ReservedStart),
+		MoreHolders: e.MoreHolders, Reserved: e.Reserved, ReservedStart: timeOf(e.ReservedStart), Note: e.Note,
 	}
 }
 

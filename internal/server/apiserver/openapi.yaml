@@ -226,6 +226,7 @@ components:
         more_holders: {type: integer}
         reserved: {type: boolean, description: Later jobs may not delay this one.}
         reserved_start: {$ref: "#/components/schemas/Time"}
+        note: {type: string, description: "A line from the scheduler's strategy, if it has one."}
     Host:
       type: object
       required: [name, status, slots, slots_used, resources, used, comment, hidden, version, level]

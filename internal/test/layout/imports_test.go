@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ var mayImport = map[string][]string{
 	"workermgr":            {"resmgr", "resmgr/window"},
 	"workermgr/worker":     {"internal/host", "internal/probe", "internal/proto", "internal/statefile", "internal/textui", "internal/version", "wire"},
 	"sched":                {"resmgr/resreq", "resmgr/window"},
+	"sched/controller":     {"internal/server", "internal/config", "internal/probe", "internal/proto", "internal/statefile", "internal/textui", "internal/version", "sched/driver", "wire/client", "wire/recording"},
 	"sched/driver":         {"sched"},
 	"simdriver":            {"sched", "simdriver/workload", "wire/recording"},
 	"simdriver/workload":   {"sched"},
@@ -57,7 +59,8 @@ func TestPublicPackagesImportOnlyWhatTheyMay(t *testing.T) {
 		}
 		for _, dependency := range goList(t, "-deps", path) {
 			own, isOwn := strings.CutPrefix(dependency, module)
-			if isOwn && !reaches(name, own) || within(dependency, "github.com/hashicorp", "net/http") {
+			isHeavy := within(dependency, "github.com/hashicorp", "net/http") && name != "sched/controller"
+			if isOwn && !reaches(name, own) || isHeavy {
 				t.Errorf("%s reaches %s", name, dependency)
 			}
 		}
@@ -66,8 +69,7 @@ func TestPublicPackagesImportOnlyWhatTheyMay(t *testing.T) {
 
 func TestCommandsLinkNoServerCode(t *testing.T) {
 	server := []string{
-		module + "sched/driver", module + "internal/server/controller", module + "internal/server/store", module + "internal/host/agent",
-		module + "internal/server/apiserver", "github.com/hashicorp", "go.etcd.io",
+		module + "sched/driver", module + "internal/server", module + "internal/host", "github.com/hashicorp", "go.etcd.io",
 	}
 	for command, barred := range map[string][]string{
 		"xce-sim": server,
@@ -86,6 +88,61 @@ func TestCoreImportsNothingImpure(t *testing.T) {
 	for _, path := range goList(t, "-f", `{{join .Imports " "}}`, module+"sched") {
 		if within(path, "os", "io", "net", "log", "context", "runtime", "math/rand", "crypto/rand") {
 			t.Errorf("sched imports %s", path)
+		}
+	}
+}
+
+// wings lists each folder of internal with the others that its packages may import. Tests may import any.
+var wings = map[string][]string{
+	"server": {"proto", "config", "probe", "statefile", "textui", "version"},
+	"host":   {"proto", "probe", "statefile", "textui", "version"},
+	"proto":  {"statefile", "version"},
+	"cli":    {"proto", "config", "textui", "version"},
+	"sim":    {"config", "textui"},
+	"config": {"textui"},
+	"tools":  {"cli"},
+	"test":   {"server", "host", "proto", "cli", "sim", "config", "textui", "version"},
+
+	"probe": {"proto"}, "statefile": nil, "textui": nil, "version": nil,
+}
+
+// exceptions holds the packages whose imports within internal differ from their wing's.
+var exceptions = map[string][]string{
+	// A private cluster is a controller too. Only xce-controller links it.
+	"cli/runcmd": {"cli", "server", "proto", "config", "textui"},
+	// The state machine does no I/O.
+	"server/state": {"proto", "version"},
+}
+
+func TestWingsImportOnlyWhatTheyMay(t *testing.T) {
+	folders, err := os.ReadDir("../..")
+	if err != nil || len(folders) > 12 {
+		t.Errorf("internal has %d folders, and may have 12 (%v)", len(folders), err)
+	}
+	for _, line := range goList(t, "-f", `{{.ImportPath}},{{join .Imports ","}}`, module+"internal/...") {
+		paths := strings.Split(line, ",")
+		name := strings.TrimPrefix(paths[0], module+"internal/")
+		wing, _, _ := strings.Cut(name, "/")
+		others, listed := wings[wing]
+		if !listed {
+			t.Errorf("internal/%s is in no wing", name)
+		}
+		allowed := append([]string{wing}, others...)
+		if own, differs := exceptions[name]; differs {
+			allowed = own
+		}
+		for _, path := range paths[1:] {
+			if imported, isInternal := strings.CutPrefix(path, module+"internal/"); isInternal && !within(imported, allowed...) {
+				t.Errorf("internal/%s imports internal/%s", name, imported)
+			}
+		}
+	}
+}
+
+func TestStateMachineImportsNoDiskOrNetwork(t *testing.T) {
+	for _, path := range goList(t, "-f", `{{join .Imports " "}}`, module+"internal/server/state") {
+		if within(path, "os", "net", "context", "math/rand", "crypto/rand", "github.com/hashicorp", "go.etcd.io") {
+			t.Errorf("state imports %s", path)
 		}
 	}
 }

@@ -1,34 +1,32 @@
-// Package daemon puts a controller together with its worker and its API server: for good, as Serve,
-// or as a private cluster that lasts for a few scripts, as Run.
-package daemon
+// Package serve puts a controller together with its API server, and holds the tools that work on its directory.
+package serve
 
 import (
 	"context"
 	"errors"
-	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
-	"golang.org/x/exp/slog"
-
 	"github.com/myxce/xce/internal/server/apiserver"
 	"github.com/myxce/xce/internal/server/controller"
-	"github.com/myxce/xce/workermgr/worker"
 )
 
-// ServeOptions configure Serve.
-type ServeOptions struct {
+// Options configure Run.
+type Options struct {
 	Controller controller.Options
-	// Worker is the host name of the controller's own worker. If it is empty, there is none.
-	Worker string
 	// HTTP is left alone unless it has an address.
 	HTTP apiserver.Options
+	// Ready, if set, is called once the directory is taken and the sockets are bound.
+	Ready func(context.Context)
 }
 
-// Serve runs a cluster's controller until ctx ends. Jobs go on running afterwards.
-func Serve(ctx context.Context, options ServeOptions) (err error) {
-	defer paceCollector()()
+// PrivateMark is the file that says that a directory's state is only that of `xce-controller run`.
+const PrivateMark = "private"
+
+// Run runs a cluster's controller until ctx ends. Jobs go on running afterwards.
+func Run(ctx context.Context, options Options) (err error) {
 	log := options.Controller.Logger
 	var api *apiserver.Server
 	if options.HTTP.Addr != "" {
@@ -45,19 +43,14 @@ func Serve(ctx context.Context, options ServeOptions) (err error) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	if err := unmarkPrivate(options.Controller.Dir); err != nil {
+	if err := os.Remove(filepath.Join(options.Controller.Dir, PrivateMark)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		log.Warn("`xce-controller run` may still take this directory for its own", "error", err)
 	}
 	if closed := closedAncestor(options.Controller.Dir); closed != "" && os.Geteuid() == 0 {
 		log.Warn("other users cannot reach the socket, because a directory is closed to them", "directory", closed)
 	}
-	if options.Worker != "" {
-		running.Go(func() {
-			// A head node that the configuration does not admit as a host is still a controller.
-			if err := runWorker(ctx, c, options.Worker, false, log); err != nil {
-				log.Error("serving without a worker of its own", "error", err)
-			}
-		})
+	if options.Ready != nil {
+		running.Go(func() { options.Ready(ctx) })
 	}
 	if api != nil {
 		log.Info("serving the API and the dashboard", "url", api.URL())
@@ -78,13 +71,4 @@ func closedAncestor(dir string) string {
 		}
 	}
 	return ""
-}
-
-// runWorker runs the agent inside the controller's process, until ctx ends.
-func runWorker(ctx context.Context, c *controller.Controller, name string, killOnExit bool, log *slog.Logger) error {
-	err := worker.Run(ctx, worker.Options{Name: name, Join: c.Socket(), KillOnExit: killOnExit, Logger: log})
-	if err != nil && !errors.Is(err, context.Canceled) {
-		return fmt.Errorf("worker %s: %w", name, err)
-	}
-	return nil
 }

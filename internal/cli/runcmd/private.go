@@ -1,11 +1,10 @@
-package daemon
+package runcmd
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,20 +16,12 @@ import (
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/controller"
+	"github.com/myxce/xce/internal/server/serve"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
+	"github.com/myxce/xce/workermgr/worker"
 )
-
-// privateMark is the file that says that a directory's state is only that of earlier calls of Run.
-const privateMark = "private"
-
-func unmarkPrivate(dir string) error {
-	if err := os.Remove(filepath.Join(dir, privateMark)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
 
 func exists(path ...string) bool {
 	_, err := os.Lstat(filepath.Join(path...))
@@ -39,7 +30,7 @@ func exists(path ...string) bool {
 
 // served reports whether dir belongs to a lasting cluster's controller or worker.
 func served(dir string) bool {
-	return (controller.HasState(dir) || exists(dir, rpc.SocketName) || exists(dir, "workers")) && !exists(dir, privateMark)
+	return (controller.HasState(dir) || exists(dir, rpc.SocketName) || exists(dir, "workers")) && !exists(dir, serve.PrivateMark)
 }
 
 // privateDir returns the directory of a private cluster: the one asked for, else $XCE_DIR if nothing
@@ -70,7 +61,7 @@ type privateCluster struct {
 }
 
 // startPrivate returns once the worker has joined. After an error there is nothing to stop.
-func startPrivate(ctx context.Context, dir, worker string, settings *config.Config, log *slog.Logger) (*privateCluster, error) {
+func startPrivate(ctx context.Context, dir, workerName string, settings *config.Config, log *slog.Logger) (*privateCluster, error) {
 	c, err := controller.Open(ctx, controller.Options{Dir: dir, Config: settings, Logger: log})
 	if err != nil {
 		return nil, err
@@ -79,7 +70,7 @@ func startPrivate(ctx context.Context, dir, worker string, settings *config.Conf
 	p := &privateCluster{failed: failed, stopWorker: func() {}, stopController: background(c.Run, fail)}
 	ctx, cancel := p.within(ctx)
 	defer cancel()
-	if err = os.WriteFile(filepath.Join(dir, privateMark), nil, 0o600); err == nil {
+	if err = os.WriteFile(filepath.Join(dir, serve.PrivateMark), nil, 0o600); err == nil {
 		p.Client, err = client.Dial(ctx, dir)
 	}
 	if err == nil {
@@ -87,13 +78,20 @@ func startPrivate(ctx context.Context, dir, worker string, settings *config.Conf
 		_, err = p.Control(ctx, wire.Action{Verb: wire.Kill, Force: true}, everyJob)
 	}
 	if err == nil {
-		p.stopWorker = background(func(ctx context.Context) error { return runWorker(ctx, c, worker, true, log) }, fail)
+		p.stopWorker = background(func(ctx context.Context) error { return runWorker(ctx, c.Socket(), workerName, log) }, fail)
 		err = p.awaitWorker(ctx)
 	}
 	if err != nil {
 		return nil, cmp.Or(p.stop(), err)
 	}
 	return p, nil
+}
+
+func runWorker(ctx context.Context, socket, name string, log *slog.Logger) error {
+	if err := worker.Run(ctx, worker.Options{Name: name, Join: socket, KillOnExit: true, Logger: log}); err != nil {
+		return fmt.Errorf("worker %s: %w", name, err)
+	}
+	return nil
 }
 
 // background calls run on a goroutine, and fail if that fails. stop ends it and waits.
@@ -143,7 +141,8 @@ func (p *privateCluster) killAll(refs []sched.JobRef) {
 		if err == nil {
 			err = p.waitAll(ctx, refs)
 		}
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			return
 		}
 	}

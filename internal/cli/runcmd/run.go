@@ -1,4 +1,5 @@
-package daemon
+// Package runcmd is `xce-controller run`: a private cluster that lasts for a few scripts.
+package runcmd
 
 import (
 	"cmp"
@@ -25,8 +26,8 @@ import (
 // stuckCheck is how often Run looks for jobs that nothing will ever start.
 const stuckCheck = 500 * time.Millisecond
 
-// RunOptions configure Run.
-type RunOptions struct {
+// Options configure Run.
+type Options struct {
 	// Dir, if it is empty, is chosen so as to disturb no other cluster.
 	Dir     string
 	Config  *config.Config
@@ -45,7 +46,7 @@ type script struct {
 
 // run is one call of Run.
 type run struct {
-	RunOptions
+	Options
 	cluster  *privateCluster
 	narrator *narrator
 	jobs     []sched.JobRef
@@ -53,12 +54,12 @@ type run struct {
 
 // Run runs scripts on a cluster of their own, and prints how they ended. If ctx ends, it kills them first.
 // The error is nil only if all are DONE.
-func Run(ctx context.Context, options RunOptions) error {
+func Run(ctx context.Context, options Options) error {
 	scripts, err := readScripts(options.Scripts)
 	if err != nil {
 		return err
 	}
-	r := &run{RunOptions: options}
+	r := &run{Options: options}
 	var temporary bool
 	if r.Dir, temporary, err = privateDir(options.Dir); err != nil {
 		return err
@@ -72,7 +73,8 @@ func Run(ctx context.Context, options RunOptions) error {
 		return err
 	}
 	results, err := r.runScripts(ctx, scripts)
-	if err = cmp.Or(r.cluster.stop(), err); len(results) > 0 {
+	err = cmp.Or(r.cluster.stop(), err)
+	if len(results) > 0 {
 		err = cmp.Or(err, checkAllDone(results))
 		return errors.Join(printResults(r.Stdout, results, controller.RecordingDir(r.Dir)), err)
 	}
