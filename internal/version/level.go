@@ -9,8 +9,8 @@ type Level int
 // The levels. A program that states none has the first.
 const (
 	First Level = 1
-	// Requests adds a job's request beside what applies to it, its labels, and changes to a running job's limits.
-	Requests Level = 2
+	// Second is described under Upgrading in docs/operations.md.
+	Second Level = 2
 )
 
 // Supported is the level of this build. It is untyped, so that no schema pins it.

@@ -86,4 +86,4 @@ const purposeForSession :UInt64 = 2;
 const purposeForShutdown :UInt64 = 4;
 const purposeForStream :UInt64 = 3;
 const levelFirst :Int64 = 1;
-const levelRequests :Int64 = 2;
+const levelSecond :Int64 = 2;

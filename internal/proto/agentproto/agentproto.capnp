@@ -181,4 +181,4 @@ const endingLost :UInt64 = 4;
 const endingNotStarted :UInt64 = 2;
 const endingPreExecFailed :UInt64 = 3;
 const levelFirst :Int64 = 1;
-const levelRequests :Int64 = 2;
+const levelSecond :Int64 = 2;

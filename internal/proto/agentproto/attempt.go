@@ -57,7 +57,7 @@ type Start struct {
 	Deadline           time.Time
 }
 
-// Limits replaces those of an attempt's Start. It needs version.Requests, and can be repeated.
+// Limits replaces those of an attempt's Start. It needs version.Second, and can be repeated.
 // A run limit still counts from the dispatch, and a limit that is already passed ends the attempt. The host applies
 // the limits on CPU time and memory to its tasks of the attempt too, and ignores an attempt that it does not run.
 type Limits struct {

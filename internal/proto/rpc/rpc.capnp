@@ -125,5 +125,5 @@ const roleRaft :Text = "raft";
 const roleRelay :Text = "relay";
 const roleStream :Text = "stream";
 const levelFirst :Int64 = 1;
-const levelRequests :Int64 = 2;
+const levelSecond :Int64 = 2;
 const opDemand :Text = "demand";

@@ -43,7 +43,7 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 
 // ForLevel returns s without the fields that a feature level lacks, and a warning for what is lost by that.
 func ForLevel(s wire.Submission, level version.Level) (_ wire.Submission, warnings []string, err error) {
-	if level >= version.Requests {
+	if level >= version.Second {
 		return s, nil, nil
 	}
 	for _, field := range Fields() {

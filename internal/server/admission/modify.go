@@ -81,7 +81,7 @@ func reachOf(fields []string, by Caller, request wire.Submission, switched bool)
 
 // checkReach refuses a change of limits that would be shown and not enforced.
 func (g *Gate) checkReach(e *state.Edit, level version.Level) error {
-	if level < version.Requests {
+	if level < version.Second {
 		e.Reach = state.Reach{RunLimit: true, CPULimit: true, MemoryLimit: true, Deadline: true} // attempts have no settings of their own
 		if len(e.Reached()) > 0 {
 			return wire.ErrState.Errorf("the job has started, so its limits cannot change until every controller has been upgraded")
@@ -93,7 +93,7 @@ func (g *Gate) checkReach(e *state.Edit, level version.Level) error {
 			switch level, connected := g.HostLevel(placement.Host); {
 			case !connected:
 				return wire.ErrState.Errorf("the limits of job <%s> cannot change while its host %s is unavailable", job.Ref, placement.Host)
-			case level < version.Requests:
+			case level < version.Second:
 				return wire.ErrState.Errorf("the limits of job <%s> cannot change: the worker or supervisor of %s is too old", job.Ref, placement.Host)
 			}
 		}

@@ -41,7 +41,7 @@ func Resolve(request wire.Submission, id int64, job state.Spec, site Site) (spec
 	}
 	spec = state.Spec{Submission: request, User: job.User, SubmitHost: job.SubmitHost, AvoidHosts: job.AvoidHosts, Requirement: asked.Requirement}
 	spec.Submission.Requirements, spec.Submission.MemoryLimit = nil, ""
-	if site.Level >= version.Requests {
+	if site.Level >= version.Second {
 		spec.Asked = &asked
 	}
 	if err := expand(&spec); err != nil {

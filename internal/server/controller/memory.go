@@ -31,7 +31,7 @@ func (t *term) keepMemory() {
 
 func (t *term) saveMemory(ctx context.Context) {
 	view := t.store.View()
-	if t.strategy.Ended == nil || view.FeatureLevel() < version.Requests {
+	if t.strategy.Ended == nil || view.FeatureLevel() < version.Second {
 		return
 	}
 	var learnt sched.StrategyState

@@ -63,7 +63,7 @@ func (f *Fleet) repeatOrders(l *link, job state.Job) {
 	}
 	if !l.known[job.Attempt()] {
 		l.conn.Send(agentproto.Command{Start: f.Start(job)})
-	} else if l.level >= version.Requests {
+	} else if l.level >= version.Second {
 		l.conn.Send(agentproto.Command{Limits: new(job.Limits())})
 	}
 	l.conn.Send(suspendCommand(job, job.Suspended()))

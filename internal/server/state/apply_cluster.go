@@ -180,7 +180,7 @@ func (c RaiseLevel) apply(s *State) Result {
 	return Result{}
 }
 
-// SetMemory keeps what the scheduler's strategy has learnt, for the next term. It needs version.Requests.
+// SetMemory keeps what the scheduler's strategy has learnt, for the next term. It needs version.Second.
 type SetMemory struct{ Learnt sched.StrategyState }
 
 func (c SetMemory) apply(s *State) Result {

@@ -12,7 +12,7 @@ type modify struct {
 	// Revision and Started are as they were when the command was prepared.
 	Revision int
 	Started  bool
-	// Reach needs version.Requests. Below that, attempts have no settings of their own.
+	// Reach needs version.Second. Below that, attempts have no settings of their own.
 	Reach Reach
 }
 
@@ -27,7 +27,7 @@ func (c modify) apply(s *State) Result {
 	}
 	var earlier []settings
 	var kept map[int]settings
-	if s.FeatureLevel() >= version.Requests {
+	if s.FeatureLevel() >= version.Second {
 		next := j.spec()
 		earlier, kept = s.keepSettings(old, next.settings(), c.Reach)
 	}

@@ -97,7 +97,7 @@ func (v *View) PrepareRefresh(id int64, now time.Time, resolve Resolver) Command
 }
 
 func (v *View) refresh(j *job, now time.Time, resolve Resolver) *modify {
-	if resolve == nil || v.FeatureLevel() < version.Requests {
+	if resolve == nil || v.FeatureLevel() < version.Second {
 		return nil
 	}
 	old := j.spec()

@@ -22,7 +22,7 @@ type Spec struct {
 	MemoryLimit int64
 	// AvoidHosts grows as attempts end with Report.AvoidHost.
 	AvoidHosts []string
-	// Asked needs version.Requests. A job without it counts as having asked for what it has.
+	// Asked needs version.Second. A job without it counts as having asked for what it has.
 	Asked *Asked
 }
 
@@ -82,7 +82,7 @@ func (s *Spec) Sched() sched.Job {
 		job.Begin = sub.Begin.UnixNano()
 	}
 	if sub.Labels != (wire.Labels{}) {
-		job.MinLevel = int(version.Requests)
+		job.MinLevel = int(version.Second)
 	}
 	if a := s.Asked; a != nil {
 		job.Derived = sched.Derived{Queue: a.DefaultQueue, RunLimit: a.RunLimit == 0}

@@ -377,4 +377,4 @@ const phaseActive :UInt64 = 1;
 const phaseEnded :UInt64 = 2;
 const phaseWaiting :UInt64 = 0;
 const levelFirst :Int64 = 1;
-const levelRequests :Int64 = 2;
+const levelSecond :Int64 = 2;

@@ -281,7 +281,7 @@ func (m *model) checkStarts(t *rapid.T) {
 
 // checkLimits holds each attempt that runs, or that ended by itself, to the limit that its host was sent.
 func (m *model) checkLimits(t *rapid.T) {
-	if m.featureLevel() < version.Requests {
+	if m.featureLevel() < version.Second {
 		return // the controller refuses such changes
 	}
 	for job, err := range m.View().Jobs(state.Query{Active: true, Ended: true}) {
