@@ -20,7 +20,7 @@ var softwareCodec = codec.Type[Software]{Words: 1, Pointers: 1, Fields: func(s c
 	codec.Int(s, 0, &v.Level)
 }}
 
-var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 129, Fields: func(s codec.Struct, v *Hello) {
+var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 130, Fields: func(s codec.Struct, v *Hello) {
 	codec.Int(s, 0, &v.Version)
 	codec.String(s, 0, &v.Role)
 	codec.String(s, 1, &v.Host)
@@ -29,6 +29,7 @@ var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 129, Fields:
 	codec.Bool(s, 128, &v.Direct)
 	codec.String(s, 3, &v.Address)
 	codec.Nested(s, 4, &v.Software, &softwareCodec)
+	codec.Bool(s, 129, &v.Resumes)
 }}
 
 var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Welcome) {
@@ -38,7 +39,7 @@ var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 3, Fields: func(s cod
 	codec.Nested(s, 2, &v.Software, &softwareCodec)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
+var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -56,6 +57,7 @@ var requestCodec = codec.Type[Request]{Words: 3, Pointers: 12, SpareBit: 131, Fi
 	codec.Bool(s, 128, &v.Follow)
 	codec.Bool(s, 129, &v.KeepEnv)
 	codec.Bool(s, 130, &v.SameEnv)
+	codec.Int(s, 3, &v.Patience)
 }}
 
 var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 17, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
@@ -80,9 +82,10 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 17, SpareBit: 65, Fields:
 	codec.List(s, 16, &v.Demand, &schedcodec.Demand)
 }}
 
-var chunkCodec = codec.Type[Chunk]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {
+var chunkCodec = codec.Type[Chunk]{Words: 4, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {
 	codec.Int(s, 0, &v.Kind)
 	codec.Bytes(s, 0, &v.Data)
 	codec.Int(s, 1, &v.A)
 	codec.Int(s, 2, &v.B)
+	codec.Int(s, 3, &v.Number)
 }}

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"io"
 	"net"
 
 	"github.com/myxce/xce/wire"
@@ -57,17 +56,4 @@ func checkVersion(version int) error {
 			version, OldestVersion, Version)
 	}
 	return nil
-}
-
-// Splice copies bytes both ways until either connection ends, and closes both.
-func Splice(a, b net.Conn) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_, _ = io.Copy(a, b) // each end learns of a failure from the close
-		a.Close()
-	}()
-	_, _ = io.Copy(b, a)
-	b.Close()
-	<-done
 }

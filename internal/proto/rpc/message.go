@@ -4,6 +4,7 @@ package rpc
 
 import (
 	"sync"
+	"time"
 
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
@@ -51,6 +52,9 @@ type Hello struct {
 	// Address and Software are set for RolePeer.
 	Address  string
 	Software Software
+	// Resumes, from a client, means that the connection is for a stream that resumes. From a relay it means that
+	// the relay will send a Leave when such a client hangs up.
+	Resumes bool
 }
 
 // Software is what a program says of itself. The first release leaves it zero.
@@ -117,6 +121,8 @@ const (
 	OpAttach Op = "attach"
 	OpPeek   Op = "peek"
 	OpLaunch Op = "launch"
+	// OpResume finds the stream with this Key again, on the host Name.
+	OpResume Op = "resume"
 )
 
 // Request is one call. Many may be in flight, and replies come in any order.
@@ -141,6 +147,8 @@ type Request struct {
 	Follow    bool
 	// KeepEnv asks that the connection remember Submission.Env, and SameEnv stands for what it remembers.
 	KeepEnv, SameEnv bool
+	// Patience, with Key, asks for a stream that resumes, and says how long an outage it must outlast.
+	Patience time.Duration
 }
 
 // Reply answers the Request with the same ID.
@@ -165,31 +173,4 @@ type Reply struct {
 	Warnings   []string
 	Data       []byte
 	Demand     []sched.Demand
-}
-
-// ChunkKind is the type of a Chunk.
-type ChunkKind uint8
-
-// The kinds of chunk.
-const (
-	// Stdin, Stdout and Stderr carry Data.
-	Stdin ChunkKind = iota + 1
-	Stdout
-	Stderr
-	CloseStdin
-	// Resize sets the terminal to A rows and B columns.
-	Resize
-	// Signal sends the signal A.
-	Signal
-	// Exit ends the stream with the exit code A.
-	Exit
-	// Failure ends the stream with the message in Data.
-	Failure
-)
-
-// Chunk is one frame of a stream between a client and an agent.
-type Chunk struct {
-	Kind ChunkKind
-	Data []byte
-	A, B int
 }

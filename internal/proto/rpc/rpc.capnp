@@ -19,6 +19,7 @@ struct Hello {
   direct @5 :Bool;
   address @6 :Data;
   software @7 :Software;
+  resumes @8 :Bool;
 }
 
 struct Welcome {
@@ -46,6 +47,7 @@ struct Request {
   follow @14 :Bool;
   keepEnv @15 :Bool;
   sameEnv @16 :Bool;
+  patience @17 :Int64;
 }
 
 struct Reply {
@@ -75,6 +77,7 @@ struct Chunk {
   data @1 :Data;
   a @2 :Int64;
   b @3 :Int64;
+  number @4 :Int64;
 }
 
 struct Software {
@@ -127,3 +130,8 @@ const roleStream :Text = "stream";
 const levelFirst :Int64 = 1;
 const levelSecond :Int64 = 2;
 const opDemand :Text = "demand";
+const chunkKindAck :UInt64 = 11;
+const chunkKindBegin :UInt64 = 10;
+const chunkKindLeave :UInt64 = 12;
+const chunkKindReady :UInt64 = 9;
+const opResume :Text = "resume";
