@@ -30,9 +30,7 @@ const (
 	greetWait = time.Minute
 	// partitionWait is how long the network may drop a session's packets. It bounds the time of a failover.
 	partitionWait = 2 * time.Second
-	// headStart is how long the last leader has to answer before the other controllers are asked.
-	headStart    = 50 * time.Millisecond
-	maxAddresses = 32
+	maxAddresses  = 32
 )
 
 // link makes connections to the leading controller.
@@ -173,67 +171,6 @@ func detectPartitions(conn net.Conn) {
 			_ = raw.Control(func(fd uintptr) {
 				_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_USER_TIMEOUT, int(partitionWait.Milliseconds()))
 			})
-		}
-	}
-}
-
-// answer is the outcome of one greeting.
-type answer struct {
-	address, leader string
-	conn            net.Conn
-	err             error
-}
-
-// findLeader asks every controller, each at its own pace, until one leads. So one that is cut off delays nothing.
-func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role) (net.Conn, error) {
-	var askers sync.WaitGroup
-	defer askers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	answers := make(chan answer)
-	ask := func(address string, delay time.Duration) {
-		askers.Go(func() { l.keepAsking(ctx, address, delay, config, role, answers) })
-	}
-	for i, address := range l.known() {
-		ask(address, headStart*time.Duration(min(i, 1)))
-	}
-	// A controller that is just starting is not worth a warning.
-	quietUntil, warned := time.Now().Add(longestPause), map[string]bool{}
-	for {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case a := <-answers:
-			if a.err == nil {
-				l.prefer(a.address)
-			}
-			if a.err == nil || isFatal(a.err) {
-				return a.conn, a.err
-			}
-			if l.learn(a.leader) {
-				ask(a.leader, 0)
-			}
-			if !warned[a.address] && time.Now().After(quietUntil) {
-				warned[a.address] = true
-				l.log.Warn("waiting for a controller", "address", a.address, "error", a.err)
-			}
-		}
-	}
-}
-
-func (l *link) keepAsking(ctx context.Context, address string, delay time.Duration, config *tls.Config, role rpc.Role, answers chan<- answer) {
-	sleep(ctx, delay)
-	for retry := new(backoff); ctx.Err() == nil; retry.wait(ctx) {
-		a := l.greet(ctx, address, config, rpc.Hello{Role: role})
-		select {
-		case answers <- a:
-			if a.err == nil {
-				return
-			}
-		case <-ctx.Done():
-			if a.err == nil {
-				a.conn.Close()
-			}
 		}
 	}
 }
