@@ -5,7 +5,10 @@ package agent
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
+	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -138,6 +141,68 @@ func TestAgentFollowsTheLeaderPastAHungController(t *testing.T) {
 		c.leader.Store(&leader)
 		for receive(t, c.joins) != leader {
 		}
+	}
+}
+
+func TestAddressOfAnotherClusterIsPassedOver(t *testing.T) {
+	c := newCluster(t)
+	authority, err := pki.NewAuthority()
+	if err != nil {
+		t.Fatal(err)
+	}
+	other := &cluster{T: t, authority: authority}
+	strangers := make(chan struct{}, 1000)
+	foreign := other.listen(func(conn *tls.Conn, _ string) {
+		defer conn.Close()
+		_ = conn.Handshake() // the agent breaks it off
+		strangers <- struct{}{}
+	})
+	own := c.listen(c.serve)
+	c.leader.Store(new(""))
+	c.runAgent(foreign, own)
+	receive(t, strangers)
+	receive(t, strangers)
+	c.leader.Store(&own)
+	receive(t, c.joins)
+}
+
+func TestSearchEndsOnlyOnTheClustersWord(t *testing.T) {
+	var (
+		denied   = answer{err: fatal{wire.ErrDenied.Errorf("revoked")}}
+		foreign  = answer{err: fatal{pki.ErrForeign}}
+		down     = answer{err: net.ErrClosed}
+		electing = answer{err: wire.ErrUnavailable.Errorf("no leader")}
+		follower = answer{err: electing.err, leader: "a"}
+	)
+	for name, c := range map[string]struct {
+		a, b     answer
+		searched time.Duration
+		want     error
+	}{
+		"one foreign":           {foreign, down, time.Hour, nil},
+		"all foreign":           {foreign, foreign, 0, foreign.err},
+		"the leader denies":     {denied, follower, 0, denied.err},
+		"a stray denies":        {denied, electing, time.Hour, nil},
+		"a denial, unconfirmed": {denied, down, 0, nil},
+		"a denial that lasts":   {denied, down, time.Hour, denied.err},
+		"denied and foreign":    {denied, foreign, 0, denied.err},
+	} {
+		c.a.address, c.b.address = "a", "b"
+		if got := verdict([]string{"a", "b"}, map[string]answer{"a": c.a, "b": c.b}, c.searched); !errors.Is(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestLocationTellsDirectoriesApart(t *testing.T) {
+	dir := t.TempDir()
+	before := locate(dir)
+	other := locate(t.TempDir())
+	if err := os.WriteFile(filepath.Join(dir, "journal"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if after := locate(dir); after != before || other == before {
+		t.Errorf("a directory is at %s and then at %s, and another at %s", before, after, other)
 	}
 }
 

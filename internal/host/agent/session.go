@@ -76,6 +76,7 @@ func (s *session) join() (agentproto.Load, error) {
 	}
 	join := report.Join
 	join.Host, join.Attributes = s.Name, readAttributes()
+	join.Location = locate(s.supervisor.Dir)
 	s.level = min(join.Level.OrFirst(), version.Supported)
 	join.Version, join.Level = version.String(), s.level
 	if s.Attributes != nil {

@@ -14,6 +14,7 @@ struct Header {
   instance @0 :Data;
   completeIn @1 :Data;
   holdings @2 :Holdings;
+  path @3 :Data;
 }
 
 struct AgentprotoAttempt {

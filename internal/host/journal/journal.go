@@ -49,6 +49,8 @@ type header struct {
 	// CompleteIn names the boot in which the journal is known to lack nothing.
 	CompleteIn string
 	Holdings   Holdings
+	// Path is where the journal was when it was last opened.
+	Path string
 }
 
 // Holdings are what a supervisor leaves on the machine if it crashes.
@@ -79,7 +81,7 @@ type Journal struct {
 // Open reads the journal at path, or starts one. Boot names the machine's present boot.
 func Open(path, boot string) (*Journal, error) {
 	j := &Journal{
-		path: path, boot: boot, header: header{Instance: rand.Text()},
+		path: path, boot: boot, header: header{Instance: rand.Text(), Path: path},
 		attempts: map[agentproto.Attempt]*agentproto.Finished{}, registered: map[string]*registered{},
 	}
 	data, err := os.ReadFile(path)
@@ -106,7 +108,19 @@ func Open(path, boot string) (*Journal, error) {
 			j.header.CompleteIn = ""
 		}
 	}
+	j.disownOriginal()
 	return j, nil
+}
+
+// disownOriginal makes a copy of a journal leave alone the processes and files of the one that it was copied from.
+func (j *Journal) disownOriginal() {
+	original, errOriginal := os.Stat(j.header.Path)
+	own, errOwn := os.Stat(j.path)
+	if errOriginal == nil && errOwn == nil && !os.SameFile(original, own) {
+		j.header.Holdings = Holdings{}
+		clear(j.registered)
+	}
+	j.header.Path = j.path
 }
 
 func (j *Journal) apply(r record) {

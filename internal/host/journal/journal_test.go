@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -149,4 +150,31 @@ func FuzzOpen(f *testing.F) {
 			t.Error("a damaged journal is complete")
 		}
 	})
+}
+
+func TestCopyLeavesTheOriginalsHoldingsAlone(t *testing.T) {
+	dir := t.TempDir()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	original, err := Open(filepath.Join(dir, "original"), "boot")
+	check(err)
+	check(errors.Join(original.SetHoldings(Holdings{Tag: "tag"}), original.Close()))
+	data, err := os.ReadFile(original.path)
+	check(err)
+	check(os.WriteFile(filepath.Join(dir, "copy"), data, 0o600))
+	copied, err := Open(filepath.Join(dir, "copy"), "boot")
+	check(err)
+	if copied.Holdings().Tag != "" {
+		t.Errorf("the copy has %+v", copied.header)
+	}
+	check(os.Rename(original.path, filepath.Join(dir, "moved")))
+	moved, err := Open(filepath.Join(dir, "moved"), "boot")
+	check(err)
+	if moved.Holdings().Tag != "tag" {
+		t.Errorf("the journal that was moved has %+v", moved.header)
+	}
 }

@@ -147,6 +147,7 @@ struct Join {
   instance @4 :Data;
   version @5 :Data;
   level @6 :Int64;
+  location @7 :Data;
 }
 
 struct Finished {

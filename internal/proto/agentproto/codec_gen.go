@@ -151,12 +151,13 @@ var loadCodec = codec.Type[Load]{Words: 0, Pointers: 3, Fields: func(s codec.Str
 	codec.List(s, 2, &v.Jobs, &usageCodec)
 }}
 
-var joinCodec = codec.Type[Join]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *Join) {
+var joinCodec = codec.Type[Join]{Words: 1, Pointers: 7, Fields: func(s codec.Struct, v *Join) {
 	codec.String(s, 0, &v.Host)
 	codec.Nested(s, 1, &v.Attributes, &attributesCodec)
 	codec.Nested(s, 2, &v.Load, &loadCodec)
 	codec.List(s, 3, &v.Known, &attemptCodec)
 	codec.String(s, 4, &v.Instance)
+	codec.String(s, 6, &v.Location)
 	codec.String(s, 5, &v.Version)
 	codec.Int(s, 0, &v.Level)
 }}

@@ -22,6 +22,9 @@
 //  7. An attempt whose supervisor died is killed, and finishes as Lost.
 //  8. A journal that is new, or that was written before the machine last booted, may lack attempts that ran.
 //     The host then finishes every expected attempt that it does not know as Lost, and never starts it.
+//  9. A copy of a journal lacks what the original began. So if Join.Instance or Join.Location is not that of the
+//     last join, the controller finishes as Lost every attempt that Join.Known lacks. Of two copies, the one that
+//     holds the name keeps it for as long as it reports, and the other is refused for good.
 //
 // Where an importer's executor runs the jobs, they outlive the supervisor. The next one then adopts them from the
 // journal, and rule 7 holds only for those that the executor has lost, or if the journal is one of rule 8.

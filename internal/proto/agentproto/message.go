@@ -18,6 +18,8 @@ type Join struct {
 	// Instance is the same for as long as the worker keeps its journal, and differs between workers.
 	// It tells a worker that reconnects from a second one that claims the same name.
 	Instance string
+	// Location differs between copies of one journal, and between boots. The first release leaves it out.
+	Location string
 	// Version is the agent's release. Level is the lower of the agent's and its supervisor's.
 	Version string
 	Level   version.Level
@@ -73,7 +75,7 @@ type Refusal struct {
 	Message string
 	// Final means that trying again is of no use, so the agent exits.
 	Final bool
-	// Removed means that the cluster has given up the host's jobs, so the agent kills them.
+	// Removed means that the cluster has given up this worker's jobs, so the agent kills them.
 	Removed bool
 }
 

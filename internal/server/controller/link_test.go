@@ -101,8 +101,8 @@ func TestHostCannotFinishAnotherHostsJob(t *testing.T) {
 
 func TestLateCloseOfAnOldConnectionChangesNothing(t *testing.T) {
 	h := startHarness(t, t.TempDir(), "")
-	old := h.join(agentproto.Join{Host: "h1", Instance: "one"})
-	fresh := h.join(agentproto.Join{Host: "h1", Instance: "one"})
+	old := h.join(original)
+	fresh := h.join(original)
 	if _, err := old.Receive(); err == nil {
 		t.Error("the old connection stays open")
 	}

@@ -14,7 +14,7 @@ import (
 // A host that it refuses leaves no trace. Its hooks, in order, are retireOldWorker, storeJoin and queueWelcome.
 // The wait for the disk comes after them and under no lock, so that many joins share one write.
 func (f *Fleet) join(l *link) error {
-	if err := f.beginJoin(l); err != nil {
+	if err := f.awaitName(l); err != nil {
 		return err
 	}
 	var err error
@@ -32,22 +32,37 @@ func (f *Fleet) join(l *link) error {
 	return err
 }
 
-func (f *Fleet) beginJoin(l *link) error {
+// awaitName begins the join as soon as no other worker holds the name.
+func (f *Fleet) awaitName(l *link) error {
+	c := &contest{joiner: l, since: time.Now()}
+	for {
+		if begun, err := f.beginJoin(c); begun || err != nil {
+			return err
+		}
+		select {
+		case <-time.After(rivalCheck):
+		case <-f.life.Done():
+			return f.life.Err()
+		}
+	}
+}
+
+func (f *Fleet) beginJoin(c *contest) (begun bool, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	name := l.worker.Name
-	if rival := f.links[name]; rival != nil && rival.instance != l.instance {
-		return fmt.Errorf("another worker named %s is connected from %s: give this one its own --name", name, rival.worker.Endpoint)
-	}
+	name := c.joiner.worker.Name
 	if f.joining[name] != nil {
-		return fmt.Errorf("an earlier join of host %s is still being stored", name)
+		return false, fmt.Errorf("an earlier join of host %s is still being stored", name)
 	}
-	f.joining[name] = l
-	_, _, err := f.table.Join(l.worker)
-	if err != nil {
+	if free, err := f.judge(c); !free {
+		return false, err
+	}
+	f.joining[name] = c.joiner
+	if _, _, err := f.table.Join(c.joiner.worker); err != nil {
 		delete(f.joining, name)
+		return false, err
 	}
-	return err
+	return true, nil
 }
 
 // retireOldWorker is the BEFORE hook. It closes the host's last connection, and gives up the attempts that another
@@ -58,7 +73,7 @@ func (f *Fleet) retireOldWorker(w workermgr.Worker) {
 		delete(f.links, w.Name)
 	}
 	l, view := f.joining[w.Name], f.opts.Store.View()
-	if stored, _ := view.Host(w.Name); stored.Instance == l.instance {
+	if stored, _ := view.Host(w.Name); l.continues(stored.Instance) {
 		return
 	}
 	for _, job := range view.OnHost(w.Name) {
@@ -74,7 +89,7 @@ func (f *Fleet) retireOldWorker(w workermgr.Worker) {
 // storeJoin is the AFTER hook. It has the log keep what the table has accepted.
 func (f *Fleet) storeJoin(host workermgr.Host) {
 	l := f.joining[host.Name]
-	l.stored = f.opts.Store.Join(host.Name, l.instance, l.attributes)
+	l.stored = f.opts.Store.Join(host.Name, l.identity(f.opts.Store.View().FeatureLevel()), l.attributes)
 }
 
 // queueWelcome is the callback that pushes a host its configuration. Nobody may hear of a change that is not yet on

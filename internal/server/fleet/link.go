@@ -20,6 +20,7 @@ type link struct {
 	raw        net.Conn
 	conn       *agentproto.AgentConn
 	instance   string
+	location   string
 	attributes agentproto.Attributes
 	worker     workermgr.Worker
 	version    string
@@ -33,6 +34,8 @@ type link struct {
 	handle   workermgr.Handle
 	measured []resmgr.NameValue
 	usage    map[agentproto.Attempt]agentproto.Usage
+	// lastLoad is when the latest report of load came.
+	lastLoad time.Time
 	// skipping means that the latest report held values that do not apply, and that this has been logged.
 	skipping  bool
 	dismissed bool
@@ -43,7 +46,7 @@ const maxVersionSize = 100
 
 func newLink(raw net.Conn, conn *agentproto.AgentConn, endpoint string, join *agentproto.Join) *link {
 	l := &link{
-		raw: raw, conn: conn, instance: join.Instance, attributes: join.Attributes,
+		raw: raw, conn: conn, instance: join.Instance, location: join.Location, attributes: join.Attributes,
 		worker:  workermgr.Worker{Name: join.Host, Attributes: attributes(join.Attributes), Endpoint: endpoint},
 		version: textui.Truncate(textui.Safe(join.Version), maxVersionSize), level: join.Level.OrFirst(),
 		firstLoad: join.Load, known: map[agentproto.Attempt]bool{},
@@ -80,14 +83,20 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 	}
 	l := newLink(raw, conn, endpoint, report.Join)
 	if err := f.join(l); err != nil {
-		final := errors.Is(err, workermgr.ErrNoConfig) || errors.Is(err, workermgr.ErrInvalid)
-		refuse(conn, agentproto.Refusal{Message: err.Error(), Final: final})
+		refuse(conn, refusalOf(err))
 		awaitClose(raw)
 		return fmt.Errorf("refused host %q: %w", name, err)
 	}
 	lastHeard, err := f.takeReports(l)
 	f.leave(l, lastHeard, err)
 	return nil
+}
+
+// refusalOf tells a clone to kill its jobs, since they were given up when its twin took the name.
+func refusalOf(err error) agentproto.Refusal {
+	clone := errors.Is(err, errClone)
+	final := clone || errors.Is(err, workermgr.ErrNoConfig) || errors.Is(err, workermgr.ErrInvalid)
+	return agentproto.Refusal{Message: err.Error(), Final: final, Removed: clone}
 }
 
 // awaitClose gives a queued refusal the time to be written.
@@ -124,6 +133,7 @@ func (f *Fleet) takeReports(l *link) (lastHeard time.Time, err error) {
 func (f *Fleet) takeLoad(l *link, report agentproto.Load) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	l.lastLoad = time.Now()
 	if f.links[l.worker.Name] == l {
 		f.opts.Send(f.setLoad(l, report))
 	}
