@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/myxce/xce/internal/config"
+	"github.com/myxce/xce/internal/config/scenario"
 	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
@@ -41,21 +42,22 @@ type Outcome struct {
 // Run simulates the subject, and tells progress how many jobs have ended.
 func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, total int)) (*Outcome, error) {
 	outcome := &Outcome{Name: t.Name}
-	scenario := simdriver.Scenario{Policy: t.Policy, Progress: progress}
+	var changes simdriver.Scenario
 	if t.Config != nil {
-		editor, err := newEditor(t.Config, subject.Workload)
+		editor, err := scenario.New(t.Config, subject.Workload)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Config.File, err)
 		}
-		scenario.EditConfig, scenario.EditHost, scenario.AddHosts = editor.configure, editor.editHost, editor.added
-		defer func() { outcome.Cautions = append(editor.cautions, outcome.Cautions...) }()
+		changes = editor.Scenario()
+		defer func() { outcome.Cautions = append(editor.Cautions(), outcome.Cautions...) }()
 	}
+	changes.Policy, changes.Progress = t.Policy, progress
 	if t.Charted {
 		outcome.timeline = report.NewTimeline()
-		scenario.Observe = outcome.timeline.Observe
+		changes.Observe = outcome.timeline.Observe
 	}
 	var err error
-	if outcome.Result, err = simdriver.Simulate(ctx, subject.Workload, scenario); err != nil {
+	if outcome.Result, err = simdriver.Simulate(ctx, subject.Workload, changes); err != nil {
 		return nil, err
 	}
 	outcome.overall, outcome.Cautions = outcome.Stats(), outcome.Warnings

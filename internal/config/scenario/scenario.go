@@ -1,4 +1,5 @@
-package whatif
+// Package scenario turns a configuration file into what a simulation changes about a workload's cluster.
+package scenario
 
 import (
 	"cmp"
@@ -18,20 +19,21 @@ import (
 	"github.com/myxce/xce/workermgr"
 )
 
-// editor applies a configuration file to a workload's cluster.
-type editor struct {
+// Editor applies a configuration file to a workload's cluster.
+type Editor struct {
 	file     *config.Config
 	table    *workermgr.Table
 	added    []sched.Host
 	cautions []string
 }
 
-func newEditor(file *config.Config, workload *simdriver.Workload) (*editor, error) {
+// New lays a file over a workload: what the file leaves out stays as the workload has it.
+func New(file *config.Config, workload *simdriver.Workload) (*Editor, error) {
 	table, err := workermgr.New(file.Hosts, workermgr.Options{})
 	if err != nil {
 		return nil, err
 	}
-	e := &editor{file: file, table: table}
+	e := &Editor{file: file, table: table}
 	own := workload.Hosts()
 	for _, pattern := range file.Simulation.RemoveHosts {
 		if !slices.ContainsFunc(own, func(host sched.Host) bool { return matches(pattern, host.Name) }) {
@@ -45,6 +47,14 @@ func newEditor(file *config.Config, workload *simdriver.Workload) (*editor, erro
 	}
 	return e, e.review(own, workload.Format() != "recording")
 }
+
+// Scenario returns the changes, for one simulation at a time.
+func (e *Editor) Scenario() simdriver.Scenario {
+	return simdriver.Scenario{EditConfig: e.configure, EditHost: e.editHost, AddHosts: e.added}
+}
+
+// Cautions describe where the file may not do what its author meant. A simulation may add to them.
+func (e *Editor) Cautions() []string { return slices.Clone(e.cautions) }
 
 func matches(pattern, name string) bool {
 	matched, _ := path.Match(pattern, name)
@@ -63,7 +73,7 @@ func noSuchHost(name string, hosts []sched.Host) error {
 	return fmt.Errorf("the workload has no host %q%s", name, hint)
 }
 
-func (e *editor) caution(format string, args ...any) {
+func (e *Editor) caution(format string, args ...any) {
 	if text := e.file.File + ": " + fmt.Sprintf(format, args...); !slices.Contains(e.cautions, text) {
 		e.cautions = append(e.cautions, text)
 	}
@@ -71,7 +81,7 @@ func (e *editor) caution(format string, args ...any) {
 
 // configure keeps the workload's resources, queues and groups where the file does not mention them, since the
 // workload's jobs name them.
-func (e *editor) configure(own sched.Config) sched.Config {
+func (e *Editor) configure(own sched.Config) sched.Config {
 	c := e.file.Over(own)
 	if len(c.Check()) > 0 {
 		c = e.file.Sched // The file names something that only a later reload defines.
@@ -82,11 +92,11 @@ func (e *editor) configure(own sched.Config) sched.Config {
 	return c
 }
 
-func (e *editor) removes(name string) bool {
+func (e *Editor) removes(name string) bool {
 	return slices.ContainsFunc(e.file.Simulation.RemoveHosts, func(pattern string) bool { return matches(pattern, name) })
 }
 
-func (e *editor) editHost(host sched.Host) (sched.Host, bool) {
+func (e *Editor) editHost(host sched.Host) (sched.Host, bool) {
 	if e.removes(host.Name) {
 		return host, false
 	}
@@ -100,7 +110,7 @@ func (e *editor) editHost(host sched.Host) (sched.Host, bool) {
 }
 
 // join gives a machine what the file's host rows would, by the same code as a live join.
-func (e *editor) join(name string, machine workermgr.Attributes) (sched.Host, error) {
+func (e *Editor) join(name string, machine workermgr.Attributes) (sched.Host, error) {
 	host, err := e.table.Preview(workermgr.Worker{Name: name, Attributes: machine})
 	return wire.HostChange(host), err
 }
@@ -118,7 +128,7 @@ func attributes(host sched.Host) workermgr.Attributes {
 	}
 }
 
-func (e *editor) add(entry config.AddedHost, own []sched.Host) error {
+func (e *Editor) add(entry config.AddedHost, own []sched.Host) error {
 	like := max(0, slices.IndexFunc(own, named(entry.Like)))
 	if entry.Like != "" && !slices.ContainsFunc(own, named(entry.Like)) {
 		return noSuchHost(entry.Like, own)
@@ -149,7 +159,7 @@ func named(name string) func(sched.Host) bool {
 }
 
 // newHost copies the model's machine, and then its settings too unless the file has a row for the new host.
-func (e *editor) newHost(name string, entry config.AddedHost, model sched.Host) (sched.Host, error) {
+func (e *Editor) newHost(name string, entry config.AddedHost, model sched.Host) (sched.Host, error) {
 	machine := attributes(model)
 	machine.CPUs, machine.Memory = cmp.Or(entry.CPUs, machine.CPUs), cmp.Or(entry.Memory, machine.Memory)
 	if _, hasRow := e.file.Hosts.Match(name, machine); hasRow && e.file.Has("hosts") {
@@ -170,7 +180,7 @@ func (e *editor) newHost(name string, entry config.AddedHost, model sched.Host) 
 }
 
 // review looks for host rows that do something other than they seem to.
-func (e *editor) review(own []sched.Host, isTrace bool) error {
+func (e *Editor) review(own []sched.Host, isTrace bool) error {
 	var refused []string
 	kept, before, after := 0, 0, 0
 	for _, host := range own {
