@@ -7,4 +7,5 @@
 //     [JobHistory] follows a recording to split one job's wait by cause.
 //   - Verify. [Verify] substitutes nothing, and fails at the first decision or digest that differs.
 //   - What-if. [Simulate] keeps a workload's arrivals and run times, and decides afresh under another configuration.
+//     [CheckBaseline] first tells whether a recording can be trusted for that.
 package simdriver

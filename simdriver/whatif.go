@@ -53,20 +53,28 @@ type Scenario struct {
 // It ends when nothing more can happen. Equal arguments give equal results.
 func Simulate(ctx context.Context, w *Workload, scenario Scenario) (*Result, error) {
 	s := newSimulation(w, scenario)
+	if err := s.runUntil(ctx, simNever); err != nil {
+		return nil, err
+	}
+	return s.conclude(), nil
+}
+
+// runUntil runs each round that is due by a time.
+func (s *simulation) runUntil(ctx context.Context, until int64) error {
 	for round := 0; ; round++ {
 		if round%simCheckEvery == 0 {
 			if err := ctx.Err(); err != nil {
-				return nil, err
+				return err
 			}
 			s.reportProgress()
 		}
 		now := s.nextInstant()
-		if now == simNever {
+		if now == simNever || now > until {
 			s.reportProgress()
-			return s.conclude(), nil
+			return nil
 		}
 		if err := s.round(now); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
@@ -101,6 +109,8 @@ type simulation struct {
 	spare   []*simJob
 	endings map[int64]simEndings
 	ended   int
+	// reasons holds the first reason for which each job waited. Only a baseline has it.
+	reasons map[int64]sched.Reason
 }
 
 func newSimulation(w *Workload, scenario Scenario) *simulation {

@@ -1,11 +1,13 @@
 package simdriver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 // extractor takes from a recording what came from outside the scheduler, and leaves what the scheduler decided.
 type extractor struct {
 	workload *Workload
+	maxSize  int
 	now      int64
 	zone     int
 	begun    bool
@@ -25,23 +28,27 @@ type extractor struct {
 	jobs  map[int64]*recordedJob
 	order []*recordedJob
 	hosts map[string]sched.Host
-	load  loadFilter
+	// reports holds the latest report with values of each host and pool.
+	reports map[loadKey]sched.Load
+	load    loadFilter
 }
 
-func openRecorded(ctx context.Context, path string) (*Workload, error) {
-	reader, err := recording.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	x := &extractor{
+func newExtractor(maxSize int) *extractor {
+	return &extractor{
 		workload: &Workload{
 			origin: time.Unix(0, 0).UTC(),
-			arrays: map[int64][]int{}, recalled: map[int64]bool{}, earlier: map[int64]simEndings{},
+			arrays: map[int64][]int{}, recalled: map[int64]bool{}, earlier: map[int64]simEndings{}, reasons: map[int64]sched.Reason{},
 		},
-		jobs: map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, load: newLoadFilter(),
+		maxSize: cmp.Or(maxSize, math.MaxInt),
+		jobs:    map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, reports: map[loadKey]sched.Load{}, load: newLoadFilter(),
 	}
+}
+
+func (x *extractor) readAll(ctx context.Context, reader *recording.Reader, path string) (*Workload, error) {
 	for ctx.Err() == nil {
+		if x.workload.size+len(x.workload.events) > x.maxSize {
+			return nil, fmt.Errorf("%s: %w", path, ErrTooLarge)
+		}
 		entry, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return x.conclude(path)
@@ -57,6 +64,9 @@ func openRecorded(ctx context.Context, path string) (*Workload, error) {
 func (x *extractor) take(entry recording.Entry) {
 	switch e := entry.(type) {
 	case *recording.Checkpoint:
+		if name := recordedStrategy(e); !slices.Contains(x.workload.strategies, name) {
+			x.workload.strategies = append(x.workload.strategies, name)
+		}
 		if !x.begun || !e.Continues {
 			x.checkpoint(e.Checkpoint)
 		}
@@ -66,6 +76,9 @@ func (x *extractor) take(entry recording.Entry) {
 		for i := range e.Outcome.Decisions {
 			x.decision(&e.Outcome.Decisions[i])
 		}
+	case *recording.Gap:
+		x.workload.gaps++
+		x.workload.warnings = append(x.workload.warnings, e.String())
 	case fmt.Stringer:
 		x.workload.warnings = append(x.workload.warnings, e.String())
 	}
@@ -121,7 +134,7 @@ func (x *extractor) changes(changes []sched.Change, fromCheckpoint bool) {
 }
 
 func (x *extractor) clusterChange(change sched.Change) {
-	outage := false
+	var undo []sched.Change
 	switch c := change.(type) {
 	case sched.Ended, sched.Sweep:
 		return
@@ -141,20 +154,28 @@ func (x *extractor) clusterChange(change sched.Change) {
 			return
 		}
 	case sched.Host:
-		x.hosts[c.Name], outage = c, c.Down
+		if c.Down {
+			undo = x.hostAsItWas(c.Name)
+		}
+		x.hosts[c.Name] = c
 		x.load.forget(c)
 	case sched.RemoveHost:
-		outage = true
+		undo = x.hostAsItWas(c.Name)
 	case sched.Load:
-		var changed bool
-		change, changed = x.load.withoutJobs(c)
+		quiet, changed := x.load.withoutJobs(c)
 		if !changed {
 			return
 		}
-		outage = len(c.Values) == 0
+		place := loadKey{host: c.Host, pool: c.Pool}
+		if len(c.Values) == 0 {
+			undo = x.reportAsItWas(place)
+		} else {
+			x.reports[place] = quiet
+		}
+		change = quiet
 	}
 	x.workload.events = append(x.workload.events, simEvent{
-		at: x.now, outage: outage, apply: func(s *simulation) { s.changeCluster(change) },
+		at: x.now, undo: undo, apply: func(s *simulation) { s.changeCluster(change) },
 	})
 }
 
@@ -202,11 +223,12 @@ func (x *extractor) recall(dependency string) {
 func (x *extractor) conclude(path string) (*Workload, error) {
 	w := x.workload
 	if w.size == 0 {
-		return nil, fmt.Errorf("%s: the recording holds no jobs", path)
+		return nil, fmt.Errorf("%s: %w", path, ErrNoJobs)
 	}
+	w.end = x.now
+	x.noteActual()
 	x.assumeRunTimes()
-	// The shutdown that ends a recording must not strand the jobs of a slower scenario.
-	w.events = slices.DeleteFunc(w.events, func(e simEvent) bool { return e.outage && e.at >= x.lastJobEvent })
+	x.endOutages()
 	for _, name := range slices.Sorted(maps.Keys(x.hosts)) {
 		w.hosts = append(w.hosts, x.hosts[name])
 	}

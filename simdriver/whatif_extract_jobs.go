@@ -16,10 +16,19 @@ type recordedJob struct {
 	elements []recordedElement
 }
 
+// row starts the result of one of the job's elements.
+func (j *recordedJob) row(w *Workload, index int) JobResult {
+	return JobResult{
+		Job: sched.JobRef{ID: j.spec.ID, Index: index}, Name: j.spec.Name, User: j.spec.User, Queue: j.spec.Queue,
+		Slots: max(1, j.spec.Slots), Submit: w.offset(j.submitted),
+	}
+}
+
 type recordedElement struct {
 	index    int
 	attempts []simAttempt
 	ended    bool
+	actual   actualFate
 
 	// These describe the attempt in progress. ran is its run time up to since.
 	allocation       *sched.Allocation
@@ -100,20 +109,27 @@ func (x *extractor) decision(d *sched.Decision) {
 		return
 	}
 	switch {
+	case d.Kind == sched.Pend:
+		noteReason(x.workload.reasons, d)
 	case d.Kind == sched.Dispatch:
-		x.place(element, d.Allocation)
+		x.place(element, d.Allocation, x.now)
 		element.proceed(x.now)
 	case d.Kind == sched.Resume:
 		element.proceed(x.now)
 	case d.Kind == sched.Preempt && d.Requeue:
 		element.evicted = true
+		x.workload.evictions++
 	case d.Kind == sched.Preempt, d.Kind == sched.Suspend:
 		element.pause(x.now)
 	}
 }
 
-func (x *extractor) place(element *recordedElement, allocation sched.Allocation) {
+// place notes that a job has held an allocation since the time at.
+func (x *extractor) place(element *recordedElement, allocation sched.Allocation, at int64) {
 	x.lastJobEvent = x.now
+	if !element.actual.started {
+		element.actual.started, element.actual.start = true, at
+	}
 	if element.allocation == nil {
 		element.allocation = &allocation
 		x.load.count(&allocation, +1)
@@ -139,7 +155,9 @@ func (x *extractor) release(element *recordedElement) simAttempt {
 		x.load.count(element.allocation, -1)
 	}
 	attempt := simAttempt{run: element.ran, evictions: element.evictions, revived: element.revived}
-	*element = recordedElement{index: element.index, attempts: element.attempts}
+	element.actual.run += element.ran
+	element.actual.end = x.now
+	*element = recordedElement{index: element.index, attempts: element.attempts, actual: element.actual}
 	return attempt
 }
 
@@ -149,7 +167,7 @@ func (x *extractor) running(c sched.Running) {
 		return
 	}
 	x.revive(c.Job.ID, element)
-	x.place(element, c.Allocation)
+	x.place(element, c.Allocation, c.Started)
 	element.ran, element.since, element.running = c.Ran, c.Since, isProceeding(c)
 	element.evicted = c.Evicted
 	if !x.begun && !c.Evicted {

@@ -79,6 +79,9 @@ func (t *simTimers) Pop() any {
 
 func (s *simulation) carryOut(d *sched.Decision) {
 	if d.Kind == sched.Pend {
+		if s.reasons != nil {
+			noteReason(s.reasons, d)
+		}
 		return
 	}
 	job := s.live[d.Job]

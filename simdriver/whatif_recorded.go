@@ -10,8 +10,8 @@ import (
 type simEvent struct {
 	at    int64
 	apply func(*simulation)
-	// outage marks the events that a cluster's shutdown consists of.
-	outage bool
+	// undo is set for the events that a cluster's shutdown consists of, and takes them back.
+	undo []sched.Change
 }
 
 // recordedSource feeds the events of a recording.
@@ -49,10 +49,8 @@ func (s *simulation) submitRecorded(job *recordedJob, fromCheckpoint bool) {
 		element := &job.elements[i]
 		ref := sched.JobRef{ID: spec.ID, Index: element.index}
 		delete(s.endings[ref.ID], ref.Index)
-		s.arrive(simJob{ref: ref, attempt: element.attempts[0], later: element.attempts[1:], spec: &spec}, JobResult{
-			Job: ref, Name: spec.Name, User: spec.User, Queue: job.spec.Queue, Slots: max(1, spec.Slots),
-			Submit: s.workload.offset(job.submitted),
-		}, admission)
+		row := job.row(s.workload, element.index)
+		s.arrive(simJob{ref: ref, attempt: element.attempts[0], later: element.attempts[1:], spec: &spec}, row, admission)
 	}
 	if admission.refusal == nil {
 		s.sendJob(spec)

@@ -308,7 +308,11 @@ func TestAnUnchangedScenarioRepeatsTheRecordedStarts(t *testing.T) {
 		if rapid.Bool().Draw(t, "configuration given again") {
 			scenario.EditConfig = func(sched.Config) sched.Config { return config }
 		}
-		for _, job := range simulate(t, run.workload(), scenario).Jobs {
+		w := run.workload()
+		if b := baselineOf(t, w, simdriver.Scenario{}); b.Recorded != b.Simulated {
+			t.Fatalf("baseline (-recorded +simulated):\n%s", cmp.Diff(b.Recorded, b.Simulated))
+		}
+		for _, job := range simulate(t, w, scenario).Jobs {
 			if job.Started && job.Start <= time.Duration(run.core.Now()) {
 				got[job.Job] = job.Start
 			}

@@ -43,10 +43,12 @@ type JobResult struct {
 	Submit, Start, End time.Duration
 	// Run is the time that it ran, without suspensions.
 	Run time.Duration
-	// Stuck, if set, says why the job could never run, or never end. Then it has no End.
+	// Stuck, if set, says why the job could never run, or never end. Then it has no End, unless it is Waiting.
 	Stuck string
 	// Started is false for a job that was stuck from the first, or was killed while it waited.
 	Started bool
+	// Waiting means that the job still waited at its End, that of the recording. See Baseline.MarkWaiting.
+	Waiting bool
 	// Assumed means that the workload does not show the job's run time.
 	Assumed bool
 
@@ -56,10 +58,10 @@ type JobResult struct {
 // Wait is the time from submission to the first start.
 func (j *JobResult) Wait() time.Duration { return max(0, j.Start-j.Submit) }
 
-// Ran reports whether the job both started and ended. Only such jobs count in Stats.
+// Ran reports whether the job both started and ended. Only such jobs count in Result.Stats.
 func (j *JobResult) Ran() bool { return j.Started && j.Stuck == "" }
 
-// Stats sums up the jobs that ran.
+// Stats sums up a set of jobs.
 type Stats struct {
 	Jobs int
 	// P95Wait is the least wait that 95% of the jobs did not pass.
@@ -82,9 +84,9 @@ func (r *Result) StatsBy(key func(*JobResult) string) map[string]Stats {
 		if job := &r.Jobs[i]; job.Ran() {
 			name := key(job)
 			if groups[name] == nil {
-				groups[name] = &statsSum{first: job.Submit, last: job.End}
+				groups[name] = new(newStatsSum(job))
 			}
-			groups[name].add(job)
+			groups[name].add(job, job.Wait())
 		}
 	}
 	stats := make(map[string]Stats, len(groups))
@@ -100,10 +102,12 @@ type statsSum struct {
 	first, last    time.Duration
 }
 
-func (s *statsSum) add(job *JobResult) {
-	s.waits = append(s.waits, job.Wait())
-	s.wait += float64(job.Wait())
-	s.slowdown += max(1, float64(job.Wait()+job.Run)/float64(max(job.Run, slowdownFloor)))
+func newStatsSum(first *JobResult) statsSum { return statsSum{first: first.Submit, last: first.End} }
+
+func (s *statsSum) add(job *JobResult, wait time.Duration) {
+	s.waits = append(s.waits, wait)
+	s.wait += float64(wait)
+	s.slowdown += max(1, float64(wait+job.Run)/float64(max(job.Run, slowdownFloor)))
 	s.first, s.last = min(s.first, job.Submit), max(s.last, job.End)
 }
 

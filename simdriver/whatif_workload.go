@@ -40,6 +40,16 @@ type Workload struct {
 	dependencies map[int]string
 	typical      typicalRuns
 	warnings     []string
+
+	// The rest is of a recording. actual is what really happened, up to its end.
+	end    int64
+	actual *Result
+	// unfinished holds the rows of the jobs that had not ended by then.
+	unfinished []int
+	// reasons holds the first reason for which each job waited, and strategies the names of those in force.
+	reasons         map[int64]sched.Reason
+	strategies      []string
+	gaps, evictions int
 }
 
 // OpenWorkload reads a recording (a folder or one segment), an SWF trace or an lsb.acct file.
@@ -47,7 +57,7 @@ func OpenWorkload(ctx context.Context, path string) (*Workload, error) {
 	if isStream(path) {
 		return openTrace(ctx, path) // A look for a recording's header would use up the start of a pipe.
 	}
-	w, err := openRecorded(ctx, path)
+	w, err := OpenExcerpt(ctx, path, Excerpt{})
 	if !errors.Is(err, recording.ErrNotRecording) || isFolder(path) {
 		return w, err
 	}
@@ -136,6 +146,14 @@ func (w *Workload) Format() string {
 
 // Len is the number of jobs, counting each element of an array.
 func (w *Workload) Len() int { return w.size }
+
+// TimeRange returns the times at which a recording starts and ends. For a trace both are zero.
+func (w *Workload) TimeRange() (start, end time.Time) {
+	if w.trace != nil {
+		return start, end
+	}
+	return time.Unix(0, w.start), time.Unix(0, w.end)
+}
 
 // Config is the last configuration of a recording. A trace has the zero Config. Do not alter its slices.
 func (w *Workload) Config() sched.Config { return w.lastConfig }

@@ -42,12 +42,14 @@ func compareWhatIf(c *cli.Context) error {
 			return err
 		}
 	}
-	comparison := whatif.Comparison{Subject: subject}
-	if comparison.A, err = runTrial(c, trials[0], subject); err != nil {
+	if subject.Baseline, err = checkBaseline(c, subject); err != nil {
 		return err
 	}
-	if comparison.B, err = runTrial(c, trials[1], subject); err != nil {
-		return err
+	var outcomes [2]*whatif.Outcome
+	for i, trial := range trials {
+		if outcomes[i], err = runTrial(c, trial, subject); err != nil {
+			return err
+		}
 	}
-	return present(c, comparison)
+	return present(c, whatif.NewComparison(subject, outcomes[0], outcomes[1]))
 }

@@ -69,6 +69,9 @@ func runWhatIf(c *cli.Context) error {
 		return err
 	}
 	trial.Policy = sched.Policy(c.String("policy"))
+	if subject.Baseline, err = checkBaseline(c, subject); err != nil {
+		return err
+	}
 	outcome, err := runTrial(c, trial, subject)
 	if err != nil {
 		return err
@@ -78,7 +81,7 @@ func runWhatIf(c *cli.Context) error {
 			return err
 		}
 	}
-	return present(c, whatif.Summary{Subject: subject, Outcome: outcome})
+	return present(c, whatif.NewSummary(subject, outcome))
 }
 
 func newTrial(c *cli.Context, configPath string, subject whatif.Subject) (whatif.Trial, error) {
@@ -107,6 +110,17 @@ func openSubject(c *cli.Context) (whatif.Subject, error) {
 		}
 	}
 	return whatif.Subject{Name: path, Workload: workload}, nil
+}
+
+// checkBaseline returns nil for a trace.
+func checkBaseline(c *cli.Context, subject whatif.Subject) (*simdriver.Baseline, error) {
+	if subject.Format() != "recording" {
+		return nil, nil
+	}
+	bar := progress.New(c.App.ErrWriter, "simulating the recorded configuration")
+	defer bar.Close()
+	baseline, err := simdriver.CheckBaseline(c.Context, subject.Workload, simdriver.Scenario{Progress: bar.Set})
+	return baseline, stopped(err)
 }
 
 func runTrial(c *cli.Context, trial whatif.Trial, subject whatif.Subject) (*whatif.Outcome, error) {
@@ -138,6 +152,7 @@ type findings interface {
 	WriteText(io.Writer) error
 	WriteJSON(io.Writer) error
 	Page() report.Page
+	Doubts() []string
 }
 
 func present(c *cli.Context, result findings) error {
@@ -146,6 +161,7 @@ func present(c *cli.Context, result findings) error {
 			return err
 		}
 	}
+	defer warnAll(c, result.Doubts()) // Last, where a reader of a long output sees them.
 	if c.Bool("json") {
 		return result.WriteJSON(c.App.Writer)
 	}

@@ -33,8 +33,12 @@ type Page struct {
 	Title string
 	// Notes are sentences shown under the title.
 	Notes []string
+	// Warnings are shown in full, above all figures.
+	Warnings []string
 	// Runs are drawn side by side, to the same scales.
 	Runs []Run
+	// Summary, if it has rows, comes between the figures and the charts.
+	Summary Table
 	// Tables follow the charts.
 	Tables []Table
 	// Zone is that of the times shown. If it is nil, they are local.
@@ -75,7 +79,7 @@ func WriteFile(path string, page Page) error {
 // Write writes the page to w.
 func Write(w io.Writer, page Page) error {
 	plain := func(s string) string { return textui.Truncate(textui.Safe(s), maxText) }
-	t, err := template.New("page").Funcs(template.FuncMap{"plain": plain}).Parse(pageSource)
+	t, err := template.New("page").Funcs(template.FuncMap{"plain": plain, "safe": textui.Safe}).Parse(pageSource)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func BenchmarkReportOfATrace(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		if err := report.Write(io.Discard, whatif.Summary{Subject: subject, Outcome: outcome}.Page()); err != nil {
+		if err := report.Write(io.Discard, whatif.NewSummary(subject, outcome).Page()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -22,6 +22,33 @@ type Comparison struct {
 	A, B    *Outcome
 }
 
+// NewComparison puts two outcomes side by side.
+func NewComparison(subject Subject, a, b *Outcome) Comparison {
+	subject.settle(a, b)
+	return Comparison{subject, a, b}
+}
+
+// Doubts are the subject's, and say if a side runs fewer jobs. Others may wait less for that, which is no gain.
+func (c Comparison) Doubts() []string {
+	var onlyA, onlyB int
+	for i := range c.A.Jobs {
+		switch a, b := &c.A.Jobs[i], &c.B.Jobs[i]; {
+		case isStuck(b) && !isStuck(a):
+			onlyB++
+		case isStuck(a) && !isStuck(b):
+			onlyA++
+		}
+	}
+	doubts := c.Subject.Doubts()
+	if onlyA > 0 {
+		doubts = append(doubts, "A strands "+textui.Count(onlyA, "job")+" that B does not")
+	}
+	if onlyB > 0 {
+		doubts = append(doubts, "B strands "+textui.Count(onlyB, "job")+" that A does not")
+	}
+	return doubts
+}
+
 // mover is a job that ran in both outcomes, with different waits.
 type mover struct {
 	job          *simdriver.JobResult
@@ -53,9 +80,8 @@ func (c Comparison) overallTable() report.Table {
 		{"Hosts", strconv.Itoa(c.A.Hosts), strconv.Itoa(c.B.Hosts), showChange(float64(c.A.Hosts), float64(c.B.Hosts), showCount)},
 		{"Slots", strconv.Itoa(c.A.Slots), strconv.Itoa(c.B.Slots), showChange(float64(c.A.Slots), float64(c.B.Slots), showCount)},
 	}}
-	for _, m := range measures {
-		a, b := m.value(c.A), m.value(c.B)
-		table.Rows = append(table.Rows, []string{m.label, m.show(a), m.show(b), showChange(a, b, m.show)})
+	for _, m := range measuresFor(c.A.headline, c.B.headline) {
+		table.Rows = append(table.Rows, m.contrast(c.A.headline, c.B.headline))
 	}
 	return table
 }
@@ -79,7 +105,7 @@ func (c Comparison) groupTable(title, heading string, key func(*simdriver.JobRes
 		Title: title, Labels: 1,
 		Header: []string{heading, "JOBS", "MEAN A", "MEAN B", "CHANGE", "P95 A", "P95 B"},
 	}
-	a, b := c.A.StatsBy(key), c.B.StatsBy(key)
+	a, b := c.A.TotalsBy(key), c.B.TotalsBy(key)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	weight := func(name string) float64 {
 		return math.Abs((b[name].MeanWait - a[name].MeanWait).Seconds()) * float64(max(a[name].Jobs, b[name].Jobs))
@@ -90,19 +116,19 @@ func (c Comparison) groupTable(title, heading string, key func(*simdriver.JobRes
 	return table
 }
 
-func groupRow(name string, a, b simdriver.Stats) []string {
-	jobs, change := strconv.Itoa(a.Jobs), ""
-	if b.Jobs != a.Jobs {
-		jobs += " to " + strconv.Itoa(b.Jobs)
+func groupRow(name string, a, b simdriver.Totals) []string {
+	jobs, change := strconv.Itoa(a.Ran), ""
+	if b.Ran != a.Ran {
+		jobs += " to " + strconv.Itoa(b.Ran)
 	}
 	if a.Jobs > 0 && b.Jobs > 0 {
-		change = showChange(a.MeanWait.Seconds(), b.MeanWait.Seconds(), showSeconds)
+		change = showChange(seconds(a.MeanWait), seconds(b.MeanWait), showSeconds)
 	}
-	show := func(of simdriver.Stats, wait time.Duration) string {
+	show := func(of simdriver.Totals, wait time.Duration) string {
 		if of.Jobs == 0 {
 			return ""
 		}
-		return textui.Duration(wait)
+		return textui.Wait(wait)
 	}
 	return []string{name, jobs, show(a, a.MeanWait), show(b, b.MeanWait), change, show(a, a.P95Wait), show(b, b.P95Wait)}
 }

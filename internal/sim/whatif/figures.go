@@ -7,51 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/simdriver"
 )
-
-// measure is one headline figure of an outcome.
-type measure struct {
-	label     string
-	value     func(*Outcome) float64
-	show      func(float64) string
-	inSeconds bool
-}
-
-var measures = []measure{
-	{"Jobs run", func(o *Outcome) float64 { return float64(o.overall.Jobs) }, showCount, false},
-	{"Mean wait", func(o *Outcome) float64 { return o.overall.MeanWait.Seconds() }, showSeconds, true},
-	{"Median wait", func(o *Outcome) float64 { return o.overall.MedianWait.Seconds() }, showSeconds, true},
-	{"p95 wait", func(o *Outcome) float64 { return o.overall.P95Wait.Seconds() }, showSeconds, true},
-	{"Longest wait", func(o *Outcome) float64 { return o.overall.MaxWait.Seconds() }, showSeconds, true},
-	{"Bounded slowdown", func(o *Outcome) float64 { return o.overall.MeanSlowdown }, showRatio, false},
-	{"Utilisation", func(o *Outcome) float64 { return o.Utilisation }, showShare, false},
-	{"Makespan", func(o *Outcome) float64 { return o.overall.Makespan.Seconds() }, showSeconds, true},
-}
-
-func showCount(n float64) string { return strconv.Itoa(int(n)) }
-func showRatio(r float64) string { return strconv.FormatFloat(r, 'f', 2, 64) }
-func showShare(s float64) string { return strconv.FormatFloat(100*s, 'f', 1, 64) + "%" }
-
-func showSeconds(s float64) string {
-	return textui.Duration(time.Duration(s * float64(time.Second)).Round(time.Millisecond))
-}
-
-// showChange is the step from a to b, with its sign.
-func showChange(a, b float64, show func(float64) string) string {
-	switch step := show(max(a, b) - min(a, b)); {
-	case step == show(0) || step == "0ms":
-		return "same"
-	case b > a:
-		return "+" + step
-	default:
-		return "-" + step
-	}
-}
 
 func (o *Outcome) cluster() string {
 	return textui.Count(o.Hosts, "host") + ", " + textui.Count(o.Slots, "slot")
@@ -79,11 +39,15 @@ func (o *Outcome) remarks() []string {
 	counts := maps.Clone(o.Notes)
 	counts["with no observed run time, given the queue's median"] = o.count(isAssumed)
 	counts["killed while waiting, at the recorded time"] = o.count(isKilled)
+	counts["left waiting by the recording, and counted until its end"] = o.headline.StillWaiting
 	var remarks []string
 	for _, what := range slices.Sorted(maps.Keys(counts)) {
 		if counts[what] > 0 {
 			remarks = append(remarks, textui.Count(counts[what], "job")+" "+what)
 		}
+	}
+	if h := o.headline; 0 < h.Ran && h.Ran < h.Jobs {
+		remarks = append(remarks, fmt.Sprintf("the waits count all %d jobs; the mean of the %d that ran is %s", h.Jobs, h.Ran, textui.Duration(o.Stats().MeanWait)))
 	}
 	return remarks
 }
@@ -101,13 +65,13 @@ func (o *Outcome) stuckTable(title string) report.Table {
 // groupTable lists queues or users, those with the most waiting in all first.
 func (o *Outcome) groupTable(title, heading string, key func(*simdriver.JobResult) string) report.Table {
 	table := report.Table{Title: title, Header: []string{heading, "JOBS", "MEAN WAIT", "MEDIAN", "P95", "LONGEST"}, Labels: 1}
-	groups := o.StatsBy(key)
+	groups := o.TotalsBy(key)
 	weight := func(name string) float64 { return groups[name].MeanWait.Seconds() * float64(groups[name].Jobs) }
 	for _, name := range heaviestFirst(slices.Collect(maps.Keys(groups)), weight) {
 		stats := groups[name]
 		table.Rows = append(table.Rows, []string{
-			name, strconv.Itoa(stats.Jobs), textui.Duration(stats.MeanWait), textui.Duration(stats.MedianWait),
-			textui.Duration(stats.P95Wait), textui.Duration(stats.MaxWait),
+			name, strconv.Itoa(stats.Jobs), textui.Wait(stats.MeanWait), textui.Wait(stats.MedianWait),
+			textui.Wait(stats.P95Wait), textui.Wait(stats.MaxWait),
 		})
 	}
 	return table

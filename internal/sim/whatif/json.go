@@ -23,6 +23,41 @@ type summaryJSON struct {
 	NeverRun       []stuckJSON          `json:"never_run"`
 	Queues         map[string]statsJSON `json:"queues"`
 	Users          map[string]statsJSON `json:"users"`
+	AllJobs        allJobsJSON          `json:"all_jobs"`
+}
+
+// checkJSON stands once in each output.
+type checkJSON struct {
+	Baseline *baselineJSON `json:"baseline"`
+	Warnings []string      `json:"warnings"`
+}
+
+type baselineJSON struct {
+	Matches   bool       `json:"matches"`
+	Cause     string     `json:"cause"`
+	Recorded  totalsJSON `json:"recorded"`
+	Simulated totalsJSON `json:"simulated"`
+}
+
+type allJobsJSON struct {
+	totalsJSON
+	Queues map[string]totalsJSON `json:"queues"`
+	Users  map[string]totalsJSON `json:"users"`
+}
+
+// totalsJSON has null for what is unbounded.
+type totalsJSON struct {
+	Jobs          int      `json:"jobs"`
+	Ran           int      `json:"ran"`
+	NeverRun      int      `json:"never_run"`
+	StillWaiting  int      `json:"still_waiting"`
+	KilledWaiting int      `json:"killed_waiting"`
+	MeanWait      *float64 `json:"mean_wait_s"`
+	MedianWait    *float64 `json:"median_wait_s"`
+	P95Wait       *float64 `json:"p95_wait_s"`
+	MaxWait       *float64 `json:"max_wait_s"`
+	Slowdown      *float64 `json:"mean_bounded_slowdown"`
+	Makespan      *float64 `json:"makespan_s"`
 }
 
 type statsJSON struct {
@@ -60,16 +95,23 @@ type comparisonJSON struct {
 	B    summaryJSON `json:"b"`
 	Gain []moverJSON `json:"gain"`
 	Lose []moverJSON `json:"lose"`
+	checkJSON
 }
 
 // WriteJSON prints the outcome as one object.
-func (s Summary) WriteJSON(w io.Writer) error { return indented(w).Encode(s.json()) }
+func (s Summary) WriteJSON(w io.Writer) error {
+	return indented(w).Encode(struct {
+		summaryJSON
+		checkJSON
+	}{s.json(), s.Subject.checkJSON(s.Doubts(), s.Outcome)})
+}
 
 // WriteJSON prints both outcomes, and the jobs that gain and lose most, as one object.
 func (c Comparison) WriteJSON(w io.Writer) error {
 	gain, lose := c.movers()
 	return indented(w).Encode(comparisonJSON{
 		A: Summary{c.Subject, c.A}.json(), B: Summary{c.Subject, c.B}.json(), Gain: moversJSON(gain), Lose: moversJSON(lose),
+		checkJSON: c.Subject.checkJSON(c.Doubts(), c.A, c.B),
 	})
 }
 
@@ -83,9 +125,13 @@ func (s Summary) json() summaryJSON {
 	j := summaryJSON{
 		Workload: s.Subject.Name, Format: s.Subject.Format(), Dropped: s.Subject.Dropped(),
 		Config: s.Name, Policy: string(s.Policy), Hosts: s.Hosts, Slots: s.Slots,
-		statsJSON: newStatsJSON(s.overall), Utilisation: s.Utilisation,
+		statsJSON: newStatsJSON(s.Stats()), Utilisation: s.Utilisation,
 		AssumedRunTime: s.count(isAssumed), KilledWaiting: s.count(isKilled), Notes: s.Notes, NeverRun: []stuckJSON{},
-		Queues: groupsJSON(s.StatsBy(queueOf)), Users: groupsJSON(s.StatsBy(userOf)),
+		Queues: groupsJSON(s.StatsBy(queueOf), newStatsJSON), Users: groupsJSON(s.StatsBy(userOf), newStatsJSON),
+		AllJobs: allJobsJSON{
+			totalsJSON: newTotalsJSON(s.headline.Totals),
+			Queues:     groupsJSON(s.TotalsBy(queueOf), newTotalsJSON), Users: groupsJSON(s.TotalsBy(userOf), newTotalsJSON),
+		},
 	}
 	for i := range s.Jobs {
 		if job := &s.Jobs[i]; isStuck(job) {
@@ -102,10 +148,38 @@ func newStatsJSON(s simdriver.Stats) statsJSON {
 	}
 }
 
-func groupsJSON(groups map[string]simdriver.Stats) map[string]statsJSON {
-	j := map[string]statsJSON{}
-	for name, stats := range groups {
-		j[name] = newStatsJSON(stats)
+func newTotalsJSON(t simdriver.Totals) totalsJSON {
+	bounded := func(value float64) *float64 {
+		if isUnbounded(value) {
+			return nil
+		}
+		return &value
+	}
+	return totalsJSON{
+		Jobs: t.Jobs, Ran: t.Ran, NeverRun: t.NeverRun, StillWaiting: t.StillWaiting, KilledWaiting: t.KilledWaiting,
+		MeanWait: bounded(seconds(t.MeanWait)), MedianWait: bounded(seconds(t.MedianWait)), P95Wait: bounded(seconds(t.P95Wait)),
+		MaxWait: bounded(seconds(t.MaxWait)), Slowdown: bounded(t.MeanSlowdown), Makespan: bounded(seconds(t.Makespan)),
+	}
+}
+
+func (s Subject) checkJSON(doubts []string, outcomes ...*Outcome) checkJSON {
+	j := checkJSON{Warnings: append([]string{}, s.Warnings()...)}
+	for _, o := range outcomes {
+		j.Warnings = append(j.Warnings, o.Cautions...)
+	}
+	j.Warnings = append(j.Warnings, doubts...)
+	if b := s.Baseline; b != nil {
+		j.Baseline = &baselineJSON{
+			Matches: b.Warning == "", Cause: b.Cause, Recorded: newTotalsJSON(b.Recorded), Simulated: newTotalsJSON(b.Simulated),
+		}
+	}
+	return j
+}
+
+func groupsJSON[Figures, JSON any](groups map[string]Figures, convert func(Figures) JSON) map[string]JSON {
+	j := map[string]JSON{}
+	for name, figures := range groups {
+		j[name] = convert(figures)
 	}
 	return j
 }

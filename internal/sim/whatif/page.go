@@ -12,9 +12,11 @@ import (
 // Page is the report of an outcome whose Trial was Charted.
 func (s Summary) Page() report.Page {
 	return report.Page{
-		Title: "Simulation of " + filepath.Base(s.Subject.Name),
-		Notes: slices.Concat([]string{s.cluster() + ", policy " + string(s.Policy)}, s.Subject.notes(), s.remarks()),
-		Runs:  []report.Run{s.run(s.Name)},
+		Title:    "Simulation of " + filepath.Base(s.Subject.Name),
+		Notes:    slices.Concat([]string{s.cluster() + ", policy " + string(s.Policy)}, s.Subject.notes(), s.remarks()),
+		Warnings: s.Doubts(),
+		Runs:     []report.Run{s.run(s.Name, measuresFor(s.headline))},
+		Summary:  s.Subject.baselineTable(),
 		Tables: withRows([]report.Table{
 			s.stuckTable(stuckTitle),
 			s.groupTable("Waits by queue", "QUEUE", queueOf),
@@ -31,19 +33,22 @@ func (c Comparison) Page() report.Page {
 	for _, side := range []*Outcome{c.A, c.B} {
 		notes = append(notes, fmt.Sprintf("%s: %s, policy %s", side.Name, side.cluster(), side.Policy))
 	}
+	measures := measuresFor(c.A.headline, c.B.headline)
 	return report.Page{
-		Title:  "Two configurations on " + filepath.Base(c.Subject.Name),
-		Notes:  slices.Concat(notes, c.Subject.notes(), c.remarks()),
-		Runs:   []report.Run{c.A.run(a), c.B.run(b)},
-		Tables: withRows(c.detailTables()),
-		Zone:   c.Subject.zone(c.A),
+		Title:    "Two configurations on " + filepath.Base(c.Subject.Name),
+		Notes:    slices.Concat(notes, c.Subject.notes(), c.remarks()),
+		Warnings: c.Doubts(),
+		Runs:     []report.Run{c.A.run(a, measures), c.B.run(b, measures)},
+		Summary:  c.Subject.baselineTable(),
+		Tables:   withRows(c.detailTables()),
+		Zone:     c.Subject.zone(c.A),
 	}
 }
 
-func (o *Outcome) run(name string) report.Run {
+func (o *Outcome) run(name string, measures []measure) report.Run {
 	run := report.Run{Name: name, Timeline: o.timeline}
 	for _, m := range measures {
-		run.Figures = append(run.Figures, report.Figure{Label: m.label, Value: m.show(m.value(o))})
+		run.Figures = append(run.Figures, report.Figure{Label: m.label, Value: m.show(m.value(o.headline))})
 	}
 	return run
 }

@@ -22,7 +22,16 @@ type Summary struct {
 	*Outcome
 }
 
-// WriteText prints the headline figures, and the jobs that can never run.
+// NewSummary shows one outcome.
+func NewSummary(subject Subject, outcome *Outcome) Summary {
+	subject.settle(outcome)
+	return Summary{subject, outcome}
+}
+
+// Doubts are those of the subject.
+func (s Summary) Doubts() []string { return s.Subject.Doubts() }
+
+// WriteText prints the headline figures, the baseline and the jobs that can never run.
 func (s Summary) WriteText(w io.Writer) error {
 	var b bytes.Buffer
 	line := func(label, value string) { fmt.Fprintf(&b, "%-18s%s\n", label, textui.Safe(value)) }
@@ -30,15 +39,15 @@ func (s Summary) WriteText(w io.Writer) error {
 	line("Dropped", s.Subject.dropped())
 	line("Cluster", s.cluster())
 	line("Policy", string(s.Policy))
-	for _, m := range measures {
-		value := m.value(s.Outcome)
-		if text := m.show(value); m.inSeconds && value >= 1 {
+	for _, m := range measuresFor(s.headline) {
+		value := m.value(s.headline)
+		if text := m.show(value); m.inSeconds && value >= 1 && !isUnbounded(value) {
 			line(m.label, fmt.Sprintf("%-8s (%s s)", text, strings.TrimSuffix(showRatio(value), ".00")))
 		} else {
 			line(m.label, text)
 		}
 	}
-	return writeRest(w, &b, s.remarks(), s.stuckTable(stuckTitle))
+	return writeRest(w, &b, s.remarks(), s.Subject.baselineTable(), s.stuckTable(stuckTitle))
 }
 
 // WriteText prints the two outcomes side by side.
@@ -49,7 +58,7 @@ func (c Comparison) WriteText(w io.Writer) error {
 	} {
 		fmt.Fprintf(&b, "%-10s%s\n", line[0], textui.Safe(line[1]))
 	}
-	return writeRest(w, &b, c.remarks(), append([]report.Table{c.overallTable()}, c.detailTables()...)...)
+	return writeRest(w, &b, c.remarks(), append([]report.Table{c.overallTable(), c.Subject.baselineTable()}, c.detailTables()...)...)
 }
 
 // writeRest prints head, the remarks, and the tables that have rows.

@@ -16,6 +16,8 @@ import (
 type Subject struct {
 	Name string
 	*simdriver.Workload
+	// Baseline is nil for a trace.
+	Baseline *simdriver.Baseline
 }
 
 // Trial is one configuration tried on a Subject.
@@ -35,13 +37,17 @@ type Outcome struct {
 	// Cautions describe where the configuration may not do what its author meant.
 	Cautions []string
 
-	overall  simdriver.Stats
+	headline headline
 	timeline *report.Timeline
 }
 
 // Run simulates the subject, and tells progress how many jobs have ended.
 func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, total int)) (*Outcome, error) {
 	outcome := &Outcome{Name: t.Name}
+	if subject.Baseline != nil && t == (Trial{}) {
+		outcome.Result, outcome.Cautions = subject.Baseline.Result, subject.Baseline.Result.Warnings
+		return outcome, nil
+	}
 	var changes simdriver.Scenario
 	if t.Config != nil {
 		editor, err := scenario.New(t.Config, subject.Workload)
@@ -60,6 +66,6 @@ func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, to
 	if outcome.Result, err = simdriver.Simulate(ctx, subject.Workload, changes); err != nil {
 		return nil, err
 	}
-	outcome.overall, outcome.Cautions = outcome.Stats(), outcome.Warnings
+	outcome.Cautions = outcome.Warnings
 	return outcome, nil
 }
