@@ -44,6 +44,7 @@ type Options struct {
 	Logger     *slog.Logger
 	// Attributes may alter what the host reports of itself.
 	Attributes func(*agentproto.Attributes)
+	Rig        Rig
 }
 
 type agent struct {

@@ -35,8 +35,9 @@ const (
 
 // link makes connections to the leading controller.
 type link struct {
-	host string
-	log  *slog.Logger
+	host      string
+	log       *slog.Logger
+	transport pki.Transport
 	// socket is the controller's, if it is on this machine. Otherwise credentials is set.
 	socket      string
 	credentials *pki.Credentials
@@ -90,7 +91,7 @@ func newLink(options Options, log *slog.Logger) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &link{host: options.Name, log: log, socket: socket, addresses: slices.Clone(options.Join)}
+	l := &link{host: options.Name, log: log, transport: pki.OrTLS(options.Rig.Transport), socket: socket, addresses: slices.Clone(options.Join)}
 	if socket != "" {
 		l.addresses = []string{socket}
 	}
@@ -108,14 +109,16 @@ func newLink(options Options, log *slog.Logger) (*link, error) {
 
 func (l *link) dial(ctx context.Context, address string) (net.Conn, error) {
 	if l.socket == "" {
-		return (&net.Dialer{Timeout: connectWait}).DialContext(ctx, "tcp", address)
+		ctx, cancel := context.WithTimeout(ctx, connectWait)
+		defer cancel()
+		return l.transport.Dial(ctx, address)
 	}
 	conn, err := rpc.Dial(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	// Whoever listens there can run anything as this user.
-	peer, err := rpc.PeerCaller(conn.(*net.UnixConn))
+	peer, err := rpc.PeerCaller(conn)
 	if err == nil && peer.UID != 0 && int(peer.UID) != os.Geteuid() {
 		err = fatal{fmt.Errorf("%s is served by user %s: run the worker as that user", address, peer.User)}
 	}
@@ -190,7 +193,7 @@ func (l *link) greet(ctx context.Context, address string, config *tls.Config, he
 	}
 	conn := plain
 	if config != nil {
-		conn = tls.Client(plain, config)
+		conn = l.transport.Client(plain, config)
 	}
 	hello.Host = l.host
 	stop := closeWith(ctx, plain)

@@ -14,8 +14,7 @@ import (
 
 // locate returns agentproto.Join.Location. It is made only of what a copy of the directory does not take along.
 // A part that cannot be read is left out, and the others stand in for it.
-func locate(dir string) string {
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+func locate(dir, boot string) string {
 	// A virtual machine that was copied while it ran has its twin's boot id.
 	hardware, _ := os.ReadFile("/sys/class/dmi/id/product_uuid")
 	var stat syscall.Stat_t

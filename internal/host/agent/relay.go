@@ -71,7 +71,7 @@ func (a *agent) serveUsers(ctx context.Context) error {
 		a.log.Info("a controller serves the user socket", "socket", path)
 		return errors.Join(conn.Close(), statefile.Unlock(lock))
 	}
-	listener, err := rpc.Listen(path)
+	listener, err := rpc.ListenContext(ctx, path)
 	if err != nil {
 		return errors.Join(err, statefile.Unlock(lock))
 	}
@@ -81,7 +81,7 @@ func (a *agent) serveUsers(ctx context.Context) error {
 	a.background.Go(func() {
 		defer statefile.Unlock(lock)
 		for ctx.Err() == nil {
-			if conn, err := listener.AcceptUnix(); err == nil {
+			if conn, err := listener.Accept(); err == nil {
 				a.background.Go(func() { a.relayUser(ctx, conn) })
 			} else if sleep(ctx, time.Second) {
 				a.log.Error("cannot accept a user's connection", "error", err)
@@ -98,7 +98,7 @@ func sameFile(a, b string) bool {
 }
 
 // relayUser just hangs up while there is no controller, and the client tries again.
-func (a *agent) relayUser(ctx context.Context, conn *net.UnixConn) {
+func (a *agent) relayUser(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	caller, err := rpc.PeerCaller(conn)
 	if err != nil {

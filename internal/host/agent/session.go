@@ -75,15 +75,15 @@ func (s *session) join() (agentproto.Load, error) {
 		return agentproto.Load{}, fmt.Errorf("the supervisor did not answer: %w", cmp.Or(err, errUnexpected))
 	}
 	join := report.Join
-	join.Host, join.Attributes = s.Name, readAttributes()
-	join.Location = locate(s.supervisor.Dir)
+	join.Host, join.Attributes = s.Name, s.hardware()
+	join.Location = locate(s.supervisor.Dir, s.Rig.BootID())
 	s.level = min(join.Level.OrFirst(), version.Supported)
 	join.Version, join.Level = version.String(), s.level
 	if s.Attributes != nil {
 		s.Attributes(&join.Attributes)
 	}
 	load := join.Load
-	load.Values = s.machine.read()
+	load.Values = s.loadIndices()
 	join.Load = s.withProbes(load)
 	s.controller.Send(report)
 
@@ -166,7 +166,7 @@ func (s *session) reportLoad(ctx context.Context, load agentproto.Load) {
 		case <-ctx.Done():
 			return
 		case load = <-s.loads:
-			load.Values = s.machine.read()
+			load.Values = s.loadIndices()
 			s.sendLoad(load)
 		case <-s.probes.changed:
 			s.sendLoad(load)

@@ -25,7 +25,7 @@ func (a *agent) openSupervisor(ctx context.Context) (leave func(kill bool) error
 			return a.supervisor.Shutdown(context.WithoutCancel(ctx))
 		}, nil
 	}
-	embedded, err := supervisor.Embed(ctx, a.supervisor.Dir, a.Executor, a.log)
+	embedded, err := supervisor.Embed(ctx, a.supervisor.Dir, a.Executor, a.log, a.Rig.Rig)
 	if err != nil {
 		return nil, err
 	}

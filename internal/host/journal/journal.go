@@ -65,6 +65,7 @@ type Journal struct {
 	// Damage says why Open could not read the file to its end, if it could not.
 	Damage error
 
+	disk       statefile.Disk
 	path, boot string
 	mu         sync.Mutex
 	header     header
@@ -73,15 +74,18 @@ type Journal struct {
 	registered map[string]*registered
 	closed     bool
 	// file is nil after a failed write, until the whole has been written afresh.
-	file        *os.File
+	file        statefile.File
 	size, limit int
 	sync        *time.Timer
 }
 
 // Open reads the journal at path, or starts one. Boot names the machine's present boot.
-func Open(path, boot string) (*Journal, error) {
+func Open(path, boot string) (*Journal, error) { return OpenOn(nil, path, boot) }
+
+// OpenOn is Open for a journal that is written through disk, unless that is nil.
+func OpenOn(disk statefile.Disk, path, boot string) (*Journal, error) {
 	j := &Journal{
-		path: path, boot: boot, header: header{Instance: rand.Text(), Path: path},
+		disk: statefile.OrReal(disk), path: path, boot: boot, header: header{Instance: rand.Text(), Path: path},
 		attempts: map[agentproto.Attempt]*agentproto.Finished{}, registered: map[string]*registered{},
 	}
 	data, err := os.ReadFile(path)
@@ -246,11 +250,14 @@ func (j *Journal) rewrite() error {
 			return err
 		}
 	}
+	if err := j.disk.Ready(j.path); err != nil {
+		return err
+	}
 	if err := statefile.Write(j.path, data); err != nil {
 		return err
 	}
 	j.size, j.limit = len(data), 2*len(data)+slack
-	j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_APPEND, 0)
+	j.file, err = j.disk.Open(j.path, os.O_WRONLY|os.O_APPEND, 0)
 	return err
 }
 

@@ -209,7 +209,7 @@ func (c Client) Shutdown(ctx context.Context) error {
 		return err
 	}
 	defer statefile.Unlock(lock)
-	j, _, err := recoverJournal(c.Dir)
+	j, _, err := recoverJournal(c.Dir, Rig{})
 	if err != nil {
 		return err
 	}

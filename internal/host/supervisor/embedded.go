@@ -29,7 +29,7 @@ type Embedded struct {
 }
 
 // Embed takes over the supervisor's directory, and the jobs that the last Embedded left there.
-func Embed(ctx context.Context, dir string, executor Executor, log *slog.Logger) (*Embedded, error) {
+func Embed(ctx context.Context, dir string, executor Executor, log *slog.Logger, rig Rig) (*Embedded, error) {
 	lock, err := awaitLock(ctx, dir)
 	if errors.Is(err, statefile.ErrLocked) {
 		return nil, fmt.Errorf("a supervisor still runs jobs in %s: let them end before you give this worker an Executor", dir)
@@ -37,12 +37,12 @@ func Embed(ctx context.Context, dir string, executor Executor, log *slog.Logger)
 	if err != nil {
 		return nil, err
 	}
-	j, notices, err := recoverJournal(dir)
+	j, notices, err := recoverJournal(dir, rig)
 	if err != nil {
 		return nil, errors.Join(err, statefile.Unlock(lock))
 	}
-	s := newSupervisor(j, log, newThreads(true), journal.Holdings{})
-	s.executor, s.adopts = executor, true
+	s := newSupervisor(j, log, newThreads(!rig.NoFiles), journal.Holdings{})
+	s.executor, s.adopts, s.rig = executor, true, rig
 	s.description.Containment, s.description.Notices = "executor", notices
 	s.adoptJobs()
 	return &Embedded{s, dir, lock}, nil

@@ -173,7 +173,7 @@ func TestCgroupsAreRemoved(t *testing.T) {
 				t.Errorf("two jobs share %s", first)
 			}
 			h.crash()
-			j, _, err := recoverJournal(h.Dir)
+			j, _, err := recoverJournal(h.Dir, Rig{})
 			h.must(err)
 			h.must(j.Close())
 			contains(t, first, filepath.Base(j.Holdings().Cgroups[0]))

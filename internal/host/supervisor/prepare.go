@@ -25,6 +25,11 @@ func (j *job) prepare() bool {
 		j.hostFault(fmt.Errorf("cannot write the journal: %w", j.journalErr))
 		return false
 	}
+	if j.s.rig.NoFiles {
+		j.files.Store(&files{terminal: -1})
+		j.prepared = j.takeDevices()
+		return j.prepared
+	}
 	if ownUID != 0 && j.User.UID != ownUID {
 		j.refuse("", fmt.Errorf("worker %s does not run as root, so it cannot run the jobs of user %s", j.Host, j.User.Name))
 		return false

@@ -4,10 +4,8 @@ package supervisor
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,9 +17,8 @@ import (
 
 // recoverJournal kills what an earlier launcher left running, and ends its attempts as lost. It leaves alone
 // the jobs that can be adopted.
-func recoverJournal(dir string) (j *journal.Journal, notices []string, err error) {
-	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // without it, every start counts as a reboot
-	if j, err = journal.Open(filepath.Join(dir, journalName), strings.TrimSpace(string(boot))); err != nil {
+func recoverJournal(dir string, rig Rig) (j *journal.Journal, notices []string, err error) {
+	if j, err = journal.OpenOn(rig.Disk, filepath.Join(dir, journalName), rig.BootID()); err != nil {
 		return nil, nil, err
 	}
 	if j.Damage != nil {

@@ -99,7 +99,7 @@ type standalone struct {
 }
 
 func newStandalone(dir string, mode contain.Mode) (*standalone, error) {
-	j, notices, err := recoverJournal(dir)
+	j, notices, err := recoverJournal(dir, Rig{})
 	if err != nil {
 		return nil, err
 	}

@@ -137,7 +137,7 @@ func exitCode(exit Exit, err error) int {
 // conclude says how the job's command has ended.
 func (j *job) conclude(exitCode int) agentproto.Finished {
 	end := agentproto.Finished{
-		Attempt: j.Attempt, ExitCode: exitCode, Message: j.Place.Notice, Started: j.Started, Ended: time.Now(),
+		Attempt: j.Attempt, ExitCode: exitCode, Message: j.Place.Notice, Started: j.Started, Ended: j.s.rig.now(),
 		CPUTime: j.Usage.CPUTime, PeakMemory: j.Usage.PeakMemory,
 	}
 	j.applyVerdict(&end)

@@ -22,6 +22,7 @@ type supervisor struct {
 	description Description
 	journal     *journal.Journal
 	executor    Executor
+	rig         Rig
 	// adopts says that the executor's jobs outlive the supervisor, so the journal must hold their progress.
 	adopts  bool
 	threads *threads

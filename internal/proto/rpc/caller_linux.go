@@ -10,9 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// PeerCaller asks the kernel who is at the other end of conn.
-func PeerCaller(conn *net.UnixConn) (Caller, error) {
-	raw, err := conn.SyscallConn()
+// PeerCaller asks the kernel who is at the other end of a Unix socket.
+func PeerCaller(conn net.Conn) (Caller, error) {
+	if simulated, ok := conn.(SimulatedConn); ok {
+		return simulated.Caller(), nil
+	}
+	raw, err := conn.(*net.UnixConn).SyscallConn()
 	if err != nil {
 		return Caller{}, err
 	}

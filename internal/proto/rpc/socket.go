@@ -48,6 +48,9 @@ func Listen(path string) (*net.UnixListener, error) {
 
 // Dial connects to a Unix socket, however long its path.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
+	if s, simulated := ctx.Value(socketsKey{}).(Sockets); simulated {
+		return s.Dial(path)
+	}
 	short, release, err := shorten(path)
 	if err != nil {
 		return nil, err

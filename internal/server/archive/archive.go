@@ -21,6 +21,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -43,6 +44,9 @@ var buckets = []string{jobsBucket, elementsBucket, blobsBucket, usedBucket, ends
 
 // Archive is a state.Archive on disk. Goroutines may share it.
 type Archive struct {
+	// Disk, if set before first use, may fail the writes.
+	Disk statefile.Disk
+
 	db *bolt.DB
 	// writing is held by whoever writes to db.
 	writing sync.Mutex
@@ -89,7 +93,12 @@ func (a *Archive) transact(run func(func(*bolt.Tx) error) error, body func(archi
 
 func (a *Archive) read(body func(archiveTx) error) error { return a.transact(a.db.View, body) }
 
-func (a *Archive) write(body func(archiveTx) error) error { return a.transact(a.db.Update, body) }
+func (a *Archive) write(body func(archiveTx) error) error {
+	if err := statefile.OrReal(a.Disk).Ready(a.db.Path()); err != nil {
+		return err
+	}
+	return a.transact(a.db.Update, body)
+}
 
 // AddElement implements state.Archive.
 func (a *Archive) AddElement(el *state.Element) {

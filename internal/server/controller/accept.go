@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -109,18 +108,14 @@ func (c *Controller) identify(conn net.Conn) (v visitor, err error) {
 	if err := conn.SetDeadline(time.Now().Add(helloTimeout)); err != nil {
 		return v, err
 	}
-	if unix, ok := conn.(*net.UnixConn); ok {
-		user, err := rpc.PeerCaller(unix)
+	if conn.LocalAddr().Network() == "unix" {
+		user, err := rpc.PeerCaller(conn)
 		if err != nil {
 			return v, err
 		}
 		v.Conn, v.local = conn, &user
-	} else {
-		secure := tls.Server(conn, c.network.credentials.Load().server)
-		if err := secure.Handshake(); err != nil {
-			return v, err
-		}
-		v.Conn, v.certified = secure, pki.Peer(secure.ConnectionState())
+	} else if v.Conn, v.certified, err = c.network.transport.Server(conn, c.network.credentials.Load().server); err != nil {
+		return v, err
 	}
 	if v.hello, err = rpc.ReadHello(v); err != nil {
 		return v, err

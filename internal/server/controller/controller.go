@@ -30,7 +30,8 @@ type Options struct {
 	Admit    admission.Hook
 	Logger   *slog.Logger
 
-	// Tests set this.
+	// Tests set these.
+	Rig      store.Rig
 	maxHosts int
 }
 
@@ -40,7 +41,7 @@ type Controller struct {
 	log        *slog.Logger
 	hostname   string
 	store      *store.Store
-	socket     *net.UnixListener
+	socket     net.Listener
 	network    *network
 	membership *membership
 	clients    connectionCount
@@ -83,14 +84,14 @@ func (c *Controller) open(ctx context.Context) (err error) {
 	if c.network, err = listen(c.options.Network, c.hostname, c.options.Dir); err != nil {
 		return err
 	}
-	if c.store, err = store.Open(store.Options{Dir: c.options.Dir, Logger: c.log, Network: c.network.forStore()}); err != nil {
+	if c.store, err = store.Open(store.Options{Dir: c.options.Dir, Logger: c.log, Network: c.network.forStore(), Rig: c.options.Rig}); err != nil {
 		return err
 	}
 	c.membership = &membership{store: c.store, log: c.log, software: map[string]rpc.Software{}}
 	if err := c.network.loadAuthority(ctx, c.store, c.log); err != nil {
 		return err
 	}
-	c.socket, err = rpc.Listen(c.Socket())
+	c.socket, err = rpc.ListenContext(ctx, c.Socket())
 	return err
 }
 

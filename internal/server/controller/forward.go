@@ -29,7 +29,7 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 	if hello.Role == rpc.RoleClient {
 		hellos = []rpc.Hello{{Role: rpc.RoleRelay, Host: c.hostname, Caller: *v.local, Direct: true}, hello}
 	}
-	upstream, welcome, err := dial(ctx, leader, c.network.credentials.Load().client, hellos...)
+	upstream, welcome, err := c.network.dial(ctx, leader, c.network.credentials.Load().client, hellos...)
 	if err != nil {
 		if refusal(err).Code == wire.ErrInternal {
 			err = wire.ErrUnavailable.Errorf("cannot reach the leader at %s: %v", leader, err)

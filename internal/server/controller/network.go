@@ -32,11 +32,14 @@ type NetworkOptions struct {
 	// Join lists controllers of a cluster that this one is to share, and Token, the first time, lets it in.
 	Join  []string
 	Token string
+	// Transport is nil for the real one.
+	Transport pki.Transport
 }
 
 // network is a controller's TCP side. Without a listener it only keeps the authority.
 type network struct {
 	options     NetworkOptions
+	transport   pki.Transport
 	dir         string
 	listener    net.Listener
 	address     string
@@ -46,10 +49,11 @@ type network struct {
 
 func listen(options NetworkOptions, hostname, dir string) (*network, error) {
 	n := &network{options: options, dir: dir, peers: &peerListener{conns: make(chan net.Conn), closed: make(chan struct{})}}
+	n.transport = pki.OrTLS(options.Transport)
 	if options.Listen == "" {
 		return n, nil
 	}
-	listener, err := net.Listen("tcp", options.Listen)
+	listener, err := n.transport.Listen(options.Listen)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return nil, fmt.Errorf("cannot listen for other machines (is another controller running?): %w", err)
 	}
@@ -57,7 +61,7 @@ func listen(options NetworkOptions, hostname, dir string) (*network, error) {
 		return nil, fmt.Errorf("cannot listen for other machines: %w", err)
 	}
 	bound := listener.Addr().(*net.TCPAddr)
-	host, _, _ := net.SplitHostPort(options.Listen) // net.Listen has checked it
+	host, _, _ := net.SplitHostPort(options.Listen) // Listen has checked it
 	if bound.IP.IsUnspecified() {
 		host = hostname
 	}
@@ -92,19 +96,20 @@ func (n *network) greetPeer(ctx context.Context, address string) (net.Conn, rpc.
 	if own == nil {
 		return nil, rpc.Welcome{}, errors.New("the controller is still starting")
 	}
-	return dial(ctx, address, own.client, rpc.Hello{Role: rpc.RoleRaft})
+	return n.dial(ctx, address, own.client, rpc.Hello{Role: rpc.RoleRaft})
 }
 
 // dial connects to another controller and says each hello in turn. It returns the last answer, which after a
 // refusal may name the leader.
-func dial(ctx context.Context, address string, config *tls.Config, hellos ...rpc.Hello) (conn net.Conn, welcome rpc.Welcome, err error) {
+func (n *network) dial(ctx context.Context, address string, config *tls.Config, hellos ...rpc.Hello) (conn net.Conn, welcome rpc.Welcome, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	secure, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
+	plain, err := n.transport.Dial(ctx, address)
 	if err != nil {
 		return nil, welcome, err
 	}
-	defer context.AfterFunc(ctx, func() { secure.Close() })()
+	defer context.AfterFunc(ctx, func() { plain.Close() })()
+	secure := n.transport.Client(plain, config)
 	for _, hello := range hellos {
 		if welcome, err = rpc.Greet(secure, hello); err != nil {
 			secure.Close()
@@ -151,9 +156,9 @@ func (l *peerListener) Addr() net.Addr { return l.address }
 func (n *network) reachLeader(ctx context.Context, log *slog.Logger, config *tls.Config, hello rpc.Hello) (net.Conn, error) {
 	for try := 0; ctx.Err() == nil; try++ {
 		address := n.options.Join[try%len(n.options.Join)]
-		conn, welcome, err := dial(ctx, address, config, hello)
+		conn, welcome, err := n.dial(ctx, address, config, hello)
 		if welcome.Leader != "" {
-			conn, _, err = dial(ctx, welcome.Leader, config, hello)
+			conn, _, err = n.dial(ctx, welcome.Leader, config, hello)
 		}
 		_, refused := errors.AsType[*wire.Error](err)
 		if err == nil || errors.Is(err, pki.ErrForeign) || refused && !errors.Is(err, wire.ErrUnavailable) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/sched/driver"
 	"github.com/myxce/xce/wire/recording"
@@ -85,7 +88,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t.gate = admission.Gate{Site: t.site, HostLevel: t.fleet.Level, Hook: c.options.Admit}
 	// The timers that Restore sets must not find the term half built.
 	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
-		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), RecordingDir(c.options.Dir))
+		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), RecordingDir(c.options.Dir), c.options.Rig.Disk)
 		return nil
 	})
 	t.running.Go(func() {
@@ -148,9 +151,15 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	return core
 }
 
-func (t *term) newDriver(core *sched.Core, recordingDir string) *driver.Driver {
+func (t *term) newDriver(core *sched.Core, recordingDir string, disk statefile.Disk) *driver.Driver {
 	options := driver.Options{Logger: t.log, Decided: t.decided}
-	recorder, err := recording.NewWriter(recordingDir, recording.Options{MaxBytes: t.config().RecordingMaxBytes, Logger: t.log})
+	keeping := recording.Options{MaxBytes: t.config().RecordingMaxBytes, Logger: t.log}
+	if disk != nil {
+		keeping.Create = func(path string) (io.WriteCloser, error) {
+			return disk.Open(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		}
+	}
+	recorder, err := recording.NewWriter(recordingDir, keeping)
 	if err == nil {
 		t.recorder, options.Recorder = recorder, recorder
 	} else {

@@ -20,6 +20,7 @@ const (
 // logFiles makes the log's segments private, and lets them grow as they are written.
 type logFiles struct {
 	walfs.FS
+	disk  statefile.Disk
 	fault func(operation string) error
 }
 
@@ -42,7 +43,7 @@ func (f *logFiles) OpenWriter(dir, name string) (types.WritableFile, error) {
 }
 
 func (f *logFiles) open(dir, name string, flags int) (types.WritableFile, error) {
-	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDWR|flags, privateFile)
+	file, err := f.disk.Open(filepath.Join(dir, name), os.O_RDWR|flags, privateFile)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (f *logFiles) open(dir, name string, flags int) (types.WritableFile, error)
 // A logFile takes back a write that fails, so that a request that was refused does not turn up after a restart.
 // The log syncs after each write.
 type logFile struct {
-	*os.File
+	statefile.File
 	files *logFiles
 	// written is where the latest write began.
 	written int64

@@ -37,6 +37,9 @@ type Options struct {
 	// Retry is told of entries that could not be written. It may alter them, and says whether to try again.
 	Retry func(err error, unwritten []*raft.Log) bool
 
+	// Disk is nil for the real one.
+	Disk statefile.Disk
+
 	// Tests set these. Fault fails an operation: "create", "write" or "sync".
 	SegmentBytes int
 	Fault        func(operation string) error
@@ -57,6 +60,7 @@ type Log struct {
 
 // Open checks and loads the log, or makes one. Writes that fail are tried again until alive ends.
 func Open(alive context.Context, opts Options) (*Log, error) {
+	opts.Disk = statefile.OrReal(opts.Disk)
 	l := &Log{opts: opts, alive: alive}
 	return l, l.open()
 }
@@ -86,7 +90,8 @@ func (l *Log) open() error {
 
 func (l *Log) load(wasClosed bool) error {
 	meta := &checkedMeta{logger: l.opts.Logger, wasClosed: wasClosed}
-	opened, err := wal.Open(l.opts.Dir, wal.WithMetaStore(meta), wal.WithSegmentFiler(segment.NewFiler(l.opts.Dir, &logFiles{fault: l.opts.Fault})),
+	files := &logFiles{disk: l.opts.Disk, fault: l.opts.Fault}
+	opened, err := wal.Open(l.opts.Dir, wal.WithMetaStore(meta), wal.WithSegmentFiler(segment.NewFiler(l.opts.Dir, files)),
 		wal.WithSegmentSize(cmp.Or(l.opts.SegmentBytes, segmentBytes)), wal.WithLogger(hclog.NewNullLogger()))
 	if err != nil {
 		return errors.Join(err, meta.Close())
@@ -97,11 +102,12 @@ func (l *Log) load(wasClosed bool) error {
 
 // Close marks the log as closed in good order.
 func (l *Log) Close() error {
+	unready := l.opts.Disk.Ready(filepath.Join(l.opts.Dir, closedName))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last, unknown := l.wal.LastIndex()
 	err := l.wal.Close()
-	if err == nil && unknown == nil && !l.tainted.Load() {
+	if err == nil && unknown == nil && unready == nil && !l.tainted.Load() {
 		// Without the marker, the next start is merely as careful as after a crash.
 		_ = statefile.Write(filepath.Join(l.opts.Dir, closedName), strconv.AppendUint(nil, last, 10))
 	}
@@ -121,6 +127,9 @@ func (l *Log) reloadIfTainted() error {
 }
 
 func (l *Log) try(change func(*wal.WAL) error) error {
+	if err := l.opts.Disk.Ready(l.opts.Dir); err != nil {
+		return err
+	}
 	if err := l.reloadIfTainted(); err != nil {
 		return err
 	}

@@ -140,8 +140,8 @@ func (m *machine) Restore(source io.ReadCloser) error {
 const minLogBytes = 32 << 20
 
 // wantsSnapshot waits for the log to outweigh the last snapshot, so the work of snapshots stays linear.
-func (m *machine) wantsSnapshot() bool {
-	return m.logBytes.Load() > max(minLogBytes, m.snapshotBytes.Load())
+func (m *machine) wantsSnapshot(least int64) bool {
+	return m.logBytes.Load() > max(least, m.snapshotBytes.Load())
 }
 
 type snapshot struct {

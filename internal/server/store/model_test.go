@@ -67,7 +67,7 @@ func newModel(t *rapid.T, dir string) *model {
 		enforced: map[agentproto.Attempt]time.Duration{},
 	}
 	m.machine.observer, m.heard = m.observe, m.machine.state.Lead()
-	leading := &proposer{level: m.featureLevel, wake: make(chan struct{}, 1)}
+	leading := &proposer{level: m.featureLevel, now: time.Now, wake: make(chan struct{}, 1)}
 	m.proposer.Store(leading)
 	t.Cleanup(leading.end)
 	go leading.run(func(entry []byte) []state.Result {

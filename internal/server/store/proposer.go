@@ -37,6 +37,7 @@ type proposer struct {
 	term uint64
 	// level returns the feature level, which is the format version of an entry.
 	level func() version.Level
+	now   func() time.Time
 	wake  chan struct{}
 
 	mu              sync.Mutex
@@ -54,7 +55,7 @@ func (s *Store) Lead(ctx context.Context, start func(*state.View) (Observer, err
 	if err != nil {
 		return err
 	}
-	t := &proposer{term: number, level: s.featureLevel, wake: make(chan struct{}, 1)}
+	t := &proposer{term: number, level: s.featureLevel, now: s.rig.now, wake: make(chan struct{}, 1)}
 	s.proposer.Store(t)
 	defer t.end()
 	defer s.machine.stopObserving()
@@ -197,7 +198,7 @@ func (t *proposer) encodeInFlight() []byte {
 	for i, p := range t.inFlight {
 		requests[i] = p.data
 	}
-	return state.EncodeEntry(t.level(), t.term, time.Now().UnixNano(), requests)
+	return state.EncodeEntry(t.level(), t.term, t.now().UnixNano(), requests)
 }
 
 // answer answers the proposals in flight.

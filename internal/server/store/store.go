@@ -48,6 +48,7 @@ type Options struct {
 	Logger *slog.Logger
 	// Network is nil for a controller that has no peers.
 	Network *Network
+	Rig     Rig
 
 	// Tests set these.
 	segmentBytes    int
@@ -59,6 +60,7 @@ type Options struct {
 type Store struct {
 	id, address string
 	network     *Network
+	rig         Rig
 	logger      *slog.Logger
 	archive     *archive.Archive
 	machine     *machine
@@ -85,7 +87,7 @@ func Open(opts Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{logger: opts.Logger, started: make(chan struct{}), closers: []func() error{func() error { return statefile.Unlock(lock) }}}
+	s := &Store{logger: opts.Logger, rig: opts.Rig, started: make(chan struct{}), closers: []func() error{func() error { return statefile.Unlock(lock) }}}
 	if s.logger == nil {
 		s.logger = slog.New(slog.NewTextHandler(io.Discard, nil))
 	}
@@ -104,7 +106,8 @@ func (s *Store) open(dir string, opts Options) (err error) {
 	}
 	s.id = identity.id
 	s.log, err = raftlog.Open(s.alive, raftlog.Options{
-		Dir: filepath.Join(dir, logName), Logger: s.logger, Retry: s.retryWrite, SegmentBytes: opts.segmentBytes, Fault: opts.fault,
+		Dir: filepath.Join(dir, logName), Logger: s.logger, Retry: s.retryWrite,
+		Disk: s.rig.Disk, SegmentBytes: cmp.Or(opts.segmentBytes, s.rig.SegmentBytes), Fault: opts.fault,
 	})
 	if err != nil {
 		return err
@@ -140,6 +143,7 @@ func (s *Store) load(dir string) (*raftlog.Snapshots, error) {
 	if s.archive, err = archive.Open(path); err != nil {
 		return nil, err
 	}
+	s.archive.Disk = s.rig.Disk
 	s.closers = append(s.closers, s.archive.Close)
 	s.machine = newMachine(s.archive, s.stop)
 	snapshots, err := raftlog.OpenSnapshots(dir)
@@ -167,6 +171,9 @@ func (s *Store) raftConfig(opts Options) *raft.Config {
 	c.ShutdownOnRemove = false
 	c.NoLegacyTelemetry = true
 	c.Logger = hclog.New(&hclog.LoggerOptions{Level: hclog.Warn, Output: raftOutput{s.logger}, DisableTime: true})
+	if s.rig.Tune != nil {
+		s.rig.Tune(c)
+	}
 	return c
 }
 
@@ -209,7 +216,7 @@ func (s *Store) keepUp(identity *identity) {
 			pruned = time.Now()
 			err = s.archive.Prune(pruned.Add(-payloadLife))
 		}
-		if err == nil && s.machine.wantsSnapshot() {
+		if err == nil && s.machine.wantsSnapshot(cmp.Or(s.rig.SnapshotBytes, minLogBytes)) {
 			err = s.raft.Snapshot().Error()
 		}
 		pause = flushInterval
