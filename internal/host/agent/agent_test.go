@@ -196,12 +196,12 @@ func TestSearchEndsOnlyOnTheClustersWord(t *testing.T) {
 
 func TestLocationTellsDirectoriesApart(t *testing.T) {
 	dir := t.TempDir()
-	before := locate(dir)
-	other := locate(t.TempDir())
+	before := locate(dir, "boot")
+	other := locate(t.TempDir(), "boot")
 	if err := os.WriteFile(filepath.Join(dir, "journal"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if after := locate(dir); after != before || other == before {
+	if after := locate(dir, "boot"); after != before || other == before {
 		t.Errorf("a directory is at %s and then at %s, and another at %s", before, after, other)
 	}
 }
