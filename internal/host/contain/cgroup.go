@@ -71,8 +71,8 @@ func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, e
 		return forkTagged(g.tag, path, argv, attr)
 	}
 	// A thread that fails to leave is skipped by members, and leaves after its next fork.
-	defer g.host.home.enter() //nolint:errcheck // see above
-	if err := g.tasksFiles.enter(); err != nil {
+	defer g.host.home.enter(FileTable{}) //nolint:errcheck // see above
+	if err := g.tasksFiles.enter(g.host.Files); err != nil {
 		return 0, err
 	}
 	return forkTagged(g.tag, path, argv, attr)

@@ -23,6 +23,8 @@ type Host struct {
 	Mode   Mode
 	Notice string
 	Site   Site
+	// Files is for the threads that fork. Set it after Open, whose own files must be in every table.
+	Files FileTable
 
 	layout layout
 	// home leads back to the v1 cgroups of this process.

@@ -3,6 +3,7 @@
 package contain
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -10,10 +11,14 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // clockTick is the unit of the times in /proc, on every architecture that Go supports.
 const clockTick = 10 * time.Millisecond
+
+const readPatience = time.Second
 
 var (
 	self = os.Getpid()
@@ -27,6 +32,8 @@ type process struct {
 	parent, session int
 	// busy means running or in an uninterruptible wait.
 	busy bool
+	// stuck means that only its session could be learnt.
+	stuck bool
 	// cpuTime includes the children that it has waited for.
 	cpuTime time.Duration
 	memory  int64
@@ -34,7 +41,11 @@ type process struct {
 
 // readProcess returns false for a process that has ended.
 func readProcess(pid int) (process, bool) {
-	stat := readFile(procPath(pid, "stat"))
+	stat, stuck := readLocked(pid, "stat")
+	if stuck {
+		session, err := unix.Getsid(pid)
+		return process{session: session, stuck: true}, err == nil
+	}
 	// The second field is the program's name, which may hold anything. These are the third and onward.
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
 	if len(fields) < 22 {
@@ -49,7 +60,38 @@ func readProcess(pid int) (process, bool) {
 	}, state != "Z" && state != "X" || threads > 1
 }
 
-func readEnvironment(pid int) string { return readFile(procPath(pid, "environ")) }
+func readEnvironment(pid int) string {
+	environment, _ := readLocked(pid, "environ")
+	return environment
+}
+
+// stuckReads holds the paths whose readers still wait.
+var stuckReads sync.Map
+
+// readLocked reads a file for which the kernel takes a lock of the process. One that waits for a dead file server
+// may hold that lock.
+func readLocked(pid int, name string) (text string, stuck bool) {
+	if errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+		return "", false
+	}
+	path := procPath(pid, name)
+	if _, stuck := stuckReads.Load(path); stuck {
+		return "", true
+	}
+	result := make(chan string, 1)
+	go func() { result <- readFile(path) }()
+	select {
+	case text := <-result:
+		return text, false
+	case <-time.After(readPatience):
+	}
+	stuckReads.Store(path, true)
+	go func() {
+		<-result
+		stuckReads.Delete(path)
+	}()
+	return "", true
+}
 
 func total(pids []int) (sum process) {
 	for _, pid := range pids {

@@ -25,7 +25,7 @@ func (t *processTree) Processes() []int {
 	adopted := orphans()
 	for tries := 1; ; tries++ {
 		roots := slices.DeleteFunc(slices.Clone(adopted), func(pid int) bool { return !t.owns(pid) })
-		if p, ok := readProcess(t.leader); ok && p.parent == self && !slices.Contains(roots, t.leader) {
+		if p, ok := readProcess(t.leader); ok && (p.parent == self || p.stuck) && !slices.Contains(roots, t.leader) {
 			roots = append(roots, t.leader)
 		}
 		pids := descendants(roots)

@@ -23,10 +23,15 @@ func openTasksFiles(dirs []string) (files tasksFiles, err error) {
 	return files, nil
 }
 
-func (files tasksFiles) enter() (err error) {
+func (files tasksFiles) enter(table FileTable) (err error) {
 	const callingThread = "0"
 	for _, fd := range files {
-		if _, cause := syscall.Write(fd, []byte(callingThread)); cause != nil {
+		own, cause := table.Borrow(fd)
+		if cause == nil {
+			_, cause = syscall.Write(own, []byte(callingThread))
+			table.Return(own)
+		}
+		if cause != nil {
 			err = fmt.Errorf("cannot enter a cgroup: %w", cause)
 		}
 	}

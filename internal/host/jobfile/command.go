@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	shell = "/bin/sh"
+	// ShellPath runs command lines, and the scripts that name no interpreter.
+	ShellPath = "/bin/sh"
 	// maxArgument is a little under the kernel's limit on one argument or variable.
 	maxArgument = 120 << 10
 )
@@ -22,7 +23,7 @@ type Program struct {
 }
 
 // Shell returns the program that runs a line.
-func Shell(line string) Program { return Program{shell, []string{shell, "-c", line}} }
+func Shell(line string) Program { return Program{ShellPath, []string{ShellPath, "-c", line}} }
 
 // simpleCommand matches a line that is one program with arguments and redirections. It captures the program.
 var simpleCommand = regexp.MustCompile(`^ *([\w./+@%,:-]+|'[^']*/[^']*')( (?:[^'"\\;&|()#\n\x60]|>&|'[^']*'|\\'|"[^"\\\x60(]*")*)?$`)
@@ -81,7 +82,7 @@ func Interpreter(text, path string) Program {
 	line, found := strings.CutPrefix(first, "#!")
 	line = strings.TrimSpace(line)
 	if !found || line == "" {
-		return Program{shell, []string{shell, path}}
+		return Program{ShellPath, []string{ShellPath, path}}
 	}
 	if end := strings.IndexAny(line, " \t"); end >= 0 {
 		return Program{line[:end], []string{line[:end], strings.TrimSpace(line[end:]), path}}

@@ -158,7 +158,7 @@ func (c Client) spawn() (<-chan error, error) {
 	defer log.Close()
 	cmd := &exec.Cmd{
 		// This path works even if the binary has been replaced or removed, as `go run` does.
-		Path: "/proc/self/exe", Args: []string{processName, c.Dir, string(cmp.Or(c.Containment, contain.Auto))},
+		Path: ownBinary, Args: []string{processName, c.Dir, string(cmp.Or(c.Containment, contain.Auto))},
 		Dir: "/", Stderr: log, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := cmd.Start(); err != nil {
@@ -202,7 +202,9 @@ func (c Client) Shutdown(ctx context.Context) error {
 	if err == nil {
 		defer conn.Close()
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
-		_, _ = io.Copy(io.Discard, conn) // the supervisor's exit ends it
+		// The supervisor's exit ends it, unless a thread of that still waits for a dead mount.
+		_ = conn.SetReadDeadline(time.Now().Add(3 * stuckPatience))
+		_, _ = io.Copy(io.Discard, conn)
 	}
 	lock, err := awaitLock(ctx, c.Dir)
 	if err != nil {

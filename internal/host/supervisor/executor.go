@@ -4,6 +4,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"os"
 	"syscall"
 	"time"
@@ -99,3 +100,5 @@ func (e Exit) code() int {
 type HostFault struct{ Cause error }
 
 func (f HostFault) Error() string { return f.Cause.Error() }
+
+func isHostFault(err error) bool { return errors.As(err, new(HostFault)) }

@@ -44,6 +44,9 @@ type files struct {
 	mask int
 	// notice says where the job ran, if not where it was submitted from.
 	notice string
+	// spooled are the files at hostFile and scriptFile.
+	spooled              []*spooled
+	hostFile, scriptFile string
 	// cancelled closes when the job no longer waits for the files.
 	cancelled <-chan struct{}
 }
@@ -54,27 +57,43 @@ func (j *job) openFiles() bool {
 	var err error
 	opened := j.s.threads.begin(j.Umask, 0, func() {
 		f.findHome()
-		err = asUser(f.job.User, f.open)
+		err = f.spoolFiles(j.s.spool)
+		if err == nil {
+			err = asUser(f.job.User, f.open)
+		}
 	})
 	for !j.handleEvent(opened) {
 		if j.halted() {
-			go func() { <-opened; f.close() }()
+			go j.s.discard(f, opened)
 			return false
 		}
 	}
 	j.Home, j.WorkDir = f.job.Home, f.job.WorkDir
 	j.Place = journal.Place{Home: j.Home, WorkDir: j.WorkDir, Notice: f.notice}
 	j.Setting.Stdout, j.Setting.Stderr = f.stdoutPath, f.stderrPath
+	j.Setting.HostFile, j.Setting.ScriptFile, j.spooled = f.hostFile, f.scriptFile, append(j.spooled, f.spooled...)
 	if err == nil && j.stream != nil {
 		err = j.stream.connect(j, f)
 	}
 	j.files.Store(f)
-	if errors.Is(err, errNoDir) {
+	switch {
+	case isHostFault(err):
+		j.hostFault(err)
+	case errors.Is(err, errNoDir):
 		j.refuse(reasonNoDir, err)
-	} else if err != nil {
+	case err != nil:
 		j.refuse("", err)
 	}
 	return err == nil
+}
+
+// discard closes the files of a job that no longer waits for them to open.
+func (s *supervisor) discard(f *files, opened <-chan struct{}) {
+	s.discarding.Add(1)
+	defer s.discarding.Add(-1)
+	<-opened
+	f.close()
+	s.spool.release(f.spooled)
 }
 
 func (f *files) findHome() {

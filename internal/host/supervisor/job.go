@@ -36,6 +36,9 @@ type job struct {
 	published atomic.Pointer[agentproto.Usage]
 	files     atomic.Pointer[files]
 	done      chan struct{}
+	// peeks counts the readers of its output.
+	peeks          atomic.Int32
+	streamFinished sync.Once
 
 	// The rest belongs to the job's goroutine. Progress is the part that outlasts a restart, if the supervisor
 	// can adopt. Its Limits are those in force, not the Start's.
@@ -148,11 +151,31 @@ func (j *job) run() {
 		return
 	}
 	end := j.outcome()
-	j.release(end)
+	j.releaseOrAbandon(end)
 	j.s.finished(j, end)
 	j.stopListening()
-	if j.stream != nil {
-		j.stream.finish(end)
+	j.finishStream(j.stream, end)
+}
+
+// finishStream tells the job's client, if it has one, of the end.
+func (j *job) finishStream(st *stream, end agentproto.Finished) {
+	if st != nil {
+		j.streamFinished.Do(func() { st.finish(end) })
+	}
+}
+
+// releaseOrAbandon reports the end itself if the job's files are slow to close.
+func (j *job) releaseOrAbandon(end agentproto.Finished) {
+	st, reported := j.stream, make(chan struct{})
+	overdue := time.AfterFunc(stuckPatience, func() {
+		j.s.log.Warn("a job has ended, but its files have not closed", "attempt", j.Attempt)
+		j.s.abandon(j, end)
+		close(reported)
+		j.finishStream(st, end)
+	})
+	j.release(end)
+	if !overdue.Stop() {
+		<-reported
 	}
 }
 

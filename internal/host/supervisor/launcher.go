@@ -5,17 +5,15 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"os"
+	"slices"
 	"syscall"
-	"time"
 
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/host/contain"
-	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/host/jobfile"
 )
-
-// residentSlack, in KB, covers the error of the kernel's count of resident pages.
-const residentSlack = 4 << 10
 
 // launcher is the built-in Executor. It forks each program into a group of its own. As it reaps every child and
 // adopts orphans, it needs a process to itself.
@@ -23,22 +21,89 @@ type launcher struct {
 	log      *slog.Logger
 	groups   *contain.Host
 	children *reaper
-	threads  *threads
+	// threads only fork. ownDirs says that each has a working directory of its own.
+	threads *threads
+	ownDirs bool
 }
 
-func (l *launcher) Start(_ context.Context, c *Command) (Process, error) {
+// newLauncher also returns why a dead mount can hold up any job on this machine, if it can.
+func newLauncher(log *slog.Logger, groups *contain.Host, shared *threads) (l *launcher, weakness error) {
+	l = &launcher{log: log, groups: groups, children: newReaper(), threads: shared, ownDirs: mayUnshare()}
+	if !l.ownDirs {
+		return l, errors.New("unshare is forbidden")
+	}
+	groups.Files, weakness = contain.OpenFileTable()
+	l.threads = newThreads(false)
+	l.threads.prepare = func() { _ = groups.Files.Isolate() } // a thread that shares its table still forks
+	return l, weakness
+}
+
+func (l *launcher) Start(ctx context.Context, c *Command) (Process, error) {
+	var p *forked
+	var err error
+	if isLocal(c.Program.Path) {
+		p, err = l.fork(ctx, c, c.Program)
+	} else {
+		p, err = l.forkStarter(ctx, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (l *launcher) Adopt(context.Context, *Command) (Process, error) {
+	return nil, errors.New("only its parent can wait for a process")
+}
+
+func (l *launcher) forkStarter(ctx context.Context, c *Command) (*forked, error) {
+	ours, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, HostFault{err}
+	}
+	defer ours.Close()
+	p, err := l.fork(ctx, c, throughStarter(c.Program), theirs)
+	theirs.Close()
+	if errors.Is(err, syscall.EACCES) { // the site keeps its users from running this binary
+		return l.fork(ctx, c, c.Program)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := awaitExec(ctx, ours, c.Program.Path); err != nil {
+		_ = p.Signal(syscall.SIGKILL) // it never fails
+		go func() {
+			<-p.Exited()
+			p.Collect()
+			p.Release()
+		}()
+		return nil, err
+	}
+	return p, nil
+}
+
+// fork runs program with c's streams, and then the extra files.
+func (l *launcher) fork(ctx context.Context, c *Command, program jobfile.Program, extra ...*os.File) (*forked, error) {
 	group, err := l.groups.New(c.Limits.MemoryLimit)
 	if err != nil {
 		return nil, HostFault{err}
 	}
-	attr := syscall.ProcAttr{
-		Dir: c.Job.WorkDir, Env: c.Env, Files: []uintptr{c.Streams[0].Fd(), c.Streams[1].Fd(), c.Streams[2].Fd()},
-		Sys: &syscall.SysProcAttr{Credential: credential(c.Job.User), Setctty: c.Terminal >= 0, Ctty: c.Terminal},
+	p := &forked{l: l, attempt: c.Job.Attempt, group: group}
+	// An os.File means nothing to a thread with its own table.
+	var fds []int
+	for _, file := range append(c.Streams[:], extra...) {
+		fds = append(fds, int(file.Fd()))
 	}
-	p := &forked{log: l.log, attempt: c.Job.Attempt, group: group}
-	l.threads.do(c.Job.Umask, c.Job.Nice, func() {
-		p.leader, err = l.children.start(func() (int, error) { return group.Fork(c.Program.Path, c.Program.Args, attr) })
+	result := make(chan error, 1)
+	l.threads.begin(c.Job.Umask, c.Job.Nice, func() {
+		attr, err := l.furnish(ctx, c, fds)
+		if err == nil {
+			p.leader, err = l.children.start(func() (int, error) { return group.Fork(program.Path, program.Args, attr) })
+		}
+		result <- err
+		l.vacate(attr) // the job must be within reach while this waits
 	})
+	err = <-result
 	if err == nil {
 		return p, nil
 	}
@@ -49,81 +114,34 @@ func (l *launcher) Start(_ context.Context, c *Command) (Process, error) {
 	return nil, err
 }
 
-func (l *launcher) Adopt(context.Context, *Command) (Process, error) {
-	return nil, errors.New("only its parent can wait for a process")
-}
-
-// forked is the launcher's Process.
-type forked struct {
-	log     *slog.Logger
-	attempt agentproto.Attempt
-	group   contain.Group
-	leader  *child
-	// newLimits means that a past peak may have been within the limit of its time.
-	newLimits bool
-}
-
-func (p *forked) Signal(sig syscall.Signal) error {
-	if sig == syscall.SIGSTOP {
-		contain.Suspend(p.group)
-	} else {
-		contain.Signal(p.group, sig)
+// furnish gives the calling thread the directory and files that its child is to inherit. Should their server be dead,
+// a thread can wait for it at no cost to others, and a child that has yet to exec cannot.
+func (l *launcher) furnish(ctx context.Context, c *Command, fds []int) (attr syscall.ProcAttr, err error) {
+	attr.Env, attr.Sys = c.Env, &syscall.SysProcAttr{Credential: credential(c.Job.User), Setctty: c.Terminal >= 0, Ctty: c.Terminal}
+	if !l.ownDirs {
+		attr.Dir = c.Job.WorkDir
+	} else if err := asUser(c.Job.User, func() error { return os.Chdir(c.Job.WorkDir) }); err != nil {
+		return attr, err
 	}
-	return nil
-}
-
-func (p *forked) Usage() (Usage, error) {
-	memory := p.group.Memory()
-	usage := fromGroup(p.group.Usage())
-	usage.Memory = memory
-	return usage, nil
-}
-
-// fromGroup takes the kernel's peak, which counts cached files, only where the kernel has acted on it.
-func fromGroup(group contain.Usage) Usage {
-	usage := Usage{CPUTime: group.CPUTime, OutOfMemory: group.OutOfMemory}
-	if group.OutOfMemory {
-		usage.PeakMemory = group.Peak
+	if ctx.Err() != nil {
+		return attr, ctx.Err()
 	}
-	return usage
-}
-
-func (p *forked) SetLimits(limits agentproto.Limits) error {
-	p.newLimits = true
-	return p.group.LimitMemory(limits.MemoryLimit)
-}
-
-func (p *forked) Exited() <-chan struct{} { return p.leader.exited }
-
-func (p *forked) Lingers() bool { return len(p.group.Processes()) > 0 }
-
-func (p *forked) Collect() Exit {
-	for err := contain.Empty(p.group, patience); err != nil; err = contain.Empty(p.group, time.Hour) {
-		p.log.Error("a job keeps its slots until its processes end", "attempt", p.attempt, "error", err)
+	for _, fd := range fds {
+		own, err := l.groups.Files.Borrow(fd)
+		if err != nil {
+			return attr, HostFault{err}
+		}
+		attr.Files = append(attr.Files, uintptr(own))
 	}
-	if p.leader.status.Signaled() {
-		return Exit{Signal: p.leader.status.Signal(), Usage: p.finalUsage()}
-	}
-	return Exit{Code: p.leader.status.ExitStatus(), Usage: p.finalUsage()}
+	return attr, nil
 }
 
-// finalUsage catches the peaks that fell between samples. The leader's largest resident size may be the
-// supervisor's own, from before the exec, and the cgroup's peak counts cached files, so neither is taken alone.
-func (p *forked) finalUsage() Usage {
-	group, leader := p.group.Usage(), p.leader.usage
-	usage, resident := fromGroup(group), leader.Maxrss<<10
-	usage.CPUTime = max(usage.CPUTime, time.Duration(leader.Utime.Nano()+leader.Stime.Nano()))
-	var own syscall.Rusage
-	switch {
-	case group.Peak > 0:
-		usage.PeakMemory = max(usage.PeakMemory, min(resident, group.Peak))
-	case syscall.Getrusage(syscall.RUSAGE_SELF, &own) != nil || leader.Maxrss <= own.Maxrss+residentSlack:
-	case p.newLimits:
-		usage.PeakMemory = resident
-	default:
-		usage.Memory = resident
+// vacate undoes furnish. The starter's pipe goes first, as the closing of the others may hang.
+func (l *launcher) vacate(attr syscall.ProcAttr) {
+	for _, fd := range slices.Backward(attr.Files) {
+		l.groups.Files.Return(int(fd))
 	}
-	return usage
+	if l.ownDirs {
+		_ = syscall.Chdir("/") // at worst the thread keeps a mount busy
+	}
 }
-
-func (p *forked) Release() { p.group.Release() }

@@ -12,7 +12,11 @@ import (
 	"github.com/myxce/xce/internal/proto/rpc"
 )
 
-const followInterval = 100 * time.Millisecond
+const (
+	followInterval = 100 * time.Millisecond
+	// maxPeeks bounds the threads that the readers of one job's output can lose to a dead mount.
+	maxPeeks = 64
+)
 
 // output is one of a job's files, open for a peek.
 type output struct {
@@ -21,6 +25,11 @@ type output struct {
 }
 
 func (j *job) peek(st *stream, follow bool) {
+	defer j.peeks.Add(-1)
+	if j.peeks.Add(1) > maxPeeks {
+		st.fail("the output of job %s already has %d readers", j.Attempt.Job, maxPeeks)
+		return
+	}
 	st.read(nil)
 	for j.files.Load() == nil && follow && !j.hasEnded() && st.pause(followInterval) {
 	}

@@ -37,10 +37,6 @@ func (j *job) prepare() bool {
 	if j.Interactive && !j.awaitClient() || !j.openFiles() || !j.takeDevices() {
 		return false
 	}
-	if err := j.spoolFiles(); err != nil {
-		j.hostFault(err)
-		return false
-	}
 	// A job from another machine carries that machine's directory.
 	if j.Getenv("XCE_DIR") == "" || j.SubmitHost != machineName() {
 		j.Setting.ClusterDir = j.entry.ClusterDir

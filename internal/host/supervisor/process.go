@@ -115,6 +115,7 @@ func (j *job) abandon() {
 	j.abandoned = true
 	j.terminate(verdict{}, syscall.SIGKILL)
 	j.s.abandon(j, j.outcome())
+	go j.finishStream(j.stream, j.outcome())
 }
 
 // adopt is not cut short by a kill, which needs the process.

@@ -14,6 +14,8 @@ type child struct {
 	exited chan struct{}
 	status syscall.WaitStatus
 	usage  syscall.Rusage
+	// stuck means that it has not died of SIGKILL, and is no longer waited for.
+	stuck bool
 }
 
 // reaper waits for all children, adopted orphans included, on one thread.
@@ -79,5 +81,16 @@ func (r *reaper) deliver(reaped child) {
 	}
 	for unclaimed := range r.forks {
 		*unclaimed = append(*unclaimed, reaped)
+	}
+}
+
+// giveUp takes a killed child for dead, unless it has been reaped.
+func (r *reaper) giveUp(c *child) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.waiting[c.pid] == c {
+		delete(r.waiting, c.pid)
+		c.status, c.stuck = syscall.WaitStatus(syscall.SIGKILL), true
+		close(c.exited)
 	}
 }

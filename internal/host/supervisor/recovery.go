@@ -15,6 +15,9 @@ import (
 	"github.com/myxce/xce/internal/textui"
 )
 
+// sweepPatience is how long a supervisor that starts waits for the processes that the last one left to die.
+const sweepPatience = 10 * time.Second
+
 // recoverJournal kills what an earlier launcher left running, and ends its attempts as lost. It leaves alone
 // the jobs that can be adopted.
 func recoverJournal(dir string, rig Rig) (j *journal.Journal, notices []string, err error) {
@@ -31,7 +34,7 @@ func recoverJournal(dir string, rig Rig) (j *journal.Journal, notices []string, 
 			adoptable[entry.Start.Attempt] = true
 		}
 	}
-	if err := errors.Join(contain.Site{Tag: left.Tag, Cgroups: left.Cgroups}.Sweep(patience), removeSpool(left.Spool)); err != nil {
+	if err := errors.Join(contain.Site{Tag: left.Tag, Cgroups: left.Cgroups}.Sweep(sweepPatience), removeSpool(left.Spool)); err != nil {
 		notices = append(notices, "cannot clean up after the last supervisor: "+err.Error())
 	}
 	count := 0

@@ -11,7 +11,11 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"github.com/myxce/xce/internal/host/jobfile"
 )
+
+const spoolName = "the temporary directory"
 
 // spool holds the scripts and host files of running jobs. It is in the temporary directory, because users may
 // have no way into the worker's own. Jobs of one user share equal files, so an array writes its script once.
@@ -38,26 +42,26 @@ type spooled struct {
 }
 
 // spoolFiles writes the job's host file and, if it needs one, its script.
-func (j *job) spoolFiles() (err error) {
+func (f *files) spoolFiles(s *spool) (err error) {
 	take := func(kind string, c contents) string {
 		if c.text == "" || err != nil {
 			return ""
 		}
-		file, cause := j.s.spool.take(kind, c)
+		file, cause := s.take(kind, c)
 		if cause != nil {
-			err = fmt.Errorf("cannot write the job's %s file: %w", kind, cause)
+			err = HostFault{fmt.Errorf("cannot write the job's %s file: %w", kind, cause)}
 			return ""
 		}
-		j.spooled = append(j.spooled, file)
+		f.spooled = append(f.spooled, file)
 		return file.path
 	}
-	j.Setting.HostFile = take("hosts", j.hostFile())
-	j.Setting.ScriptFile = take("script", j.scriptFile())
+	f.hostFile = take("hosts", hostFile(f.job))
+	f.scriptFile = take("script", scriptFile(f.job))
 	return err
 }
 
-func (j *job) hostFile() contents   { return contents{j.HostList("\n"), ownUID, 0o444} }
-func (j *job) scriptFile() contents { return contents{j.ScriptText(), j.User.UID, 0o500} }
+func hostFile(j jobfile.Job) contents   { return contents{j.HostList("\n"), ownUID, 0o444} }
+func scriptFile(j jobfile.Job) contents { return contents{j.ScriptText(), j.User.UID, 0o500} }
 
 func newSpool(created func(dir string) error) *spool {
 	return &spool{created: created, files: map[contents]*spooled{}}
@@ -67,7 +71,7 @@ func newSpool(created func(dir string) error) *spool {
 func (s *spool) restore(j *job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for path, c := range map[string]contents{j.Setting.HostFile: j.hostFile(), j.Setting.ScriptFile: j.scriptFile()} {
+	for path, c := range map[string]contents{j.Setting.HostFile: hostFile(j.Job), j.Setting.ScriptFile: scriptFile(j.Job)} {
 		if filepath.Dir(path) != s.dir {
 			continue
 		}
@@ -148,14 +152,18 @@ func (s *spool) release(files []*spooled) {
 }
 
 func (s *spool) remove() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return removeSpool(s.dir)
+	return within(stuckPatience, spoolName, func() error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return removeSpool(s.dir)
+	})
 }
 
 func removeSpool(dir string) error {
-	if !isOwnDir(dir) {
-		return nil
-	}
-	return os.RemoveAll(dir)
+	return within(stuckPatience, spoolName, func() error {
+		if !isOwnDir(dir) {
+			return nil
+		}
+		return os.RemoveAll(dir)
+	})
 }

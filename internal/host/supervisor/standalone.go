@@ -41,6 +41,9 @@ var initCalled atomic.Bool
 
 // Init runs the supervisor and exits, if this process was started as one. Otherwise it lets Clients start them.
 func Init() {
+	if len(os.Args) > 2 && os.Args[0] == starterName {
+		runStarter(os.Args[1], os.Args[2:])
+	}
 	if len(os.Args) != 3 || os.Args[0] != processName {
 		initCalled.Store(true)
 		return
@@ -89,6 +92,7 @@ func prepareProcess() (terminated <-chan os.Signal) {
 	// A fork holds its processor until the exec, and the heap is so small that it would be collected all the time.
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0)+2, 16))
 	debug.SetGCPercent(300)
+	debug.SetMaxThreads(math.MaxInt32) // each job on a dead mount may hold some
 	return sigterm
 }
 
@@ -113,12 +117,17 @@ func newStandalone(dir string, mode contain.Mode) (*standalone, error) {
 	if groups.Notice != "" {
 		notices = append(notices, groups.Notice)
 	}
+	log, threads := slog.New(slog.NewTextHandler(os.Stderr, nil)), newThreads(false)
+	launcher, weakness := newLauncher(log, groups, threads) // before the journal opens a file that it will close
+	if weakness != nil {
+		notices = append(notices, fmt.Sprintf("a job on a hung file system can hold up others here (%v)", weakness))
+	}
 	holdings := journal.Holdings{Tag: groups.Site.Tag, Cgroups: groups.Site.Cgroups}
 	if err := j.SetHoldings(holdings); err != nil {
 		return nil, errors.Join(err, groups.Close(patience))
 	}
-	s := newSupervisor(j, slog.New(slog.NewTextHandler(os.Stderr, nil)), newThreads(false), holdings)
-	s.executor = &launcher{log: s.log, groups: groups, children: newReaper(), threads: s.threads}
+	s := newSupervisor(j, log, threads, holdings)
+	s.executor = launcher
 	s.description.Containment, s.description.Notices = string(groups.Mode), notices
 	return &standalone{s, groups}, nil
 }
@@ -142,7 +151,7 @@ func (s *standalone) await(terminated <-chan os.Signal) {
 		case <-s.changed:
 		}
 		s.mu.Lock()
-		idle := len(s.jobs)+len(s.unreported) == 0 && (s.holders == 0 || s.closing)
+		idle := len(s.jobs)+len(s.unreported) == len(s.abandoned) && (s.holders == 0 || s.closing)
 		s.closing = s.closing || idle
 		if s.closing && overdue == nil {
 			overdue = time.After(patience)
@@ -155,7 +164,7 @@ func (s *standalone) await(terminated <-chan os.Signal) {
 }
 
 func (s *standalone) close() error {
-	if err := errors.Join(s.groups.Close(patience), s.spool.remove()); err != nil {
+	if err := errors.Join(s.groups.Close(stuckPatience), s.spool.remove()); err != nil {
 		return errors.Join(err, s.journal.Close())
 	}
 	return errors.Join(s.journal.SetHoldings(journal.Holdings{}), s.journal.Close())

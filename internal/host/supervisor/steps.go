@@ -94,10 +94,9 @@ func (j *job) command(st step) *Command {
 
 // judge gives the job a verdict if the outcome of a step calls for one. That of a post-exec command never does.
 func (j *job) judge(stage Stage, exit Exit, err error) {
-	_, isHostFault := errors.AsType[HostFault](err)
 	switch {
 	case j.halted() || stage == PostExec:
-	case isHostFault:
+	case isHostFault(err):
 		j.hostFault(err)
 	case exit.Lost != nil:
 		j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, exit.Lost.Error()})
@@ -122,11 +121,10 @@ func (j *job) failPreExec(cause string) {
 
 // exitCode is as a shell's, for a command that could not be run.
 func exitCode(exit Exit, err error) int {
-	_, isHostFault := errors.AsType[HostFault](err)
 	switch {
 	case err == nil:
 		return exit.code()
-	case errors.Is(err, errHalted) || isHostFault:
+	case errors.Is(err, errHalted) || isHostFault(err):
 		return 0 // the verdict gives one
 	case errors.Is(err, fs.ErrNotExist):
 		return 127

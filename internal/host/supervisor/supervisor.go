@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -30,6 +31,8 @@ type supervisor struct {
 	spool   *spool
 	// running counts the goroutines of jobs.
 	running sync.WaitGroup
+	// discarding counts the ended jobs whose files have yet to open.
+	discarding atomic.Int64
 	// changed fires when the supervisor may have become idle.
 	changed chan struct{}
 
@@ -43,6 +46,8 @@ type supervisor struct {
 	// jobs are in the journal. The unreported are not: they are tasks, and stale attempts on their way out.
 	jobs       map[agentproto.Attempt]*job
 	unreported map[*job]bool
+	// abandoned are those of the unreported whose end has been told, and that wait for a call that hangs.
+	abandoned map[*job]bool
 	// acked is for this session only. After a restore, the controller may rightly ask for an attempt again.
 	acked   recent
 	holders int
@@ -58,7 +63,8 @@ func newSupervisor(j *journal.Journal, log *slog.Logger, threads *threads, holdi
 			holdings.Spool = dir
 			return j.SetHoldings(holdings)
 		}),
-		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, changed: make(chan struct{}, 1),
+		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, abandoned: map[*job]bool{},
+		changed: make(chan struct{}, 1),
 	}
 }
 
@@ -225,6 +231,7 @@ func (s *supervisor) finished(j *job, end agentproto.Finished) {
 	defer s.mu.Unlock()
 	s.endAttempt(j, end)
 	delete(s.unreported, j)
+	delete(s.abandoned, j)
 	if s.adopts {
 		s.check(s.journal.Unregister(j.entry.Name))
 	}
@@ -238,7 +245,8 @@ func (s *supervisor) abandon(j *job, end agentproto.Finished) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.endAttempt(j, end)
-	s.unreported[j] = true
+	s.unreported[j], s.abandoned[j] = true, true
+	notify(s.changed)
 }
 
 func (s *supervisor) endAttempt(j *job, end agentproto.Finished) {

@@ -32,6 +32,8 @@ type threads struct {
 	sharedUmask sync.Mutex
 	// keepUmask says that the umask is the whole process's, and that the process is an importer's.
 	keepUmask bool
+	// prepare, if set, runs on each new thread.
+	prepare func()
 }
 
 type threadCall struct {
@@ -41,10 +43,11 @@ type threadCall struct {
 }
 
 func newThreads(embedded bool) *threads {
-	return &threads{idle: make(chan chan<- threadCall, maxIdleThreads), keepUmask: embedded && !mayOwnUmask()}
+	return &threads{idle: make(chan chan<- threadCall, maxIdleThreads), keepUmask: embedded && !mayUnshare()}
 }
 
-func mayOwnUmask() bool {
+// mayUnshare reports whether a thread can have its own umask and working directory.
+func mayUnshare() bool {
 	result := make(chan error)
 	contain.OnOwnThread(func() { result <- unix.Unshare(unix.CLONE_FS) })
 	return <-result == nil
@@ -93,6 +96,9 @@ func (t *threads) serve(inbox chan threadCall) {
 	var turn sync.Locker = &t.sharedUmask
 	if t.keepUmask || unix.Unshare(unix.CLONE_FS) == nil {
 		turn = new(sync.Mutex)
+	}
+	if t.prepare != nil {
+		t.prepare()
 	}
 	for c := range inbox {
 		turn.Lock()
