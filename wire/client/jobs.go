@@ -34,7 +34,8 @@ func (c *Client) offer(ctx context.Context, request rpc.Request, job wire.Submis
 		if err != nil {
 			return err
 		}
-		known, warnings, err := submission.ForLevel(job, s.conn.Level)
+		known := job
+		warnings, err := submission.ForLevel(&known, s.conn.Level)
 		if err != nil {
 			return err
 		}

@@ -24,18 +24,18 @@ var headerCodec = codec.Type[header]{Words: 0, Pointers: 4, Fields: func(s codec
 }}
 
 var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Int(s, 0, &v.Number)
 }}
 
 var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *agentproto.Finished) {
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.Ending)
 	codec.Int(s, 1, &v.ExitCode)
 	codec.String(s, 1, &v.Reason)
 	codec.String(s, 2, &v.Message)
-	codec.Nested(s, 3, &v.Started, &codec.Time)
-	codec.Nested(s, 4, &v.Ended, &codec.Time)
+	codec.Sparse(s, 3, &v.Started, &codec.Time)
+	codec.Sparse(s, 4, &v.Ended, &codec.Time)
 	codec.Int(s, 2, &v.CPUTime)
 	codec.Int(s, 3, &v.PeakMemory)
 }}
@@ -48,7 +48,7 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 }}
 
 var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
 	codec.String(s, 3, &v.Script)
@@ -72,14 +72,14 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, 
 	codec.String(s, 14, &v.Queue)
 	codec.String(s, 15, &v.Project)
 	codec.String(s, 16, &v.SubmitHost)
-	codec.Nested(s, 17, &v.Labels, &wirecodec.Labels)
-	codec.Nested(s, 18, &v.Submitted, &codec.Time)
-	codec.Nested(s, 19, &v.Array, &schedcodec.Range)
+	codec.Sparse(s, 17, &v.Labels, &wirecodec.Labels)
+	codec.Sparse(s, 18, &v.Submitted, &codec.Time)
+	codec.Sparse(s, 19, &v.Array, &schedcodec.Range)
 	codec.Nested(s, 20, &v.Allocation, &schedcodec.Allocation)
 	codec.Int(s, 3, &v.RunLimit)
 	codec.Int(s, 4, &v.CPULimit)
 	codec.Int(s, 5, &v.MemoryLimit)
-	codec.Nested(s, 21, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 21, &v.Deadline, &codec.Time)
 }}
 
 var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *Entry) {
@@ -91,7 +91,7 @@ var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: f
 	codec.String(s, 4, &v.ClusterDir)
 	codec.Int(s, 1, &v.Grace)
 	codec.Int(s, 2, &v.DeviceCount)
-	codec.Nested(s, 5, &v.Arrived, &codec.Time)
+	codec.Sparse(s, 5, &v.Arrived, &codec.Time)
 }}
 
 var placeCodec = codec.Type[Place]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Place) {
@@ -111,15 +111,15 @@ var jobfileSettingCodec = codec.Type[jobfile.Setting]{Words: 1, Pointers: 6, Spa
 }}
 
 var agentprotoLimitsCodec = codec.Type[agentproto.Limits]{Words: 3, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.Limits) {
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.RunLimit)
 	codec.Int(s, 1, &v.CPULimit)
 	codec.Int(s, 2, &v.MemoryLimit)
-	codec.Nested(s, 1, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 1, &v.Deadline, &codec.Time)
 }}
 
 var agentprotoUsageCodec = codec.Type[agentproto.Usage]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Usage) {
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.CPUTime)
 	codec.Int(s, 1, &v.Memory)
 	codec.Int(s, 2, &v.PeakMemory)
@@ -133,29 +133,29 @@ var verdictCodec = codec.Type[Verdict]{Words: 1, Pointers: 2, Fields: func(s cod
 
 var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 13, SpareBit: 67, Fields: func(s codec.Struct, v *Progress) {
 	codec.String(s, 0, &v.Name)
-	codec.Nested(s, 1, &v.Place, &placeCodec)
-	codec.Nested(s, 2, &v.Setting, &jobfileSettingCodec)
+	codec.Sparse(s, 1, &v.Place, &placeCodec)
+	codec.Sparse(s, 2, &v.Setting, &jobfileSettingCodec)
 	codec.Ints(s, 3, &v.Devices)
 	codec.Int(s, 0, &v.Step)
 	codec.Bool(s, 64, &v.Launched)
-	codec.Nested(s, 4, &v.Started, &codec.Time)
+	codec.Sparse(s, 4, &v.Started, &codec.Time)
 	codec.Optional(s, 5, &v.End, &agentprotoFinishedCodec)
-	codec.Nested(s, 6, &v.PostExecEnds, &codec.Time)
-	codec.Nested(s, 7, &v.Limits, &agentprotoLimitsCodec)
-	codec.Nested(s, 8, &v.Usage, &agentprotoUsageCodec)
+	codec.Sparse(s, 6, &v.PostExecEnds, &codec.Time)
+	codec.Sparse(s, 7, &v.Limits, &agentprotoLimitsCodec)
+	codec.Sparse(s, 8, &v.Usage, &agentprotoUsageCodec)
 	codec.Int(s, 2, &v.Spent)
 	codec.Bool(s, 65, &v.Suspended)
 	codec.Bool(s, 66, &v.Stopped)
 	codec.Int(s, 3, &v.Ran)
-	codec.Nested(s, 9, &v.Since, &codec.Time)
+	codec.Sparse(s, 9, &v.Since, &codec.Time)
 	codec.Optional(s, 10, &v.Verdict, &verdictCodec)
 	codec.Ints(s, 11, &v.Signals)
-	codec.Nested(s, 12, &v.NextSignal, &codec.Time)
+	codec.Sparse(s, 12, &v.NextSignal, &codec.Time)
 	codec.Int(s, 4, &v.SignalCode)
 }}
 
 var registeredCodec = codec.Type[registered]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *registered) {
-	codec.Nested(s, 0, &v.Entry, &entryCodec)
+	codec.Sparse(s, 0, &v.Entry, &entryCodec)
 	codec.Nested(s, 1, &v.Progress, &progressCodec)
 }}
 

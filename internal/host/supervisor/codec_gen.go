@@ -15,7 +15,7 @@ var placeCodec = codec.Type[Place]{Words: 0, Pointers: 2, Fields: func(s codec.S
 }}
 
 var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Int(s, 0, &v.Number)
 }}
 
@@ -31,7 +31,7 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 }}
 
 var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
 	codec.String(s, 3, &v.Script)
@@ -55,27 +55,27 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, 
 	codec.String(s, 14, &v.Queue)
 	codec.String(s, 15, &v.Project)
 	codec.String(s, 16, &v.SubmitHost)
-	codec.Nested(s, 21, &v.Labels, &wirecodec.Labels)
-	codec.Nested(s, 17, &v.Submitted, &codec.Time)
-	codec.Nested(s, 18, &v.Array, &schedcodec.Range)
+	codec.Sparse(s, 21, &v.Labels, &wirecodec.Labels)
+	codec.Sparse(s, 17, &v.Submitted, &codec.Time)
+	codec.Sparse(s, 18, &v.Array, &schedcodec.Range)
 	codec.Nested(s, 19, &v.Allocation, &schedcodec.Allocation)
 	codec.Int(s, 3, &v.RunLimit)
 	codec.Int(s, 4, &v.CPULimit)
 	codec.Int(s, 5, &v.MemoryLimit)
-	codec.Nested(s, 20, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 20, &v.Deadline, &codec.Time)
 }}
 
 var agentprotoOpenCodec = codec.Type[agentproto.Open]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *agentproto.Open) {
 	codec.Int(s, 0, &v.Stream)
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Optional(s, 1, &v.Peek, &agentprotoPeekCodec)
 	codec.Optional(s, 2, &v.Task, &agentprotoStartCodec)
 }}
 
 var greetingCodec = codec.Type[greeting]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *greeting) {
 	codec.Int(s, 0, &v.Purpose)
-	codec.Nested(s, 0, &v.Place, &placeCodec)
-	codec.Nested(s, 1, &v.Open, &agentprotoOpenCodec)
+	codec.Sparse(s, 0, &v.Place, &placeCodec)
+	codec.Sparse(s, 1, &v.Open, &agentprotoOpenCodec)
 }}
 
 var descriptionCodec = codec.Type[Description]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *Description) {

@@ -26,7 +26,7 @@ var configCodec = codec.Type[Config]{Words: 3, Pointers: 4, Fields: func(s codec
 }}
 
 var attemptCodec = codec.Type[Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Attempt) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Int(s, 0, &v.Number)
 }}
 
@@ -49,7 +49,7 @@ var userCodec = codec.Type[User]{Words: 2, Pointers: 2, Fields: func(s codec.Str
 }}
 
 var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Nested(s, 1, &v.User, &userCodec)
 	codec.String(s, 2, &v.Command)
 	codec.String(s, 3, &v.Script)
@@ -73,25 +73,25 @@ var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields
 	codec.String(s, 14, &v.Queue)
 	codec.String(s, 15, &v.Project)
 	codec.String(s, 16, &v.SubmitHost)
-	codec.Nested(s, 21, &v.Labels, &wirecodec.Labels)
-	codec.Nested(s, 17, &v.Submitted, &codec.Time)
-	codec.Nested(s, 18, &v.Array, &schedcodec.Range)
+	codec.Sparse(s, 21, &v.Labels, &wirecodec.Labels)
+	codec.Sparse(s, 17, &v.Submitted, &codec.Time)
+	codec.Sparse(s, 18, &v.Array, &schedcodec.Range)
 	codec.Nested(s, 19, &v.Allocation, &schedcodec.Allocation)
 	codec.Int(s, 3, &v.RunLimit)
 	codec.Int(s, 4, &v.CPULimit)
 	codec.Int(s, 5, &v.MemoryLimit)
-	codec.Nested(s, 20, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 20, &v.Deadline, &codec.Time)
 }}
 
 var killCodec = codec.Type[Kill]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Kill) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.String(s, 1, &v.Reason)
 	codec.String(s, 2, &v.Message)
 	codec.Bool(s, 0, &v.Force)
 }}
 
 var signalCodec = codec.Type[Signal]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Signal) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Int(s, 0, &v.Number)
 }}
 
@@ -101,17 +101,17 @@ var peekCodec = codec.Type[Peek]{Words: 1, Pointers: 0, SpareBit: 1, Fields: fun
 
 var openCodec = codec.Type[Open]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Open) {
 	codec.Int(s, 0, &v.Stream)
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Optional(s, 1, &v.Peek, &peekCodec)
 	codec.Optional(s, 2, &v.Task, &startCodec)
 }}
 
 var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec.Struct, v *Limits) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Int(s, 0, &v.RunLimit)
 	codec.Int(s, 1, &v.CPULimit)
 	codec.Int(s, 2, &v.MemoryLimit)
-	codec.Nested(s, 1, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 1, &v.Deadline, &codec.Time)
 }}
 
 var commandCodec = codec.Type[Command]{Words: 0, Pointers: 11, Fields: func(s codec.Struct, v *Command) {
@@ -139,7 +139,7 @@ var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func
 }}
 
 var usageCodec = codec.Type[Usage]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Usage) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Int(s, 0, &v.CPUTime)
 	codec.Int(s, 1, &v.Memory)
 	codec.Int(s, 2, &v.PeakMemory)
@@ -153,7 +153,7 @@ var loadCodec = codec.Type[Load]{Words: 0, Pointers: 3, Fields: func(s codec.Str
 
 var joinCodec = codec.Type[Join]{Words: 1, Pointers: 7, Fields: func(s codec.Struct, v *Join) {
 	codec.String(s, 0, &v.Host)
-	codec.Nested(s, 1, &v.Attributes, &attributesCodec)
+	codec.Sparse(s, 1, &v.Attributes, &attributesCodec)
 	codec.Nested(s, 2, &v.Load, &loadCodec)
 	codec.List(s, 3, &v.Known, &attemptCodec)
 	codec.String(s, 4, &v.Instance)
@@ -163,13 +163,13 @@ var joinCodec = codec.Type[Join]{Words: 1, Pointers: 7, Fields: func(s codec.Str
 }}
 
 var finishedCodec = codec.Type[Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *Finished) {
-	codec.Nested(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Int(s, 0, &v.Ending)
 	codec.Int(s, 1, &v.ExitCode)
 	codec.String(s, 1, &v.Reason)
 	codec.String(s, 2, &v.Message)
-	codec.Nested(s, 3, &v.Started, &codec.Time)
-	codec.Nested(s, 4, &v.Ended, &codec.Time)
+	codec.Sparse(s, 3, &v.Started, &codec.Time)
+	codec.Sparse(s, 4, &v.Ended, &codec.Time)
 	codec.Int(s, 2, &v.CPUTime)
 	codec.Int(s, 3, &v.PeakMemory)
 }}

@@ -14,6 +14,14 @@ func Nested[T any](s Struct, slot int, v *T, t *Type[T]) {
 	}
 }
 
+// Sparse is Nested for a struct that can be compared. It leaves a zero one out, which reads the same and costs less.
+func Sparse[T comparable](s Struct, slot int, v *T, t *Type[T]) {
+	var zero T
+	if s.encoding && *v != zero || !s.encoding && s.raw.HasPtr(uint16(slot)) {
+		Nested(s, slot, v, t)
+	}
+}
+
 // Optional carries a pointer to a struct, which may be nil.
 func Optional[T any](s Struct, slot int, v **T, t *Type[T]) {
 	if !s.encoding && s.raw.HasPtr(uint16(slot)) && s.spend(int(unsafe.Sizeof(**v))) {

@@ -21,7 +21,7 @@ func (t *Type[T]) hasUnknownValue(raw capnp.Struct) bool {
 	return hasValueFrom(raw, t.Words, t.Pointers)
 }
 
-// hasValueFrom reports whether anything is set from a word and a pointer on. A nested struct is written even if it
+// hasValueFrom reports whether anything is set from a word and a pointer on. A nested struct may be written even if it
 // is zero, so it is what that holds that counts.
 func hasValueFrom(raw capnp.Struct, word, pointer uint16) bool {
 	size := raw.Size()

@@ -28,7 +28,7 @@ var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 130, Fields:
 	codec.Int(s, 1, &v.Stream)
 	codec.Bool(s, 128, &v.Direct)
 	codec.String(s, 3, &v.Address)
-	codec.Nested(s, 4, &v.Software, &softwareCodec)
+	codec.Sparse(s, 4, &v.Software, &softwareCodec)
 	codec.Bool(s, 129, &v.Resumes)
 }}
 
@@ -36,7 +36,7 @@ var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 3, Fields: func(s cod
 	codec.Int(s, 0, &v.Version)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
 	codec.String(s, 1, &v.Leader)
-	codec.Nested(s, 2, &v.Software, &softwareCodec)
+	codec.Sparse(s, 2, &v.Software, &softwareCodec)
 }}
 
 var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
@@ -46,7 +46,7 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fi
 	codec.Optional(s, 2, &v.Submission, &wirecodec.Submission)
 	codec.Strings(s, 3, &v.Fields)
 	codec.Optional(s, 4, &v.Filter, &wirecodec.Filter)
-	codec.Nested(s, 5, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 5, &v.Job, &schedcodec.JobRef)
 	codec.Int(s, 1, &v.Limit)
 	codec.Optional(s, 6, &v.Action, &wirecodec.Action)
 	codec.Optional(s, 7, &v.Task, &wirecodec.Task)

@@ -41,19 +41,19 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 	return s, nil
 }
 
-// ForLevel returns s without the fields that a feature level lacks, and a warning for what is lost by that.
-func ForLevel(s wire.Submission, level version.Level) (_ wire.Submission, warnings []string, err error) {
+// ForLevel takes out of s the fields that a feature level lacks, and warns of what is lost by that.
+func ForLevel(s *wire.Submission, level version.Level) (warnings []string, err error) {
 	if level >= version.Second {
-		return s, nil, nil
+		return nil, nil
 	}
 	for _, field := range Fields() {
-		if strings.HasPrefix(field.Name, "Labels.") && !field.In(&s).IsZero() {
+		if strings.HasPrefix(field.Name, "Labels.") && !field.In(s).IsZero() {
 			warnings = append(warnings, "ignoring the "+field.Words+" until every controller has been upgraded")
 		}
 	}
 	s.Labels = wire.Labels{}
-	if s, err = Expand(s); err != nil {
-		return s, nil, wire.ErrInvalid.Errorf("%v", err)
+	if *s, err = Expand(*s); err != nil {
+		return nil, wire.ErrInvalid.Errorf("%v", err)
 	}
-	return s, warnings, nil
+	return warnings, nil
 }

@@ -35,8 +35,8 @@ func TestTableHasEachFieldOnce(t *testing.T) {
 }
 
 func TestAnOlderLevelGetsWhatItKnows(t *testing.T) {
-	asked := wire.Submission{Nodes: 2, GPUs: wire.GPUs{Count: 1}, Labels: wire.Labels{JobGroup: "/a"}}
-	got, warnings, err := ForLevel(asked, version.First)
+	got := wire.Submission{Nodes: 2, GPUs: wire.GPUs{Count: 1}, Labels: wire.Labels{JobGroup: "/a"}}
+	warnings, err := ForLevel(&got, version.First)
 	want := wire.Submission{Slots: 2, Exclusive: true, Requirements: []string{"span[ptile=1]", "rusage[gpu=1/host]"}}
 	if err != nil || !reflect.DeepEqual(got, want) || len(warnings) != 1 || !strings.Contains(warnings[0], "job group") {
 		t.Errorf("got %+v, %q, %v", got, warnings, err)

@@ -35,11 +35,11 @@ func (g *Gate) consult(ctx context.Context, by Caller, r Request) (job wire.Subm
 	if g.Hook == nil {
 		return r.Job, nil, nil
 	}
-	if err := Check(&r.Job); err != nil {
-		return job, nil, err
-	}
 	// The hook gets copies, since requests share their slices, and it may outlast this call.
 	seen := new(r)
+	if err := Check(&seen.Job); err != nil {
+		return job, nil, err
+	}
 	seen.User, seen.UID, seen.Host, seen.Admin, seen.Fields = by.User.Name, by.User.UID, by.Host, by.Admin, slices.Clone(r.Fields)
 	sub := &seen.Job
 	sub.Env, sub.Array = slices.Clone(sub.Env), slices.Clone(sub.Array)

@@ -32,7 +32,7 @@ func Resolve(request wire.Submission, id int64, job state.Spec, site Site) (spec
 	if err := Check(&request); err != nil {
 		return spec, nil, err
 	}
-	if request, warnings, err = submission.ForLevel(request, site.Level); err != nil {
+	if warnings, err = submission.ForLevel(&request, site.Level); err != nil {
 		return spec, nil, err
 	}
 	asked, err := site.read(request, job.SubmitHost)

@@ -61,6 +61,8 @@ hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`
 	h := startHarness(t, dir, yaml)
 	h.act(wire.Kill, h.submit(wire.Submission{}).ID)
 	a := h.join(upToDate)
+	_, err := h.client.Hosts(t.Context()) // which waits until the scheduler knows the host
+	must(t, err)
 	array, interactive := everyField(t), everyField(t)
 	interactive.Array, interactive.Throttle, interactive.Interactive, interactive.Terminal = nil, 0, true, true
 	for _, job := range []wire.Submission{array, interactive} {

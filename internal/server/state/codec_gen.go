@@ -11,8 +11,8 @@ import (
 )
 
 var actCodec = codec.Type[Act]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Act) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
-	codec.Nested(s, 1, &v.Action, &wirecodec.Action)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 1, &v.Action, &wirecodec.Action)
 	codec.String(s, 2, &v.User)
 	codec.Bool(s, 0, &v.Admin)
 }}
@@ -25,7 +25,7 @@ var actOnHostCodec = codec.Type[ActOnHost]{Words: 0, Pointers: 4, Fields: func(s
 }}
 
 var actOnQueueCodec = codec.Type[ActOnQueue]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *ActOnQueue) {
-	codec.Nested(s, 0, &v.Configured, &schedcodec.QueueState)
+	codec.Sparse(s, 0, &v.Configured, &schedcodec.QueueState)
 	codec.String(s, 1, &v.Verb)
 }}
 
@@ -43,7 +43,7 @@ var pkiEnrolmentCodec = codec.Type[pki.Enrolment]{Words: 1, Pointers: 2, Fields:
 }}
 
 var enrolCodec = codec.Type[Enrol]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *Enrol) {
-	codec.Nested(s, 0, &v.Enrolment, &pkiEnrolmentCodec)
+	codec.Sparse(s, 0, &v.Enrolment, &pkiEnrolmentCodec)
 }}
 
 var expireCodec = codec.Type[Expire]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *Expire) {
@@ -51,24 +51,24 @@ var expireCodec = codec.Type[Expire]{Words: 1, Pointers: 0, Fields: func(s codec
 }}
 
 var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Int(s, 0, &v.Number)
 }}
 
 var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *agentproto.Finished) {
-	codec.Nested(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.Ending)
 	codec.Int(s, 1, &v.ExitCode)
 	codec.String(s, 1, &v.Reason)
 	codec.String(s, 2, &v.Message)
-	codec.Nested(s, 3, &v.Started, &codec.Time)
-	codec.Nested(s, 4, &v.Ended, &codec.Time)
+	codec.Sparse(s, 3, &v.Started, &codec.Time)
+	codec.Sparse(s, 4, &v.Ended, &codec.Time)
 	codec.Int(s, 2, &v.CPUTime)
 	codec.Int(s, 3, &v.PeakMemory)
 }}
 
 var reportCodec = codec.Type[Report]{Words: 1, Pointers: 1, SpareBit: 3, Fields: func(s codec.Struct, v *Report) {
-	codec.Nested(s, 0, &v.Finished, &agentprotoFinishedCodec)
+	codec.Sparse(s, 0, &v.Finished, &agentprotoFinishedCodec)
 	codec.Bool(s, 0, &v.Requeue)
 	codec.Bool(s, 1, &v.AvoidHost)
 	codec.Bool(s, 2, &v.Rerun)
@@ -76,7 +76,7 @@ var reportCodec = codec.Type[Report]{Words: 1, Pointers: 1, SpareBit: 3, Fields:
 
 var finishCodec = codec.Type[Finish]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Finish) {
 	codec.String(s, 0, &v.Host)
-	codec.Nested(s, 1, &v.Report, &reportCodec)
+	codec.Sparse(s, 1, &v.Report, &reportCodec)
 }}
 
 var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.Attributes) {
@@ -92,7 +92,7 @@ var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Poin
 var joinCodec = codec.Type[Join]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Join) {
 	codec.String(s, 0, &v.Host)
 	codec.String(s, 1, &v.Instance)
-	codec.Nested(s, 2, &v.Attributes, &agentprotoAttributesCodec)
+	codec.Sparse(s, 2, &v.Attributes, &agentprotoAttributesCodec)
 }}
 
 var raiseLevelCodec = codec.Type[RaiseLevel]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *RaiseLevel) {
@@ -105,7 +105,7 @@ var configCodec = codec.Type[Config]{Words: 0, Pointers: 2, Fields: func(s codec
 }}
 
 var setConfigCodec = codec.Type[SetConfig]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetConfig) {
-	codec.Nested(s, 0, &v.Config, &configCodec)
+	codec.Sparse(s, 0, &v.Config, &configCodec)
 }}
 
 var setMemoryCodec = codec.Type[SetMemory]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetMemory) {
@@ -175,7 +175,7 @@ var settingsCodec = codec.Type[settings]{Words: 3, Pointers: 7, SpareBit: 129, F
 	codec.Int(s, 0, &v.Slots)
 	codec.Int(s, 1, &v.MaxSlots)
 	codec.Bool(s, 128, &v.Exclusive)
-	codec.Nested(s, 6, &v.Limits, &limitsCodec)
+	codec.Sparse(s, 6, &v.Limits, &limitsCodec)
 }}
 
 var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 2, Fields: func(s codec.Struct, v *extra) {
@@ -212,7 +212,7 @@ var outcomeCodec = codec.Type[outcome]{Words: 1, Pointers: 1, Fields: func(s cod
 }}
 
 var descriptionCodec = codec.Type[description]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *description) {
-	codec.Nested(s, 0, &v.Job, &jobRecordCodec)
+	codec.Sparse(s, 0, &v.Job, &jobRecordCodec)
 	codec.Strings(s, 1, &v.Blobs)
 	codec.List(s, 2, &v.Outcomes, &outcomeCodec)
 	codec.Int(s, 0, &v.Revivals)
@@ -230,7 +230,7 @@ var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 3, SpareBit: 65, Fields
 	codec.String(s, 1, &v.By)
 	codec.Int(s, 0, &v.Revision)
 	codec.Bool(s, 64, &v.Started)
-	codec.Nested(s, 2, &v.Reach, &reachCodec)
+	codec.Sparse(s, 2, &v.Reach, &reachCodec)
 }}
 
 var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 5, SpareBit: 1, Fields: func(s codec.Struct, v *revive) {
@@ -318,7 +318,7 @@ var headCodec = codec.Type[head]{Words: 5, Pointers: 4, Fields: func(s codec.Str
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {
 	codec.String(s, 0, &v.Name)
-	codec.Nested(s, 1, &v.Attributes, &agentprotoAttributesCodec)
+	codec.Sparse(s, 1, &v.Attributes, &agentprotoAttributesCodec)
 	codec.String(s, 2, &v.Instance)
 	codec.Bool(s, 0, &v.Closed)
 	codec.Bool(s, 1, &v.Locked)
@@ -334,7 +334,7 @@ var pkiHostRecordCodec = codec.Type[pki.HostRecord]{Words: 1, Pointers: 1, Field
 
 var credentialCodec = codec.Type[credential]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *credential) {
 	codec.String(s, 0, &v.Host)
-	codec.Nested(s, 1, &v.Record, &pkiHostRecordCodec)
+	codec.Sparse(s, 1, &v.Record, &pkiHostRecordCodec)
 }}
 
 var receiptCodec = codec.Type[receipt]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *receipt) {
@@ -364,7 +364,7 @@ var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, SpareBit: 1, Strict: 
 }}
 
 var archivedJobCodec = codec.Type[archivedJob]{Words: 1, Pointers: 2, Strict: true, Fields: func(s codec.Struct, v *archivedJob) {
-	codec.Nested(s, 0, &v.Job, &jobRecordCodec)
+	codec.Sparse(s, 0, &v.Job, &jobRecordCodec)
 	codec.Nested(s, 1, &v.Outcome, &outcomeCodec)
 	codec.Int(s, 0, &v.Ended)
 }}

@@ -200,6 +200,9 @@ func (m *model) field(t types.Type) (field, error) {
 		}
 		return m.holder("Optional", t.Elem(), "%s")
 	}
+	if types.Comparable(t) && !types.IsInterface(t) {
+		return m.holder("Sparse", t, "%s")
+	}
 	return m.holder("Nested", t, "%s")
 }
 

@@ -28,11 +28,11 @@ var Value = codec.Type[resmgr.Value]{Words: 2, Pointers: 1, Fields: func(s codec
 
 var NameValue = codec.Type[resmgr.NameValue]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *resmgr.NameValue) {
 	codec.String(s, 0, &v.Name)
-	codec.Nested(s, 1, &v.Value, &Value)
+	codec.Sparse(s, 1, &v.Value, &Value)
 }}
 
 var Threshold = codec.Type[resmgr.Threshold]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *resmgr.Threshold) {
 	codec.String(s, 0, &v.Resource)
-	codec.Nested(s, 1, &v.Sched, &Value)
-	codec.Nested(s, 2, &v.Stop, &Value)
+	codec.Sparse(s, 1, &v.Sched, &Value)
+	codec.Sparse(s, 2, &v.Stop, &Value)
 }}

@@ -12,7 +12,7 @@ var emptyCodec = codec.Type[empty]{Words: 0, Pointers: 0, Fields: func(s codec.S
 }}
 
 var byPointerCodec = codec.Type[byPointer]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *byPointer) {
-	codec.Nested(s, 0, &v.JobRef, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.JobRef, &schedcodec.JobRef)
 }}
 
 var choiceCodec = codec.Type[choice]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *choice) {
@@ -32,7 +32,7 @@ var ShapesCodec = codec.Type[Shapes]{Words: 4, Pointers: 15, SpareBit: 193, Fiel
 	codec.String(s, 0, &v.State)
 	codec.Bytes(s, 1, &v.Raw)
 	codec.Array(s, 2, v.Hash[:])
-	codec.Nested(s, 3, &v.At, &codec.Time)
+	codec.Sparse(s, 3, &v.At, &codec.Time)
 	codec.List(s, 4, &v.Times, &codec.Time)
 	codec.Ints(s, 5, &v.Waits)
 	codec.Bools(s, 6, &v.Flags)

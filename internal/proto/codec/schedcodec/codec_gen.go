@@ -109,14 +109,14 @@ var JobRef = codec.Type[sched.JobRef]{Words: 2, Pointers: 0, Fields: func(s code
 }}
 
 var Finish = codec.Type[sched.Finish]{Words: 3, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Finish) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Bool(s, 0, &v.Done)
 	codec.Int(s, 1, &v.ExitCode)
 	codec.Int(s, 2, &v.CPUTime)
 }}
 
 var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Hold) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Bool(s, 0, &v.Release)
 }}
 
@@ -161,7 +161,7 @@ var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, SpareBit: 386, Fields: 
 	codec.List(s, 8, &v.Array, &Range)
 	codec.Int(s, 9, &v.Throttle)
 	codec.Int(s, 10, &v.MinLevel)
-	codec.Nested(s, 9, &v.Derived, &Derived)
+	codec.Sparse(s, 9, &v.Derived, &Derived)
 }}
 
 var Load = codec.Type[sched.Load]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *sched.Load) {
@@ -186,12 +186,12 @@ var RemoveHost = codec.Type[sched.RemoveHost]{Words: 0, Pointers: 1, Fields: fun
 }}
 
 var Requeue = codec.Type[sched.Requeue]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Requeue) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Int(s, 0, &v.CPUTime)
 }}
 
 var Running = codec.Type[sched.Running]{Words: 4, Pointers: 3, SpareBit: 194, Fields: func(s codec.Struct, v *sched.Running) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Nested(s, 1, &v.Allocation, &Allocation)
 	codec.Int(s, 0, &v.Started)
 	codec.Int(s, 1, &v.Ran)
@@ -259,23 +259,23 @@ var Reason = codec.Type[sched.Reason]{Words: 0, Pointers: 2, Fields: func(s code
 
 var Decision = codec.Type[sched.Decision]{Words: 1, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Decision) {
 	codec.String(s, 0, &v.Kind)
-	codec.Nested(s, 1, &v.Job, &JobRef)
+	codec.Sparse(s, 1, &v.Job, &JobRef)
 	codec.List(s, 2, &v.Indices, &Range)
 	codec.Nested(s, 3, &v.Allocation, &Allocation)
-	codec.Nested(s, 4, &v.Reason, &Reason)
-	codec.Nested(s, 5, &v.By, &JobRef)
+	codec.Sparse(s, 4, &v.Reason, &Reason)
+	codec.Sparse(s, 5, &v.By, &JobRef)
 	codec.Bool(s, 0, &v.Requeue)
 }}
 
 var Demand = codec.Type[sched.Demand]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *sched.Demand) {
 	codec.Nested(s, 0, &v.Request, &Job)
-	codec.Nested(s, 1, &v.Reason, &Reason)
+	codec.Sparse(s, 1, &v.Reason, &Reason)
 	codec.Int(s, 0, &v.Jobs)
 }}
 
 var Ending = codec.Type[sched.Ending]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.Ending) {
 	codec.Nested(s, 0, &v.Job, &Job)
-	codec.Nested(s, 1, &v.Finish, &Finish)
+	codec.Sparse(s, 1, &v.Finish, &Finish)
 	codec.Int(s, 0, &v.Started)
 	codec.Int(s, 1, &v.Ended)
 	codec.Int(s, 2, &v.Ran)
@@ -289,14 +289,14 @@ var HostCount = codec.Type[sched.HostCount]{Words: 1, Pointers: 2, Fields: func(
 }}
 
 var Holder = codec.Type[sched.Holder]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *sched.Holder) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Holds)
 	codec.Int(s, 0, &v.EstimatedEnd)
 }}
 
 var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Explanation) {
-	codec.Nested(s, 0, &v.Reason, &Reason)
+	codec.Sparse(s, 0, &v.Reason, &Reason)
 	codec.String(s, 1, &v.Summary)
 	codec.List(s, 2, &v.Hosts, &HostCount)
 	codec.List(s, 3, &v.Holders, &Holder)
@@ -308,8 +308,8 @@ var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, SpareBit:
 
 var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *sched.ResourceUse) {
 	codec.String(s, 0, &v.Resource)
-	codec.Nested(s, 1, &v.Total, &resmgrcodec.Value)
-	codec.Nested(s, 2, &v.Reported, &resmgrcodec.Value)
+	codec.Sparse(s, 1, &v.Total, &resmgrcodec.Value)
+	codec.Sparse(s, 2, &v.Reported, &resmgrcodec.Value)
 	codec.Int(s, 0, &v.Used)
 	codec.Int(s, 1, &v.Available)
 }}
@@ -332,7 +332,7 @@ var Input = codec.Type[sched.Input]{Words: 3, Pointers: 1, Fields: func(s codec.
 
 var JobStatus = codec.Type[sched.JobStatus]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.JobStatus) {
 	codec.Nested(s, 0, &v.Job, &Job)
-	codec.Nested(s, 1, &v.Ref, &JobRef)
+	codec.Sparse(s, 1, &v.Ref, &JobRef)
 	codec.String(s, 2, &v.State)
 	codec.Nested(s, 3, &v.Allocation, &Allocation)
 	codec.Nested(s, 4, &v.Holding, &Allocation)
@@ -375,6 +375,6 @@ var QueueStatus = codec.Type[sched.QueueStatus]{Words: 7, Pointers: 1, SpareBit:
 }}
 
 var WaitCount = codec.Type[sched.WaitCount]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.WaitCount) {
-	codec.Nested(s, 0, &v.Reason, &Reason)
+	codec.Sparse(s, 0, &v.Reason, &Reason)
 	codec.Int(s, 0, &v.Jobs)
 }}

@@ -22,7 +22,7 @@ var Cluster = codec.Type[wire.Cluster]{Words: 4, Pointers: 10, SpareBit: 65, Fie
 	codec.String(s, 1, &v.Version)
 	codec.String(s, 2, &v.Leader)
 	codec.Int(s, 3, &v.Level)
-	codec.Nested(s, 3, &v.Started, &codec.Time)
+	codec.Sparse(s, 3, &v.Started, &codec.Time)
 	codec.String(s, 4, &v.ConfigFile)
 	codec.Nested(s, 5, &v.Config, &schedcodec.Config)
 	codec.String(s, 6, &v.DefaultQueue)
@@ -44,7 +44,7 @@ var Labels = codec.Type[wire.Labels]{Words: 0, Pointers: 1, Fields: func(s codec
 }}
 
 var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.JobEvent) {
-	codec.Nested(s, 0, &v.Time, &codec.Time)
+	codec.Sparse(s, 0, &v.Time, &codec.Time)
 	codec.String(s, 1, &v.State)
 	codec.String(s, 2, &v.Text)
 }}
@@ -68,7 +68,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 29, SpareBit: 771, Fields: f
 	codec.String(s, 13, &v.Dependency)
 	codec.String(s, 14, &v.Command)
 	codec.String(s, 23, &v.UserGroup)
-	codec.Nested(s, 27, &v.Labels, &Labels)
+	codec.Sparse(s, 27, &v.Labels, &Labels)
 	codec.Int(s, 2, &v.Slots)
 	codec.Int(s, 3, &v.MaxSlots)
 	codec.Int(s, 4, &v.Priority)
@@ -76,18 +76,18 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 29, SpareBit: 771, Fields: f
 	codec.Bool(s, 768, &v.Exclusive)
 	codec.Bool(s, 769, &v.Rerunnable)
 	codec.Bool(s, 770, &v.Interactive)
-	codec.Nested(s, 25, &v.Begin, &codec.Time)
-	codec.Nested(s, 26, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 25, &v.Begin, &codec.Time)
+	codec.Sparse(s, 26, &v.Deadline, &codec.Time)
 	codec.Nested(s, 15, &v.Allocation, &schedcodec.Allocation)
 	codec.Int(s, 5, &v.Attempt)
 	codec.String(s, 16, &v.PendReason)
-	codec.Nested(s, 28, &v.Reason, &schedcodec.Reason)
+	codec.Sparse(s, 28, &v.Reason, &schedcodec.Reason)
 	codec.Int(s, 6, &v.ExitCode)
 	codec.String(s, 17, &v.ExitReason)
 	codec.String(s, 18, &v.ExitMessage)
-	codec.Nested(s, 19, &v.Submitted, &codec.Time)
-	codec.Nested(s, 20, &v.Started, &codec.Time)
-	codec.Nested(s, 21, &v.Ended, &codec.Time)
+	codec.Sparse(s, 19, &v.Submitted, &codec.Time)
+	codec.Sparse(s, 20, &v.Started, &codec.Time)
+	codec.Sparse(s, 21, &v.Ended, &codec.Time)
 	codec.Int(s, 7, &v.RunLimit)
 	codec.Int(s, 8, &v.CPULimit)
 	codec.Int(s, 9, &v.CPUTime)
@@ -115,7 +115,7 @@ var Host = codec.Type[wire.Host]{Words: 7, Pointers: 8, SpareBit: 1, Fields: fun
 }}
 
 var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Event) {
-	codec.Nested(s, 0, &v.Time, &codec.Time)
+	codec.Sparse(s, 0, &v.Time, &codec.Time)
 	codec.Optional(s, 1, &v.Job, &Job)
 	codec.Optional(s, 2, &v.Host, &Host)
 	codec.Bool(s, 0, &v.HostRemoved)
@@ -131,7 +131,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, SpareBit: 3, Fields:
 	codec.String(s, 6, &v.Search)
 	codec.Strings(s, 7, &v.States)
 	codec.Bool(s, 0, &v.Ended)
-	codec.Nested(s, 8, &v.EndedSince, &codec.Time)
+	codec.Sparse(s, 8, &v.EndedSince, &codec.Time)
 	codec.Bool(s, 1, &v.History)
 	codec.Bool(s, 2, &v.Public)
 }}
@@ -175,14 +175,14 @@ var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 25, SpareBit: 7
 	codec.Bool(s, 71, &v.Rerunnable)
 	codec.Int(s, 5, &v.Priority)
 	codec.String(s, 19, &v.Dependency)
-	codec.Nested(s, 20, &v.Begin, &codec.Time)
-	codec.Nested(s, 21, &v.Deadline, &codec.Time)
+	codec.Sparse(s, 20, &v.Begin, &codec.Time)
+	codec.Sparse(s, 21, &v.Deadline, &codec.Time)
 	codec.Int(s, 6, &v.RunLimit)
 	codec.Int(s, 7, &v.CPULimit)
 	codec.String(s, 22, &v.MemoryLimit)
 	codec.Int(s, 8, &v.Nodes)
-	codec.Nested(s, 24, &v.GPUs, &GPUs)
-	codec.Nested(s, 23, &v.Labels, &Labels)
+	codec.Sparse(s, 24, &v.GPUs, &GPUs)
+	codec.Sparse(s, 23, &v.Labels, &Labels)
 }}
 
 var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Modification) {
@@ -192,7 +192,7 @@ var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: 
 
 var Page = codec.Type[wire.Page]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Page) {
 	codec.List(s, 0, &v.Jobs, &Job)
-	codec.Nested(s, 1, &v.Next, &schedcodec.JobRef)
+	codec.Sparse(s, 1, &v.Next, &schedcodec.JobRef)
 }}
 
 var Peer = codec.Type[wire.Peer]{Words: 2, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Peer) {
@@ -206,7 +206,7 @@ var Peer = codec.Type[wire.Peer]{Words: 2, Pointers: 3, SpareBit: 1, Fields: fun
 var Pool = codec.Type[wire.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.Pool) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Hosts)
-	codec.Nested(s, 2, &v.Use, &schedcodec.ResourceUse)
+	codec.Sparse(s, 2, &v.Use, &schedcodec.ResourceUse)
 }}
 
 var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Receipt) {
@@ -216,18 +216,18 @@ var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s cod
 }}
 
 var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Resource) {
-	codec.Nested(s, 0, &v.Definition, &resmgrcodec.Definition)
+	codec.Sparse(s, 0, &v.Definition, &resmgrcodec.Definition)
 	codec.Bool(s, 0, &v.Builtin)
 	codec.List(s, 1, &v.Pools, &Pool)
 }}
 
 var Result = codec.Type[wire.Result]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Result) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Optional(s, 1, &v.Err, &Error)
 }}
 
 var Task = codec.Type[wire.Task]{Words: 0, Pointers: 5, Fields: func(s codec.Struct, v *wire.Task) {
-	codec.Nested(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.String(s, 1, &v.Host)
 	codec.String(s, 2, &v.Command)
 	codec.Strings(s, 3, &v.Env)

@@ -20,7 +20,7 @@ var Attributes = codec.Type[workermgr.Attributes]{Words: 6, Pointers: 2, Fields:
 
 var Record = codec.Type[workermgr.Record]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *workermgr.Record) {
 	codec.String(s, 0, &v.Name)
-	codec.Nested(s, 1, &v.Attributes, &Attributes)
+	codec.Sparse(s, 1, &v.Attributes, &Attributes)
 	codec.Int(s, 0, &v.Status)
 	codec.String(s, 2, &v.Comment)
 }}
