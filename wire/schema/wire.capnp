@@ -238,6 +238,33 @@ struct GPUs {
   perSlot @1 :Bool;
 }
 
+struct Waits {
+  jobs @0 :Int64;
+  ran @1 :Int64;
+  neverRun @2 :Int64;
+  mean @3 :Int64;
+  p95 @4 :Int64;
+}
+
+struct WaitChange {
+  name @0 :Data;
+  before @1 :Waits;
+  after @2 :Waits;
+}
+
+struct ReloadPreview {
+  file @0 :Data;
+  warnings @1 :List(Data);
+  skipped @2 :Data;
+  from @3 :TimeSchema.Time;
+  to @4 :TimeSchema.Time;
+  baseline @5 :WaitChange;
+  overall @6 :WaitChange;
+  queues @7 :List(WaitChange);
+  users @8 :List(WaitChange);
+  stranded @9 :List(Data);
+}
+
 const codeErrDenied :Text = "permission denied";
 const codeErrEnded :Text = "job has already finished";
 const codeErrInternal :Text = "internal error";

@@ -90,21 +90,6 @@ func onEachName(kind, result string, change func(*cli.Context, *client.Client, s
 	})
 }
 
-func reloadCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "reload",
-		Usage: "apply the configuration file again (admins)",
-		Description: `Jobs keep running. A file with errors leaves the old configuration in force.
-
-Example:
-  xce-controller check --config xce.yaml && xce reload`,
-		Flags: []cli.Flag{cliutil.DirFlag()},
-		Action: connected(0, 0, func(c *cli.Context, cluster *client.Client) error {
-			return lsf.Reload(c.Context, console(c), cluster)
-		}),
-	}
-}
-
 func linkCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "link",

@@ -21,7 +21,9 @@ import (
 
 // Editor applies a configuration file to a workload's cluster.
 type Editor struct {
-	file     *config.Config
+	file *config.Config
+	// whole means that the file stands alone, as after a reload.
+	whole    bool
 	table    *workermgr.Table
 	added    []sched.Host
 	cautions []string
@@ -46,6 +48,17 @@ func New(file *config.Config, workload *simdriver.Workload) (*Editor, error) {
 		}
 	}
 	return e, e.review(own, workload.Format() != "recording")
+}
+
+// NewWhole applies a file as a controller would: what it leaves out has its default, and `simulation` is ignored.
+func NewWhole(file *config.Config, workload *simdriver.Workload) (*Editor, error) {
+	table, err := workermgr.New(file.Hosts, workermgr.Options{})
+	if err != nil {
+		return nil, err
+	}
+	e := &Editor{file: file, table: table, whole: true}
+	e.reviewRefused(workload.Hosts())
+	return e, nil
 }
 
 // Scenario returns the changes, for one simulation at a time.
@@ -82,6 +95,9 @@ func (e *Editor) caution(format string, args ...any) {
 // configure keeps the workload's resources, queues and groups where the file does not mention them, since the
 // workload's jobs name them.
 func (e *Editor) configure(own sched.Config) sched.Config {
+	if e.whole {
+		return e.file.Sched
+	}
 	c := e.file.Over(own)
 	if len(c.Check()) > 0 {
 		c = e.file.Sched // The file names something that only a later reload defines.
@@ -93,14 +109,14 @@ func (e *Editor) configure(own sched.Config) sched.Config {
 }
 
 func (e *Editor) removes(name string) bool {
-	return slices.ContainsFunc(e.file.Simulation.RemoveHosts, func(pattern string) bool { return matches(pattern, name) })
+	return !e.whole && slices.ContainsFunc(e.file.Simulation.RemoveHosts, func(pattern string) bool { return matches(pattern, name) })
 }
 
 func (e *Editor) editHost(host sched.Host) (sched.Host, bool) {
 	if e.removes(host.Name) {
 		return host, false
 	}
-	if !e.file.Has("hosts") {
+	if !e.whole && !e.file.Has("hosts") {
 		return host, true
 	}
 	joined, err := e.join(host.Name, attributes(host))
@@ -179,19 +195,26 @@ func (e *Editor) newHost(name string, entry config.AddedHost, model sched.Host) 
 	return host, nil
 }
 
-// review looks for host rows that do something other than they seem to.
-func (e *Editor) review(own []sched.Host, isTrace bool) error {
+func (e *Editor) reviewRefused(own []sched.Host) {
 	var refused []string
-	kept, before, after := 0, 0, 0
 	for _, host := range own {
-		if edited, isKept := e.editHost(host); isKept {
-			kept, before, after = kept+1, before+host.Slots, after+edited.Slots
-		} else if !e.removes(host.Name) {
+		if _, isKept := e.editHost(host); !isKept && !e.removes(host.Name) {
 			refused = append(refused, host.Name)
 		}
 	}
 	if len(refused) > 0 {
 		e.caution("no host row matches, so these are left out: %s", textui.Truncate(strings.Join(refused, ", "), 120))
+	}
+}
+
+// review looks for host rows that do something other than they seem to.
+func (e *Editor) review(own []sched.Host, isTrace bool) error {
+	e.reviewRefused(own)
+	kept, before, after := 0, 0, 0
+	for _, host := range own {
+		if edited, isKept := e.editHost(host); isKept {
+			kept, before, after = kept+1, before+host.Slots, after+edited.Slots
+		}
 	}
 	if kept+len(e.added) == 0 && len(own) > 0 {
 		return errors.New("none of the workload's hosts is left; add a row {match: default}, or simulation.add_hosts")

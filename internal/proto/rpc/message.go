@@ -115,6 +115,8 @@ const (
 	OpWatch      Op = "watch"
 	OpPeers      Op = "peers"
 	OpRemovePeer Op = "remove-peer"
+	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
+	OpPreviewReload Op = "preview-reload"
 	// OpCancel abandons the request with the same ID, and has no reply.
 	OpCancel Op = "cancel"
 	// After the reply to one of these, the connection carries Chunks.
@@ -173,4 +175,5 @@ type Reply struct {
 	Warnings   []string
 	Data       []byte
 	Demand     []sched.Demand
+	Preview    *wire.ReloadPreview
 }

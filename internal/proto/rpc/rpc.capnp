@@ -70,6 +70,7 @@ struct Reply {
   warnings @16 :List(Data);
   data @17 :Data;
   demand @18 :List(SchedSchema.Demand);
+  preview @19 :WireSchema.ReloadPreview;
 }
 
 struct Chunk {
@@ -135,3 +136,4 @@ const chunkKindBegin :UInt64 = 10;
 const chunkKindLeave :UInt64 = 12;
 const chunkKindReady :UInt64 = 9;
 const opResume :Text = "resume";
+const opPreviewReload :Text = "preview-reload";

@@ -3,10 +3,12 @@ package controller
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/fleet"
+	"github.com/myxce/xce/internal/server/preview"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -26,20 +28,54 @@ func (t *term) storeConfig() error {
 func (t *term) reload(ctx context.Context, _ call) (rpc.Reply, error) {
 	t.reloadMu.Lock()
 	defer t.reloadMu.Unlock()
-	file := cmp.Or(t.configFile, t.config().File)
-	if file == "" {
-		return rpc.Reply{}, wire.ErrState.Errorf("there is no configuration file to read: start the controller with --config FILE")
-	}
-	loaded, err := config.Load(file)
+	loaded, err := t.loadFile()
 	if err != nil {
 		t.log.Warn("a reload was refused", "error", err)
-		return rpc.Reply{}, wire.ErrInvalid.Errorf("%v\nthe old configuration stays in force", err)
+		return rpc.Reply{}, err
 	}
 	if err := t.store.SetConfig(ctx, storable(loaded)); err != nil {
 		return rpc.Reply{}, err
 	}
-	t.log.Info("reloaded the configuration", "file", file)
+	t.log.Info("reloaded the configuration", "file", loaded.File)
 	return rpc.Reply{Warnings: loaded.Warnings}, t.driver.Sync(ctx)
+}
+
+func (t *term) loadFile() (*config.Config, error) {
+	file := cmp.Or(t.configFile, t.config().File)
+	if file == "" {
+		return nil, wire.ErrState.Errorf("there is no configuration file to read: start the controller with --config FILE")
+	}
+	loaded, err := config.Load(file)
+	if err != nil {
+		return nil, wire.ErrInvalid.Errorf("%v\nthe old configuration stays in force", err)
+	}
+	return loaded, nil
+}
+
+// previewReload holds no lock that a round or a reload needs.
+func (t *term) previewReload(ctx context.Context, _ call) (rpc.Reply, error) {
+	if !t.previewing.TryLock() {
+		return rpc.Reply{}, wire.ErrLimit.Errorf("another dry run is under way, and only one may be: try again when it is over")
+	}
+	defer t.previewing.Unlock()
+	loaded, err := t.loadFile()
+	if err != nil {
+		return rpc.Reply{}, err
+	}
+	if err := t.driver.Sync(ctx); err != nil {
+		return rpc.Reply{}, err
+	}
+	var failure error
+	if t.recorder != nil {
+		failure = t.recorder.Flush()
+	}
+	result := preview.Run(ctx, preview.Request{
+		Recording: t.recordingDir, Now: time.Now(), Strategy: t.strategy, Before: t.config(), After: loaded,
+	})
+	if failure != nil {
+		result.Warnings = append(result.Warnings, "the latest rounds are not recorded: "+failure.Error())
+	}
+	return rpc.Reply{Preview: &result}, ctx.Err()
 }
 
 // applyConfig puts a stored configuration in force. Definitions go first, so that all values after them resolve.

@@ -102,6 +102,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{rpc.Request{Op: rpc.OpAdminQueue, Verb: string(wire.OpenQueue), Name: "normal"}, "nnyn"},
 		{rpc.Request{Op: rpc.OpAdminHost, Verb: string(wire.CloseHost), Name: "h9"}, "nnyn"},
 		{rpc.Request{Op: rpc.OpReload}, "nnyn"},
+		{rpc.Request{Op: rpc.OpPreviewReload}, "nnyn"},
 		{rpc.Request{Op: rpc.OpToken}, "nnnn"},
 		{rpc.Request{Op: rpc.OpBackup}, "nnnn"},
 		{rpc.Request{Op: rpc.OpRemovePeer}, "nnnn"},

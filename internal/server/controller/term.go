@@ -42,12 +42,15 @@ type term struct {
 	// unstored means that the term began with a configuration that the store lacks.
 	unstored bool
 	reloadMu sync.Mutex
+	// previewing is held by the one dry run of a reload.
+	previewing sync.Mutex
 
-	driver   *driver.Driver
-	recorder *recording.Writer
-	fleet    *fleet.Fleet
-	gate     admission.Gate
-	strategy sched.Strategy
+	driver       *driver.Driver
+	recorder     *recording.Writer
+	recordingDir string
+	fleet        *fleet.Fleet
+	gate         admission.Gate
+	strategy     sched.Strategy
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
 	scans     *turns
@@ -69,7 +72,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t := &term{
 		store: c.store, network: c.network, membership: c.membership, clients: &c.clients, log: c.log, hostname: c.hostname,
 		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: c.options.Strategy,
-		reprobe: make(chan struct{}, 1), scans: newTurns(),
+		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
 	t.settings.Store(settings)
 	t.ctx, t.cancel = context.WithCancel(ctx)
@@ -88,7 +91,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t.gate = admission.Gate{Site: t.site, HostLevel: t.fleet.Level, Hook: c.options.Admit}
 	// The timers that Restore sets must not find the term half built.
 	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
-		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), RecordingDir(c.options.Dir), c.options.Rig.Disk)
+		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), c.options.Rig.Disk)
 		return nil
 	})
 	t.running.Go(func() {
@@ -151,7 +154,7 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	return core
 }
 
-func (t *term) newDriver(core *sched.Core, recordingDir string, disk statefile.Disk) *driver.Driver {
+func (t *term) newDriver(core *sched.Core, disk statefile.Disk) *driver.Driver {
 	options := driver.Options{Logger: t.log, Decided: t.decided}
 	keeping := recording.Options{MaxBytes: t.config().RecordingMaxBytes, Logger: t.log}
 	if disk != nil {
@@ -159,7 +162,7 @@ func (t *term) newDriver(core *sched.Core, recordingDir string, disk statefile.D
 			return disk.Open(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		}
 	}
-	recorder, err := recording.NewWriter(recordingDir, keeping)
+	recorder, err := recording.NewWriter(t.recordingDir, keeping)
 	if err == nil {
 		t.recorder, options.Recorder = recorder, recorder
 	} else {

@@ -18,7 +18,7 @@ var mayImport = map[string][]string{
 	"workermgr":            {"resmgr", "resmgr/window"},
 	"workermgr/worker":     {"internal/host", "internal/probe", "internal/proto", "internal/statefile", "internal/textui", "internal/version", "wire"},
 	"sched":                {"resmgr/resreq", "resmgr/window"},
-	"sched/controller":     {"internal/server", "internal/config", "internal/probe", "internal/proto", "internal/statefile", "internal/textui", "internal/version", "sched/driver", "wire/client", "wire/recording"},
+	"sched/controller":     {"internal/server", "internal/config", "internal/probe", "internal/proto", "internal/statefile", "internal/textui", "internal/version", "sched/driver", "simdriver", "wire/client", "wire/recording"},
 	"sched/driver":         {"sched"},
 	"simdriver":            {"sched", "simdriver/workload", "wire/recording"},
 	"simdriver/workload":   {"sched"},

@@ -215,6 +215,33 @@ var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.Strings(s, 1, &v.Warnings)
 }}
 
+var Waits = codec.Type[wire.Waits]{Words: 5, Pointers: 0, Fields: func(s codec.Struct, v *wire.Waits) {
+	codec.Int(s, 0, &v.Jobs)
+	codec.Int(s, 1, &v.Ran)
+	codec.Int(s, 2, &v.NeverRun)
+	codec.Int(s, 3, &v.Mean)
+	codec.Int(s, 4, &v.P95)
+}}
+
+var WaitChange = codec.Type[wire.WaitChange]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.WaitChange) {
+	codec.String(s, 0, &v.Name)
+	codec.Nested(s, 1, &v.Before, &Waits)
+	codec.Nested(s, 2, &v.After, &Waits)
+}}
+
+var ReloadPreview = codec.Type[wire.ReloadPreview]{Words: 0, Pointers: 10, Fields: func(s codec.Struct, v *wire.ReloadPreview) {
+	codec.String(s, 0, &v.File)
+	codec.Strings(s, 1, &v.Warnings)
+	codec.String(s, 2, &v.Skipped)
+	codec.Nested(s, 3, &v.From, &codec.Time)
+	codec.Nested(s, 4, &v.To, &codec.Time)
+	codec.Nested(s, 5, &v.Baseline, &WaitChange)
+	codec.Nested(s, 6, &v.Overall, &WaitChange)
+	codec.List(s, 7, &v.Queues, &WaitChange)
+	codec.List(s, 8, &v.Users, &WaitChange)
+	codec.Strings(s, 9, &v.Stranded)
+}}
+
 var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Resource) {
 	codec.Sparse(s, 0, &v.Definition, &resmgrcodec.Definition)
 	codec.Bool(s, 0, &v.Builtin)

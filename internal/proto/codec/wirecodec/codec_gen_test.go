@@ -26,11 +26,14 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Peer),
 	codectest.Of(&Pool),
 	codectest.Of(&Receipt),
+	codectest.Of(&ReloadPreview),
 	codectest.Of(&Resource),
 	codectest.Of(&Result),
 	codectest.Of(&Submission),
 	codectest.Of(&Task),
 	codectest.Of(&User),
+	codectest.Of(&WaitChange),
+	codectest.Of(&Waits),
 }
 
 func TestCodecs(t *testing.T) { codectest.RoundTrip(t, generatedUnions, generatedMessages) }
