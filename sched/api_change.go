@@ -29,8 +29,9 @@ type Checkpoint struct {
 }
 
 // Change is something that happened outside the core. It is one of these, by value: Config, QueueState,
-// Host, RemoveHost, SetValues, Load, Job, Modify, Finish, Requeue, Hold, Running, Ended, Usage, Sweep and
-// StrategyState. Later releases may add more. The core keeps the slices in a change, so do not alter them afterwards.
+// Host, RemoveHost, SetValues, Load, PoolReport, PoolEstimate, PoolState, Job, Modify, Finish, Requeue, Hold,
+// Running, Ended, Usage, Sweep and StrategyState. Later releases may add more. The core keeps the slices in a
+// change, so do not alter them afterwards.
 type Change interface{ applyTo(c *Core) }
 
 // QueueState overrides whether a queue accepts jobs and starts them.
@@ -66,6 +67,7 @@ type SetValues struct {
 }
 
 // Load replaces all reported values of one host or one pool, so a value left out is dropped.
+// For licences, which jobs both reserve and check out, see PoolReport.
 type Load struct {
 	Host, Pool string
 	// Values are as reported: for a consumable resource, the free amount.

@@ -12,6 +12,8 @@ type Outcome struct {
 	Wake int64
 	// Warnings describe changes, or parts of them, that were skipped.
 	Warnings []string
+	// Estimates are those of the reported pools that changed in the round.
+	Estimates []PoolEstimate
 }
 
 // DecisionKind is the type of a Decision.

@@ -67,7 +67,7 @@ func (c *Core) hostStatuses(hosts []*host) []HostStatus {
 	for i, h := range hosts {
 		statuses[i] = HostStatus{
 			Host: c.describeHost(h), Load: c.loadOf(&h.supply), Status: h.status(), SlotsUsed: h.kept.slots,
-			Resources: c.resourceUses(&h.supply, func(r *consumable) bool { return !r.Shared && h.has(r) }),
+			Resources: c.hostUses(h),
 		}
 		statuses[i].Load.Host, byID[h.id] = h.name, &statuses[i]
 	}
@@ -104,23 +104,30 @@ func (h *host) status() string {
 	return "ok"
 }
 
-func (c *Core) resourceUses(s *supply, has func(*consumable) bool) (uses []ResourceUse) {
+func (c *Core) hostUses(h *host) (uses []ResourceUse) {
 	for column := range c.consumables {
-		if r, used := &c.consumables[column], s.kept.amounts[column]; has(r) || used != 0 {
-			uses = append(uses, ResourceUse{
-				Resource: r.Name, Total: s.total(r), Reported: s.reported.Get(r.index), Used: used, Available: s.room[column] - used,
-			})
+		if r := &c.consumables[column]; !r.Shared && h.has(r) || h.kept.amounts[column] != 0 {
+			uses = append(uses, c.resourceUse(&h.supply, column))
 		}
 	}
 	return uses
 }
 
+func (c *Core) resourceUse(s *supply, column int) ResourceUse {
+	r, used := &c.consumables[column], s.kept.amounts[column]
+	return ResourceUse{Resource: r.Name, Total: s.total(r), Reported: s.reported.Get(r.index), Used: used, Available: s.room[column] - used}
+}
+
 // Pools returns the state of each pool, in the order of the configuration.
 func (c *Core) Pools() (pools []PoolStatus) {
 	for _, p := range c.pools {
-		uses := c.resourceUses(&p.supply, func(r *consumable) bool { return p.listed[r.index] })
+		var uses []ResourceUse
 		for i, listed := range p.listed {
-			if index := resmgr.Index(i); listed && c.column[i] < 0 {
+			switch index := resmgr.Index(i); {
+			case !listed:
+			case c.column[i] >= 0:
+				uses = append(uses, c.poolUse(p, c.column[i]))
+			default:
 				uses = append(uses, ResourceUse{
 					Resource: c.definitions[i].Name, Total: p.configured.Get(index), Reported: p.reported.Get(index),
 					Available: p.value(index).Amount,

@@ -66,9 +66,13 @@ type HostStatus struct {
 // ResourceUse is the account of one resource on a host or in a pool.
 type ResourceUse struct {
 	Resource string
-	// Total and Reported, the free amount of the latest Load, may each be absent.
+	// Total and Reported, the free amount of the latest report, may each be absent.
 	Total, Reported resmgr.Value
 	Used, Available resmgr.Amount
+	// Outside is what others use of a reported pool. It is absent if the total is, or the pool is stale.
+	Outside resmgr.Value
+	// Stale says why a reported pool starts nothing, or is empty.
+	Stale string
 }
 
 // PoolStatus is the state of one pool.

@@ -30,6 +30,7 @@ type state struct {
 	*settings
 	hostTable
 	classTable
+	meterTable
 
 	jobs map[int64]*job
 	// fresh holds the jobs that no round has seen.
@@ -79,6 +80,7 @@ func (c *Core) reset(s *settings) {
 		settings:    s,
 		hostTable:   newHostTable(),
 		classTable:  newClassTable(),
+		meterTable:  meterTable{holds: map[JobRef][]hold{}},
 		jobs:        map[int64]*job{},
 		dependents:  map[*job]struct{}{},
 		begins:      newTree(beginsBefore),
@@ -111,6 +113,7 @@ func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
 	if in.Now < c.now {
 		return Outcome{}, fmt.Errorf("time went back from %d to %d", c.now, in.Now)
 	}
+	estimates := c.estimates()
 	c.advance(in.Now, in.Zone)
 	for _, change := range in.Changes {
 		c.apply(change)
@@ -135,7 +138,7 @@ func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
 	c.changed = false
 	c.settle()
 
-	out := Outcome{Decisions: picked, Digest: c.digest, Wake: c.nextWake(), Warnings: c.warnings}
+	out := Outcome{Decisions: picked, Digest: c.digest, Wake: c.nextWake(), Warnings: c.warnings, Estimates: c.estimatesSince(estimates)}
 	if again || c.changed {
 		out.Wake = c.now
 	}

@@ -70,9 +70,7 @@ func (c *Core) summarizeSuspension(t *task) (Reason, string) {
 	case t.evicted:
 		return reason, "it was preempted, and is being requeued"
 	case t.suspended == CausePreempted:
-		whole, _ := c.undecayed(t)
-		yielded, _ := c.splitYield(whole)
-		return Reason{Cause: CausePreempted}, "it was preempted, and waits to get back " + c.describeHolding(&yielded)
+		return Reason{Cause: CausePreempted}, c.summarizeVictim(t)
 	}
 	return Reason{Cause: t.suspended}, "it is about to resume"
 }
@@ -135,26 +133,6 @@ func (c *Core) summarizeBreach(cl *class, b breach) string {
 	}
 	return fmt.Sprintf("limit %s allows %s=%s%s: %s in use, and it needs %s", l.Name, most.Name,
 		c.amount(most.Name, most.Value.Amount), whose, c.amount(most.Name, b.counter.used[b.cap]), c.amount(most.Name, b.asked))
-}
-
-func (c *Core) summarizePools(o *option, n *need) string {
-	var states []string
-	for _, p := range n.pools {
-		state := fmt.Sprintf("%s in use", c.amount(n.Name, p.trial.amounts[n.column]))
-		if total := p.total(n.consumable); total.IsSet() {
-			state = fmt.Sprintf("%s of %s in use", c.amount(n.Name, p.trial.amounts[n.column]), c.amount(n.Name, total.Amount))
-		}
-		if free := p.reported.Get(n.index); free.IsSet() {
-			state += ", " + c.amount(n.Name, free.Amount) + " reported free"
-		} else if !p.has(n.consumable) {
-			state += ", no amount reported"
-		}
-		if len(n.pools) > 1 {
-			state = "pool " + p.name + ": " + state
-		}
-		states = append(states, state)
-	}
-	return fmt.Sprintf("not enough %s is available: it needs %s (%s)", n.Name, c.describeNeed(o, n), strings.Join(states, "; "))
 }
 
 func (c *Core) summarizeNever(o *option) string {

@@ -15,6 +15,9 @@ type Pass struct {
 	// tenures are those that the overlay has begun, in place of the tasks in altered where there was one.
 	tenures []*tenure
 	altered map[*task]bool
+	// owed is what the overlay's victims have yet to hand back, and claims has the jobs that wait for such licences.
+	owed   []charge
+	claims map[JobRef]bool
 
 	reservations []*reservation
 	claimedHosts bitset
@@ -96,6 +99,7 @@ func (p *Pass) close() []Decision {
 	if len(p.altered) > 0 {
 		clear(p.altered)
 	}
+	p.owed, p.claims = nil, nil
 	decisions := p.decisions
 	p.decisions, p.undo, p.pickedJobs, p.tenures = nil, emptied(p.undo), emptied(p.pickedJobs), emptied(p.tenures)
 	return decisions
@@ -169,14 +173,19 @@ func (p *Pass) visit(cl *class) (started bool) {
 		cl.lane.backfill = append(cl.lane.backfill, cl)
 		return false
 	}
+	ready := true
 	if !ok && len(cl.shape.queue.victims) > 0 {
-		h, ok = p.preempt(cl, j.ref(j.nextUnpicked()))
+		h, ok, ready = p.makeRoom(cl, j.ref(j.nextUnpicked()))
 	}
 	if !ok {
 		p.wait(cl, j)
 		return false
 	}
-	p.dispatch(j, j.nextUnpicked(), h)
+	if ready {
+		p.dispatch(j, j.nextUnpicked(), h)
+	} else {
+		p.claim(j, j.nextUnpicked(), h)
+	}
 	cl.lane.cost += uint64(costPerSlot * h.slots())
 	if !p.canStartMore(j) {
 		cl.next++
@@ -184,7 +193,7 @@ func (p *Pass) visit(cl *class) (started bool) {
 	if cl.next < len(cl.line) {
 		p.enqueue(cl)
 	}
-	return true
+	return ready
 }
 
 func (p *Pass) canStartMore(j *job) bool {
@@ -212,6 +221,22 @@ func (j *job) nextUnpicked() int {
 }
 
 func (p *Pass) dispatch(j *job, position int, h holding) {
+	p.overtaken = p.overtaken || p.budget.failures > 0
+	p.occupy(j, position, h)
+	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: j.ref(position), Allocation: p.core.allocationOf(&h)})
+}
+
+// claim keeps a place for a job for the rest of the pass, and does not start it.
+func (p *Pass) claim(j *job, position int, h holding) {
+	if p.claims == nil {
+		p.claims = map[JobRef]bool{}
+	}
+	p.claims[j.ref(position)] = true
+	p.occupy(j, position, h)
+}
+
+// occupy puts a waiting element on the overlay.
+func (p *Pass) occupy(j *job, position int, h holding) {
 	c := p.core
 	j.picked++
 	if j.picked == 1 {
@@ -222,10 +247,8 @@ func (p *Pass) dispatch(j *job, position int, h holding) {
 	}
 	t := &tenure{end: c.estimatedEnd(j.class, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
 	p.tellReservations(&h, t.end)
-	p.overtaken = p.overtaken || p.budget.failures > 0
 	p.overlay(overlayEntry{h, +1, j.class})
 	p.tenures = append(p.tenures, t)
-	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: c.allocationOf(&h)})
 }
 
 // pendFreshJobs gives a PEND to whatever the round sees for the first time and has not started.
@@ -245,7 +268,7 @@ func (p *Pass) pendFreshJobs() {
 func (p *Pass) pendOf(j *job) (d Decision, waits bool) {
 	var indices []int
 	for position := range j.size() {
-		if !j.state(position).waits() || j.isPicked(position) {
+		if !j.state(position).waits() || j.isPicked(position) && !p.claims[j.ref(position)] {
 			continue
 		}
 		if !waits {

@@ -47,6 +47,7 @@ func (p *Pass) preempt(cl *class, by JobRef) (holding, bool) {
 	}
 	for _, v := range victims {
 		p.alter(v.task, never, v.kept)
+		p.noteOwed(&v.yielded)
 		p.decisions = append(p.decisions,
 			Decision{Kind: Preempt, Job: v.task.ref, By: by, Requeue: v.task.queue().RequeuePreempted})
 	}

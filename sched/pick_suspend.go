@@ -141,11 +141,10 @@ func (p *Pass) resumeVictims(tier *tier) {
 
 func (p *Pass) resumeVictim(t *task) {
 	c := p.core
-	if c.keepsSuspended(t).Cause != "" {
+	if c.keepsSuspended(t).Cause != "" || c.isHandingBack(t) {
 		return
 	}
-	whole, _ := c.undecayed(t)
-	yielded, kept := c.splitYield(whole)
+	whole, yielded, kept := c.resumption(t)
 	end := c.estimatedEnd(t.job.class, c.now, t.ran)
 	if hasRoomFor(&yielded) && (p.stopped == nil && p.wouldSpare(&yielded, end) || p.isAwaited(t, &kept)) {
 		p.tellReservations(&yielded, end)
@@ -157,13 +156,7 @@ func (p *Pass) resumeVictim(t *task) {
 		return // No job stands in its way, so it holds up none.
 	}
 	// The claim overfills the overlay, so that no later job takes what the victim waits for.
-	for _, r := range p.reservations {
-		p.computeReservation(r)
-		if r.projection != nil {
-			r.projection.add(&yielded, 0)
-		}
-	}
-	p.overlay(overlayEntry{holding: yielded, sign: +1})
+	p.shift(yielded, +1)
 }
 
 // isAwaited reports whether a job that holds others up waits for what a victim keeps. Neither would ever run again

@@ -22,6 +22,7 @@ func stateOf(c *sched.Core) []string {
 		_, summary := c.Reason(job.Ref)
 		lines = append(lines, fmt.Sprint(job), e.String(), summary)
 	}
+	lines = append(lines, fmt.Sprint(c.PoolHolders("vcs", "vcs")))
 	return append(lines, fmt.Sprint(c.Standing()), fmt.Sprint(c.StrategyState()), fmt.Sprint(c.Demand()))
 }
 
@@ -63,7 +64,13 @@ func excesses(c *sched.Core) map[string]resmgr.Amount {
 	}
 	for _, p := range c.Pools() {
 		for _, r := range p.Resources {
-			over["pool "+p.Name+" "+r.Resource] = max(0, -r.Available)
+			room := r.Total.Amount - r.Outside.Amount
+			if r.Stale != "" {
+				room = 0
+			} else if r.Reported.IsSet() && !r.Outside.IsSet() {
+				room = min(room, r.Reported.Amount)
+			}
+			over["pool "+p.Name+" "+r.Resource] = max(0, r.Used-room)
 		}
 	}
 	for _, l := range c.Limits() {
@@ -273,7 +280,7 @@ func TestEveryJobThatCanRunDoes(t *testing.T) {
 		// From noon on every window is open. Every host comes back, and nothing is held or loaded any more.
 		in := sched.Input{Now: monday.Add(12 * time.Hour).UnixNano(), Budget: pick(w, 0, 2), Changes: []sched.Change{
 			sched.SetValues{Pool: "vcs", Values: []resmgr.NameValue{number("vcs", 3)}},
-			sched.QueueState{Queue: "normal"}, sched.Load{Pool: "west"},
+			sched.QueueState{Queue: "normal"}, sched.Load{Pool: "west"}, sched.Load{Pool: "vcs"},
 		}}
 		for _, name := range w.hosts {
 			in.Changes = append(in.Changes, w.host(name), sched.Load{Host: name, Values: []resmgr.NameValue{number("r1m", 0)}},

@@ -22,7 +22,7 @@ var monday = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 //	config [policy=P] [grace=D] [unit=U] [per-slot]   lines of resource, pool, hostgroup, usergroup, queue and limit
 //	round [at=D] [zone=D] [budget=N]                  lines of changes; prints the decisions
 //	admit                                             a submit line; prints the verdict
-//	why job=J, accounts, waits, reset
+//	why job=J, holders pool=P, accounts, waits, reset
 //
 // After each round the accounts are audited, and a core restored from the last checkpoint must decide the same.
 func TestScenarios(t *testing.T) {
@@ -51,6 +51,8 @@ func TestScenarios(t *testing.T) {
 				return e.String()
 			case "accounts":
 				return describeAccounts(s.core)
+			case "holders":
+				return describeHolders(s.core.PoolHolders(args["pool"], args["pool"]))
 			case "waits":
 				return fmt.Sprint(s.core.Waits())
 			}
@@ -260,6 +262,17 @@ func (s *scenario) parseChange(verb, name string, f fields) sched.Change {
 		return sched.Load{Host: name, Values: f.values("values"), Measured: f.values("measured")}
 	case "pool-load":
 		return sched.Load{Pool: name, Values: f.values("values")}
+	case "report":
+		report := sched.PoolReport{
+			Pool: name, Resource: name, Fault: f["fault"], Free: parseValue(f["free"]).Amount, Total: parseValue(f["total"]),
+			CheckoutTime: f.duration("checkout"),
+		}
+		for _, held := range f.values("holds") {
+			report.Checkouts = append(report.Checkouts, sched.Checkout{Job: parseRef(held.Name), Amount: held.Value.Amount})
+		}
+		return report
+	case "estimate":
+		return sched.PoolEstimate{Pool: name, Resource: name, Total: parseValue(f["total"]).Amount, Outside: parseValue(f["outside"]).Amount}
 	case "pool-values":
 		return sched.SetValues{Pool: name, Values: f.values("values")}
 	case "queue-state":
@@ -302,6 +315,9 @@ func (s *scenario) round(args fields, input string) string {
 	for _, d := range out.Decisions {
 		lines = append(lines, d.String())
 	}
+	for _, e := range out.Estimates {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s outside %s", e.Pool, e.Outside, e.Fault)))
+	}
 	if out.Wake != 0 {
 		lines = append(lines, "wake at "+time.Unix(0, out.Wake).Sub(monday).String())
 	}
@@ -339,6 +355,14 @@ func describeAccounts(c *sched.Core) string {
 	for _, p := range c.Pools() {
 		out.WriteString("pool " + p.Name)
 		describe(p.Resources)
+	}
+	return out.String()
+}
+
+func describeHolders(holders []sched.PoolHolder) string {
+	var out strings.Builder
+	for _, h := range holders {
+		fmt.Fprintf(&out, "%s reserved=%s charged=%s checked-out=%s overdue=%t\n", h.Job, h.Reserved, h.Charged, h.CheckedOut, h.Overdue)
 	}
 	return out.String()
 }

@@ -46,6 +46,9 @@ func (c *Core) account(t *task, sign int) {
 	}
 	c.digest += uint64(sign) * c.digestCharges(t.ref, &t.holding)
 	c.overlay(&t.holding, sign)
+	if c.meters > 0 {
+		c.trackMeters(t, sign)
+	}
 
 	cl, slots := t.job.class, sign*t.granted.slots()
 	cl.countAgainstLimits(&t.granted, sign)

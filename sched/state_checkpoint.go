@@ -43,6 +43,7 @@ type snapshot struct {
 	config  Config
 	cluster []Change
 	jobs    []savedJob
+	meters  []Change
 	sorted  sync.Once
 }
 
@@ -66,7 +67,7 @@ type savedDetails struct {
 }
 
 func (c *Core) snapshot() *snapshot {
-	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, len(c.jobs))}
+	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, len(c.jobs)), meters: c.saveMeters()}
 	for _, name := range slices.Sorted(maps.Keys(c.queueStates)) {
 		s.cluster = append(s.cluster, c.queueStates[name])
 	}
@@ -164,6 +165,7 @@ func (s *snapshot) contents(yield func(Change) bool) {
 			return
 		}
 	}
+	yieldAll(s.meters)
 }
 
 func (saved *savedJob) spec() Job {

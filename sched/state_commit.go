@@ -38,6 +38,9 @@ func (c *Core) commit(d Decision) error {
 	c.detach(t)
 	t.setSuspended(cause, c.now)
 	t.evicted = d.Requeue
+	if d.Kind == Resume {
+		c.presumeCheckouts(t)
+	}
 	c.attach(t)
 	return nil
 }
@@ -49,6 +52,9 @@ func (c *Core) start(j *job, position int, r Running) error {
 	}
 	if old := j.task(position); old != nil {
 		c.detach(old)
+		if !slices.Equal(old.allocation.Charges, r.Allocation.Charges) {
+			delete(c.holds, old.ref)
+		}
 	}
 	t := &task{
 		tenure: tenure{started: r.Started, ref: r.Job},

@@ -66,7 +66,9 @@ func (c *Core) elements(action string, ref JobRef) (j *job, from, to int) {
 // release frees what an element holds, if anything.
 func (c *Core) release(j *job, position int, cpu time.Duration) {
 	if t := j.task(position); t != nil {
+		c.noteEnd(t)
 		c.detach(t)
+		delete(c.holds, t.ref)
 		j.setTask(position, nil)
 		c.addUsage(j.class, cpu)
 	}

@@ -2,6 +2,7 @@ package sched
 
 import (
 	"math"
+	"slices"
 
 	"github.com/myxce/xce/resmgr"
 )
@@ -17,6 +18,8 @@ type supply struct {
 	configured, reported, measured resmgr.Values
 	// room is, by column, what would be available if jobs held nothing.
 	room []resmgr.Amount
+	// meters are in order of column. Only a pool has any.
+	meters []*meter
 
 	// kept is the committed account. trial is kept plus the overlay of the pass under way, if there is one.
 	kept, trial account
@@ -46,7 +49,8 @@ func (s *supply) total(c *consumable) resmgr.Value {
 }
 
 func (s *supply) has(c *consumable) bool {
-	return s.total(c).IsSet() || s.reported.Get(c.index).IsSet()
+	return s.total(c).IsSet() || s.reported.Get(c.index).IsSet() ||
+		slices.ContainsFunc(s.meters, func(m *meter) bool { return m.resource == c })
 }
 
 // ceiling is the most that could ever be available.
@@ -66,6 +70,7 @@ func (s *supply) value(i resmgr.Index) resmgr.Value {
 }
 
 // measureRoom takes the smaller of the total and of what is reported free plus our jobs' measured use.
+// Where there is a meter, that alone decides.
 func (s *supply) measureRoom(r *resources) {
 	for column := range r.consumables {
 		c := &r.consumables[column]
@@ -74,6 +79,9 @@ func (s *supply) measureRoom(r *resources) {
 		if room := free.Amount + s.measured.Get(c.index).Amount; free.IsSet() && (!total.IsSet() || room < total.Amount) {
 			s.room[column] = room
 		}
+	}
+	for _, m := range s.meters {
+		s.room[m.column] = m.room()
 	}
 }
 
@@ -101,6 +109,7 @@ func (l Load) applyTo(c *Core) {
 		c.reassess(h)
 		c.reporting = append(c.reporting, h)
 	} else if p := c.poolNamed(l.Pool); p != nil {
+		c.dropMeters(p)
 		c.setLoad(&p.supply, l)
 		c.loadVersion++
 	} else {

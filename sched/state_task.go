@@ -136,8 +136,17 @@ func (t *task) ranUntil(now int64) time.Duration {
 	return t.ran + time.Duration(now-t.since)
 }
 
-// chargedNow defines a task's charges: its allocation, less what has decayed and what it has yielded.
+// chargedNow defines a task's charges: what it reserves or, in a reported pool, what it holds if that is more.
 func (c *Core) chargedNow(t *task) (h holding, nextDecay int64) {
+	h, nextDecay = c.reservedNow(t)
+	if c.meters > 0 {
+		h = c.withHolds(t, h)
+	}
+	return h, nextDecay
+}
+
+// reservedNow is a task's allocation, less what has decayed and what it has yielded.
+func (c *Core) reservedNow(t *task) (h holding, nextDecay int64) {
 	h, nextDecay = c.undecayed(t)
 	if t.suspended == CausePreempted {
 		_, h = c.splitYield(h)

@@ -19,6 +19,8 @@ type world struct {
 	now      int64
 	hosts    []string
 	lastID   int64
+	// reported means that licence servers report to the pools.
+	reported bool
 	// ended holds what to tell the core of a job that a new one depends on.
 	ended   map[int64][]sched.Change
 	evicted map[sched.JobRef]bool
@@ -27,7 +29,7 @@ type world struct {
 func newWorld(t *rapid.T) *world {
 	w := &world{t: t, now: monday.UnixNano(), ended: map[int64][]sched.Change{}, evicted: map[sched.JobRef]bool{}}
 	w.strategy = w.drawStrategy()
-	w.core = w.newCore()
+	w.core, w.reported = w.newCore(), w.oneIn(2)
 	for i := range w.between(1, 7) {
 		w.hosts = append(w.hosts, fmt.Sprintf("h%d", i+1))
 	}
@@ -98,7 +100,7 @@ func (w *world) config() sched.Config {
 			{Name: "rack", Kind: resmgr.KindString},
 			{Name: "big", Kind: resmgr.KindBool},
 			{Name: "gpu", Kind: resmgr.KindNumber, Consumable: true, Preemptable: w.oneIn(2)},
-			{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Preemptable: w.oneIn(2)},
+			{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Dynamic: true, Preemptable: w.oneIn(2)},
 			{Name: "mti", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Dynamic: true},
 		},
 		Pools: []sched.Pool{
@@ -153,7 +155,8 @@ func (w *world) job() (changes []sched.Change) {
 		Requirement: pick(w, "", "", "select[big]", "select[mem>50 && r1m<3]", "select[vcs>0]", "same[rack]", "order[-mem:slots]") + " " +
 			pick(w, "", "", "span[hosts=1]", "span[ptile=2]", "span[block=2]", "span[ptile='!']") + " " +
 			pick(w, "", "rusage[vcs=1]", "rusage[mem=40]", "rusage[mem=30/task,gpu=1]", "rusage[vcs=1||mti=1:mem=20]",
-				"rusage[mem=90:duration=5:decay=1]", "rusage[mti=1/host]", "rusage[gpu=1/job:duration=2]"),
+				"rusage[mem=90:duration=5:decay=1]", "rusage[mti=1/host]", "rusage[gpu=1/job:duration=2]",
+				"rusage[vcs=1:duration=2:decay=1]"),
 	}
 	switch w.between(0, 14) {
 	case 7:
@@ -225,7 +228,32 @@ func (w *world) next() sched.Input {
 	for range w.between(0, 4) {
 		in.Changes = append(in.Changes, w.event()...)
 	}
+	if w.reported && w.oneIn(2) {
+		in.Changes = append(in.Changes, w.report())
+	}
 	return in
+}
+
+// report is what a licence server might say, whether or not that makes sense.
+func (w *world) report() sched.Change {
+	r := sched.PoolReport{Pool: "vcs", Resource: "vcs", Free: resmgr.Amount(w.between(0, 3)) * resmgr.One}
+	if w.oneIn(4) {
+		r.Pool, r.Resource = "west", "mti"
+	}
+	switch w.between(0, 8) {
+	case 5, 6:
+		r.Total = resmgr.Int(3)
+		for job := range w.core.Jobs() {
+			if len(job.Allocation.Hosts) > 0 && w.oneIn(3) {
+				r.Checkouts = append(r.Checkouts, sched.Checkout{Job: job.Ref, Amount: resmgr.One})
+			}
+		}
+	case 7:
+		r.Fault = "down"
+	case 8:
+		return sched.PoolEstimate{Pool: r.Pool, Resource: r.Resource, Outside: r.Free}
+	}
+	return r
 }
 
 func (w *world) event() []sched.Change {

@@ -74,6 +74,7 @@ type record struct {
 	Now, Wake    int64
 	Zone, Budget int
 	Digest       uint64
+	Estimates    []sched.PoolEstimate
 }
 
 // frameReader reads the frames of one segment.

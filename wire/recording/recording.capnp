@@ -21,4 +21,5 @@ struct Record {
   zone @5 :Int64;
   budget @6 :Int64;
   digest @7 :UInt64;
+  estimates @8 :List(SchedSchema.PoolEstimate);
 }

@@ -65,7 +65,7 @@ func (s *segmentReader) nextRound() (*Round, error) {
 	return &Round{
 		Number:  s.round,
 		Input:   sched.Input{Now: all.Now, Zone: all.Zone, Budget: all.Budget, Changes: all.Changes},
-		Outcome: sched.Outcome{Decisions: all.Decisions, Digest: all.Digest, Wake: all.Wake, Warnings: all.Warnings},
+		Outcome: sched.Outcome{Decisions: all.Decisions, Digest: all.Digest, Wake: all.Wake, Warnings: all.Warnings, Estimates: all.Estimates},
 	}, nil
 }
 

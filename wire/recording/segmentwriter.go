@@ -101,7 +101,7 @@ func (s *segmentWriter) addCheckpoint(changes iter.Seq[sched.Change]) error {
 func (s *segmentWriter) addRound(in sched.Input, out sched.Outcome) error {
 	last := record{
 		Changes: in.Changes, Decisions: out.Decisions, Warnings: out.Warnings,
-		Now: in.Now, Zone: in.Zone, Budget: in.Budget, Digest: out.Digest, Wake: out.Wake,
+		Now: in.Now, Zone: in.Zone, Budget: in.Budget, Digest: out.Digest, Wake: out.Wake, Estimates: out.Estimates,
 	}
 	for max(len(last.Changes), len(last.Decisions), len(last.Warnings)) > recordItems {
 		part := record{Changes: take(&last.Changes), Decisions: take(&last.Decisions), Warnings: take(&last.Warnings)}

@@ -226,6 +226,9 @@ struct Change {
     sweep @14 :Sweep;
     usage @15 :Usage;
     strategyState @16 :StrategyState;
+    poolEstimate @17 :PoolEstimate;
+    poolReport @18 :PoolReport;
+    poolState @19 :PoolState;
   }
 }
 
@@ -274,6 +277,8 @@ struct ResourceUse {
   reported @2 :ResmgrSchema.Value;
   used @3 :Int64;
   available @4 :Int64;
+  outside @5 :ResmgrSchema.Value;
+  stale @6 :Data;
 }
 
 struct HostStatus {
@@ -318,6 +323,7 @@ struct Outcome {
   digest @1 :UInt64;
   wake @2 :Int64;
   warnings @3 :List(Data);
+  estimates @4 :List(PoolEstimate);
 }
 
 struct PoolStatus {
@@ -370,6 +376,62 @@ struct Demand {
   request @0 :Job;
   reason @1 :Reason;
   jobs @2 :Int64;
+}
+
+struct PoolEstimate {
+  pool @0 :Data;
+  resource @1 :Data;
+  total @2 :Int64;
+  outside @3 :Int64;
+  unreserved @4 :Int64;
+  fault @5 :Data;
+}
+
+struct Checkout {
+  job @0 :JobRef;
+  amount @1 :Int64;
+}
+
+struct PoolReport {
+  pool @0 :Data;
+  resource @1 :Data;
+  fault @2 :Data;
+  free @3 :Int64;
+  total @4 :ResmgrSchema.Value;
+  checkouts @5 :List(Checkout);
+  checkoutTime @6 :Int64;
+}
+
+struct PoolHold {
+  job @0 :JobRef;
+  amount @1 :Int64;
+  seen @2 :Int64;
+  overdue @3 :Bool;
+}
+
+struct PoolState {
+  pool @0 :Data;
+  resource @1 :Data;
+  at @2 :Int64;
+  free @3 :Int64;
+  itemized @4 :Bool;
+  ours @5 :Int64;
+  ended @6 :Int64;
+  doubt @7 :Int64;
+  withheld @8 :Int64;
+  doubtAt @9 :Int64;
+  holds @10 :List(PoolHold);
+}
+
+struct PoolHolder {
+  job @0 :JobRef;
+  user @1 :Data;
+  reserved @2 :Int64;
+  charged @3 :Int64;
+  checkedOut @4 :ResmgrSchema.Value;
+  since @5 :Int64;
+  suspended @6 :Bool;
+  overdue @7 :Bool;
 }
 
 const causeBeginTime :Text = "begin_time";

@@ -175,6 +175,51 @@ var Modify = codec.Type[sched.Modify]{Words: 0, Pointers: 1, Fields: func(s code
 	codec.Nested(s, 0, &v.Job, &Job)
 }}
 
+var PoolEstimate = codec.Type[sched.PoolEstimate]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.PoolEstimate) {
+	codec.String(s, 0, &v.Pool)
+	codec.String(s, 1, &v.Resource)
+	codec.Int(s, 0, &v.Total)
+	codec.Int(s, 1, &v.Outside)
+	codec.Int(s, 2, &v.Unreserved)
+	codec.String(s, 2, &v.Fault)
+}}
+
+var Checkout = codec.Type[sched.Checkout]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Checkout) {
+	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Int(s, 0, &v.Amount)
+}}
+
+var PoolReport = codec.Type[sched.PoolReport]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.PoolReport) {
+	codec.String(s, 0, &v.Pool)
+	codec.String(s, 1, &v.Resource)
+	codec.String(s, 2, &v.Fault)
+	codec.Int(s, 0, &v.Free)
+	codec.Nested(s, 3, &v.Total, &resmgrcodec.Value)
+	codec.List(s, 4, &v.Checkouts, &Checkout)
+	codec.Int(s, 1, &v.CheckoutTime)
+}}
+
+var PoolHold = codec.Type[sched.PoolHold]{Words: 3, Pointers: 1, SpareBit: 129, Fields: func(s codec.Struct, v *sched.PoolHold) {
+	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Int(s, 0, &v.Amount)
+	codec.Int(s, 1, &v.Seen)
+	codec.Bool(s, 128, &v.Overdue)
+}}
+
+var PoolState = codec.Type[sched.PoolState]{Words: 8, Pointers: 3, SpareBit: 129, Fields: func(s codec.Struct, v *sched.PoolState) {
+	codec.String(s, 0, &v.Pool)
+	codec.String(s, 1, &v.Resource)
+	codec.Int(s, 0, &v.At)
+	codec.Int(s, 1, &v.Free)
+	codec.Bool(s, 128, &v.Itemized)
+	codec.Int(s, 3, &v.Ours)
+	codec.Int(s, 4, &v.Ended)
+	codec.Int(s, 5, &v.Doubt)
+	codec.Int(s, 6, &v.Withheld)
+	codec.Int(s, 7, &v.DoubtAt)
+	codec.List(s, 2, &v.Holds, &PoolHold)
+}}
+
 var QueueState = codec.Type[sched.QueueState]{Words: 1, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *sched.QueueState) {
 	codec.String(s, 0, &v.Queue)
 	codec.Bool(s, 0, &v.Closed)
@@ -239,6 +284,9 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	case codec.Arm(s, 6, v, &Job):
 	case codec.Arm(s, 7, v, &Load):
 	case codec.Arm(s, 8, v, &Modify):
+	case codec.Arm(s, 17, v, &PoolEstimate):
+	case codec.Arm(s, 18, v, &PoolReport):
+	case codec.Arm(s, 19, v, &PoolState):
 	case codec.Arm(s, 9, v, &QueueState):
 	case codec.Arm(s, 10, v, &RemoveHost):
 	case codec.Arm(s, 11, v, &Requeue):
@@ -306,12 +354,14 @@ var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, SpareBit:
 	codec.String(s, 4, &v.Note)
 }}
 
-var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *sched.ResourceUse) {
+var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.ResourceUse) {
 	codec.String(s, 0, &v.Resource)
 	codec.Sparse(s, 1, &v.Total, &resmgrcodec.Value)
 	codec.Sparse(s, 2, &v.Reported, &resmgrcodec.Value)
 	codec.Int(s, 0, &v.Used)
 	codec.Int(s, 1, &v.Available)
+	codec.Nested(s, 3, &v.Outside, &resmgrcodec.Value)
+	codec.String(s, 4, &v.Stale)
 }}
 
 var HostStatus = codec.Type[sched.HostStatus]{Words: 1, Pointers: 5, Fields: func(s codec.Struct, v *sched.HostStatus) {
@@ -351,11 +401,23 @@ var LimitStatus = codec.Type[sched.LimitStatus]{Words: 2, Pointers: 6, Fields: f
 	codec.Int(s, 1, &v.Cap)
 }}
 
-var Outcome = codec.Type[sched.Outcome]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *sched.Outcome) {
+var Outcome = codec.Type[sched.Outcome]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *sched.Outcome) {
 	codec.List(s, 0, &v.Decisions, &Decision)
 	codec.Int(s, 0, &v.Digest)
 	codec.Int(s, 1, &v.Wake)
 	codec.Strings(s, 1, &v.Warnings)
+	codec.List(s, 2, &v.Estimates, &PoolEstimate)
+}}
+
+var PoolHolder = codec.Type[sched.PoolHolder]{Words: 4, Pointers: 3, SpareBit: 194, Fields: func(s codec.Struct, v *sched.PoolHolder) {
+	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.String(s, 1, &v.User)
+	codec.Int(s, 0, &v.Reserved)
+	codec.Int(s, 1, &v.Charged)
+	codec.Nested(s, 2, &v.CheckedOut, &resmgrcodec.Value)
+	codec.Int(s, 2, &v.Since)
+	codec.Bool(s, 192, &v.Suspended)
+	codec.Bool(s, 193, &v.Overdue)
 }}
 
 var PoolStatus = codec.Type[sched.PoolStatus]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.PoolStatus) {

@@ -1,0 +1,127 @@
+package sched
+
+import "slices"
+
+// A victim's licence from a reported pool comes back only some time after the preemption. Until then the victim
+// stays charged, and the job that it yielded to has a claim: it is placed on the overlay, but not dispatched.
+
+// makeRoom is preempt for a cluster with reported pools. If the place that it returns counts on licences that have
+// yet to come back, ready is false.
+func (p *Pass) makeRoom(cl *class, by JobRef) (h holding, ok, ready bool) {
+	c := p.core
+	if c.meters == 0 {
+		h, ok = p.preempt(cl, by)
+		return h, ok, true
+	}
+	meters := cl.shape.meters()
+	if c.awaitsOverdue(cl.shape, meters) {
+		return holding{}, false, false
+	}
+	owed, known := p.owedTo(meters), len(p.owed)
+	if len(owed.charges) > 0 {
+		p.shift(owed, -1)
+		// A claim starts nothing, so it delays no reservation.
+		h, ok = p.placeUpTo(cl, cl.shape.minSlots, heedPools|heedLimits)
+	}
+	claimed := ok
+	if !ok {
+		h, ok = p.preempt(cl, by)
+	}
+	p.shift(holding{charges: slices.Concat(owed.charges, p.owed[known:])}, +1)
+	if !ok {
+		return holding{}, false, false
+	}
+	ready = hasRoomFor(&holding{charges: h.charges})
+	// If it needs nothing that is owed, only a reservation has kept it from starting.
+	return h, !claimed || !ready, ready
+}
+
+// owedTo returns what victims, of earlier rounds and of this one, have yet to hand back to the meters.
+func (p *Pass) owedTo(meters []*meter) (owed holding) {
+	add := func(charges []charge) {
+		for _, ch := range charges {
+			if slices.Contains(meters, ch.meter()) {
+				owed.charges = append(owed.charges, ch)
+			}
+		}
+	}
+	for t := range p.core.suspended.Scan {
+		if t.suspended == CausePreempted && !p.altered[t] {
+			yielded, _ := p.core.splitYield(t.holding)
+			add(yielded.charges)
+		}
+	}
+	add(p.owed)
+	return owed
+}
+
+// noteOwed remembers the part of what a victim yields that only a report can show to be back.
+func (p *Pass) noteOwed(yielded *holding) {
+	for _, ch := range yielded.charges {
+		if m := ch.meter(); m != nil && m.live && ch.amount > 0 {
+			p.owed = append(p.owed, ch)
+		}
+	}
+}
+
+// shift changes the trial accounts, and leaves the reservations as they were.
+func (p *Pass) shift(h holding, sign int) {
+	if len(h.seats)+len(h.charges) == 0 {
+		return
+	}
+	for _, r := range p.reservations {
+		p.computeReservation(r)
+		if r.projection != nil {
+			r.projection.add(&h, 0)
+		}
+	}
+	p.overlay(overlayEntry{holding: h, sign: sign})
+}
+
+// awaitsOverdue reports whether the shape is short of a pool to which a victim has failed to hand back.
+// More victims would most likely fail too.
+func (c *Core) awaitsOverdue(s *shape, meters []*meter) bool {
+	if len(meters) == 0 {
+		return false
+	}
+	short := s.shortPools()
+	return slices.ContainsFunc(meters, func(m *meter) bool {
+		return m.overdue > 0 && slices.Contains(short, poolColumn{m.pool, m.column})
+	})
+}
+
+// isHandingBack reports whether a victim must stay suspended for the sake of a licence that it still holds:
+// no report has come since it was preempted, or another job has a claim on the licence.
+func (c *Core) isHandingBack(t *task) bool {
+	return slices.ContainsFunc(t.holding.charges, func(ch charge) bool {
+		m := ch.meter()
+		if m == nil || !m.isOwedBy(t) || c.holdOf(t, m).Overdue {
+			return false
+		}
+		return m.learnt.At <= t.since || m.pool.trial.amounts[m.column] > m.pool.kept.amounts[m.column] &&
+			m.pool.trial.amounts[m.column] > m.pool.room[m.column]
+	})
+}
+
+// resumption returns what a victim would be charged if it ran, and that in two parts: what it must get back,
+// and what it has.
+func (c *Core) resumption(t *task) (whole, missing, kept holding) {
+	whole, _ = c.undecayed(t)
+	if c.meters == 0 {
+		missing, kept = c.splitYield(whole)
+		return whole, missing, kept
+	}
+	for i := range t.granted.charges {
+		if m := t.granted.charges[i].meter(); m != nil {
+			m.raise(&whole, t, m.amountIn(&t.granted))
+		}
+	}
+	whole = c.withHolds(t, whole)
+	missing, _ = c.splitYield(whole)
+	for i := range missing.charges {
+		if m := missing.charges[i].meter(); m != nil {
+			missing.charges[i].amount -= m.amountIn(&t.holding)
+		}
+	}
+	return whole, missing, t.holding
+}
