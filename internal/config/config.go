@@ -33,6 +33,8 @@ type Config struct {
 	// Queues holds what the scheduler need not know of each queue, by name.
 	Queues map[string]Queue
 	Probes []Probe
+	// Queries are the commands of the pools of consumable resources.
+	Queries []Query
 
 	// Admins lists users and user groups; see IsAdmin.
 	Admins          []string

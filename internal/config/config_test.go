@@ -82,8 +82,8 @@ func TestEveryKey(t *testing.T) {
 		}},
 		Probes: []Probe{
 			{Command: "probe", Interval: 15 * time.Second, Resources: []string{"scratch", "heat"}},
-			{Command: "lmstat-free", Interval: time.Minute, Resources: []string{"vcs"}, Pool: "rest"},
 		},
+		Queries: []Query{{Command: "lmstat-free", Interval: time.Minute, Pools: []ReportedPool{{Name: "rest", Resource: "vcs"}}}},
 		Simulation: Simulation{
 			AddHosts:    []AddedHost{{Name: "extra", Count: 4, CPUs: 16, Memory: 64 << 10 * resmgr.One}},
 			RemoveHosts: []string{"old*"},

@@ -56,10 +56,11 @@ type ResourceEntry struct {
 
 // PoolEntry is an item of a resource's pools.
 type PoolEntry struct {
-	Name    string   `yaml:"name,omitempty"`
-	Hosts   []string `yaml:"hosts,omitempty"`
-	Amount  string   `yaml:"amount,omitempty"`
-	Command string   `yaml:"command,omitempty"`
+	Name         string   `yaml:"name,omitempty"`
+	Hosts        []string `yaml:"hosts,omitempty"`
+	Amount       string   `yaml:"amount,omitempty"`
+	Command      string   `yaml:"command,omitempty"`
+	CheckoutTime Duration `yaml:"checkout_time,omitempty"`
 }
 
 // HostEntry is an item of hosts.

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
-	"github.com/myxce/xce/sched"
 )
 
 const (
@@ -77,28 +75,13 @@ func (b *builder) definition(p place, r ResourceEntry) (resmgr.Definition, bool)
 	return d, false
 }
 
-func (b *builder) pools(resource place, r ResourceEntry, d resmgr.Definition) {
-	for i, pool := range r.Pools {
-		p := resource.key("pools").item(i)
-		name, command := r.Name, cmp.Or(pool.Command, r.Command)
-		if len(r.Pools) > 1 {
-			name += "-" + strconv.Itoa(i+1)
-		}
-		name = cmp.Or(pool.Name, name)
-		if command != "" {
-			b.probe(resource, r, command, name)
-		} else if pool.Amount == "" {
-			b.errorf(p.key("amount"), "a pool of %q needs an amount, or a command that reports one", r.Name)
-		}
-		total := resmgr.NameValue{Name: r.Name, Value: b.value(p.key("amount"), d, pool.Amount)}
-		b.Sched.Pools = append(b.Sched.Pools, sched.Pool{Name: name, Hosts: pool.Hosts, Values: []resmgr.NameValue{total}})
-		b.places["Pools"] = append(b.places["Pools"], p)
-	}
+func (b *builder) interval(p place, r ResourceEntry) time.Duration {
+	return b.atLeast(p.key("interval"), cmp.Or(r.Interval, defaultProbeInterval), 10*time.Millisecond)
 }
 
 // probe adds r to the probe that runs command, so that a command that reports several resources runs once.
 func (b *builder) probe(p place, r ResourceEntry, command, pool string) {
-	interval := b.atLeast(p.key("interval"), cmp.Or(r.Interval, defaultProbeInterval), 10*time.Millisecond)
+	interval := b.interval(p, r)
 	for i := 0; pool == "" && i < len(b.Probes); i++ {
 		if probe := &b.Probes[i]; probe.Command == command && probe.Interval == interval && probe.Pool == "" {
 			probe.Resources = append(probe.Resources, r.Name)

@@ -1,12 +1,42 @@
 package probe
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/myxce/xce/resmgr"
 )
+
+const (
+	// linePause holds a command that floods its output to a harmless rate.
+	linePause = 10 * time.Millisecond
+	maxLine   = 64 << 10
+	maxValue  = 256
+)
+
+// readValues passes on the values of each line that has some, until the output ends.
+func readValues(stdout io.Reader, wanted map[string]resmgr.Kind, found func([]resmgr.NameValue)) error {
+	lines := bufio.NewScanner(stdout)
+	lines.Buffer(nil, maxLine)
+	for ; lines.Scan(); time.Sleep(linePause) {
+		values, err := parseLine(lines.Text(), wanted)
+		if err != nil {
+			return err
+		}
+		if len(values) > 0 {
+			found(values)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("it printed a line longer than %d bytes", maxLine)
+	}
+	return lines.Err()
+}
 
 // parseLine reads "COUNT NAME VALUE ...". It skips a resource that is not wanted, because one program often
 // serves several definitions, and one whose value is "-", which means that it has none.

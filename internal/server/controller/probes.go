@@ -11,7 +11,7 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// poolProbe is a running command that reports the values of a shared pool.
+// poolProbe is a running command that reports the values of a shared pool that is not consumable.
 type poolProbe struct {
 	*probe.Probe
 	config config.Probe
@@ -21,16 +21,19 @@ type poolProbe struct {
 func (t *term) runProbes() {
 	reported := make(chan struct{}, 1)
 	probes := t.adjustProbes(nil, reported)
+	queries := t.adjustQueries(nil, t.config().Queries)
 	var sent []string
 	for {
 		select {
 		case <-t.reprobe:
 			probes = t.adjustProbes(probes, reported)
+			queries = t.adjustQueries(queries, t.config().Queries)
 		case <-reported:
 		case <-t.ctx.Done():
 			for _, p := range probes {
 				p.Stop()
 			}
+			t.adjustQueries(queries, nil)
 			return
 		}
 		sent = t.sendPoolLoads(probes, sent)
@@ -58,14 +61,17 @@ func (t *term) adjustProbes(old []poolProbe, reported chan struct{}) (probes []p
 // sendPoolLoads sends the values of each pool that has a command or had one before, and returns those that have.
 func (t *term) sendPoolLoads(probes []poolProbe, before []string) (probed []string) {
 	var changes []sched.Change
-	for _, pool := range t.config().Sched.Pools {
+	settings := t.config()
+	queried := commandsOf(settings.Queries)
+	for _, pool := range settings.Sched.Pools {
 		var values []resmgr.NameValue
 		for _, p := range probes {
 			if p.config.Pool == pool.Name {
 				values, probed = append(values, p.Values()...), append(probed, pool.Name)
 			}
 		}
-		if slices.Contains(probed, pool.Name) || slices.Contains(before, pool.Name) {
+		_, isQueried := queried[pool.Name]
+		if !isQueried && (slices.Contains(probed, pool.Name) || slices.Contains(before, pool.Name)) {
 			changes = append(changes, sched.Load{Pool: pool.Name, Values: values})
 		}
 	}

@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/myxce/xce/internal/config"
@@ -88,7 +89,7 @@ func (t *term) applyConfig(stored state.Config, hosts fleet.Locked) []sched.Chan
 		t.log.Error("the old configuration stays in force", "error", err)
 		return nil
 	}
-	t.settings.Store(settings)
+	old := t.settings.Swap(settings)
 	nudge(t.reprobe)
-	return append([]sched.Change{settings.Sched}, hosts.Reconfigure()...)
+	return slices.Concat([]sched.Change{settings.Sched}, awaitReports(old.Queries, settings), hosts.Reconfigure())
 }

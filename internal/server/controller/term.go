@@ -134,6 +134,7 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	now := time.Now()
 	_, zone := now.Zone()
 	first := append([]sched.Change{t.config().Sched}, hosts...)
+	first = append(first, awaitReports(nil, t.config())...)
 	if view.Learnt.Name != "" {
 		first = append(first, view.Learnt)
 	}

@@ -72,6 +72,8 @@ func describe(change sched.Change) string {
 		return fmt.Sprintf("host %s removed", c.Name)
 	case sched.Load:
 		return "load of " + cmp.Or(c.Host, c.Pool)
+	case sched.PoolReport:
+		return "report of " + c.Pool
 	case sched.SetValues:
 		return "values of " + cmp.Or(c.Host, c.Pool)
 	case sched.QueueState:
