@@ -20,12 +20,15 @@ type Options struct {
 	// is empty. With neither, the configuration that was last in force stays.
 	Config, ConfigFile string
 
-	// Strategy steers the scheduler. Give every controller of a cluster the same.
+	// Strategy steers the scheduler. Give every controller of a cluster the same. If a function other than
+	// Explain panics, Run stops, and returns an error that says where.
 	Strategy sched.Strategy
 	// Admit, if set, sees each submission and modification before the cluster's own rules do. It may change the
 	// request, or refuse it with an error that the user is shown. One that panics, or takes over 30 seconds, refuses.
 	//
-	// It runs on the leader, on many goroutines at once, and may be called more than once for one request.
+	// It runs on whichever controller leads, so give each the same, and on many goroutines at once. It may be called
+	// twice for one request, and a modification shows it its own earlier changes, so making one again must do no harm.
+	// A requeue is no request.
 	Admit func(context.Context, *Request) error
 
 	// Listen is a TCP address for workers and controllers on other machines. Without it, nothing listens on TCP.
@@ -67,8 +70,8 @@ type Request struct {
 	DryRun bool
 
 	// Job is the whole of what is asked for, with any modification made, and before defaults: Queue and the limits
-	// may be zero. Admit may change it. In a modification, Array and Held stay as they are, and what Admit changes
-	// beyond Fields applies only to attempts that have yet to start.
+	// may be zero. Admit may change it. In a modification Array and Held stay as they are, and an attempt that runs
+	// takes on only the names, the queue with its defaults, and those limits that an admin has named in Fields.
 	Job wire.Submission
 	// Warnings that Admit adds are shown to the user.
 	Warnings []string

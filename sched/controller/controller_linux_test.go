@@ -203,3 +203,21 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestStrategyThatPanicsStopsTheControllerAndNotTheProcess(t *testing.T) {
+	faulty := sched.Strategy{Name: "faulty", Explain: func(sched.View, sched.Job) string { panic("no words") }}
+	options := controller.Options{Dir: t.TempDir(), Strategy: faulty}
+	cluster, stop := start(t, options)
+	receipt, err := cluster.Submit(t.Context(), wire.Submission{Command: "true"})
+	must(t, err)
+	if why, err := cluster.Why(t.Context(), sched.JobRef{ID: receipt.ID}); err != nil || !strings.Contains(why.Note, "no words") {
+		t.Errorf("got %q, %v", why.Note, err)
+	}
+	stop()
+
+	options.Strategy.Filter = func(sched.Job, sched.Host) bool { panic("no hosts") }
+	options.Ready = func(ctx context.Context) { _ = worker.Run(ctx, worker.Options{Join: options.Dir, KillOnExit: true}) }
+	if err := controller.Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), "strategy faulty: Filter panicked") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -50,7 +51,7 @@ func run(ctx context.Context, o Options) error {
 func loadConfig(o Options, log *slog.Logger) (settings *config.Config, err error) {
 	switch {
 	case o.Config != "":
-		settings, err = config.Parse(o.ConfigFile, []byte(o.Config))
+		settings, err = config.Parse(cmp.Or(o.ConfigFile, "Config"), []byte(o.Config))
 	case o.ConfigFile != "":
 		settings, err = config.Load(o.ConfigFile)
 	default:
@@ -62,8 +63,9 @@ func loadConfig(o Options, log *slog.Logger) (settings *config.Config, err error
 	for _, warning := range settings.Warnings {
 		log.Warn(warning)
 	}
-	if settings.File != "" {
-		settings.File, err = filepath.Abs(settings.File) // the working directory may change before a reload
+	settings.File = ""
+	if o.ConfigFile != "" {
+		settings.File, err = filepath.Abs(o.ConfigFile) // the working directory may change before a reload
 	}
 	return settings, err
 }

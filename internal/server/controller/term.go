@@ -71,7 +71,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	}
 	t := &term{
 		store: c.store, network: c.network, membership: c.membership, clients: &c.clients, log: c.log, hostname: c.hostname,
-		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: c.options.Strategy,
+		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: guarded(c.options.Strategy, c.fail),
 		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
 	t.settings.Store(settings)
