@@ -78,7 +78,23 @@ type Load struct {
 
 // Modify replaces a job's description, all but its ID, Array, Submitted and Held.
 // Elements that have started keep their allocations.
-type Modify struct{ Job Job }
+type Modify struct {
+	Job Job
+	// Kept lists those of them that do not take on the Terms of Job.
+	Kept []Kept
+}
+
+// Terms are the settings of a Job that count for as long as it runs.
+type Terms struct {
+	RunLimit  time.Duration
+	Exclusive bool
+}
+
+// Kept is the Terms of one job or array element that runs.
+type Kept struct {
+	Index int
+	Terms Terms
+}
 
 // Finish ends a job, whether it runs or waits, and frees what it holds.
 // Index 0 of an array means each element that waits.
@@ -122,6 +138,8 @@ type Running struct {
 	Stopped bool
 	// Evicted means that the job was preempted by requeue and has not yet gone.
 	Evicted bool
+	// Terms is nil unless they differ from the Job's.
+	Terms *Terms
 }
 
 // Ended states how a job, or some elements of an array, ended earlier. The core forgets an ended job when no

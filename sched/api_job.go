@@ -66,8 +66,8 @@ type Derived struct {
 	MaxSlots int
 }
 
-// Request returns the job as its user asked for it, to be admitted again under other rules.
-func (j Job) Request() Job {
+// Asked returns the job as its user asked for it, to be admitted again under other rules.
+func (j Job) Asked() Job {
 	if j.Derived.Queue {
 		j.Queue = ""
 	}

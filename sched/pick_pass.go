@@ -245,7 +245,7 @@ func (p *Pass) occupy(j *job, position int, h holding) {
 	if j.array != nil {
 		j.array.picked[position] = true
 	}
-	t := &tenure{end: c.estimatedEnd(j.class, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
+	t := &tenure{end: c.estimatedEnd(j.class.runLimit, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
 	p.tellReservations(&h, t.end)
 	p.overlay(overlayEntry{h, +1, j.class})
 	p.tenures = append(p.tenures, t)

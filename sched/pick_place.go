@@ -67,7 +67,7 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 	}
 	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed}
 	if heed&heedReservations != 0 {
-		f.reservations = p.binding(c.estimatedEnd(cl, c.now, 0))
+		f.reservations = p.binding(c.estimatedEnd(cl.runLimit, c.now, 0))
 	}
 	if !o.grouped {
 		if h, ok := f.fill(hosts); ok {

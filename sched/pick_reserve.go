@@ -208,7 +208,7 @@ func (p *Pass) surelyDelays(cl *class, slots int) bool {
 		o := &pr.options[0]
 		countsEverySlot := len(o.hostNeeds)+len(o.poolNeeds)+len(o.shape.conditions)+len(r.class.hostLimits) == 0 &&
 			!o.grouped && !o.shape.exclusive && !o.shape.wantsWholeHosts()
-		if countsEverySlot && o.all.units-slots < pr.demand.units && r.binds(p.core.estimatedEnd(cl, p.core.now, 0)) {
+		if countsEverySlot && o.all.units-slots < pr.demand.units && r.binds(p.core.estimatedEnd(cl.runLimit, p.core.now, 0)) {
 			return true
 		}
 	}

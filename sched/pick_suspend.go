@@ -106,7 +106,7 @@ func (c *Core) keepsSuspended(t *task) Reason {
 }
 
 func (p *Pass) decideResume(t *task, h holding) {
-	p.alter(t, p.core.estimatedEnd(t.job.class, p.core.now, t.ran), h)
+	p.alter(t, p.core.estimatedEnd(t.terms().RunLimit, p.core.now, t.ran), h)
 	p.decisions = append(p.decisions, Decision{Kind: Resume, Job: t.ref})
 }
 
@@ -145,7 +145,7 @@ func (p *Pass) resumeVictim(t *task) {
 		return
 	}
 	whole, yielded, kept := c.resumption(t)
-	end := c.estimatedEnd(t.job.class, c.now, t.ran)
+	end := c.estimatedEnd(t.terms().RunLimit, c.now, t.ran)
 	if hasRoomFor(&yielded) && (p.stopped == nil && p.wouldSpare(&yielded, end) || p.isAwaited(t, &kept)) {
 		p.tellReservations(&yielded, end)
 		p.overlay(overlayEntry{holding: yielded, sign: +1})

@@ -128,7 +128,7 @@ func (j *job) saveElements(submittedHeld bool) (changes []Change) {
 			t := j.task(position)
 			changes = append(changes, Running{
 				Job: ref, Allocation: t.allocation, Started: t.started, Ran: t.ran, Since: t.since,
-				Suspended: t.suspended, Stopped: t.stopped, Evicted: t.evicted,
+				Suspended: t.suspended, Stopped: t.stopped, Evicted: t.evicted, Terms: t.kept,
 			})
 		case state.waits() && (state == held) != submittedHeld:
 			changes = append(changes, Hold{Job: ref, Release: submittedHeld})

@@ -39,9 +39,15 @@ func (m Modify) applyTo(c *Core) {
 	}
 	for t := range j.tasks {
 		c.detach(t)
+		t.kept = nil
 	}
 	c.retire(j)
 	c.describe(j, &m.Job)
+	for i, kept := range m.Kept {
+		if position, ok := j.position(kept.Index); ok && j.task(position) != nil {
+			j.task(position).kept = &m.Kept[i].Terms
+		}
+	}
 	for t := range j.tasks {
 		c.attach(t)
 		c.review = true

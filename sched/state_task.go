@@ -93,6 +93,8 @@ type task struct {
 	since            int64
 	suspended        Cause
 	stopped, evicted bool
+	// kept is nil while the task has the terms of its job.
+	kept *Terms
 }
 
 func endsBefore(a, b *task) bool    { return a.compare(&b.tenure) < 0 }
@@ -114,12 +116,19 @@ func (c *Core) tasksByStart() *btree.BTreeG[*task] {
 
 func (t *task) queue() *queue { return t.job.class.shape.queue }
 
-// estimatedEnd is for a job of the class that runs on from since, having run for ran.
-func (c *Core) estimatedEnd(cl *class, since int64, ran time.Duration) int64 {
-	if cl.runLimit <= 0 {
+// estimatedEnd is for a job that runs on from since, having run for ran.
+func (c *Core) estimatedEnd(runLimit time.Duration, since int64, ran time.Duration) int64 {
+	if runLimit <= 0 {
 		return never
 	}
-	return later(later(since, cl.runLimit-ran), c.config.Grace)
+	return later(later(since, runLimit-ran), c.config.Grace)
+}
+
+func (t *task) terms() Terms {
+	if t.kept != nil {
+		return *t.kept
+	}
+	return Terms{RunLimit: t.job.class.runLimit, Exclusive: t.job.class.shape.exclusive}
 }
 
 // setSuspended keeps the task's run time as it is suspended for a cause or, with none, resumed.
@@ -195,11 +204,11 @@ func (r *resources) splitYield(h holding) (yielded, kept holding) {
 
 // attach charges a task and enters it in every table.
 func (c *Core) attach(t *task) {
-	t.granted.exclusive = t.job.class.shape.exclusive
+	t.granted.exclusive = t.terms().Exclusive
 	t.holding, t.nextDecay = c.chargedNow(t)
 	t.end = never
 	if t.suspended == "" {
-		t.end = c.estimatedEnd(t.job.class, t.since, t.ran)
+		t.end = c.estimatedEnd(t.terms().RunLimit, t.since, t.ran)
 	} else {
 		c.suspended.Set(t)
 	}

@@ -44,7 +44,7 @@ func (s *simulation) admit(spec *sched.Job) simAdmission {
 	if s.admitter == nil {
 		return simAdmission{}
 	}
-	admitted, err := s.admitter.admit(spec.Request())
+	admitted, err := s.admitter.admit(spec.Asked())
 	if err != nil {
 		return simAdmission{refusal: err}
 	}

@@ -161,6 +161,7 @@ struct Load {
 
 struct Modify {
   job @0 :Job;
+  kept @1 :List(Kept);
 }
 
 struct QueueState {
@@ -187,6 +188,7 @@ struct Running {
   suspended @5 :Data;
   stopped @6 :Bool;
   evicted @7 :Bool;
+  terms @8 :Terms;
 }
 
 struct SetValues {
@@ -432,6 +434,16 @@ struct PoolHolder {
   since @5 :Int64;
   suspended @6 :Bool;
   overdue @7 :Bool;
+}
+
+struct Terms {
+  runLimit @0 :Int64;
+  exclusive @1 :Bool;
+}
+
+struct Kept {
+  index @0 :Int64;
+  terms @1 :Terms;
 }
 
 const causeBeginTime :Text = "begin_time";

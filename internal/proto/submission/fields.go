@@ -73,7 +73,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "Project", Words: "project", Modifiable: Always, MaxSize: MaxText},
 		{Name: "UserGroup", Words: "user group", Modifiable: Always, MaxSize: MaxText},
 		{Name: "Priority", Words: "priority", Modifiable: Always},
-		{Name: "Rerunnable", Words: "being rerunnable", Modifiable: Always},
+		{Name: "Rerunnable", Words: "rerun setting", Modifiable: Always},
 		{Name: "Throttle", Words: "throttle", Modifiable: Always},
 		{Name: "Array", Words: "array indices"},
 		{Name: "Held", Words: "hold"},
@@ -84,7 +84,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "GPUs", Words: "GPUs", Modifiable: UntilStart},
 		{Name: "Requirements", Words: "requirements", Modifiable: UntilStart},
 		{Name: "Hosts", Words: "hosts", Modifiable: UntilStart},
-		{Name: "Exclusive", Words: "being exclusive", Modifiable: UntilStart},
+		{Name: "Exclusive", Words: "exclusive use of hosts", Modifiable: UntilStart},
 		{Name: "Dependency", Words: "dependency", Modifiable: UntilStart, MaxSize: MaxCommand},
 		{Name: "Begin", Words: "start time", Modifiable: UntilStart},
 

@@ -39,11 +39,18 @@ func (g *Gate) Submit(ctx context.Context, by Caller, request wire.Submission, d
 	if err != nil {
 		return state.Spec{}, nil, err
 	}
-	if deadline := request.Deadline; !deadline.IsZero() && deadline.Before(time.Now()) {
-		return state.Spec{}, nil, wire.ErrInvalid.Errorf("the deadline, %s, has passed", deadline.Format(time.DateTime))
+	if err := checkDeadline(request.Deadline); err != nil {
+		return state.Spec{}, nil, err
 	}
 	spec, warnings, err := Resolve(request, 0, state.Spec{User: by.User, SubmitHost: by.Host}, g.Site())
 	return spec, append(advice, warnings...), err
+}
+
+func checkDeadline(deadline time.Time) error {
+	if !deadline.IsZero() && deadline.Before(time.Now()) {
+		return wire.ErrInvalid.Errorf("the deadline, %s, has passed", deadline.Format(time.DateTime))
+	}
+	return nil
 }
 
 // Refresh is a state.Resolver. A job that its queue would no longer take keeps what it has.
@@ -52,13 +59,5 @@ func (g *Gate) Refresh(id int64, old state.Spec) state.Spec {
 	if err != nil {
 		return old
 	}
-	keepDefaultQueue(&spec, old)
 	return spec
-}
-
-// keepDefaultQueue remembers that the user named no queue, although the request that was resolved did.
-func keepDefaultQueue(spec *state.Spec, old state.Spec) {
-	if spec.Asked != nil && old.Asked != nil && spec.Submission.Queue == old.Submission.Queue {
-		spec.Asked.DefaultQueue = spec.Asked.DefaultQueue || old.Asked.DefaultQueue
-	}
 }

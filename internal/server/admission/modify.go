@@ -17,6 +17,7 @@ func (g *Gate) Modify(ctx context.Context, by Caller, id int64, change wire.Modi
 	old := e.Spec
 	request := old.Request()
 	var kept []string
+	var reaching []submission.Field
 	for _, name := range change.Fields {
 		field := submission.Lookup(name)
 		if err := checkModifiable(field, by, e); err != nil {
@@ -25,12 +26,20 @@ func (g *Gate) Modify(ctx context.Context, by Caller, id int64, change wire.Modi
 		if len(e.Started) > 0 && !reachesStarted(field, by) && !slices.Contains(kept, field.Words) {
 			kept = append(kept, field.Words)
 		}
+		if field.Modifiable == submission.Limit && by.Admin {
+			reaching = append(reaching, field)
+		}
 		field.In(&request).Set(field.In(&change.To))
 	}
 	request.Dir = cmp.Or(request.Dir, request.SubmitDir)
 	admitted, advice, err := g.consult(ctx, by, Request{Owner: old.User.Name, JobID: id, Fields: change.Fields, Job: request})
 	if err != nil {
 		return nil, err
+	}
+	if slices.Contains(change.Fields, "Deadline") {
+		if err := checkDeadline(admitted.Deadline); err != nil {
+			return nil, err
+		}
 	}
 	site := g.Site()
 	spec, warnings, err := Resolve(admitted, id, old, site)
@@ -43,8 +52,61 @@ func (g *Gate) Modify(ctx context.Context, by Caller, id int64, change wire.Modi
 	if len(kept) > 0 {
 		warnings = append(warnings, "the elements that have started keep their "+strings.Join(kept, ", "))
 	}
-	e.Spec, e.Reach = spec, reachOf(change.Fields, by, admitted, spec.Submission.Queue != old.Submission.Queue)
-	return append(advice, warnings...), g.checkReach(e, site.Level)
+	e.Spec = spec
+	for _, started := range e.Started {
+		if err := g.revise(started, id, spec, admitted, reaching, site); err != nil {
+			return nil, err
+		}
+	}
+	return append(advice, warnings...), nil
+}
+
+// revise works out the limits of attempts that run, from their own request. They change only by the fields that reach
+// them, or by a switch of queue, and then the queue must take the attempts as they are.
+func (g *Gate) revise(started *state.Started, id int64, next state.Spec, request wire.Submission, reaching []submission.Field, site Site) error {
+	old := started.Spec
+	switched := next.Submission.Queue != old.Submission.Queue
+	if site.Level < version.Second {
+		if next.Limits() != old.Limits() {
+			return wire.ErrState.Errorf("the job has started, so its limits cannot change until every controller has been upgraded")
+		}
+		return nil
+	}
+	if !switched && len(reaching) == 0 {
+		return nil
+	}
+	own, asked := old.Applied(), old.Request()
+	own.Queue, own.RunLimit, own.CPULimit, own.MemoryLimit = next.Submission.Queue, asked.RunLimit, asked.CPULimit, asked.MemoryLimit
+	for _, field := range reaching {
+		field.In(&own).Set(field.In(&request))
+	}
+	own.Nodes, own.GPUs = 0, wire.GPUs{} // what they imply is in it already
+	revised, _, err := Resolve(own, id, old, site)
+	if err != nil {
+		return wire.ErrInvalid.Errorf("job <%s> has started: %v", started.Jobs[0].Ref, err)
+	}
+	started.Spec.TakeLimits(revised, func(field string) bool {
+		return switched || slices.ContainsFunc(reaching, func(f submission.Field) bool { return f.Name == field })
+	})
+	if started.Spec.Limits() == old.Limits() {
+		return nil
+	}
+	return g.checkHosts(started.Jobs)
+}
+
+// checkHosts refuses a change of limits that would be shown and not enforced.
+func (g *Gate) checkHosts(jobs []state.Job) error {
+	for _, job := range jobs {
+		for _, placement := range job.Allocation().Hosts { // each enforces them on the job's tasks
+			switch level, connected := g.HostLevel(placement.Host); {
+			case !connected:
+				return wire.ErrState.Errorf("the limits of job <%s> cannot change while its host %s is unavailable", job.Ref, placement.Host)
+			case level < version.Second:
+				return wire.ErrState.Errorf("the limits of job <%s> cannot change: the worker or supervisor of %s is too old", job.Ref, placement.Host)
+			}
+		}
+	}
+	return nil
 }
 
 func reachesStarted(field submission.Field, by Caller) bool {
@@ -68,35 +130,9 @@ func checkModifiable(field submission.Field, by Caller, e *state.Edit) error {
 	return nil
 }
 
-// reachOf lets through to running attempts the limits that an admin names, and after a switch those that the queue gives.
-func reachOf(fields []string, by Caller, request wire.Submission, switched bool) state.Reach {
-	named := func(field string) bool { return by.Admin && slices.Contains(fields, field) }
-	return state.Reach{
-		RunLimit:    named("RunLimit") || switched && request.RunLimit == 0,
-		CPULimit:    named("CPULimit") || switched && request.CPULimit == 0,
-		MemoryLimit: named("MemoryLimit") || switched && request.MemoryLimit == "",
-		Deadline:    named("Deadline"),
+// keepDefaultQueue remembers that the user named no queue, although the request that was resolved did.
+func keepDefaultQueue(spec *state.Spec, old state.Spec) {
+	if spec.Asked != nil && old.Asked != nil && spec.Submission.Queue == old.Submission.Queue {
+		spec.Asked.DefaultQueue = spec.Asked.DefaultQueue || old.Asked.DefaultQueue
 	}
-}
-
-// checkReach refuses a change of limits that would be shown and not enforced.
-func (g *Gate) checkReach(e *state.Edit, level version.Level) error {
-	if level < version.Second {
-		e.Reach = state.Reach{RunLimit: true, CPULimit: true, MemoryLimit: true, Deadline: true} // attempts have no settings of their own
-		if len(e.Reached()) > 0 {
-			return wire.ErrState.Errorf("the job has started, so its limits cannot change until every controller has been upgraded")
-		}
-		e.Reach = state.Reach{}
-	}
-	for _, job := range e.Reached() {
-		for _, placement := range job.Allocation().Hosts { // each enforces them on the job's tasks
-			switch level, connected := g.HostLevel(placement.Host); {
-			case !connected:
-				return wire.ErrState.Errorf("the limits of job <%s> cannot change while its host %s is unavailable", job.Ref, placement.Host)
-			case level < version.Second:
-				return wire.ErrState.Errorf("the limits of job <%s> cannot change: the worker or supervisor of %s is too old", job.Ref, placement.Host)
-			}
-		}
-	}
-	return nil
 }

@@ -216,3 +216,51 @@ func TestJobGoesOnlyToAWorkerOfItsLevel(t *testing.T) {
 	back.Known = []agentproto.Attempt{attempt(plain.ID, 1)}
 	expect(t, "after an upgrade", h.join(back).nextStart().Labels.JobGroup, "/chip")
 }
+
+func TestStartedElementsAreJudgedByTheirOwnRequest(t *testing.T) {
+	if ownUID != 0 {
+		t.Skip("only root's controller serves users who are not admins")
+	}
+	h := startHarness(t, t.TempDir(), limitQueues)
+	a := h.join(upToDate)
+	start := func(job wire.Submission) sched.JobRef {
+		job.Command, job.Array = "true", []sched.Range{{First: 1, Last: 1, Step: 1}}
+		h.ask(owner, rpc.Request{Op: rpc.OpSubmit, Submission: &job})
+		return a.nextStart().Attempt.Job
+	}
+	change := func(ref sched.JobRef, to wire.Submission, fields ...string) wire.Code {
+		_, code := h.ask(owner, rpc.Request{Op: rpc.OpModify, Job: sched.JobRef{ID: ref.ID}, Fields: fields, Submission: &to})
+		return code
+	}
+	long := start(wire.Submission{Queue: "open", RunLimit: time.Hour})
+	expect(t, "a shorter limit for later elements", change(long, wire.Submission{RunLimit: time.Minute}, "RunLimit"), "")
+	expect(t, "a queue that would not take the running one", change(long, wire.Submission{Queue: "short"}, "Queue"), wire.ErrInvalid)
+	expect(t, "a cleared limit and a switch", change(long, wire.Submission{Queue: "long"}, "Queue", "RunLimit"), "")
+	expect(t, "its own limit stays", h.limits(long), "1h0m0s 1h0m0s 0")
+
+	plain := start(wire.Submission{})
+	expect(t, "a limit for later elements", change(plain, wire.Submission{RunLimit: time.Minute}, "RunLimit"), "")
+	expect(t, "a switch", change(plain, wire.Submission{Queue: "long"}, "Queue"), "")
+	expect(t, "the default gives way", h.limits(plain), "10h0m0s 1h0m0s 0")
+	expect(t, "a deadline that has passed", change(plain, wire.Submission{Deadline: time.Now().Add(-time.Hour)}, "Deadline"), wire.ErrInvalid)
+}
+
+func TestSchedulerCountsOnWhatARunningElementKeeps(t *testing.T) {
+	dir := t.TempDir()
+	h := startHarness(t, dir, limitQueues)
+	a := h.join(upToDate)
+	array := h.submit(wire.Submission{Queue: "open", Exclusive: true, RunLimit: time.Hour, Array: []sched.Range{{First: 1, Last: 1, Step: 1}}})
+	running := a.nextStart().Attempt
+	other := h.submit(wire.Submission{Queue: "open"})
+	must(t, h.modify(array, wire.Submission{}, "Exclusive"))
+	for range 2 {
+		why, err := h.client.Why(t.Context(), other)
+		must(t, err)
+		expect(t, "the other job", fmt.Sprint(h.job(other).State, " ", why.Reserved), "PEND true")
+		h.stop()
+		h = startHarness(t, dir, limitQueues)
+		back := upToDate
+		back.Known = []agentproto.Attempt{running}
+		h.join(back)
+	}
+}

@@ -126,7 +126,8 @@ func (f *Fleet) finish(host string, finished agentproto.Finished, durable func()
 
 // RefreshJobsOn comes before a command that gives up a host, and so may requeue its jobs.
 func (f *Fleet) RefreshJobsOn(host string) {
-	for _, job := range f.opts.Store.View().OnHost(host) {
+	sameJob := func(a, b state.Job) bool { return a.Ref.ID == b.Ref.ID }
+	for _, job := range slices.CompactFunc(f.opts.Store.View().OnHost(host), sameJob) {
 		f.opts.Store.Refresh(job.Ref.ID, f.opts.Resolve)
 	}
 }

@@ -84,7 +84,10 @@ func (c Act) kill(s *State, j *job, targets []sched.JobRef, untouched bool) {
 		case c.Action.Force:
 			e.end(OrderAbort, false, exitKilled, text)
 		case !e.killed():
-			e.Fate = choose(c.Action.AsDone, fateDone, fateExit)
+			e.Fate = fateExit
+			if c.Action.AsDone {
+				e.Fate = fateDone
+			}
 			e.save(OrderKill, "kill requested by "+c.User)
 		}
 	}
@@ -149,7 +152,10 @@ func (c Act) requeue(s *State, j *job, targets []sched.JobRef) error {
 			}
 			continue
 		}
-		e.Fate = choose(c.Action.Hold, fateRequeueHeld, fateRequeue)
+		e.Fate = fateRequeue
+		if c.Action.Hold {
+			e.Fate = fateRequeueHeld
+		}
 		e.Reason, e.Message = c.reason(j, "TERM_REQUEUE_"), "requeued by "+c.User
 		e.save(OrderKill, "requeue requested by "+c.User)
 		err = nil
@@ -173,7 +179,7 @@ func (c Act) move(s *State, j *job) error {
 		}
 	}
 	j = s.editJob(j, func(x *extra) { x.Shift += rank - j.rank() })
-	s.tell(sched.Modify{Job: j.sched()})
+	s.tell(s.modifyChange(j))
 	s.noteAll(j, "moved to the "+string(c.Action.Verb)+" by "+c.User)
 	return nil
 }

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 )
@@ -12,8 +14,8 @@ type modify struct {
 	// Revision and Started are as they were when the command was prepared.
 	Revision int
 	Started  bool
-	// Reach needs version.Second. Below that, attempts have no settings of their own.
-	Reach Reach
+	// Revisions cover every active element. Below version.Second there are none, and attempts have the job's settings.
+	Revisions []revision
 }
 
 func (c modify) apply(s *State) Result {
@@ -21,15 +23,18 @@ func (c modify) apply(s *State) Result {
 	if old == nil || old.extra.Revision != c.Revision || c.Started != (s.progressOf(old).active > 0) {
 		return Result{Err: ErrStale}
 	}
+	live, ownSettings := s.liveElements(old), s.FeatureLevel() >= version.Second
+	isNew := func(el *Element) bool { return el.Phase == active && findRevision(c.Revisions, el) == nil }
+	if ownSettings && slices.ContainsFunc(live, isNew) {
+		return Result{Err: ErrStale}
+	}
 	j := s.accept(&c.Description)
 	if j == nil {
 		return Result{Err: ErrStale}
 	}
 	var earlier []settings
-	var kept map[int]settings
-	if s.FeatureLevel() >= version.Second {
-		next := j.spec()
-		earlier, kept = s.keepSettings(old, next.settings(), c.Reach)
+	if next := j.spec(); ownSettings {
+		earlier = s.earlierAfter(old, next.settings(), c.Revisions)
 	}
 	asked := j.extra
 	j.submitted, j.extra = old.submitted, old.extra
@@ -38,20 +43,42 @@ func (c modify) apply(s *State) Result {
 		x.Revision, x.Modification = x.Revision+1, s.Modifications+1
 	})
 	s.putJob(old, j)
-	s.tell(sched.Modify{Job: j.sched()})
 	text := c.text(old, j)
-	for _, el := range s.liveElements(j) {
+	for _, el := range live {
 		e, order := s.draft(el.Ref()), NoOrder
-		if own, started := kept[el.Index]; started {
-			e.Settings = j.placeOf(own)
-			if was := old.specOf(el); was.Limits() != own.Limits {
+		if r := findRevision(c.Revisions, el); r != nil {
+			e.Settings = j.placeOf(r.Settings)
+			if was := old.specOf(el); was.Limits() != r.Settings.Limits {
 				order = OrderLimit
 			}
 		}
 		e.save(order, text)
 	}
+	s.tell(s.modifyChange(j))
 	s.noteUntouched(j, j.extra.Held, text)
 	return Result{Job: j.id}
+}
+
+func findRevision(revisions []revision, el *Element) *revision {
+	i := slices.IndexFunc(revisions, func(r revision) bool { return r.Place == el.Settings })
+	if i < 0 || el.Phase != active {
+		return nil
+	}
+	return &revisions[i]
+}
+
+// modifyChange describes a job afresh to the scheduler.
+func (s *State) modifyChange(j *job) sched.Modify {
+	change := sched.Modify{Job: j.sched()}
+	if len(j.extra.Earlier) == 0 {
+		return change
+	}
+	for _, el := range s.liveElements(j) {
+		if terms := j.termsOf(el); terms != nil {
+			change.Kept = append(change.Kept, sched.Kept{Index: el.Index, Terms: *terms})
+		}
+	}
+	return change
 }
 
 func (c modify) text(old, next *job) string {

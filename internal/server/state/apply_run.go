@@ -51,7 +51,7 @@ func (s *State) correctEnded(ref sched.JobRef) {
 func (e *draft) dispatch(by Decide, allocation sched.Allocation) {
 	s := e.s
 	if e.Phase == active {
-		s.tell(e.running())
+		s.tell(e.running(e.job))
 		return
 	}
 	e.Allocation = allocation
@@ -80,7 +80,7 @@ func (s *State) takesNoJobs(p sched.Placement) bool {
 // left it thinking that the job is suspended.
 func (e *draft) confirm() {
 	if e.job.extra.Revived || e.s.unheard.has(e.Ref()) {
-		e.s.tell(e.running())
+		e.s.tell(e.running(e.job))
 	}
 }
 
@@ -174,5 +174,5 @@ func (e *draft) avoidHost() {
 		x.AvoidHosts = append(slices.Clip(x.AvoidHosts), e.host())
 		x.Revision++
 	})
-	e.s.tell(sched.Modify{Job: e.job.sched()})
+	e.s.tell(e.s.modifyChange(e.job))
 }

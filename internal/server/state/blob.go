@@ -60,7 +60,7 @@ func (b *Blob) text() string {
 	return strings.TrimPrefix(b.data, textBlob)
 }
 
-func splitEnv(text string) []string {
+func splitAtNUL(text string) []string {
 	if text == "" {
 		return nil
 	}

@@ -33,7 +33,7 @@ func (v *View) yieldJob(j *job, yield func(sched.Change) bool) bool {
 	}
 	for el := range v.elementsFrom(j.ref(0)) {
 		switch {
-		case el.Phase == active && !yield(el.running()):
+		case el.Phase == active && !yield(el.running(j)):
 			return false
 		case el.Phase == waiting && el.Stopped != j.extra.Held && !yield(sched.Hold{Job: el.Ref(), Release: !el.Stopped}):
 			return false

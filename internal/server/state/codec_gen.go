@@ -165,7 +165,18 @@ var limitsCodec = codec.Type[Limits]{Words: 4, Pointers: 0, Fields: func(s codec
 	codec.Int(s, 3, &v.Deadline)
 }}
 
-var settingsCodec = codec.Type[settings]{Words: 3, Pointers: 7, SpareBit: 129, Fields: func(s codec.Struct, v *settings) {
+var askedCodec = codec.Type[Asked]{Words: 6, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *Asked) {
+	codec.Bool(s, 0, &v.DefaultQueue)
+	codec.Int(s, 1, &v.Slots)
+	codec.Int(s, 2, &v.MaxSlots)
+	codec.Bool(s, 1, &v.Exclusive)
+	codec.String(s, 0, &v.Requirement)
+	codec.Int(s, 3, &v.RunLimit)
+	codec.Int(s, 4, &v.CPULimit)
+	codec.Int(s, 5, &v.MemoryLimit)
+}}
+
+var settingsCodec = codec.Type[settings]{Words: 4, Pointers: 10, SpareBit: 129, Fields: func(s codec.Struct, v *settings) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Dir)
 	codec.String(s, 2, &v.Stdin)
@@ -176,6 +187,10 @@ var settingsCodec = codec.Type[settings]{Words: 3, Pointers: 7, SpareBit: 129, F
 	codec.Int(s, 1, &v.MaxSlots)
 	codec.Bool(s, 128, &v.Exclusive)
 	codec.Sparse(s, 6, &v.Limits, &limitsCodec)
+	codec.String(s, 7, &v.Hosts)
+	codec.String(s, 8, &v.Dependency)
+	codec.Int(s, 3, &v.Begin)
+	codec.Sparse(s, 9, &v.Asked, &askedCodec)
 }}
 
 var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 2, Fields: func(s codec.Struct, v *extra) {
@@ -218,11 +233,9 @@ var descriptionCodec = codec.Type[description]{Words: 1, Pointers: 3, Fields: fu
 	codec.Int(s, 0, &v.Revivals)
 }}
 
-var reachCodec = codec.Type[Reach]{Words: 1, Pointers: 0, SpareBit: 4, Fields: func(s codec.Struct, v *Reach) {
-	codec.Bool(s, 0, &v.RunLimit)
-	codec.Bool(s, 1, &v.CPULimit)
-	codec.Bool(s, 2, &v.MemoryLimit)
-	codec.Bool(s, 3, &v.Deadline)
+var revisionCodec = codec.Type[revision]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *revision) {
+	codec.Int(s, 0, &v.Place)
+	codec.Sparse(s, 0, &v.Settings, &settingsCodec)
 }}
 
 var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 3, SpareBit: 65, Fields: func(s codec.Struct, v *modify) {
@@ -230,7 +243,7 @@ var modifyCodec = codec.Type[modify]{Words: 2, Pointers: 3, SpareBit: 65, Fields
 	codec.String(s, 1, &v.By)
 	codec.Int(s, 0, &v.Revision)
 	codec.Bool(s, 64, &v.Started)
-	codec.Sparse(s, 2, &v.Reach, &reachCodec)
+	codec.List(s, 2, &v.Revisions, &revisionCodec)
 }}
 
 var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 5, SpareBit: 1, Fields: func(s codec.Struct, v *revive) {
@@ -281,17 +294,6 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Int(s, 0, &v.UID)
 	codec.Int(s, 1, &v.GID)
 	codec.Ints(s, 1, &v.Groups)
-}}
-
-var askedCodec = codec.Type[Asked]{Words: 6, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *Asked) {
-	codec.Bool(s, 0, &v.DefaultQueue)
-	codec.Int(s, 1, &v.Slots)
-	codec.Int(s, 2, &v.MaxSlots)
-	codec.Bool(s, 1, &v.Exclusive)
-	codec.String(s, 0, &v.Requirement)
-	codec.Int(s, 3, &v.RunLimit)
-	codec.Int(s, 4, &v.CPULimit)
-	codec.Int(s, 5, &v.MemoryLimit)
 }}
 
 var specCodec = codec.Type[Spec]{Words: 1, Pointers: 6, Strict: true, Fields: func(s codec.Struct, v *Spec) {

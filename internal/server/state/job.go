@@ -87,7 +87,7 @@ func (j Job) MayRequeue(r Report) bool {
 }
 
 // Env returns the job's environment. Like its script, it is freed some days after the job ends.
-func (j Job) Env() []string { return splitEnv(j.job.env.text()) }
+func (j Job) Env() []string { return splitAtNUL(j.job.env.text()) }
 
 // Info returns the job as users see it, without PendReason. Command is filled, so clear it for strangers.
 func (j Job) Info(withHistory bool) wire.Job {
@@ -141,6 +141,13 @@ func (j Job) history() []wire.JobEvent {
 		history = append(history, wire.JobEvent{Time: timeOf(e.Time), State: e.State, Text: e.Text})
 	}
 	return history
+}
+
+func nanosOf(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
 }
 
 func timeOf(nanos int64) time.Time {

@@ -19,18 +19,17 @@ func (v *View) PrepareSubmit(spec Spec, maxPending int, now time.Time) (Command,
 
 // An Edit is a modification in the making. A job's user, its array indices and whether it is held stay as they are.
 type Edit struct {
-	Spec Spec
-	// Started are the elements that hold an allocation.
-	Started []Job
-	Reach   Reach
+	// Spec is for the attempts that have yet to start.
+	Spec    Spec
+	Started []*Started
 }
 
-// Reached returns those of Started whose limits the edit changes.
-func (e *Edit) Reached() []Job {
-	return slices.DeleteFunc(slices.Clone(e.Started), func(job Job) bool {
-		spec := job.Spec()
-		return e.Reach.merge(spec.Limits(), e.Spec.Limits()) == spec.Limits()
-	})
+// Started is those of a job's active elements that have the same settings.
+type Started struct {
+	// Spec is as it applies to them. Only its limits may be changed.
+	Spec  Spec
+	Jobs  []Job
+	place int
 }
 
 // PrepareModify returns the command that changes a job by edit.
@@ -46,7 +45,7 @@ func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(*Edit
 		return nil, errEnded(j.ref(0))
 	}
 	e := Edit{Spec: j.spec(), Started: v.started(j)}
-	e.Spec.Submission.Env = splitEnv(j.env.text())
+	e.Spec.Submission.Env = splitAtNUL(j.env.text())
 	if err := edit(&e); err != nil {
 		return nil, err
 	}
@@ -55,22 +54,30 @@ func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(*Edit
 	return c, err
 }
 
-func (v *View) started(j *job) (started []Job) {
+func (v *View) started(j *job) (groups []*Started) {
 	for el := range v.elementsFrom(j.ref(0)) {
-		if el.Phase == active {
-			started = append(started, v.jobAt(j, el.Index, el))
+		if el.Phase != active {
+			continue
 		}
+		i := slices.IndexFunc(groups, func(g *Started) bool { return g.place == el.Settings })
+		if i < 0 {
+			i, groups = len(groups), append(groups, &Started{Spec: j.specOf(el), place: el.Settings})
+		}
+		groups[i].Jobs = append(groups[i].Jobs, v.jobAt(j, el.Index, el))
 	}
-	return started
+	return groups
 }
 
 func (v *View) modification(j *job, e Edit, now time.Time) (c modify, err error) {
-	if len(j.extra.Earlier) >= maxEarlierSettings {
-		if earlier, _ := v.keepSettings(j, e.Spec.settings(), e.Reach); len(earlier) > len(j.extra.Earlier) {
-			return c, wire.ErrLimit.Errorf("array %d has been changed %d times since it started, which is the limit", j.id, maxEarlierSettings)
+	c = modify{Revision: j.extra.Revision, Started: len(e.Started) > 0}
+	if v.FeatureLevel() >= version.Second {
+		for _, group := range e.Started {
+			c.Revisions = append(c.Revisions, revision{group.place, group.Spec.settings()})
 		}
 	}
-	c = modify{Revision: j.extra.Revision, Started: len(e.Started) > 0, Reach: e.Reach}
+	if n := len(j.extra.Earlier); n >= maxEarlierSettings && len(v.earlierAfter(j, e.Spec.settings(), c.Revisions)) > n {
+		return c, wire.ErrLimit.Errorf("array %d has been changed %d times since it started, which is the limit", j.id, maxEarlierSettings)
+	}
 	e.Spec.User, e.Spec.Submission.Array = j.shared().User, nil
 	if c.Description, err = v.describe(e.Spec, now); err != nil {
 		return c, err
@@ -102,10 +109,11 @@ func (v *View) refresh(j *job, now time.Time, resolve Resolver) *modify {
 	}
 	old := j.spec()
 	next := resolve(j.id, old)
+	next.Asked = new(old.asked()) // only what applies is new
 	if next.settings() == old.settings() {
 		return nil
 	}
-	next.Submission.Env = splitEnv(j.env.text())
+	next.Submission.Env = splitAtNUL(j.env.text())
 	c, err := v.modification(j, Edit{Spec: next, Started: v.started(j)}, now)
 	if err != nil {
 		return nil // it keeps what it has

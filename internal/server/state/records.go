@@ -234,10 +234,10 @@ func (el *Element) state(hostSilent bool) wire.State {
 	return wire.Running
 }
 
-func (el *Element) running() sched.Running {
+func (el *Element) running(j *job) sched.Running {
 	return sched.Running{
 		Job: el.Ref(), Allocation: el.Allocation, Started: el.Started, Ran: el.Ran, Since: el.Since,
-		Suspended: el.Suspended, Stopped: el.Stopped, Evicted: el.Evicted,
+		Suspended: el.Suspended, Stopped: el.Stopped, Evicted: el.Evicted, Terms: j.termsOf(el),
 	}
 }
 

@@ -1,9 +1,11 @@
 package state
 
 import (
-	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/myxce/xce/sched"
 )
 
 // maxEarlierSettings bounds what one array keeps for its elements that have started.
@@ -15,38 +17,41 @@ type Limits struct {
 	MemoryLimit, Deadline int64
 }
 
-// Reach says which limits of a modified job go to its attempts that run. They keep the others.
-type Reach struct{ RunLimit, CPULimit, MemoryLimit, Deadline bool }
-
-func (r Reach) merge(kept, next Limits) Limits {
-	return Limits{
-		RunLimit: choose(r.RunLimit, next.RunLimit, kept.RunLimit), CPULimit: choose(r.CPULimit, next.CPULimit, kept.CPULimit),
-		MemoryLimit: choose(r.MemoryLimit, next.MemoryLimit, kept.MemoryLimit), Deadline: choose(r.Deadline, next.Deadline, kept.Deadline),
-	}
-}
-
-func choose[T any](first bool, a, b T) T {
-	if first {
-		return a
-	}
-	return b
-}
-
-// settings are the part of a Spec that is shown, and that an attempt keeps when its job is modified.
+// settings are the part of a Spec that an attempt keeps when its job is modified.
 type settings struct {
 	Command, Dir, Stdin, Stdout, Stderr, Requirement string
 	Slots, MaxSlots                                  int
 	Exclusive                                        bool
 	Limits                                           Limits
+	// Hosts has NULs between them.
+	Hosts, Dependency string
+	Begin             int64
+	Asked             Asked
 }
 
 // Limits returns the limits of s.
 func (s *Spec) Limits() Limits {
-	limits := Limits{RunLimit: s.Submission.RunLimit, CPULimit: s.Submission.CPULimit, MemoryLimit: s.MemoryLimit}
-	if deadline := s.Submission.Deadline; !deadline.IsZero() {
-		limits.Deadline = deadline.UnixNano()
+	sub := &s.Submission
+	return Limits{RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: s.MemoryLimit, Deadline: nanosOf(sub.Deadline)}
+}
+
+// TakeLimits gives s those limits of another that are wanted, by their names in wire.Submission, both as asked for
+// and as they apply.
+func (s *Spec) TakeLimits(from Spec, wanted func(field string) bool) {
+	asked, theirs := s.asked(), from.asked()
+	if wanted("RunLimit") {
+		asked.RunLimit, s.Submission.RunLimit = theirs.RunLimit, from.Submission.RunLimit
 	}
-	return limits
+	if wanted("CPULimit") {
+		asked.CPULimit, s.Submission.CPULimit = theirs.CPULimit, from.Submission.CPULimit
+	}
+	if wanted("MemoryLimit") {
+		asked.MemoryLimit, s.MemoryLimit = theirs.MemoryLimit, from.MemoryLimit
+	}
+	if wanted("Deadline") {
+		s.Submission.Deadline = from.Submission.Deadline
+	}
+	s.Asked = &asked
 }
 
 func (s *Spec) settings() settings {
@@ -54,13 +59,15 @@ func (s *Spec) settings() settings {
 	return settings{
 		Command: sub.Command, Dir: sub.Dir, Stdin: sub.Stdin, Stdout: sub.Stdout, Stderr: sub.Stderr, Requirement: s.Requirement,
 		Slots: sub.Slots, MaxSlots: sub.MaxSlots, Exclusive: sub.Exclusive, Limits: s.Limits(),
+		Hosts: strings.Join(sub.Hosts, "\x00"), Dependency: sub.Dependency, Begin: nanosOf(sub.Begin), Asked: s.asked(),
 	}
 }
 
-func (s *Spec) revertTo(old settings) {
+func (s *Spec) revertTo(old *settings) {
 	sub := &s.Submission
 	sub.Command, sub.Dir, sub.Stdin, sub.Stdout, sub.Stderr = old.Command, old.Dir, old.Stdin, old.Stdout, old.Stderr
 	s.Requirement, sub.Slots, sub.MaxSlots, sub.Exclusive = old.Requirement, old.Slots, old.MaxSlots, old.Exclusive
+	sub.Hosts, sub.Dependency, sub.Begin, s.Asked = splitAtNUL(old.Hosts), old.Dependency, timeOf(old.Begin), &old.Asked
 	sub.RunLimit, sub.CPULimit, s.MemoryLimit = old.Limits.RunLimit, old.Limits.CPULimit, old.Limits.MemoryLimit
 	sub.Deadline = timeOf(old.Limits.Deadline)
 }
@@ -77,37 +84,51 @@ func (j *job) earlier(el *Element) *settings {
 func (j *job) specOf(el *Element) Spec {
 	spec := j.spec()
 	if old := j.earlier(el); old != nil {
-		spec.revertTo(*old)
+		spec.revertTo(old)
 	}
 	return spec
 }
 
-// keepSettings works out what the elements that have started keep when old becomes next. It returns the new
-// extra.Earlier, and what each active element is to have, by index.
-func (v *View) keepSettings(old *job, next settings, reach Reach) (earlier []settings, kept map[int]settings) {
-	var someEnded bool
-	kept = map[int]settings{}
-	for el := range v.elementsFrom(old.ref(0)) {
-		someEnded = someEnded || el.Phase == ended
-		if el.Phase == active {
-			spec := old.specOf(el)
-			own := spec.settings()
-			own.Limits = reach.merge(own.Limits, next.Limits)
-			kept[el.Index] = own
+// termsOf returns what the scheduler must know of an active element's own settings, or nil.
+func (j *job) termsOf(el *Element) *sched.Terms {
+	old, sub := j.earlier(el), &j.shared().Submission
+	if old == nil || old.Limits.RunLimit == sub.RunLimit && old.Exclusive == sub.Exclusive {
+		return nil
+	}
+	return &sched.Terms{RunLimit: old.Limits.RunLimit, Exclusive: old.Exclusive}
+}
+
+// A revision is what becomes of the active elements whose Element.Settings is Place.
+type revision struct {
+	Place    int
+	Settings settings
+}
+
+// earlierAfter returns the extra.Earlier that old must have once its own settings are next.
+func (v *View) earlierAfter(old *job, next settings, revisions []revision) (earlier []settings) {
+	if v.hasEndedElement(old) {
+		// The records of those are in the archive, so each place must keep its meaning, the job's own included.
+		was := old.spec()
+		earlier = append(slices.Clip(old.extra.Earlier), was.settings())
+	}
+	for _, r := range revisions {
+		if r.Settings != next && !slices.Contains(earlier, r.Settings) {
+			earlier = append(earlier, r.Settings)
 		}
 	}
-	if someEnded { // Their records are in the archive, so their places in the list must stay.
-		earlier = slices.Clip(old.extra.Earlier)
-		if was := old.spec(); was.settings() != next || reach != (Reach{}) && len(earlier) > 0 {
-			earlier = append(earlier, was.settings())
+	if last := len(earlier) - 1; last == len(old.extra.Earlier) && earlier[last] == next {
+		return earlier[:last] // the job's own place still means the same
+	}
+	return earlier
+}
+
+func (v *View) hasEndedElement(j *job) bool {
+	for el := range v.elementsFrom(j.ref(0)) {
+		if el.Phase == ended {
+			return true
 		}
 	}
-	for _, index := range slices.Sorted(maps.Keys(kept)) {
-		if own := kept[index]; own != next && !slices.Contains(earlier, own) {
-			earlier = append(earlier, own)
-		}
-	}
-	return earlier, kept
+	return false
 }
 
 // placeOf returns the Element.Settings that stands for own.

@@ -44,13 +44,22 @@ func (s *Spec) Applied() wire.Submission {
 	return sub
 }
 
+func (s *Spec) asked() Asked {
+	if s.Asked != nil {
+		return *s.Asked
+	}
+	sub := &s.Submission
+	return Asked{
+		Slots: sub.Slots, MaxSlots: sub.MaxSlots, Exclusive: sub.Exclusive, Requirement: s.Requirement,
+		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: s.MemoryLimit,
+	}
+}
+
 // Request returns what the user asked for, in the job's present queue.
 func (s *Spec) Request() wire.Submission {
-	sub := s.Applied()
-	if a := s.Asked; a != nil {
-		sub.Slots, sub.MaxSlots, sub.Exclusive, sub.RunLimit, sub.CPULimit = a.Slots, a.MaxSlots, a.Exclusive, a.RunLimit, a.CPULimit
-		sub.Requirements, sub.MemoryLimit = requirements(a.Requirement), memoryText(a.MemoryLimit)
-	}
+	sub, a := s.Submission, s.asked()
+	sub.Slots, sub.MaxSlots, sub.Exclusive, sub.RunLimit, sub.CPULimit = a.Slots, a.MaxSlots, a.Exclusive, a.RunLimit, a.CPULimit
+	sub.Requirements, sub.MemoryLimit = requirements(a.Requirement), memoryText(a.MemoryLimit)
 	return sub
 }
 
@@ -76,10 +85,7 @@ func (s *Spec) Sched() sched.Job {
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots,
 		Requirement: s.Requirement, Hosts: sub.Hosts, AvoidHosts: s.AvoidHosts,
 		RunLimit: sub.RunLimit, Exclusive: sub.Exclusive, Held: sub.Held, Priority: sub.Priority,
-		Dependency: sub.Dependency, Array: sub.Array, Throttle: sub.Throttle,
-	}
-	if !sub.Begin.IsZero() {
-		job.Begin = sub.Begin.UnixNano()
+		Dependency: sub.Dependency, Array: sub.Array, Throttle: sub.Throttle, Begin: nanosOf(sub.Begin),
 	}
 	if sub.Labels != (wire.Labels{}) {
 		job.MinLevel = int(version.Second)

@@ -166,7 +166,7 @@ struct Modify {
   by @1 :Data;
   revision @2 :Int64;
   started @3 :Bool;
-  reach @4 :Reach;
+  revisions @4 :List(Revision);
 }
 
 struct Revive {
@@ -342,13 +342,10 @@ struct Settings {
   maxSlots @7 :Int64;
   exclusive @8 :Bool;
   limits @9 :Limits;
-}
-
-struct Reach {
-  runLimit @0 :Bool;
-  cpuLimit @1 :Bool;
-  memoryLimit @2 :Bool;
-  deadline @3 :Bool;
+  hosts @10 :Data;
+  dependency @11 :Data;
+  begin @12 :Int64;
+  asked @13 :Asked;
 }
 
 struct Asked {
@@ -360,6 +357,11 @@ struct Asked {
   runLimit @5 :Int64;
   cpuLimit @6 :Int64;
   memoryLimit @7 :Int64;
+}
+
+struct Revision {
+  place @0 :Int64;
+  settings @1 :Settings;
 }
 
 const endingExited :UInt64 = 0;

@@ -171,7 +171,10 @@ func (m *model) modify(t *rapid.T) {
 	tolerate(t, m.Modify(t.Context(), root, m.drawID(t), func(e *state.Edit) error {
 		spec := &e.Spec
 		spec.Submission.Queue, spec.Submission.Name, spec.Submission.Dependency = to.Queue, to.Name, to.Dependency
-		spec.Submission.RunLimit, e.Reach.RunLimit = limit, reach
+		spec.Submission.RunLimit = limit
+		for _, started := range e.Started {
+			started.Spec.TakeLimits(*spec, func(string) bool { return reach })
+		}
 		return nil
 	}))
 }
@@ -247,6 +250,11 @@ func (m *model) settle(t *rapid.T) {
 	same(t, "a rebuilt scheduler's jobs", liveJobs(rebuilt), want)
 	same(t, "a rebuilt scheduler's digest", rebuilt.Checkpoint().Digest, m.core.Checkpoint().Digest)
 	for ref := range want {
+		job, err := m.View().Job(ref)
+		must(t, err)
+		for _, core := range []*sched.Core{m.core, rebuilt} {
+			same(t, "the scheduler's run limit of "+ref.String(), runLimitIn(core, ref), job.Limits().RunLimit)
+		}
 		was, _ := m.core.Reason(ref)
 		is, _ := rebuilt.Reason(ref)
 		same(t, "whether "+ref.String()+" waits for another", is.Cause == sched.CauseDependency, was.Cause == sched.CauseDependency)
@@ -255,6 +263,16 @@ func (m *model) settle(t *rapid.T) {
 
 func summary(state wire.State, cause sched.Cause, queue string, allocation sched.Allocation) string {
 	return fmt.Sprintln(state, cause, queue, allocation)
+}
+
+func runLimitIn(core *sched.Core, ref sched.JobRef) time.Duration {
+	for change := range core.Checkpoint().Changes {
+		if running, ok := change.(sched.Running); ok && running.Job == ref && running.Terms != nil {
+			return running.Terms.RunLimit
+		}
+	}
+	job, _ := core.Job(ref)
+	return job.Job.RunLimit
 }
 
 func liveJobs(core *sched.Core) map[sched.JobRef]string {

@@ -171,8 +171,19 @@ var Load = codec.Type[sched.Load]{Words: 0, Pointers: 4, Fields: func(s codec.St
 	codec.List(s, 3, &v.Measured, &resmgrcodec.NameValue)
 }}
 
-var Modify = codec.Type[sched.Modify]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *sched.Modify) {
+var Terms = codec.Type[sched.Terms]{Words: 2, Pointers: 0, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Terms) {
+	codec.Int(s, 0, &v.RunLimit)
+	codec.Bool(s, 64, &v.Exclusive)
+}}
+
+var Kept = codec.Type[sched.Kept]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Kept) {
+	codec.Int(s, 0, &v.Index)
+	codec.Sparse(s, 0, &v.Terms, &Terms)
+}}
+
+var Modify = codec.Type[sched.Modify]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Modify) {
 	codec.Nested(s, 0, &v.Job, &Job)
+	codec.List(s, 1, &v.Kept, &Kept)
 }}
 
 var PoolEstimate = codec.Type[sched.PoolEstimate]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.PoolEstimate) {
@@ -185,7 +196,7 @@ var PoolEstimate = codec.Type[sched.PoolEstimate]{Words: 3, Pointers: 3, Fields:
 }}
 
 var Checkout = codec.Type[sched.Checkout]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Checkout) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Int(s, 0, &v.Amount)
 }}
 
@@ -194,13 +205,13 @@ var PoolReport = codec.Type[sched.PoolReport]{Words: 2, Pointers: 5, Fields: fun
 	codec.String(s, 1, &v.Resource)
 	codec.String(s, 2, &v.Fault)
 	codec.Int(s, 0, &v.Free)
-	codec.Nested(s, 3, &v.Total, &resmgrcodec.Value)
+	codec.Sparse(s, 3, &v.Total, &resmgrcodec.Value)
 	codec.List(s, 4, &v.Checkouts, &Checkout)
 	codec.Int(s, 1, &v.CheckoutTime)
 }}
 
 var PoolHold = codec.Type[sched.PoolHold]{Words: 3, Pointers: 1, SpareBit: 129, Fields: func(s codec.Struct, v *sched.PoolHold) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Int(s, 0, &v.Amount)
 	codec.Int(s, 1, &v.Seen)
 	codec.Bool(s, 128, &v.Overdue)
@@ -235,7 +246,7 @@ var Requeue = codec.Type[sched.Requeue]{Words: 1, Pointers: 1, Fields: func(s co
 	codec.Int(s, 0, &v.CPUTime)
 }}
 
-var Running = codec.Type[sched.Running]{Words: 4, Pointers: 3, SpareBit: 194, Fields: func(s codec.Struct, v *sched.Running) {
+var Running = codec.Type[sched.Running]{Words: 4, Pointers: 4, SpareBit: 194, Fields: func(s codec.Struct, v *sched.Running) {
 	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Nested(s, 1, &v.Allocation, &Allocation)
 	codec.Int(s, 0, &v.Started)
@@ -244,6 +255,7 @@ var Running = codec.Type[sched.Running]{Words: 4, Pointers: 3, SpareBit: 194, Fi
 	codec.String(s, 2, &v.Suspended)
 	codec.Bool(s, 192, &v.Stopped)
 	codec.Bool(s, 193, &v.Evicted)
+	codec.Optional(s, 3, &v.Terms, &Terms)
 }}
 
 var SetValues = codec.Type[sched.SetValues]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *sched.SetValues) {
@@ -360,7 +372,7 @@ var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 5, Fields: f
 	codec.Sparse(s, 2, &v.Reported, &resmgrcodec.Value)
 	codec.Int(s, 0, &v.Used)
 	codec.Int(s, 1, &v.Available)
-	codec.Nested(s, 3, &v.Outside, &resmgrcodec.Value)
+	codec.Sparse(s, 3, &v.Outside, &resmgrcodec.Value)
 	codec.String(s, 4, &v.Stale)
 }}
 
@@ -410,11 +422,11 @@ var Outcome = codec.Type[sched.Outcome]{Words: 2, Pointers: 3, Fields: func(s co
 }}
 
 var PoolHolder = codec.Type[sched.PoolHolder]{Words: 4, Pointers: 3, SpareBit: 194, Fields: func(s codec.Struct, v *sched.PoolHolder) {
-	codec.Nested(s, 0, &v.Job, &JobRef)
+	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.String(s, 1, &v.User)
 	codec.Int(s, 0, &v.Reserved)
 	codec.Int(s, 1, &v.Charged)
-	codec.Nested(s, 2, &v.CheckedOut, &resmgrcodec.Value)
+	codec.Sparse(s, 2, &v.CheckedOut, &resmgrcodec.Value)
 	codec.Int(s, 2, &v.Since)
 	codec.Bool(s, 192, &v.Suspended)
 	codec.Bool(s, 193, &v.Overdue)

@@ -57,6 +57,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Job),
 	codectest.Of(&JobRef),
 	codectest.Of(&JobStatus),
+	codectest.Of(&Kept),
 	codectest.Of(&Limit),
 	codectest.Of(&LimitStatus),
 	codectest.Of(&Load),
@@ -84,6 +85,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Share),
 	codectest.Of(&StrategyState),
 	codectest.Of(&Sweep),
+	codectest.Of(&Terms),
 	codectest.Of(&Usage),
 	codectest.Of(&WaitCount),
 }
