@@ -25,7 +25,7 @@ type membership struct {
 	store *store.Store
 	log   *slog.Logger
 	// changing keeps an old controller from being added while the level rises.
-	changing sync.Mutex
+	changing store.SlowMutex
 
 	mu sync.Mutex
 	// software is by id, as last stated.
