@@ -50,7 +50,9 @@ type Host struct {
 	// Level says which features the host's software has. See Job.MinLevel.
 	Level int
 	// Comment is the admin's reason for closing or locking.
-	Comment        string
+	Comment string
+	// Fault, if set, is why the host has closed itself. It keeps new jobs away.
+	Fault          string
 	DispatchWindow string
 	Thresholds     []resmgr.Threshold
 	// Values are the attributes and the configured resources. The core itself sets hname, slots and maxslots.

@@ -83,6 +83,8 @@ type Queue struct {
 	Preempts []string
 	// RequeuePreempted makes this queue's jobs yield by requeue, not by suspension.
 	RequeuePreempted bool
+	// MinLevel raises the Job.MinLevel of this queue's jobs.
+	MinLevel int
 }
 
 // Share is an entitlement in a fair-share queue. A user whom no Share covers has one share.

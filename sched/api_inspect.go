@@ -92,6 +92,8 @@ func (h *host) status() string {
 		return "closed_Adm"
 	case h.spec.Locked:
 		return "closed_Lock"
+	case h.spec.Fault != "":
+		return "closed_Sick"
 	case !h.window.isOpen():
 		return "closed_Wind"
 	case h.kept.exclusive > 0:

@@ -54,7 +54,7 @@ type JobStatus struct {
 type HostStatus struct {
 	Host Host
 	Load Load
-	// Status is LSF's: ok, unavail, closed_Adm, closed_Lock, closed_Wind, closed_Excl, closed_Full or closed_Busy.
+	// Status is LSF's: ok, unavail, closed_Adm, closed_Lock, closed_Sick, closed_Wind, closed_Excl, closed_Full or closed_Busy.
 	Status    string
 	SlotsUsed int
 	// Resources lists the consumable resources that the host has, by name.

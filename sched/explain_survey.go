@@ -104,6 +104,8 @@ func (c *Core) describeRefusal(h *host) string {
 		return "closed by an admin" + quotedComment(h)
 	case h.spec.Locked:
 		return "locked by an admin" + quotedComment(h)
+	case h.spec.Fault != "":
+		return fmt.Sprintf("closed by a fault: %q", h.spec.Fault)
 	case !h.window.isOpen():
 		return "outside the dispatch window " + h.spec.DispatchWindow
 	}

@@ -116,7 +116,8 @@ func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain
 	if err != nil {
 		return nil, err
 	}
-	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static, minLevel: spec.MinLevel}
+	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static}
+	d.minLevel = max(spec.MinLevel, s.queue.MinLevel)
 	if c.strategy.Filter != nil {
 		request := s.request(spec)
 		d.request = &request

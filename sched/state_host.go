@@ -122,7 +122,7 @@ func (c *Core) redescribe(h *host) {
 
 // reassess follows a change of the host's load or status.
 func (c *Core) reassess(h *host) {
-	h.accepting = !h.removed && !h.spec.Down && !h.spec.Closed && !h.spec.Locked &&
+	h.accepting = !h.removed && !h.spec.Down && !h.spec.Closed && !h.spec.Locked && h.spec.Fault == "" &&
 		h.window.isOpen() && c.pastSched(h, h.thresholds) == nil
 	c.loadVersion++
 	c.touch(h)

@@ -35,10 +35,12 @@ type Cluster struct {
 // Host is the state of one worker.
 type Host struct {
 	Name string
-	// Status is LSF's: ok, unavail, closed_Adm, closed_Lock, closed_Wind, closed_Excl, closed_Full or closed_Busy.
+	// Status is LSF's: ok, unavail, closed_Adm, closed_Lock, closed_Sick, closed_Wind, closed_Excl, closed_Full or closed_Busy.
 	Status  string
 	Comment string
-	Hidden  bool
+	// Fault is why the host has closed itself, whether or not an admin has closed it too.
+	Fault  string
+	Hidden bool
 	// Slots is the most that jobs may hold. SlotsUsed is the sum of the three counts that follow it.
 	Slots, SlotsUsed                                       int
 	RunningSlots, SystemSuspendedSlots, UserSuspendedSlots int

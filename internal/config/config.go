@@ -34,7 +34,8 @@ type Config struct {
 	Queues map[string]Queue
 	Probes []Probe
 	// Queries are the commands of the pools of consumable resources.
-	Queries []Query
+	Queries     []Query
+	HealthCheck HealthCheck
 
 	// Admins lists users and user groups; see IsAdmin.
 	Admins          []string
@@ -80,6 +81,12 @@ type Probe struct {
 	Resources []string
 	// Pool is the pool that the values belong to. If it is empty, each host runs the command for itself.
 	Pool string
+}
+
+// HealthCheck is a line for sh that closes a host while it fails there. The zero value is none.
+type HealthCheck struct {
+	Command           string
+	Interval, Timeout time.Duration
 }
 
 // Simulation changes the hosts of a simulated workload. A controller ignores it.

@@ -17,6 +17,8 @@ type Document struct {
 	CleanPeriod       Duration `yaml:"clean_period,omitempty"`
 	RecordingMaxSize  string   `yaml:"recording_max_size,omitempty"`
 
+	HealthCheck HealthCheckEntry `yaml:"health_check,omitempty"`
+
 	Resources  []ResourceEntry     `yaml:"resources,omitempty"`
 	Hosts      []HostEntry         `yaml:"hosts,omitempty"`
 	HostGroups map[string][]string `yaml:"host_groups,omitempty"`
@@ -38,6 +40,13 @@ func defaultDocument() Document {
 		CleanPeriod:       Duration(time.Hour),
 		RecordingMaxSize:  "1GB",
 	}
+}
+
+// HealthCheckEntry is the value of health_check.
+type HealthCheckEntry struct {
+	Command  string   `yaml:"command,omitempty"`
+	Interval Duration `yaml:"interval,omitempty"`
+	Timeout  Duration `yaml:"timeout,omitempty"`
 }
 
 // ResourceEntry is an item of resources.

@@ -51,6 +51,7 @@ struct Queue {
   shares @15 :List(Share);
   preempts @16 :List(Data);
   requeuePreempted @17 :Bool;
+  minLevel @18 :Int64;
 }
 
 struct Limit {
@@ -125,6 +126,7 @@ struct Host {
   thresholds @7 :List(ResmgrSchema.Threshold);
   values @8 :List(ResmgrSchema.NameValue);
   level @9 :Int64;
+  fault @10 :Data;
 }
 
 struct Job {

@@ -147,6 +147,7 @@ struct Host {
   thresholds @12 :List(ResmgrSchema.Threshold);
   version @13 :Data;
   level @14 :Int64;
+  fault @15 :Data;
 }
 
 struct Event {

@@ -31,7 +31,7 @@ func (a *adapter) Start(ctx context.Context, c *supervisor.Command) (supervisor.
 	process, err := a.executor.Start(ctx, describe(c))
 	switch {
 	case errors.Is(err, ErrHostFault):
-		return nil, supervisor.HostFault{Cause: err}
+		return nil, supervisor.HostFault{Cause: err, Certain: true}
 	case err != nil:
 		return nil, err
 	}

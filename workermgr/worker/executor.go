@@ -67,7 +67,8 @@ var (
 	// ErrLost says that an Executor cannot tell what became of a program. Its job ends as EXIT with TERM_ZOMBIE,
 	// or runs again if it is rerunnable.
 	ErrLost = errors.New("the job is lost")
-	// ErrHostFault says that a program could not start through no fault of its own. It counts as a failed pre-exec.
+	// ErrHostFault says that a program could not start through no fault of its own. The job waits again, however
+	// often that happens. The host closes with the error's text, and after five seconds opens for another try.
 	ErrHostFault = errors.New("the host cannot start jobs")
 )
 

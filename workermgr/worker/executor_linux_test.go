@@ -331,6 +331,7 @@ func TestFailedStarts(t *testing.T) {
 		}
 		return errors.New("no such image")
 	}
+	r.config.TakesHealth = true
 	r.run(false)
 	own, host := r.job("typo"), r.job("full")
 	r.send(own)
@@ -338,7 +339,10 @@ func TestFailedStarts(t *testing.T) {
 	if end := r.expect(own, agentproto.NotStarted, "", 126); end.Message != "no such image" {
 		t.Errorf("the message is %q", end.Message)
 	}
-	r.expect(host, agentproto.PreExecFailed, agentproto.ReasonPreExec, 1)
+	if end := r.expect(host, agentproto.PreExecFailed, agentproto.ReasonPreExec, 1); !end.Blameless {
+		t.Errorf("the host's fault counts against the job: %+v", end)
+	}
+	r.config.TakesHealth = false // this controller acknowledges nothing, so the last worker would wait for that
 }
 
 // A child holds a copy of every open file until its exec, and a lock would last as long.

@@ -85,7 +85,8 @@ func showBatchHosts(c *call) error {
 }
 
 func (c *call) printHostDetails(h wire.Host) {
-	c.printSettings("ADMIN ACTION COMMENT", h.Comment, "DISPATCH_WINDOW", h.DispatchWindow, "LOAD THRESHOLDS", thresholds(h.Thresholds))
+	c.printSettings("FAULT", h.Fault, "ADMIN ACTION COMMENT", h.Comment,
+		"DISPATCH_WINDOW", h.DispatchWindow, "LOAD THRESHOLDS", thresholds(h.Thresholds))
 	c.printf("")
 	accounts := newTable("RESOURCE", "TOTAL RESERVED AVAILABLE")
 	for _, use := range h.Resources {

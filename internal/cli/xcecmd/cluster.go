@@ -57,6 +57,9 @@ func listHosts(c *cli.Context, cluster *client.Client) error {
 			}
 		}
 		comment := h.Comment
+		if h.Fault != "" {
+			comment = strings.TrimSpace("(" + h.Fault + ") " + comment)
+		}
 		if h.Hidden {
 			comment = strings.TrimSpace("(hidden) " + comment)
 		}

@@ -121,7 +121,7 @@ func (e *Editor) editHost(host sched.Host) (sched.Host, bool) {
 	}
 	joined, err := e.join(host.Name, attributes(host))
 	joined.Down, joined.Closed, joined.Locked, joined.Comment = host.Down, host.Closed, host.Locked, host.Comment
-	joined.Level = host.Level
+	joined.Level, joined.Fault = host.Level, host.Fault
 	return joined, err == nil
 }
 

@@ -39,7 +39,7 @@ type Options struct {
 	Containment contain.Mode
 	// Executor, if set, runs the jobs under a supervisor in this process, and Containment does not apply.
 	Executor supervisor.Executor
-	// KillOnExit makes Run kill the jobs and wait for the supervisor. Otherwise jobs outlive it.
+	// KillOnExit makes Run kill and report the jobs, and wait for the supervisor. Otherwise jobs outlive it.
 	KillOnExit bool
 	Logger     *slog.Logger
 	// Attributes may alter what the host reports of itself.
@@ -56,6 +56,7 @@ type agent struct {
 	outdated atomic.Bool
 	machine  *machine
 	probes   *probes
+	health   *healthCheck
 	relay    relay
 	// background holds all that Run waits for.
 	background sync.WaitGroup
@@ -87,8 +88,9 @@ func Run(ctx context.Context, options Options) (err error) {
 		err = errors.Join(err, leave(a.KillOnExit || errors.Is(err, errRemoved)))
 	}()
 	defer a.probes.configure(agentproto.Config{})
+	defer a.health.close()
 	defer a.background.Wait()
-	running, stop := context.WithCancelCause(ctx)
+	running, stop := a.lifetime(ctx)
 	defer stop(nil)
 	if err := a.serveUsers(running); err != nil {
 		return err
@@ -102,6 +104,23 @@ func Run(ctx context.Context, options Options) (err error) {
 	case <-running.Done():
 	}
 	return unlessStopped(ctx, context.Cause(running))
+}
+
+// lifetime ends with ctx, but only once the jobs that are to be killed have been reported.
+func (a *agent) lifetime(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	if !a.KillOnExit {
+		return context.WithCancelCause(ctx)
+	}
+	running, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	a.background.Go(func() {
+		select {
+		case <-running.Done():
+		case <-ctx.Done():
+			a.supervisor.Drain(running)
+			stop(nil)
+		}
+	})
+	return running, stop
 }
 
 func unlessStopped(ctx context.Context, err error) error {
@@ -130,7 +149,7 @@ func newAgent(options Options) (a *agent, lock *os.File, err error) {
 	if a.link, err = newLink(options, a.log); err != nil {
 		return nil, nil, err
 	}
-	a.probes = newProbes(a.log)
+	a.probes, a.health = newProbes(a.log), newHealthCheck(a.Name, a.log)
 	a.supervisor = supervisor.Client{Dir: filepath.Join(a.Dir, "workers", a.Name), Containment: a.Containment}
 	lock, err = claim(a.supervisor.Dir)
 	if errors.Is(err, statefile.ErrLocked) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
@@ -24,8 +25,8 @@ import (
 
 const megabyte = 1 << 20
 
-// readAttributes leaves at zero what the machine does not tell.
-func readAttributes() agentproto.Attributes {
+// attributes leaves at zero what the machine does not tell.
+func (m *machine) attributes() agentproto.Attributes {
 	arch, _ := host.KernelArch()
 	a := agentproto.Attributes{Type: strings.ToUpper(cmp.Or(arch, runtime.GOARCH)), Model: "UNKNOWN", CPUs: runtime.NumCPU(), Disks: len(disks())}
 	if cpus, _ := cpu.Info(); len(cpus) > 0 {
@@ -34,7 +35,7 @@ func readAttributes() agentproto.Attributes {
 	if memory, err := mem.VirtualMemory(); err == nil {
 		a.Memory, a.Swap = int64(memory.Total/megabyte), int64(memory.SwapTotal/megabyte)
 	}
-	if tmp, err := disk.Usage(os.TempDir()); err == nil {
+	if tmp := m.readTmp(); tmp != nil {
 		a.Tmp = int64(tmp.Total / megabyte)
 	}
 	return a
@@ -66,6 +67,21 @@ type machine struct {
 	// last holds the counters at the previous reading. Before the first, it is the boot.
 	last     counters
 	runQueue float64
+	// readingTmp says that a reading of the temporary directory has yet to return.
+	readingTmp atomic.Bool
+}
+
+// readTmp returns nil if the temporary directory is on a dead mount, or cannot be read.
+func (m *machine) readTmp() *disk.UsageStat {
+	var usage *disk.UsageStat
+	read := func() {
+		usage, _ = disk.Usage(os.TempDir())
+		m.readingTmp.Store(false)
+	}
+	if m.readingTmp.Swap(true) || !waitBriefly(read) {
+		return nil
+	}
+	return usage
 }
 
 type counters struct {
@@ -115,7 +131,7 @@ func (m *machine) read() (values []resmgr.NameValue) {
 	count, idle := logins(now.uptime)
 	add("ls", float64(count), whole)
 	add("it", math.Floor(idle.Minutes()), whole)
-	if tmp, err := disk.Usage(os.TempDir()); err == nil {
+	if tmp := m.readTmp(); tmp != nil {
 		add("tmp", float64(tmp.Free/megabyte), whole)
 	}
 	if memory, err := mem.VirtualMemory(); err == nil {

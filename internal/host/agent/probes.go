@@ -43,19 +43,16 @@ func (p *probes) configure(config agentproto.Config) {
 			wanted[key] = probe.Start(spec, definitions, p.log, p.notify)
 		}
 	}
+	var stopping sync.WaitGroup
 	for _, old := range p.running {
-		old.Stop()
+		stopping.Go(old.Stop)
 		p.notify()
 	}
+	waitBriefly(stopping.Wait)
 	p.running = wanted
 }
 
-func (p *probes) notify() {
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
-}
+func (p *probes) notify() { notify(p.changed) }
 
 func (p *probes) values() (values []resmgr.NameValue) {
 	p.mu.Lock()

@@ -21,7 +21,7 @@ func (a *agent) hardware() agentproto.Attributes {
 	if a.Rig.Hardware != nil {
 		return *a.Rig.Hardware
 	}
-	return readAttributes()
+	return a.machine.attributes()
 }
 
 func (a *agent) loadIndices() []resmgr.NameValue {

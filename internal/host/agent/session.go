@@ -32,7 +32,8 @@ type session struct {
 	silence    time.Duration
 	level      version.Level
 	// loads holds the supervisor's latest report.
-	loads chan agentproto.Load
+	loads         chan agentproto.Load
+	healthReports *healthReporter
 }
 
 // runSession returns why the session ended.
@@ -47,6 +48,7 @@ func (a *agent) runSession(ctx context.Context, conn net.Conn) (joined bool, err
 		return false, fmt.Errorf("cannot reach the supervisor: %w", err)
 	}
 	s := &session{agent: a, conn: conn, controller: agentproto.ToController(conn), jobs: jobs, loads: make(chan agentproto.Load, 1)}
+	s.healthReports = &healthReporter{check: a.health, controller: s.controller}
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	lasting, end := context.WithCancelCause(ctx)
@@ -84,7 +86,7 @@ func (s *session) join() (agentproto.Load, error) {
 	}
 	load := join.Load
 	load.Values = s.loadIndices()
-	join.Load = s.withProbes(load)
+	join.Load, join.Health = s.withProbes(load), s.healthReports.join(join.Health)
 	s.controller.Send(report)
 
 	s.silence = greetWait
@@ -122,6 +124,7 @@ func (s *session) configure(config agentproto.Config) {
 	// Heartbeats answer load reports, and a change of interval takes one old interval to arrive.
 	s.silence = max(cmp.Or(config.Silence, agentproto.DefaultSilence), 3*config.Interval, partitionWait)
 	s.probes.configure(config)
+	s.health.configure(config.HealthCheck)
 }
 
 // passCommands opens streams under ctx, so that they outlive the session.
@@ -148,6 +151,10 @@ func (s *session) passReports() error {
 		if err != nil {
 			return fmt.Errorf("%w: %w", errSupervisorGone, err)
 		}
+		if report.Health != nil {
+			s.healthReports.update(report.Health)
+			continue
+		}
 		if report.Load == nil {
 			s.controller.Send(report)
 			continue
@@ -168,6 +175,8 @@ func (s *session) reportLoad(ctx context.Context, load agentproto.Load) {
 		case load = <-s.loads:
 			load.Values = s.loadIndices()
 			s.sendLoad(load)
+		case <-s.health.changed:
+			s.healthReports.update(nil)
 		case <-s.probes.changed:
 			s.sendLoad(load)
 			sleep(ctx, leastLoadInterval)

@@ -25,6 +25,8 @@ type cgroup struct {
 	limit, oomKills int64
 	// used says that a job has run here, and limited that one had a memory limit.
 	used, limited bool
+	// suspect says that a fork has failed, perhaps because the cgroup is gone.
+	suspect bool
 	// spent is the CPU time of earlier jobs, and last is the latest reading.
 	spent time.Duration
 	last  Usage
@@ -46,7 +48,12 @@ func (h *Host) newCgroup(name string, memoryLimit int64) (*cgroup, error) {
 func (g *cgroup) make(name string) (err error) {
 	for _, root := range g.host.Site.Cgroups {
 		dir := root + "/job-" + name
-		if err := os.Mkdir(dir, 0o755); err != nil {
+		err := os.Mkdir(dir, 0o755)
+		if errors.Is(err, syscall.ENOENT) { // someone has tidied the empty root away
+			_ = g.host.makeRoot(root) // another job may have come first
+			err = os.Mkdir(dir, 0o755)
+		}
+		if err != nil {
 			return err
 		}
 		g.dirs = append(g.dirs, dir)
@@ -59,8 +66,9 @@ func (g *cgroup) make(name string) (err error) {
 
 func (g *cgroup) v2() bool { return g.host.layout.mode == CgroupV2 }
 
-func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (int, error) {
+func (g *cgroup) Fork(path string, argv []string, attr syscall.ProcAttr) (pid int, err error) {
 	g.used = true
+	defer func() { g.suspect = err != nil }()
 	if g.v2() {
 		fd, err := syscall.Open(g.dirs[0], syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 		if err != nil {
@@ -134,7 +142,7 @@ func (g *cgroup) Memory() int64 {
 // Release takes the latest Usage to be the final one.
 func (g *cgroup) Release() {
 	// Under v2 the peak cannot be reset.
-	reusable := !g.limited && g.last.Peak < reusablePeak &&
+	reusable := !g.limited && !g.suspect && g.last.Peak < reusablePeak &&
 		(!g.host.layout.memory || !g.v2() && writeControl(g.dirs[0], "memory.max_usage_in_bytes", "0") == nil)
 	if !reusable {
 		g.remove()

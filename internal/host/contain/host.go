@@ -78,13 +78,8 @@ func (h *Host) try(l layout) (err error) {
 	}
 	for _, parent := range l.parents {
 		root := filepath.Join(parent, "xce-"+h.Site.Tag)
-		if err := os.Mkdir(root, 0o755); err != nil {
-			return err
-		}
 		h.Site.Cgroups = append(h.Site.Cgroups, root)
-	}
-	if l.mode == CgroupV2 && l.memory {
-		if err := writeControl(h.Site.Cgroups[0], "cgroup.subtree_control", "+memory"); err != nil {
+		if err := h.makeRoot(root); err != nil {
 			return err
 		}
 	}
@@ -98,7 +93,6 @@ func (h *Host) try(l layout) (err error) {
 	return nil
 }
 
-// tryFork forks into a cgroup, and runs a program that does not exist.
 func (h *Host) tryFork() error {
 	g, err := h.newCgroup("trial", 0)
 	if err != nil {
@@ -106,12 +100,30 @@ func (h *Host) tryFork() error {
 	}
 	defer g.remove()
 	result := make(chan error)
-	OnOwnThread(func() {
-		_, err := g.Fork("/dev/null/none", []string{"none"}, syscall.ProcAttr{Sys: &syscall.SysProcAttr{}})
-		result <- err
-	})
-	if err := <-result; !errors.Is(err, syscall.ENOTDIR) {
-		return fmt.Errorf("cannot start a process in a cgroup: %w", err)
+	OnOwnThread(func() { result <- TryFork(g) })
+	return <-result
+}
+
+// TryFork forks into g, and runs a program that does not exist. Call it under OnOwnThread.
+func TryFork(g Group) error {
+	const none = "/dev/null/none"
+	_, err := g.Fork(none, []string{none}, syscall.ProcAttr{Sys: &syscall.SysProcAttr{}})
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	if failed, ok := errors.AsType[*os.PathError](err); ok && failed.Path == none {
+		err = failed.Err
+	}
+	return fmt.Errorf("cannot start a process: %w", err)
+}
+
+// makeRoot makes the directory of this host's groups in one hierarchy.
+func (h *Host) makeRoot(root string) error {
+	if err := os.Mkdir(root, 0o755); err != nil {
+		return err
+	}
+	if h.layout.mode == CgroupV2 && h.layout.memory {
+		return writeControl(root, "cgroup.subtree_control", "+memory")
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 
 	codec.Int(s, 0, &v.Number)
 }}
 
-var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *agentproto.Finished) {
+var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 5, Pointers: 5, SpareBit: 257, Fields: func(s codec.Struct, v *agentproto.Finished) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.Ending)
 	codec.Int(s, 1, &v.ExitCode)
@@ -38,6 +38,7 @@ var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers
 	codec.Sparse(s, 4, &v.Ended, &codec.Time)
 	codec.Int(s, 2, &v.CPUTime)
 	codec.Int(s, 3, &v.PeakMemory)
+	codec.Bool(s, 256, &v.Blameless)
 }}
 
 var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.User) {
@@ -47,7 +48,21 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoControlCodec = codec.Type[agentproto.Control]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Control) {
+	codec.Int(s, 0, &v.Signal)
+	codec.String(s, 0, &v.Command)
+}}
+
+var agentprotoControlsCodec = codec.Type[agentproto.Controls]{Words: 2, Pointers: 4, Fields: func(s codec.Struct, v *agentproto.Controls) {
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 1, &v.Suspend, &agentprotoControlCodec)
+	codec.Sparse(s, 2, &v.Resume, &agentprotoControlCodec)
+	codec.Sparse(s, 3, &v.Terminate, &agentprotoControlCodec)
+	codec.Int(s, 0, &v.Timeout)
+	codec.Int(s, 1, &v.Reasons)
+}}
+
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 23, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -80,6 +95,7 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, 
 	codec.Int(s, 4, &v.CPULimit)
 	codec.Int(s, 5, &v.MemoryLimit)
 	codec.Sparse(s, 21, &v.Deadline, &codec.Time)
+	codec.Optional(s, 22, &v.Controls, &agentprotoControlsCodec)
 }}
 
 var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *Entry) {
@@ -131,7 +147,7 @@ var verdictCodec = codec.Type[Verdict]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.String(s, 1, &v.Message)
 }}
 
-var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 13, SpareBit: 67, Fields: func(s codec.Struct, v *Progress) {
+var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 16, SpareBit: 67, Fields: func(s codec.Struct, v *Progress) {
 	codec.String(s, 0, &v.Name)
 	codec.Sparse(s, 1, &v.Place, &placeCodec)
 	codec.Sparse(s, 2, &v.Setting, &jobfileSettingCodec)
@@ -146,6 +162,9 @@ var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 13, SpareBit: 67, F
 	codec.Int(s, 2, &v.Spent)
 	codec.Bool(s, 65, &v.Suspended)
 	codec.Bool(s, 66, &v.Stopped)
+	codec.Optional(s, 13, &v.Controls, &agentprotoControlsCodec)
+	codec.Sparse(s, 14, &v.Undo, &agentprotoControlCodec)
+	codec.String(s, 15, &v.ControlID)
 	codec.Int(s, 3, &v.Ran)
 	codec.Sparse(s, 9, &v.Since, &codec.Time)
 	codec.Optional(s, 10, &v.Verdict, &verdictCodec)

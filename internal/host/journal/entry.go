@@ -43,6 +43,11 @@ type Progress struct {
 	Spent time.Duration
 	// Suspended is what the controller wants, and Stopped what the program was last told.
 	Suspended, Stopped bool
+	// Controls are the latest, and Undo is the one that resumes the program once it is Stopped.
+	Controls *agentproto.Controls
+	Undo     agentproto.Control
+	// ControlID names the program of a control's command that may be running.
+	ControlID string
 	// Ran is the run time before Since, when the job last started or resumed.
 	Ran   time.Duration
 	Since time.Time

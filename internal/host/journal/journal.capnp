@@ -32,6 +32,7 @@ struct AgentprotoFinished {
   ended @6 :TimeSchema.Time;
   cpuTime @7 :Int64;
   peakMemory @8 :Int64;
+  blameless @9 :Bool;
 }
 
 struct Record {
@@ -84,6 +85,7 @@ struct AgentprotoStart {
   cpuLimit @29 :Int64;
   memoryLimit @30 :Int64;
   deadline @31 :TimeSchema.Time;
+  controls @32 :AgentprotoControls;
 }
 
 struct Entry {
@@ -156,11 +158,28 @@ struct Progress {
   signals @17 :List(Int64);
   nextSignal @18 :TimeSchema.Time;
   signalCode @19 :Int64;
+  controls @20 :AgentprotoControls;
+  undo @21 :AgentprotoControl;
+  controlID @22 :Data;
 }
 
 struct Registered {
   entry @0 :Entry;
   progress @1 :Progress;
+}
+
+struct AgentprotoControl {
+  signal @0 :Int64;
+  command @1 :Data;
+}
+
+struct AgentprotoControls {
+  attempt @0 :AgentprotoAttempt;
+  suspend @1 :AgentprotoControl;
+  resume @2 :AgentprotoControl;
+  terminate @3 :AgentprotoControl;
+  timeout @4 :Int64;
+  reasons @5 :Int64;
 }
 
 const endingExited :UInt64 = 0;

@@ -57,6 +57,7 @@ const (
 	forSession
 	forStream
 	forShutdown
+	forDrain
 )
 
 // greeting opens every connection. A supervisor may be older than its agent, so fields are only ever added.

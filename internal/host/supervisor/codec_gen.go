@@ -30,7 +30,21 @@ var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fie
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoControlCodec = codec.Type[agentproto.Control]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Control) {
+	codec.Int(s, 0, &v.Signal)
+	codec.String(s, 0, &v.Command)
+}}
+
+var agentprotoControlsCodec = codec.Type[agentproto.Controls]{Words: 2, Pointers: 4, Fields: func(s codec.Struct, v *agentproto.Controls) {
+	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
+	codec.Sparse(s, 1, &v.Suspend, &agentprotoControlCodec)
+	codec.Sparse(s, 2, &v.Resume, &agentprotoControlCodec)
+	codec.Sparse(s, 3, &v.Terminate, &agentprotoControlCodec)
+	codec.Int(s, 0, &v.Timeout)
+	codec.Int(s, 1, &v.Reasons)
+}}
+
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 23, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -63,6 +77,7 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 22, 
 	codec.Int(s, 4, &v.CPULimit)
 	codec.Int(s, 5, &v.MemoryLimit)
 	codec.Sparse(s, 20, &v.Deadline, &codec.Time)
+	codec.Optional(s, 22, &v.Controls, &agentprotoControlsCodec)
 }}
 
 var agentprotoOpenCodec = codec.Type[agentproto.Open]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *agentproto.Open) {

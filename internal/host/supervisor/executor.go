@@ -5,6 +5,7 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -97,7 +98,15 @@ func (e Exit) code() int {
 }
 
 // HostFault is an error of Start that is not the job's fault, so the job waits again.
-type HostFault struct{ Cause error }
+type HostFault struct {
+	Cause error
+	// Certain means that the host is to close without first trying itself.
+	Certain bool
+}
+
+func journalFault(err error) error {
+	return HostFault{Cause: fmt.Errorf("cannot write the journal: %w", err), Certain: true}
+}
 
 func (f HostFault) Error() string { return f.Cause.Error() }
 

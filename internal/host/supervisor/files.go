@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -55,14 +56,19 @@ type files struct {
 func (j *job) openFiles() bool {
 	f := &files{job: j.Job, terminal: -1, cancelled: j.done, appendOnly: j.Step > 0, mask: j.s.threads.unapplied(j.Umask)}
 	var err error
+	var spooled atomic.Bool
 	opened := j.s.threads.begin(j.Umask, 0, func() {
 		f.findHome()
 		err = f.spoolFiles(j.s.spool)
+		spooled.Store(true)
 		if err == nil {
 			err = asUser(f.job.User, f.open)
 		}
 	})
 	for !j.handleEvent(opened) {
+		if !spooled.Load() && j.s.isSick() {
+			j.hostFault(errors.New(spoolName + " does not answer"))
+		}
 		if j.halted() {
 			go j.s.discard(f, opened)
 			return false
@@ -77,7 +83,7 @@ func (j *job) openFiles() bool {
 	}
 	j.files.Store(f)
 	switch {
-	case isHostFault(err):
+	case isHostFault(err) || isShortage(err):
 		j.hostFault(err)
 	case errors.Is(err, errNoDir):
 		j.refuse(reasonNoDir, err)

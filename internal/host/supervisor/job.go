@@ -56,6 +56,8 @@ type job struct {
 	limitsChanged bool
 	// complaint is the last fault logged, so that a lasting one is logged once.
 	complaint string
+	// blameless means that the host has a fault, which has kept the job from starting.
+	blameless bool
 	// abandoned means that the end has been reported already, and it only remains to kill what runs.
 	abandoned bool
 	// detached means that the job is left as it is, for the next supervisor to adopt.

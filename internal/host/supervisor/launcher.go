@@ -8,11 +8,17 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/exp/slog"
 
 	"github.com/myxce/xce/internal/host/contain"
 	"github.com/myxce/xce/internal/host/jobfile"
+)
+
+const (
+	forkTries = 3
+	forkPause = 50 * time.Millisecond
 )
 
 // launcher is the built-in Executor. It forks each program into a group of its own. As it reaps every child and
@@ -38,18 +44,38 @@ func newLauncher(log *slog.Logger, groups *contain.Host, shared *threads) (l *la
 	return l, weakness
 }
 
+// Start tries again after a shortage, which may be over by the time that the host tries itself.
 func (l *launcher) Start(ctx context.Context, c *Command) (Process, error) {
-	var p *forked
-	var err error
+	for tries := 1; ; tries++ {
+		p, err := l.start(ctx, c)
+		switch {
+		case err == nil:
+			return p, nil
+		case !isHostFault(err) && !isShortage(err) && l.tryFork() == nil:
+			return nil, err
+		case tries == forkTries:
+			return nil, HostFault{Cause: err}
+		}
+		time.Sleep(forkPause)
+	}
+}
+
+func (l *launcher) start(ctx context.Context, c *Command) (*forked, error) {
 	if isLocal(c.Program.Path) {
-		p, err = l.fork(ctx, c, c.Program)
-	} else {
-		p, err = l.forkStarter(ctx, c)
+		return l.fork(ctx, c, c.Program)
 	}
+	return l.forkStarter(ctx, c)
+}
+
+// tryFork starts a process that runs nothing.
+func (l *launcher) tryFork() error {
+	group, err := l.groups.New(0)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return p, nil
+	defer group.Release()
+	l.threads.do(0, 0, func() { err = contain.TryFork(group) })
+	return err
 }
 
 func (l *launcher) Adopt(context.Context, *Command) (Process, error) {
@@ -59,7 +85,7 @@ func (l *launcher) Adopt(context.Context, *Command) (Process, error) {
 func (l *launcher) forkStarter(ctx context.Context, c *Command) (*forked, error) {
 	ours, theirs, err := os.Pipe()
 	if err != nil {
-		return nil, HostFault{err}
+		return nil, HostFault{Cause: err}
 	}
 	defer ours.Close()
 	p, err := l.fork(ctx, c, throughStarter(c.Program), theirs)
@@ -86,7 +112,7 @@ func (l *launcher) forkStarter(ctx context.Context, c *Command) (*forked, error)
 func (l *launcher) fork(ctx context.Context, c *Command, program jobfile.Program, extra ...*os.File) (*forked, error) {
 	group, err := l.groups.New(c.Limits.MemoryLimit)
 	if err != nil {
-		return nil, HostFault{err}
+		return nil, HostFault{Cause: err}
 	}
 	p := &forked{l: l, attempt: c.Job.Attempt, group: group}
 	// An os.File means nothing to a thread with its own table.
@@ -103,15 +129,11 @@ func (l *launcher) fork(ctx context.Context, c *Command, program jobfile.Program
 		result <- err
 		l.vacate(attr) // the job must be within reach while this waits
 	})
-	err = <-result
-	if err == nil {
-		return p, nil
+	if err := <-result; err != nil {
+		group.Release()
+		return nil, err
 	}
-	group.Release()
-	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM) {
-		err = HostFault{err}
-	}
-	return nil, err
+	return p, nil
 }
 
 // furnish gives the calling thread the directory and files that its child is to inherit. Should their server be dead,
@@ -129,7 +151,7 @@ func (l *launcher) furnish(ctx context.Context, c *Command, fds []int) (attr sys
 	for _, fd := range fds {
 		own, err := l.groups.Files.Borrow(fd)
 		if err != nil {
-			return attr, HostFault{err}
+			return attr, HostFault{Cause: err}
 		}
 		attr.Files = append(attr.Files, uintptr(own))
 	}

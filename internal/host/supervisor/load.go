@@ -19,6 +19,7 @@ func (s *supervisor) reportLoad(conn *agentproto.ControllerConn) {
 		s.mu.Unlock()
 		time.Sleep(interval)
 		s.mu.Lock()
+		s.tryIfDue()
 		load := s.load()
 		conn.Send(agentproto.Report{Load: &load})
 	}

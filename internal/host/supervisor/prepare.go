@@ -12,7 +12,7 @@ import (
 const (
 	// attachWait is how long an interactive job waits for its client.
 	attachWait = time.Minute
-	// faultPause keeps a host that can start nothing from racing through the queue.
+	// faultPause keeps a host from racing through the queue with a fault that no trial shows.
 	faultPause = 5 * time.Second
 )
 
@@ -22,7 +22,7 @@ func (j *job) prepare() bool {
 		return !j.halted()
 	}
 	if j.journalErr != nil {
-		j.hostFault(fmt.Errorf("cannot write the journal: %w", j.journalErr))
+		j.hostFault(journalFault(j.journalErr))
 		return false
 	}
 	if j.s.rig.NoFiles {
@@ -56,13 +56,4 @@ func (j *job) awaitClient() bool {
 // refuse ends a job whose command cannot be run.
 func (j *job) refuse(reason string, cause error) {
 	j.terminate(verdict{agentproto.NotStarted, reason, cause.Error()})
-}
-
-// hostFault sends a job back to wait, as the fault is not its own.
-func (j *job) hostFault(cause error) {
-	j.s.log.Error("cannot start a job", "attempt", j.Attempt, "error", cause)
-	retry := time.Now().Add(faultPause)
-	if j.until(func() bool { return j.entry.Task || time.Now().After(retry) }) {
-		j.terminate(verdict{agentproto.PreExecFailed, agentproto.ReasonPreExec, fmt.Sprintf("host %s: %v", j.Host, cause)})
-	}
 }

@@ -4,7 +4,6 @@ package supervisor
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -68,7 +67,7 @@ func (j *job) recordLaunch() error {
 		return nil
 	}
 	if err := j.s.journal.Advance(j.Progress); err != nil {
-		return HostFault{fmt.Errorf("cannot write the journal: %w", err)}
+		return journalFault(err)
 	}
 	return nil
 }

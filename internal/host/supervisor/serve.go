@@ -21,6 +21,9 @@ func (s *supervisor) serve(conn net.Conn) {
 		s.shutDown()
 		_, _ = conn.Read(make([]byte, 1)) // the caller waits for the exit to close it
 		conn.Close()
+	case forDrain:
+		s.drain()
+		conn.Close()
 	default:
 		conn.Close()
 	}

@@ -23,10 +23,11 @@ type spool struct {
 	// created is told of each new directory.
 	created func(dir string) error
 
-	mu     sync.Mutex
-	dir    string
-	serial int
-	files  map[contents]*spooled
+	mu      sync.Mutex
+	dir     string
+	serial  int
+	files   map[contents]*spooled
+	removed bool
 }
 
 type contents struct {
@@ -49,7 +50,7 @@ func (f *files) spoolFiles(s *spool) (err error) {
 		}
 		file, cause := s.take(kind, c)
 		if cause != nil {
-			err = HostFault{fmt.Errorf("cannot write the job's %s file: %w", kind, cause)}
+			err = HostFault{Cause: fmt.Errorf("cannot write the job's %s file: %w", kind, cause)}
 			return ""
 		}
 		f.spooled = append(f.spooled, file)
@@ -86,6 +87,9 @@ func (s *spool) restore(j *job) {
 func (s *spool) take(kind string, c contents) (*spooled, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.removed {
+		return nil, fs.ErrClosed
+	}
 	if err := s.ensureDir(); err != nil {
 		return nil, err
 	}
@@ -155,6 +159,7 @@ func (s *spool) remove() error {
 	return within(stuckPatience, spoolName, func() error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
+		s.removed = true
 		return removeSpool(s.dir)
 	})
 }

@@ -93,6 +93,7 @@ func prepareProcess() (terminated <-chan os.Signal) {
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0)+2, 16))
 	debug.SetGCPercent(300)
 	debug.SetMaxThreads(math.MaxInt32) // each job on a dead mount may hold some
+	reserveThreads()
 	return sigterm
 }
 
@@ -141,6 +142,7 @@ func (s *standalone) await(terminated <-chan os.Signal) {
 	for {
 		select {
 		case <-terminated:
+			s.drain()
 			s.shutDown()
 		case <-overdue:
 			return

@@ -147,6 +147,7 @@ func (j *job) applyVerdict(end *agentproto.Finished) {
 		return
 	}
 	verdict(*j.Verdict).stamp(end)
+	end.Blameless = j.blameless && end.Ending == agentproto.PreExecFailed
 	if end.Reason == agentproto.ReasonMemoryLimit {
 		end.Message = memoryMessage(j.Limits.MemoryLimit, end.PeakMemory)
 	}

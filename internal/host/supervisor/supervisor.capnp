@@ -58,6 +58,7 @@ struct AgentprotoStart {
   memoryLimit @29 :Int64;
   deadline @30 :TimeSchema.Time;
   labels @31 :WireSchema.Labels;
+  controls @32 :AgentprotoControls;
 }
 
 struct AgentprotoOpen {
@@ -81,9 +82,24 @@ struct Description {
   level @4 :Int64;
 }
 
+struct AgentprotoControl {
+  signal @0 :Int64;
+  command @1 :Data;
+}
+
+struct AgentprotoControls {
+  attempt @0 :AgentprotoAttempt;
+  suspend @1 :AgentprotoControl;
+  resume @2 :AgentprotoControl;
+  terminate @3 :AgentprotoControl;
+  timeout @4 :Int64;
+  reasons @5 :Int64;
+}
+
 const purposeForHold :UInt64 = 1;
 const purposeForSession :UInt64 = 2;
 const purposeForShutdown :UInt64 = 4;
 const purposeForStream :UInt64 = 3;
 const levelFirst :Int64 = 1;
 const levelSecond :Int64 = 2;
+const purposeForDrain :UInt64 = 5;

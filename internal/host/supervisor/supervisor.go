@@ -52,6 +52,9 @@ type supervisor struct {
 	acked   recent
 	holders int
 	closing bool
+	health  health
+	// stopping means that the host turns jobs away, and draining that it still waits for the last ones to be stored.
+	stopping, draining bool
 }
 
 // newSupervisor returns one that still needs an executor. holdings are those that the caller has made for it.
@@ -88,8 +91,10 @@ func (s *supervisor) runSession(conn *agentproto.ControllerConn, place Place) {
 		s.session.Close()
 	}
 	s.session, s.welcomed, s.place, s.acked = conn, false, place, recent{}
+	s.stopping = s.draining // the agent that asked for the last drain has gone
 	conn.Send(agentproto.Report{Join: &agentproto.Join{
 		Known: s.journal.Attempts(), Instance: s.journal.Instance(), Load: s.load(), Level: version.Supported,
+		Health: s.describeHealth(),
 	}})
 	s.mu.Unlock()
 	for {
@@ -150,6 +155,7 @@ func (s *supervisor) welcome(w *agentproto.Welcome) {
 		s.check(s.journal.SetComplete())
 	}
 	s.welcomed = true
+	s.reportHealth()
 	for _, a := range s.journal.Attempts() {
 		if end, _ := s.journal.Find(a); !expected[a] {
 			s.dropStale(a)
@@ -181,6 +187,10 @@ func (s *supervisor) knows(a agentproto.Attempt) bool {
 
 func (s *supervisor) start(spec *agentproto.Start) {
 	if s.knows(spec.Attempt) {
+		return
+	}
+	if s.stopping {
+		s.turnAway(spec.Attempt)
 		return
 	}
 	j := s.newJob(s.newEntry(spec, false))
@@ -297,11 +307,7 @@ func (s *supervisor) shutDown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closing = true
-	for j := range s.everyJob {
-		j.post(func() {
-			j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, "the job was killed when its host shut down"}, syscall.SIGKILL)
-		})
-	}
+	s.killJobs()
 	notify(s.changed)
 }
 

@@ -5,6 +5,7 @@ package supervisor
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 
@@ -189,4 +190,20 @@ func asUser(user agentproto.User, work func() error) error {
 		return fmt.Errorf("cannot act as user %s: %w", user.Name, err)
 	}
 	return work()
+}
+
+// reserveThreads leaves the runtime some idle threads. It would die for want of one on a host that has no pids left.
+func reserveThreads() {
+	const spare = 24
+	var locked sync.WaitGroup
+	locked.Add(spare)
+	for range spare {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			locked.Done()
+			locked.Wait()
+		}()
+	}
+	locked.Wait()
 }

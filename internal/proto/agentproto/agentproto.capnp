@@ -19,6 +19,8 @@ struct Config {
   grace @4 :Int64;
   interval @5 :Int64;
   silence @6 :Int64;
+  healthCheck @7 :HealthCheck;
+  takesHealth @8 :Bool;
 }
 
 struct Attempt {
@@ -77,6 +79,7 @@ struct Start {
   memoryLimit @29 :Int64;
   deadline @30 :TimeSchema.Time;
   labels @31 :WireSchema.Labels;
+  controls @32 :Controls;
 }
 
 struct Kill {
@@ -114,6 +117,7 @@ struct Command {
   ack @8 :Attempt;
   open @9 :Open;
   limits @10 :Limits;
+  controls @11 :Controls;
 }
 
 struct Attributes {
@@ -148,6 +152,7 @@ struct Join {
   version @5 :Data;
   level @6 :Int64;
   location @7 :Data;
+  health @8 :Health;
 }
 
 struct Finished {
@@ -160,12 +165,14 @@ struct Finished {
   ended @6 :TimeSchema.Time;
   cpuTime @7 :Int64;
   peakMemory @8 :Int64;
+  blameless @9 :Bool;
 }
 
 struct Report {
   join @0 :Join;
   load @1 :Load;
   finished @2 :Finished;
+  health @3 :Health;
 }
 
 struct Limits {
@@ -174,6 +181,31 @@ struct Limits {
   cpuLimit @2 :Int64;
   memoryLimit @3 :Int64;
   deadline @4 :TimeSchema.Time;
+}
+
+struct HealthCheck {
+  command @0 :Data;
+  interval @1 :Int64;
+  timeout @2 :Int64;
+}
+
+struct Control {
+  signal @0 :Int64;
+  command @1 :Data;
+}
+
+struct Controls {
+  attempt @0 :Attempt;
+  suspend @1 :Control;
+  resume @2 :Control;
+  terminate @3 :Control;
+  timeout @4 :Int64;
+  reasons @5 :Int64;
+}
+
+struct Health {
+  fault @0 :Data;
+  checked @1 :Bool;
 }
 
 const endingExited :UInt64 = 0;

@@ -55,6 +55,8 @@ type Start struct {
 	RunLimit, CPULimit time.Duration
 	MemoryLimit        int64
 	Deadline           time.Time
+	// Controls is nil unless the queue has some.
+	Controls *Controls
 }
 
 // Limits replaces those of an attempt's Start. It needs version.Second, and can be repeated.
@@ -108,6 +110,8 @@ type Finished struct {
 	CPUTime        time.Duration
 	// PeakMemory is in bytes.
 	PeakMemory int64
+	// Blameless means that a PreExecFailed was the host's fault, and is not counted. The log needs version.Second for it.
+	Blameless bool
 }
 
 // The reasons that a host gives by itself.

@@ -15,7 +15,13 @@ var probeCodec = codec.Type[Probe]{Words: 1, Pointers: 2, Fields: func(s codec.S
 	codec.Int(s, 0, &v.Interval)
 }}
 
-var configCodec = codec.Type[Config]{Words: 3, Pointers: 4, Fields: func(s codec.Struct, v *Config) {
+var healthCheckCodec = codec.Type[HealthCheck]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *HealthCheck) {
+	codec.String(s, 0, &v.Command)
+	codec.Int(s, 0, &v.Interval)
+	codec.Int(s, 1, &v.Timeout)
+}}
+
+var configCodec = codec.Type[Config]{Words: 4, Pointers: 5, SpareBit: 193, Fields: func(s codec.Struct, v *Config) {
 	codec.String(s, 0, &v.Cluster)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Values, &resmgrcodec.NameValue)
@@ -23,6 +29,8 @@ var configCodec = codec.Type[Config]{Words: 3, Pointers: 4, Fields: func(s codec
 	codec.Int(s, 0, &v.Grace)
 	codec.Int(s, 1, &v.Interval)
 	codec.Int(s, 2, &v.Silence)
+	codec.Sparse(s, 4, &v.HealthCheck, &healthCheckCodec)
+	codec.Bool(s, 192, &v.TakesHealth)
 }}
 
 var attemptCodec = codec.Type[Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Attempt) {
@@ -48,7 +56,21 @@ var userCodec = codec.Type[User]{Words: 2, Pointers: 2, Fields: func(s codec.Str
 	codec.Ints(s, 1, &v.Groups)
 }}
 
-var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
+var controlCodec = codec.Type[Control]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Control) {
+	codec.Int(s, 0, &v.Signal)
+	codec.String(s, 0, &v.Command)
+}}
+
+var controlsCodec = codec.Type[Controls]{Words: 2, Pointers: 4, Fields: func(s codec.Struct, v *Controls) {
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
+	codec.Sparse(s, 1, &v.Suspend, &controlCodec)
+	codec.Sparse(s, 2, &v.Resume, &controlCodec)
+	codec.Sparse(s, 3, &v.Terminate, &controlCodec)
+	codec.Int(s, 0, &v.Timeout)
+	codec.Int(s, 1, &v.Reasons)
+}}
+
+var startCodec = codec.Type[Start]{Words: 6, Pointers: 23, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
 	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Nested(s, 1, &v.User, &userCodec)
 	codec.String(s, 2, &v.Command)
@@ -81,6 +103,7 @@ var startCodec = codec.Type[Start]{Words: 6, Pointers: 22, SpareBit: 133, Fields
 	codec.Int(s, 4, &v.CPULimit)
 	codec.Int(s, 5, &v.MemoryLimit)
 	codec.Sparse(s, 20, &v.Deadline, &codec.Time)
+	codec.Optional(s, 22, &v.Controls, &controlsCodec)
 }}
 
 var killCodec = codec.Type[Kill]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Kill) {
@@ -114,7 +137,7 @@ var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec
 	codec.Sparse(s, 1, &v.Deadline, &codec.Time)
 }}
 
-var commandCodec = codec.Type[Command]{Words: 0, Pointers: 11, Fields: func(s codec.Struct, v *Command) {
+var commandCodec = codec.Type[Command]{Words: 0, Pointers: 12, Fields: func(s codec.Struct, v *Command) {
 	codec.Optional(s, 0, &v.Welcome, &welcomeCodec)
 	codec.Optional(s, 1, &v.Refusal, &refusalCodec)
 	codec.Optional(s, 2, &v.Config, &configCodec)
@@ -126,6 +149,7 @@ var commandCodec = codec.Type[Command]{Words: 0, Pointers: 11, Fields: func(s co
 	codec.Optional(s, 8, &v.Ack, &attemptCodec)
 	codec.Optional(s, 9, &v.Open, &openCodec)
 	codec.Optional(s, 10, &v.Limits, &limitsCodec)
+	codec.Optional(s, 11, &v.Controls, &controlsCodec)
 }}
 
 var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *Attributes) {
@@ -151,7 +175,12 @@ var loadCodec = codec.Type[Load]{Words: 0, Pointers: 3, Fields: func(s codec.Str
 	codec.List(s, 2, &v.Jobs, &usageCodec)
 }}
 
-var joinCodec = codec.Type[Join]{Words: 1, Pointers: 7, Fields: func(s codec.Struct, v *Join) {
+var healthCodec = codec.Type[Health]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *Health) {
+	codec.String(s, 0, &v.Fault)
+	codec.Bool(s, 0, &v.Checked)
+}}
+
+var joinCodec = codec.Type[Join]{Words: 1, Pointers: 8, Fields: func(s codec.Struct, v *Join) {
 	codec.String(s, 0, &v.Host)
 	codec.Sparse(s, 1, &v.Attributes, &attributesCodec)
 	codec.Nested(s, 2, &v.Load, &loadCodec)
@@ -160,9 +189,10 @@ var joinCodec = codec.Type[Join]{Words: 1, Pointers: 7, Fields: func(s codec.Str
 	codec.String(s, 6, &v.Location)
 	codec.String(s, 5, &v.Version)
 	codec.Int(s, 0, &v.Level)
+	codec.Sparse(s, 7, &v.Health, &healthCodec)
 }}
 
-var finishedCodec = codec.Type[Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *Finished) {
+var finishedCodec = codec.Type[Finished]{Words: 5, Pointers: 5, SpareBit: 257, Fields: func(s codec.Struct, v *Finished) {
 	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Int(s, 0, &v.Ending)
 	codec.Int(s, 1, &v.ExitCode)
@@ -172,10 +202,12 @@ var finishedCodec = codec.Type[Finished]{Words: 4, Pointers: 5, Fields: func(s c
 	codec.Sparse(s, 4, &v.Ended, &codec.Time)
 	codec.Int(s, 2, &v.CPUTime)
 	codec.Int(s, 3, &v.PeakMemory)
+	codec.Bool(s, 256, &v.Blameless)
 }}
 
-var reportCodec = codec.Type[Report]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Report) {
+var reportCodec = codec.Type[Report]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *Report) {
 	codec.Optional(s, 0, &v.Join, &joinCodec)
 	codec.Optional(s, 1, &v.Load, &loadCodec)
 	codec.Optional(s, 2, &v.Finished, &finishedCodec)
+	codec.Optional(s, 3, &v.Health, &healthCodec)
 }}

@@ -23,6 +23,21 @@ type Join struct {
 	// Version is the agent's release. Level is the lower of the agent's and its supervisor's.
 	Version string
 	Level   version.Level
+	Health  Health
+}
+
+// Health is whether a host should get jobs. A change is reported ahead of the ends that it brings about.
+type Health struct {
+	// Fault is why it should not, or empty.
+	Fault string
+	// Checked means that the site's HealthCheck has had a result.
+	Checked bool
+}
+
+// HealthCheck is a line for sh that each host runs every Interval. It passes by exiting with 0 within Timeout.
+type HealthCheck struct {
+	Command           string
+	Interval, Timeout time.Duration
 }
 
 // Attributes are what a host knows of itself. Sizes are in MB.
@@ -46,22 +61,24 @@ type Report struct {
 	Join     *Join
 	Load     *Load
 	Finished *Finished
+	Health   *Health
 }
 
 // Command is a message from the controller. At most one field is set.
 // An empty Command is a heartbeat: the controller answers each Load with one.
 type Command struct {
-	Welcome *Welcome
-	Refusal *Refusal
-	Config  *Config
-	Start   *Start
-	Kill    *Kill
-	Signal  *Signal
-	Suspend *Attempt
-	Resume  *Attempt
-	Ack     *Attempt
-	Open    *Open
-	Limits  *Limits
+	Welcome  *Welcome
+	Refusal  *Refusal
+	Config   *Config
+	Start    *Start
+	Kill     *Kill
+	Signal   *Signal
+	Suspend  *Attempt
+	Resume   *Attempt
+	Ack      *Attempt
+	Open     *Open
+	Limits   *Limits
+	Controls *Controls
 }
 
 // Welcome accepts a Join.
@@ -92,6 +109,9 @@ type Config struct {
 	Grace time.Duration
 	// Interval is the time between load reports, and Silence the longest wait for any message.
 	Interval, Silence time.Duration
+	HealthCheck       HealthCheck
+	// TakesHealth means that the controller sends no jobs to a host with a Fault. The first release's does not.
+	TakesHealth bool
 }
 
 // The defaults of Config.

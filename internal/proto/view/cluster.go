@@ -32,6 +32,7 @@ type Host struct {
 	Resources map[string]Value   `json:"resources"`
 	Used      map[string]float64 `json:"used"`
 	Comment   string             `json:"comment"`
+	Fault     string             `json:"fault"`
 	Hidden    bool               `json:"hidden"`
 	// Version and Level are empty and 0 while the host is unavailable.
 	Version string `json:"version"`
@@ -42,7 +43,7 @@ type Host struct {
 func NewHost(h wire.Host) Host {
 	v := Host{
 		Name: h.Name, Status: h.Status, Slots: h.Slots, SlotsUsed: h.SlotsUsed, Comment: h.Comment, Hidden: h.Hidden,
-		Version: h.Version, Level: h.Level,
+		Fault: h.Fault, Version: h.Version, Level: h.Level,
 		Resources: make(map[string]Value, len(h.Values)), Used: make(map[string]float64, len(h.Resources)),
 	}
 	for _, nv := range h.Values {

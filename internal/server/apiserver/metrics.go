@@ -21,7 +21,7 @@ var (
 	poolSizeMetric   = describe("pool_size", "The configured amount of a shared resource.", "resource", "pool")
 	poolUsedMetric   = describe("pool_used", "The amount of a shared resource that jobs hold.", "resource", "pool")
 	poolFreeMetric   = describe("pool_available", "The amount of a shared resource that jobs may still take.", "resource", "pool")
-	reportedStatuses = []string{"ok", "unavail", "closed_Adm", "closed_Lock", "closed_Wind", "closed_Excl", "closed_Full", "closed_Busy"}
+	reportedStatuses = []string{"ok", "unavail", "closed_Adm", "closed_Lock", "closed_Sick", "closed_Wind", "closed_Excl", "closed_Full", "closed_Busy"}
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {

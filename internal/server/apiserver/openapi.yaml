@@ -154,7 +154,7 @@ components:
     State: {type: string, enum: [PEND, PSUSP, RUN, SSUSP, USUSP, UNKWN, ZOMBI, DONE, EXIT]}
     HostStatus:
       type: string
-      enum: [ok, unavail, closed_Adm, closed_Lock, closed_Wind, closed_Excl, closed_Full, closed_Busy]
+      enum: [ok, unavail, closed_Adm, closed_Lock, closed_Sick, closed_Wind, closed_Excl, closed_Full, closed_Busy]
     Time: {type: string, format: date-time}
     Job:
       type: object
@@ -229,7 +229,7 @@ components:
         note: {type: string, description: "A line from the scheduler's strategy, if it has one."}
     Host:
       type: object
-      required: [name, status, slots, slots_used, resources, used, comment, hidden, version, level]
+      required: [name, status, slots, slots_used, resources, used, comment, fault, hidden, version, level]
       properties:
         name: {type: string}
         status: {$ref: "#/components/schemas/HostStatus"}
@@ -245,6 +245,7 @@ components:
           description: What jobs have reserved, by name.
           additionalProperties: {type: number}
         comment: {type: string}
+        fault: {type: string, description: "Why the host has closed itself, or empty."}
         hidden: {type: boolean}
         version: {type: string, description: "The worker's release. Empty while the host is unavailable, and for the first release."}
         level: {type: integer, description: "The feature level that the worker supports, or 0 while the host is unavailable."}
@@ -306,6 +307,7 @@ components:
               slots_used: {type: integer}
               ut: {type: number, description: "CPU use, from 0 to 1."}
               comment: {type: string}
+              fault: {type: string}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
         shared_resources: {type: array, items: {$ref: "#/components/schemas/Resource"}}
         throughput:

@@ -80,6 +80,7 @@ type briefHost struct {
 	SlotsUsed int     `json:"slots_used"`
 	CPUUse    float64 `json:"ut"`
 	Comment   string  `json:"comment,omitempty"`
+	Fault     string  `json:"fault,omitempty"`
 }
 
 func (a *api) summary(r *http.Request, _ http.Header) (summary, error) {
@@ -107,7 +108,7 @@ func (a *api) summary(r *http.Request, _ http.Header) (summary, error) {
 }
 
 func newBriefHost(h wire.Host) briefHost {
-	brief := briefHost{Name: h.Name, Status: h.Status, Slots: h.Slots, SlotsUsed: h.SlotsUsed, Comment: h.Comment}
+	brief := briefHost{Name: h.Name, Status: h.Status, Slots: h.Slots, SlotsUsed: h.SlotsUsed, Comment: h.Comment, Fault: h.Fault}
 	for _, v := range h.Values {
 		if v.Name == "ut" {
 			brief.CPUUse = v.Value.Amount.Float()

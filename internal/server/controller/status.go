@@ -61,7 +61,7 @@ func describeHost(core *sched.Core, host fleet.Host) wire.Host {
 		status.Status = "unavail"
 	}
 	described := wire.Host{
-		Name: host.Name, Status: status.Status, Comment: host.Comment, Hidden: host.Status.Has(workermgr.Hidden),
+		Name: host.Name, Status: status.Status, Comment: host.Comment, Fault: host.Fault, Hidden: host.Status.Has(workermgr.Hidden),
 		Slots: host.Slots, SlotsUsed: status.SlotsUsed, Resources: status.Resources,
 		DispatchWindow: host.DispatchWindow, Thresholds: host.Thresholds, Version: host.Version, Level: int(host.Level),
 	}

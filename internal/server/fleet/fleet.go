@@ -58,6 +58,8 @@ type Host struct {
 	// Version and Level are what its worker stated, while that is connected.
 	Version string
 	Level   version.Level
+	// Fault is why the host has closed itself.
+	Fault string
 }
 
 // New returns a fleet with no hosts. It changes nothing more once life has ended.
@@ -133,7 +135,7 @@ func (f *Fleet) Usage(job state.Job) (agentproto.Usage, bool) {
 func (f *Fleet) describe(entry workermgr.Host) Host {
 	host := Host{Host: entry}
 	if l := f.links[entry.Name]; l != nil {
-		host.Version, host.Level = l.version, l.level
+		host.Version, host.Level, host.Fault = l.version, l.level, f.faultOf(l)
 	}
 	return host
 }
@@ -143,6 +145,6 @@ func (f *Fleet) changed(entry workermgr.Host) sched.Change {
 	host := f.describe(entry)
 	f.opts.Changed(host, false)
 	change := wire.HostChange(entry)
-	change.Level = int(host.Level)
+	change.Level, change.Fault = int(host.Level), host.Fault
 	return change
 }

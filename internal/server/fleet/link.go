@@ -34,6 +34,7 @@ type link struct {
 	handle   workermgr.Handle
 	measured []resmgr.NameValue
 	usage    map[agentproto.Attempt]agentproto.Usage
+	health   agentproto.Health
 	// lastLoad is when the latest report of load came.
 	lastLoad time.Time
 	// skipping means that the latest report held values that do not apply, and that this has been logged.
@@ -49,7 +50,7 @@ func newLink(raw net.Conn, conn *agentproto.AgentConn, endpoint string, join *ag
 		raw: raw, conn: conn, instance: join.Instance, location: join.Location, attributes: join.Attributes,
 		worker:  workermgr.Worker{Name: join.Host, Attributes: attributes(join.Attributes), Endpoint: endpoint},
 		version: textui.Truncate(textui.Safe(join.Version), maxVersionSize), level: join.Level.OrFirst(),
-		firstLoad: join.Load, known: map[agentproto.Attempt]bool{},
+		firstLoad: join.Load, health: join.Health, known: map[agentproto.Attempt]bool{},
 	}
 	for _, attempt := range join.Known {
 		l.known[attempt] = true
@@ -123,6 +124,8 @@ func (f *Fleet) takeReports(l *link) (lastHeard time.Time, err error) {
 		case report.Finished != nil:
 			ack := agentproto.Command{Ack: &report.Finished.Attempt}
 			f.finish(l.worker.Name, *report.Finished, func() { l.conn.Send(ack) })
+		case report.Health != nil:
+			f.takeHealth(l, *report.Health)
 		case report.Load != nil:
 			f.takeLoad(l, *report.Load)
 			l.conn.Send(agentproto.Command{})

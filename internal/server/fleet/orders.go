@@ -109,6 +109,7 @@ func nonEmpty(commands ...string) []string {
 
 // finish logs the end of an attempt, with what the job's queue says about it. The store ignores a stale one.
 func (f *Fleet) finish(host string, finished agentproto.Finished, durable func()) {
+	finished.Blameless = finished.Blameless && f.opts.Store.View().FeatureLevel() >= version.Second
 	report := state.Report{Finished: finished}
 	if job, err := f.opts.Store.View().Job(finished.Attempt.Job); err == nil {
 		queue := f.opts.Config().Queues[job.Queue()]

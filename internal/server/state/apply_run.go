@@ -128,7 +128,7 @@ func (c Finish) apply(s *State) Result {
 // conclude ends or requeues an element whose attempt is over.
 func (e *draft) conclude(r Report) {
 	f := r.Finished
-	if f.Ending == agentproto.PreExecFailed {
+	if f.Ending == agentproto.PreExecFailed && !f.Blameless {
 		e.PreExecFailures++
 	}
 	switch {
@@ -138,7 +138,7 @@ func (e *draft) conclude(r Report) {
 		e.end(NoOrder, false, cmp.Or(f.ExitCode, exitKilled), e.Message)
 	case e.Fate == fateRequeue, e.Fate == fateRequeueHeld, e.Fate == fateYield && f.Ending != agentproto.Exited:
 		e.requeue(e.Message)
-	case f.Ending == agentproto.PreExecFailed && e.PreExecFailures < MaxPreExecFailures:
+	case f.Ending == agentproto.PreExecFailed && (f.Blameless || e.PreExecFailures < MaxPreExecFailures):
 		e.requeue("requeued: " + cmp.Or(f.Message, "its pre-exec command failed"))
 	case f.Ending == agentproto.Lost && (r.Rerun || e.job.shared().Submission.Rerunnable):
 		e.requeue("requeued: lost on " + e.host())

@@ -55,7 +55,7 @@ var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 
 	codec.Int(s, 0, &v.Number)
 }}
 
-var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers: 5, Fields: func(s codec.Struct, v *agentproto.Finished) {
+var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 5, Pointers: 5, SpareBit: 257, Fields: func(s codec.Struct, v *agentproto.Finished) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.Ending)
 	codec.Int(s, 1, &v.ExitCode)
@@ -65,6 +65,7 @@ var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 4, Pointers
 	codec.Sparse(s, 4, &v.Ended, &codec.Time)
 	codec.Int(s, 2, &v.CPUTime)
 	codec.Int(s, 3, &v.PeakMemory)
+	codec.Bool(s, 256, &v.Blameless)
 }}
 
 var reportCodec = codec.Type[Report]{Words: 1, Pointers: 1, SpareBit: 3, Fields: func(s codec.Struct, v *Report) {

@@ -59,6 +59,7 @@ struct AgentprotoFinished {
   ended @6 :TimeSchema.Time;
   cpuTime @7 :Int64;
   peakMemory @8 :Int64;
+  blameless @9 :Bool;
 }
 
 struct Report {

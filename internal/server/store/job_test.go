@@ -97,6 +97,11 @@ func TestPreExecFailuresAreBounded(t *testing.T) {
 	for range state.MaxPreExecFailures {
 		f.expect(ref, wire.Pending)
 		f.decide(dispatchTo("h1", ref))
+		hostFault := endedBy(agentproto.PreExecFailed, 1)
+		hostFault.Finished.Blameless = true
+		f.report(ref, hostFault)
+		f.expect(ref, wire.Pending)
+		f.decide(dispatchTo("h1", ref))
 		f.report(ref, endedBy(agentproto.PreExecFailed, 1))
 	}
 	f.expect(ref, wire.Exited)

@@ -67,7 +67,7 @@ func describe(change sched.Change) string {
 	case sched.Ended:
 		return fmt.Sprintf("job %d ended earlier", c.ID)
 	case sched.Host:
-		return fmt.Sprintf("host %s %s", c.Name, either(c.Down, "down", either(c.Locked, "locked", either(c.Closed, "closed", "up"))))
+		return fmt.Sprintf("host %s %s", c.Name, either(c.Down, "down", either(c.Locked, "locked", either(c.Closed || c.Fault != "", "closed", "up"))))
 	case sched.RemoveHost:
 		return fmt.Sprintf("host %s removed", c.Name)
 	case sched.Load:

@@ -76,6 +76,7 @@ func (s *Session) infoOneWorker(name string) error {
 	}
 	s.say("Host %s is %s, with %d of %d slots used", name, h.Status, h.SlotsUsed, h.Host.Slots)
 	s.detail("comment", h.Host.Comment)
+	s.detail("fault", h.Host.Fault)
 	s.detail("window", h.Host.DispatchWindow)
 	s.detail("values", nameValues(h.Host.Values))
 	s.detail("load", nameValues(h.Load.Values))

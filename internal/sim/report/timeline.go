@@ -110,7 +110,7 @@ func (t *Timeline) setHost(change sched.Host) {
 	host := entry(t.hosts, change.Name)
 	host.slots = max(host.slots, change.Slots)
 	offered := float64(change.Slots)
-	if change.Down || change.Closed || change.Locked {
+	if change.Down || change.Closed || change.Locked || change.Fault != "" {
 		offered = 0
 	}
 	t.slots.total.add(t.now, offered-host.total.level)

@@ -38,7 +38,7 @@ var Share = codec.Type[sched.Share]{Words: 1, Pointers: 1, Fields: func(s codec.
 	codec.Int(s, 0, &v.Shares)
 }}
 
-var Queue = codec.Type[sched.Queue]{Words: 5, Pointers: 10, SpareBit: 68, Fields: func(s codec.Struct, v *sched.Queue) {
+var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 10, SpareBit: 68, Fields: func(s codec.Struct, v *sched.Queue) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Description)
 	codec.Int(s, 0, &v.Priority)
@@ -57,6 +57,7 @@ var Queue = codec.Type[sched.Queue]{Words: 5, Pointers: 10, SpareBit: 68, Fields
 	codec.List(s, 8, &v.Shares, &Share)
 	codec.Strings(s, 9, &v.Preempts)
 	codec.Bool(s, 67, &v.RequeuePreempted)
+	codec.Int(s, 5, &v.MinLevel)
 }}
 
 var Limit = codec.Type[sched.Limit]{Words: 1, Pointers: 6, SpareBit: 4, Fields: func(s codec.Struct, v *sched.Limit) {
@@ -120,7 +121,7 @@ var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, SpareBit: 1, Fields: fu
 	codec.Bool(s, 0, &v.Release)
 }}
 
-var Host = codec.Type[sched.Host]{Words: 3, Pointers: 5, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
+var Host = codec.Type[sched.Host]{Words: 3, Pointers: 6, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.Int(s, 0, &v.Slots)
 	codec.Bool(s, 64, &v.Down)
@@ -128,6 +129,7 @@ var Host = codec.Type[sched.Host]{Words: 3, Pointers: 5, SpareBit: 67, Fields: f
 	codec.Bool(s, 66, &v.Locked)
 	codec.Int(s, 2, &v.Level)
 	codec.String(s, 1, &v.Comment)
+	codec.String(s, 5, &v.Fault)
 	codec.String(s, 2, &v.DispatchWindow)
 	codec.List(s, 3, &v.Thresholds, &resmgrcodec.Threshold)
 	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)

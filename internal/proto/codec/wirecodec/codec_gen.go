@@ -96,10 +96,11 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 29, SpareBit: 771, Fields: f
 	codec.List(s, 22, &v.History, &JobEvent)
 }}
 
-var Host = codec.Type[wire.Host]{Words: 7, Pointers: 8, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
+var Host = codec.Type[wire.Host]{Words: 7, Pointers: 9, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Status)
 	codec.String(s, 2, &v.Comment)
+	codec.String(s, 8, &v.Fault)
 	codec.Bool(s, 0, &v.Hidden)
 	codec.Int(s, 1, &v.Slots)
 	codec.Int(s, 2, &v.SlotsUsed)
@@ -225,18 +226,18 @@ var Waits = codec.Type[wire.Waits]{Words: 5, Pointers: 0, Fields: func(s codec.S
 
 var WaitChange = codec.Type[wire.WaitChange]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.WaitChange) {
 	codec.String(s, 0, &v.Name)
-	codec.Nested(s, 1, &v.Before, &Waits)
-	codec.Nested(s, 2, &v.After, &Waits)
+	codec.Sparse(s, 1, &v.Before, &Waits)
+	codec.Sparse(s, 2, &v.After, &Waits)
 }}
 
 var ReloadPreview = codec.Type[wire.ReloadPreview]{Words: 0, Pointers: 10, Fields: func(s codec.Struct, v *wire.ReloadPreview) {
 	codec.String(s, 0, &v.File)
 	codec.Strings(s, 1, &v.Warnings)
 	codec.String(s, 2, &v.Skipped)
-	codec.Nested(s, 3, &v.From, &codec.Time)
-	codec.Nested(s, 4, &v.To, &codec.Time)
-	codec.Nested(s, 5, &v.Baseline, &WaitChange)
-	codec.Nested(s, 6, &v.Overall, &WaitChange)
+	codec.Sparse(s, 3, &v.From, &codec.Time)
+	codec.Sparse(s, 4, &v.To, &codec.Time)
+	codec.Sparse(s, 5, &v.Baseline, &WaitChange)
+	codec.Sparse(s, 6, &v.Overall, &WaitChange)
 	codec.List(s, 7, &v.Queues, &WaitChange)
 	codec.List(s, 8, &v.Users, &WaitChange)
 	codec.Strings(s, 9, &v.Stranded)

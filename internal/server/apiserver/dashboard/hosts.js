@@ -7,7 +7,7 @@ const [smallestCell, labelledCell, largestCell] = [4, 56, 104];
 
 // A host in none of these groups is shaded by its load.
 const groups = [
-  { label: "closed or locked", tone: "amber", statuses: ["closed_Adm", "closed_Lock"] },
+  { label: "closed or locked", tone: "amber", statuses: ["closed_Adm", "closed_Lock", "closed_Sick"] },
   { label: "overloaded", tone: "violet", statuses: ["closed_Busy"] },
   { label: "outside its window", tone: "grey", statuses: ["closed_Wind"] },
   { label: "unavailable", tone: "red", statuses: ["unavail"] },
@@ -97,7 +97,7 @@ canvas.onpointermove = (event) => {
   canvas.style.cursor = host ? "pointer" : "";
   if (!host) return;
   tooltip.replaceChildren(element("strong", {}, host.name), ` ${host.status}`,
-    element("p", {}, `${host.slots_used} of ${host.slots} slots, CPU ${percent(host.ut)}`), host.comment ?? "");
+    element("p", {}, `${host.slots_used} of ${host.slots} slots, CPU ${percent(host.ut)}`), [host.fault, host.comment].filter(Boolean).join("; "));
   tooltip.style.left = `${Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 8)}px`;
   tooltip.style.top = `${event.clientY + 14}px`;
 };
