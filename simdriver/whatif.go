@@ -204,6 +204,10 @@ func (s *simulation) noteWarnings(warnings []string) {
 	}
 }
 
+func (s *simulation) warnf(format string, args ...any) {
+	s.noteWarnings([]string{fmt.Sprintf(format, args...)})
+}
+
 func (s *simulation) send(change sched.Change) {
 	s.changes = append(s.changes, change)
 	if s.admitter != nil {

@@ -65,18 +65,26 @@ func (w *Workload) explain(reason sched.Reason) string {
 		return "jobs reached the scheduler, or were dispatched, later than they were submitted"
 	case reason.Cause == sched.CauseUnexamined:
 		return "the live scheduler ran out of its budget, or had another picker"
-	case reason.Cause == sched.CauseResource && w.isReported(reason.Subject):
-		return fmt.Sprintf("the reports of %s do not tell exactly what was used outside the cluster", reason.Subject)
+	case w.hasPool(reason.Subject, func(pool *reportedPool) bool { return pool.inferred }):
+		return fmt.Sprintf("jobs waited for %s, which the recorded scheduler counted by older rules, without estimating outside use", reason)
+	case w.hasPool(reason.Subject, func(*reportedPool) bool { return true }):
+		return fmt.Sprintf("jobs waited for %s, which came back only with the server's reports, or which jobs did not use as they had reserved it", reason)
 	case reason.Cause == sched.CauseHosts, reason.Cause == sched.CauseResource && isLoad:
 		return fmt.Sprintf("jobs waited for %s, and the load that jobs cause on hosts is not simulated", reason)
 	case w.evictions > 0:
-		return fmt.Sprintf("jobs waited for %s, and jobs that were preempted by requeue took other times to end or to run again", reason)
+		return fmt.Sprintf("jobs waited for %s, and jobs that were preempted by requeue go at once in a simulation", reason)
 	}
 	return fmt.Sprintf("jobs waited for %s, and this release decides otherwise than the live scheduler did (xce-sim verify tells)", reason)
 }
 
-func (w *Workload) isReported(resource string) bool {
-	return slices.ContainsFunc(w.lastConfig.Resources, func(d resmgr.Definition) bool { return d.Name == resource && d.Dynamic })
+// hasPool reports whether a reported pool of the resource passes a test.
+func (w *Workload) hasPool(resource string, is func(*reportedPool) bool) bool {
+	for key, pool := range w.pools {
+		if key.resource == resource && is(pool) {
+			return true
+		}
+	}
+	return false
 }
 
 // noteReason keeps the first reason for which each job waited.

@@ -70,9 +70,12 @@ func (s *simulation) changeCluster(change sched.Change) {
 		}
 	case sched.Load:
 		if c.Pool != "" {
-			c.Values = resizedReport(c, s.cluster.ownPools, s.cluster.pools)
+			s.setPoolLoad(c)
+		} else {
+			s.sendIf(s.hasHost(c.Host), c)
 		}
-		s.sendIf(s.hasHost(c.Host) || findPool(s.cluster.pools, c.Pool) != nil, c)
+	case sched.PoolEstimate:
+		s.setEstimate(c)
 	case sched.SetValues:
 		s.sendIf(c.Host == "" || s.hasHost(c.Host), c)
 	case sched.QueueState:
@@ -98,6 +101,7 @@ func (s *simulation) configure(config sched.Config) {
 	if s.scenario.EditConfig != nil {
 		config = s.scenario.EditConfig(config)
 	}
+	s.fitPools(&config)
 	s.cluster.pools = config.Pools
 	config.Policy = cmp.Or(s.scenario.Policy, config.Policy, sched.Easy)
 	if s.workload.trace != nil {

@@ -38,6 +38,7 @@ func newExtractor(maxSize int) *extractor {
 		workload: &Workload{
 			origin: time.Unix(0, 0).UTC(),
 			arrays: map[int64][]int{}, recalled: map[int64]bool{}, earlier: map[int64]simEndings{}, reasons: map[int64]sched.Reason{},
+			pools: map[poolKey]*reportedPool{},
 		},
 		maxSize: cmp.Or(maxSize, math.MaxInt),
 		jobs:    map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, reports: map[loadKey]sched.Load{}, load: newLoadFilter(),
@@ -73,6 +74,9 @@ func (x *extractor) take(entry recording.Entry) {
 	case *recording.Round:
 		x.tick(e.Input.Now, e.Input.Zone)
 		x.changes(e.Input.Changes, false)
+		for _, estimate := range e.Outcome.Estimates {
+			x.clusterChange(estimate)
+		}
 		for i := range e.Outcome.Decisions {
 			x.decision(&e.Outcome.Decisions[i])
 		}
@@ -138,6 +142,16 @@ func (x *extractor) clusterChange(change sched.Change) {
 	switch c := change.(type) {
 	case sched.Ended, sched.Sweep:
 		return
+	case sched.PoolReport:
+		pool := x.reportedPool(c.Pool, c.Resource)
+		pool.itemized = pool.itemized || c.Total.IsSet()
+		return
+	case sched.PoolState:
+		pool := x.reportedPool(c.Pool, c.Resource)
+		pool.itemized = pool.itemized || c.Itemized
+		return
+	case sched.PoolEstimate:
+		undo = x.noteEstimate(c)
 	case sched.Usage:
 		if x.begun {
 			return // From the start on, the simulated jobs make their own usage.
@@ -147,7 +161,7 @@ func (x *extractor) clusterChange(change sched.Change) {
 		x.emit(func(s *simulation) { s.meetStrategy(c, atStart) })
 		return
 	case sched.Config:
-		x.load.define(c.Resources)
+		x.load.define(c)
 		x.workload.lastConfig = c
 		if !x.begun {
 			x.workload.config = c
@@ -171,6 +185,9 @@ func (x *extractor) clusterChange(change sched.Change) {
 			undo = x.reportAsItWas(place)
 		} else {
 			x.reports[place] = quiet
+		}
+		if c.Pool != "" {
+			x.noteFreeCounts(quiet)
 		}
 		change = quiet
 	}

@@ -11,7 +11,8 @@ import (
 // at other times and places.
 type loadFilter struct {
 	consumable map[string]bool
-	// held is what jobs hold now, with each host's slots under no resource. peak is the most reported free.
+	// held is what jobs hold now, with each host's slots under no resource. peak is the most reported free,
+	// or a pool's total.
 	held, peak map[loadKey]resmgr.Amount
 	// idle has the built-in figures of each host's latest report without jobs.
 	idle map[loadKey]resmgr.Value
@@ -27,10 +28,16 @@ func newLoadFilter() loadFilter {
 	}
 }
 
-func (f *loadFilter) define(resources []resmgr.Definition) {
+func (f *loadFilter) define(config sched.Config) {
 	f.consumable = map[string]bool{}
-	for _, resource := range resources {
+	for _, resource := range config.Resources {
 		f.consumable[resource.Name] = resource.Consumable
+	}
+	for _, pool := range config.Pools {
+		for _, total := range pool.Values {
+			key := loadKey{pool: pool.Name, resource: total.Name}
+			f.peak[key] = max(f.peak[key], total.Value.Amount)
+		}
 	}
 	clear(f.last) // The same values may mean more under new definitions.
 }
@@ -87,30 +94,4 @@ func (f *loadFilter) freeAmount(key loadKey, free resmgr.Amount, measured resmgr
 		return free + measured.Amount
 	}
 	return min(free+f.held[key], f.peak[key])
-}
-
-// resizedReport fits a pool's report to a scenario. The free amount moves by as much as the pool's size does,
-// so that use from outside stays. Where only the scenario gives a size, that size replaces the report.
-func resizedReport(load sched.Load, recorded, simulated []sched.Pool) (values []resmgr.NameValue) {
-	was, is := findPool(recorded, load.Pool), findPool(simulated, load.Pool)
-	if was == nil || is == nil {
-		return nil
-	}
-	for _, entry := range load.Values {
-		before, after := namedValue(was.Values, entry.Name), namedValue(is.Values, entry.Name)
-		if before.IsSet() && after.IsSet() {
-			entry.Value.Amount = max(0, entry.Value.Amount+after.Amount-before.Amount)
-		}
-		if before.IsSet() || !after.IsSet() {
-			values = append(values, entry)
-		}
-	}
-	return values
-}
-
-func findPool(pools []sched.Pool, name string) *sched.Pool {
-	if i := slices.IndexFunc(pools, func(pool sched.Pool) bool { return pool.Name == name }); i >= 0 {
-		return &pools[i]
-	}
-	return nil
 }

@@ -50,6 +50,7 @@ type Workload struct {
 	reasons         map[int64]sched.Reason
 	strategies      []string
 	gaps, evictions int
+	pools           map[poolKey]*reportedPool
 }
 
 // OpenWorkload reads a recording (a folder or one segment), an SWF trace or an lsb.acct file.

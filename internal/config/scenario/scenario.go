@@ -58,6 +58,7 @@ func NewWhole(file *config.Config, workload *simdriver.Workload) (*Editor, error
 	}
 	e := &Editor{file: file, table: table, whole: true}
 	e.reviewRefused(workload.Hosts())
+	e.reviewAmounts(workload.Config().Pools)
 	return e, nil
 }
 
@@ -204,6 +205,19 @@ func (e *Editor) reviewRefused(own []sched.Host) {
 	}
 	if len(refused) > 0 {
 		e.caution("no host row matches, so these are left out: %s", textui.Truncate(strings.Join(refused, ", "), 120))
+	}
+}
+
+// reviewAmounts is for a file that is about to be put in force, though a new amount buys no licences.
+func (e *Editor) reviewAmounts(own []sched.Pool) {
+	for _, query := range e.file.Queries {
+		for _, reported := range query.Pools {
+			isIt := func(pool sched.Pool) bool { return pool.Name == reported.Name }
+			amount := e.file.Sched.Pools[slices.IndexFunc(e.file.Sched.Pools, isIt)].Values[0]
+			if was := slices.IndexFunc(own, isIt); was >= 0 && amount.Value.IsSet() && !slices.Contains(own[was].Values, amount) {
+				e.caution("pool %q is simulated as if its server had %s licences", reported.Name, amount.Value)
+			}
+		}
 	}
 }
 
