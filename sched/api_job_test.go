@@ -59,6 +59,16 @@ func TestANewRunLimitMovesTheEstimatedEnd(t *testing.T) {
 	}
 }
 
+func TestAQueueKeepsItsJobsOffOlderAndSickHosts(t *testing.T) {
+	c := sched.New()
+	config := sched.Config{Queues: []sched.Queue{{Name: "normal", MinLevel: 2}}}
+	wantDecisions(t, apply(t, c, 0, config, sched.Host{Name: "a", Slots: 1, Level: 1},
+		sched.Host{Name: "b", Slots: 1, Level: 2, Fault: "its disk is full"}, sched.Host{Name: "c", Slots: 1, Level: 2},
+		sched.Job{ID: 1}), "[DISPATCH 1 c*1]")
+	apply(t, c, 0, sched.Job{ID: 2})
+	wantDecisions(t, apply(t, c, 0, sched.Host{Name: "b", Slots: 1, Level: 2}), "[DISPATCH 2 b*1]")
+}
+
 func TestAJobWaitsForItsHostsToBeUpgraded(t *testing.T) {
 	c := sched.New()
 	apply(t, c, 0, preemptingQueues, sched.Host{Name: "new", Slots: 1, Level: 2}, sched.Host{Name: "old", Slots: 2, Level: 1},

@@ -63,6 +63,7 @@ type Queue struct {
 	// MemoryLimit is in bytes.
 	MemoryLimit Bound[int64]
 	CPULimit    Bound[time.Duration]
+	Controls    Controls
 }
 
 // Bound is a queue's default for a limit, and the most that a job may ask for. 0 means none.

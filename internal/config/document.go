@@ -121,6 +121,8 @@ type QueueEntry struct {
 	Rerunnable                bool   `yaml:"rerunnable,omitempty"`
 	RequeueExitCodes          []int  `yaml:"requeue_exit_codes,omitempty"`
 	RequeueElsewhereExitCodes []int  `yaml:"requeue_elsewhere_exit_codes,omitempty"`
+
+	JobControls ControlsEntry `yaml:"job_controls,omitempty"`
 }
 
 // LimitEntry is an item of limits.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
 )
@@ -19,9 +20,13 @@ func (b *builder) queues() {
 	b.Queues = map[string]Queue{}
 	for i, q := range entries {
 		p := top.key("queues").item(i)
-		b.Sched.Queues = append(b.Sched.Queues, b.schedulingOf(p, q))
+		scheduling, execution := b.schedulingOf(p, q), b.executionOf(p, q)
+		if execution.Controls.IsSet() {
+			scheduling.MinLevel = int(version.Second)
+		}
+		b.Sched.Queues = append(b.Sched.Queues, scheduling)
 		b.places["Queues"] = append(b.places["Queues"], p)
-		b.Queues[q.Name] = b.executionOf(p, q)
+		b.Queues[q.Name] = execution
 	}
 }
 
@@ -60,7 +65,7 @@ func (b *builder) requirement(p place, text string) string {
 
 func (b *builder) executionOf(p place, q QueueEntry) Queue {
 	return Queue{
-		PreExec: q.PreExec, PostExec: q.PostExec, Rerunnable: q.Rerunnable,
+		PreExec: q.PreExec, PostExec: q.PostExec, Rerunnable: q.Rerunnable, Controls: b.controls(p.key("job_controls"), q.JobControls),
 		Nice:                      b.between(p.key("nice"), q.Nice, -20, 19),
 		RequeueExitCodes:          b.exitCodes(p.key("requeue_exit_codes"), q.RequeueExitCodes),
 		RequeueElsewhereExitCodes: b.exitCodes(p.key("requeue_elsewhere_exit_codes"), q.RequeueElsewhereExitCodes),

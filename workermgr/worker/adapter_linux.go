@@ -71,7 +71,9 @@ func (a *adapter) retry(ctx context.Context, warning, id string, call func() err
 	}
 }
 
-var stages = map[supervisor.Stage]Stage{supervisor.PreExec: StagePreExec, supervisor.Main: StageCommand, supervisor.PostExec: StagePostExec}
+var stages = map[supervisor.Stage]Stage{
+	supervisor.PreExec: StagePreExec, supervisor.Main: StageCommand, supervisor.PostExec: StagePostExec, supervisor.Control: StageControl,
+}
 
 func describe(c *supervisor.Command) Job {
 	j := c.Job
@@ -158,6 +160,21 @@ func (w *watched) SetLimits(limits agentproto.Limits) error {
 		return nil
 	}
 	return w.call(func(ctx context.Context) error { return limiter.SetLimits(ctx, describeLimits(limits)) })
+}
+
+func (w *watched) PIDs() (pids []int) {
+	lister, ok := w.process.(Lister)
+	if !ok {
+		return nil
+	}
+	err := w.call(func(ctx context.Context) (err error) {
+		pids, err = lister.PIDs(ctx)
+		return err
+	})
+	if err != nil {
+		w.log.Warn("cannot list a job's processes", "id", w.id, "error", err)
+	}
+	return pids
 }
 
 func (w *watched) Exited() <-chan struct{} { return w.exited }

@@ -12,7 +12,8 @@ import (
 )
 
 // An Executor runs jobs in its own way, such as in containers. It starts one program at a time for a job: each
-// pre-exec command, the command, each post-exec command. A task of blaunch is one more.
+// pre-exec command, the command, each post-exec command. A task of blaunch is one more, and so is the command
+// of a queue's job control, which runs beside the job's.
 //
 // The worker does the rest, as it does without an Executor. It opens the job's files as the job's user, journals,
 // enforces the limits, kills, suspends, writes the report, and serves bpeek and interactive jobs. So the files that
@@ -61,6 +62,11 @@ type Process interface {
 type Limiter interface {
 	// SetLimits replaces them. It is also called after Adopt, and again after it fails.
 	SetLimits(ctx context.Context, limits Limits) error
+}
+
+// A Lister is a Process that runs on the worker's machine, and can tell the commands of job controls its processes.
+type Lister interface {
+	PIDs(ctx context.Context) ([]int, error)
 }
 
 var (
@@ -120,6 +126,8 @@ const (
 	StageCommand  Stage = "command"
 	StagePostExec Stage = "post-exec"
 	StageTask     Stage = "task"
+	// StageControl suspends, resumes or ends the program whose Job.ID is in $XCE_PROGRAM_ID.
+	StageControl Stage = "control"
 )
 
 // User is whom a job runs as.

@@ -3,22 +3,16 @@ package lsf
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/myxce/xce/internal/cli/usercmd"
+	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/wire"
 )
 
-// signalNames are in Linux's order, from 1, whatever system this command runs on.
-var signalNames = []string{
-	"HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT",
-	"CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS",
-}
-
 func killJobs(c *call) error {
 	if c.options.has("l") {
-		c.printf("%s", strings.Join(signalNames, " "))
+		c.printf("%s", strings.Join(textui.SignalNames, " "))
 		return nil
 	}
 	if c.options.has("C") {
@@ -30,12 +24,8 @@ func killJobs(c *call) error {
 	if c.options.has("r", "d") {
 		return usagef("-s cannot go with -r or -d")
 	}
-	number, err := strconv.Atoi(c.options["s"])
-	if err != nil {
-		number = slices.Index(signalNames, strings.TrimPrefix(strings.ToUpper(c.options["s"]), "SIG")) + 1
-	}
-	const highestSignal = 64
-	if number < 1 || number > highestSignal {
+	number := textui.SignalNumber(c.options["s"])
+	if number == 0 {
 		return usagef("%s: Illegal signal value; bkill -l lists the names", c.options["s"])
 	}
 	return c.control(wire.Action{Verb: wire.Signal, Signal: number})

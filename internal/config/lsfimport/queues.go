@@ -42,8 +42,8 @@ func (im *importer) queue(r *record, path string) config.QueueEntry {
 		PostExec:       r.take("POST_EXEC").value,
 		Rerunnable:     r.take("RERUNNABLE").yes(),
 		MaxJobSlots:    im.widestJob(take("max_job_slots", "PROCLIMIT", "TASKLIMIT")),
-		WhenPreempted:  im.whenPreempted(r.take("JOB_CONTROLS")),
 	}
+	im.jobControls(&q, take("job_controls", "JOB_CONTROLS"))
 	if priority, ok := im.integer(take("priority", "PRIORITY")); ok {
 		q.Priority = priority
 	}
@@ -145,17 +145,6 @@ func (im *importer) fairshare(s *setting) map[string]int {
 		im.leaveOut(s, "expected USER_SHARES[[user, shares] ...]")
 	}
 	return shares
-}
-
-var requeueOnSuspend = regexp.MustCompile(`^SUSPEND\s*\[\s*brequeue[^\]]*\]$`)
-
-func (im *importer) whenPreempted(controls *setting) string {
-	if requeueOnSuspend.MatchString(controls.value) {
-		im.remark(controls, "jobs requeue when they are preempted, and are suspended for any other cause")
-		return "requeue"
-	}
-	controls.used = false
-	return ""
 }
 
 var excludeForm = regexp.MustCompile(`(?i)EXCLUDE\s*\(([^)]*)\)`)

@@ -118,6 +118,17 @@ func Suspend(g Group) {
 	}
 }
 
+// AskToStop sends SIGTSTP to g, and stops the processes that neither catch nor ignore it. The kernel would not, as
+// their process groups are orphans.
+func AskToStop(g Group) {
+	pids := g.Processes()
+	heedless := slices.DeleteFunc(slices.Clone(pids), func(pid int) bool { return handles(pid, syscall.SIGTSTP) })
+	signalAll(pids, syscall.SIGTSTP)
+	for _, pid := range heedless {
+		_ = syscall.Kill(pid, syscall.SIGSTOP) // it may have ended
+	}
+}
+
 // Empty kills the processes of g until none is left, or patience runs out.
 func Empty(g Group, patience time.Duration) error {
 	return killAll(g.Processes, time.Now().Add(patience))

@@ -93,6 +93,18 @@ func readLocked(pid int, name string) (text string, stuck bool) {
 	return "", true
 }
 
+// handles reports whether a process catches or ignores sig.
+func handles(pid int, sig syscall.Signal) bool {
+	for line := range strings.Lines(readFile(procPath(pid, "status"))) {
+		key, value, _ := strings.Cut(line, ":")
+		mask, _ := strconv.ParseUint(strings.TrimSpace(value), 16, 64)
+		if (key == "SigCgt" || key == "SigIgn") && mask&(1<<(sig-1)) != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func total(pids []int) (sum process) {
 	for _, pid := range pids {
 		p, _ := readProcess(pid)

@@ -42,11 +42,12 @@ type Process interface {
 // Stage is the part that a program has in its job.
 type Stage uint8
 
-// The stages, in their order.
+// The stages, in their order. A Control runs beside Main.
 const (
 	PreExec Stage = iota
 	Main
 	PostExec
+	Control
 )
 
 // Command is one program of a job, with all that the supervisor has prepared for it.
@@ -57,7 +58,7 @@ type Command struct {
 	Stage Stage
 	// Task is true for a command of blaunch.
 	Task bool
-	// Line is the pre-exec or post-exec command, or else the job's.
+	// Line is the pre-exec, post-exec or control command, or else the job's.
 	Line    string
 	Program jobfile.Program
 	Env     []string

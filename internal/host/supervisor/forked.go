@@ -26,16 +26,21 @@ type forked struct {
 }
 
 func (p *forked) Signal(sig syscall.Signal) error {
-	if sig == syscall.SIGSTOP {
+	switch sig {
+	case syscall.SIGSTOP:
 		contain.Suspend(p.group)
-	} else {
+	case syscall.SIGTSTP:
+		contain.AskToStop(p.group)
+	case syscall.SIGKILL:
 		contain.Signal(p.group, sig)
-	}
-	if sig == syscall.SIGKILL {
 		time.AfterFunc(stuckPatience, func() { p.l.children.giveUp(p.leader) })
+	default:
+		contain.Signal(p.group, sig)
 	}
 	return nil
 }
+
+func (p *forked) PIDs() []int { return p.group.Processes() }
 
 func (p *forked) Usage() (Usage, error) {
 	memory := p.group.Memory()

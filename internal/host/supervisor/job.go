@@ -48,6 +48,7 @@ type job struct {
 	spooled  []*spooled
 	// process is nil unless a program runs.
 	process Process
+	control *runningControl
 	// early holds the signals that came before the command started, or was adopted.
 	early      []syscall.Signal
 	alarm      *time.Timer
@@ -82,7 +83,7 @@ func (s *supervisor) newJob(entry journal.Entry) *job {
 	return &job{
 		Job: jobfile.Job{Start: entry.Start, Host: entry.Host, Cluster: entry.Cluster},
 		s:   s, entry: entry, wake: make(chan struct{}, 1), done: make(chan struct{}),
-		Progress: journal.Progress{Name: entry.Name, Since: entry.Arrived, Limits: entry.Start.Limits()},
+		Progress: journal.Progress{Name: entry.Name, Since: entry.Arrived, Limits: entry.Start.Limits(), Controls: entry.Start.Controls},
 		alarm:    time.NewTimer(sampleInterval), nextSample: time.Now().Add(sampleInterval),
 	}
 }
@@ -204,6 +205,7 @@ func (j *job) release(end agentproto.Finished) {
 // leave gives up a detached job, with its script and its processes in place.
 func (j *job) leave() {
 	j.save()
+	j.cancelControl()
 	if f := j.files.Load(); f != nil {
 		f.close()
 	}

@@ -97,12 +97,7 @@ func (l *launcher) forkStarter(ctx context.Context, c *Command) (*forked, error)
 		return nil, err
 	}
 	if err := awaitExec(ctx, ours, c.Program.Path); err != nil {
-		_ = p.Signal(syscall.SIGKILL) // it never fails
-		go func() {
-			<-p.Exited()
-			p.Collect()
-			p.Release()
-		}()
+		go dispose(p)
 		return nil, err
 	}
 	return p, nil

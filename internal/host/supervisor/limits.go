@@ -49,7 +49,7 @@ func (j *job) enforce() {
 	}
 	switch {
 	case j.Verdict != nil:
-		if len(j.Signals) > 0 && j.process != nil && due(j.NextSignal) {
+		if len(j.Signals) > 0 && j.process != nil && j.control == nil && due(j.NextSignal) {
 			j.escalate()
 		}
 	case j.End != nil:

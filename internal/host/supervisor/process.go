@@ -157,6 +157,9 @@ func (j *job) wait() (Exit, error) {
 	defer func() { j.process = nil }()
 	for !j.detached && !j.handleEvent(j.process.Exited()) {
 	}
+	for !j.detached && j.control != nil { // it may have more to do, such as to hand a licence back
+		j.handleEvent(nil)
+	}
 	if j.detached {
 		return Exit{}, errHalted
 	}
@@ -168,6 +171,7 @@ func (j *job) wait() (Exit, error) {
 		j.alarm.Reset(10 * time.Millisecond)
 		j.handleEvent(nil)
 	}
+	j.cancelControl()
 	exit := j.process.Collect()
 	j.process = nil
 	j.measure(exit.Usage)

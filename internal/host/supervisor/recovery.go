@@ -81,6 +81,7 @@ func (s *supervisor) adoptJob(entry journal.Entry) {
 	j := s.newJob(entry)
 	j.Progress = s.journal.Progress(entry.Name)
 	j.Home, j.WorkDir = j.Place.Home, j.Place.WorkDir
+	j.dropOldControl()
 	s.devices.restore(j)
 	s.spool.restore(j)
 	end, known := s.journal.Find(j.Attempt)

@@ -14,6 +14,9 @@ import (
 // killRetry is the pause before a SIGKILL that could not be sent is tried again.
 const killRetry = time.Second
 
+// terminateCommand stands among a job's Signals for that control. If it succeeds, the signal after it is left out.
+const terminateCommand = 0
+
 // killSequence is how LSF kills a job.
 var killSequence = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}
 
@@ -31,7 +34,9 @@ func (j *job) terminate(v verdict, signals ...syscall.Signal) {
 		return
 	}
 	if len(signals) > 0 {
-		j.Signals, j.NextSignal, j.SignalCode = nil, time.Now(), cmp.Or(j.SignalCode, 128+int(signals[0]))
+		j.cancelControl()
+		signals = j.withTerminateControl(signals)
+		j.Signals, j.NextSignal, j.SignalCode = nil, time.Now(), cmp.Or(j.SignalCode, 128+int(cmp.Or(signals...)))
 		for _, sig := range signals {
 			j.Signals = append(j.Signals, int(sig))
 		}
@@ -42,8 +47,36 @@ func (j *job) terminate(v verdict, signals ...syscall.Signal) {
 	}
 }
 
+// withTerminateControl puts the queue's control in place of the first of several signals. SIGKILL alone stays.
+func (j *job) withTerminateControl(signals []syscall.Signal) []syscall.Signal {
+	switch control := j.controls().Terminate; {
+	case len(signals) == 1:
+	case control.Signal != 0:
+		return append([]syscall.Signal{syscall.Signal(control.Signal)}, signals[1:]...)
+	case control.Command != "":
+		return append([]syscall.Signal{terminateCommand}, signals...)
+	}
+	return signals
+}
+
+func (j *job) runTerminateCommand() {
+	j.send(syscall.SIGCONT)
+	j.Stopped = false
+	j.runControl(j.controls().Terminate.Command, func(succeeded bool) {
+		j.Signals = j.Signals[1:]
+		if succeeded {
+			j.Signals, j.NextSignal = j.Signals[1:], time.Now().Add(j.entry.Grace)
+		}
+		j.save()
+	})
+}
+
 // escalate sends the next signal to the process.
 func (j *job) escalate() {
+	if j.Signals[0] == terminateCommand {
+		j.runTerminateCommand()
+		return
+	}
 	if !j.send(syscall.Signal(j.Signals[0])) && len(j.Signals) == 1 {
 		j.NextSignal = time.Now().Add(killRetry)
 		return
@@ -93,15 +126,25 @@ func (j *job) resume() {
 
 // applySuspension stops or continues the process, if it is not as it should be. A killed one is left to run.
 func (j *job) applySuspension() {
-	if j.process == nil || j.Verdict != nil || j.Stopped == j.Suspended {
+	if j.process == nil || j.Verdict != nil || j.control != nil || j.Stopped == j.Suspended {
 		return
 	}
-	sig := syscall.SIGCONT
 	if j.Suspended {
-		sig = syscall.SIGSTOP
+		controls := j.controls()
+		j.Undo = controls.Resume
+		j.perform(controls.Suspend, syscall.SIGSTOP, func() { j.setStopped(true) })
+		return
 	}
-	if j.send(sig) {
-		j.Stopped = j.Suspended
-		j.save()
-	}
+	j.perform(j.Undo, syscall.SIGCONT, func() {
+		// Whatever the control does, nothing may stay stopped.
+		continued := j.Undo == agentproto.Control{} || j.Undo.Signal == int(syscall.SIGCONT)
+		if continued || j.send(syscall.SIGCONT) {
+			j.setStopped(false)
+		}
+	})
+}
+
+func (j *job) setStopped(stopped bool) {
+	j.Stopped = stopped
+	j.save()
 }

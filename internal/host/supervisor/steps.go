@@ -81,7 +81,7 @@ func (j *job) command(st step) *Command {
 		c.ID = j.entry.Name + "-" + strconv.Itoa(j.Step)
 	}
 	switch st.stage {
-	case PreExec:
+	case PreExec, Control:
 		c.Program = jobfile.Shell(st.line)
 	case Main:
 		c.Program = j.Program(j.Setting.ScriptFile)

@@ -133,6 +133,8 @@ func (s *supervisor) handle(c agentproto.Command) {
 		s.tell(*c.Resume, (*job).resume)
 	case c.Limits != nil:
 		s.tell(c.Limits.Attempt, func(j *job) { j.setLimits(*c.Limits) })
+	case c.Controls != nil:
+		s.tell(c.Controls.Attempt, func(j *job) { j.setControls(*c.Controls) })
 	case c.Ack != nil:
 		if end, _ := s.journal.Find(*c.Ack); end != nil {
 			s.acked.add(*c.Ack)

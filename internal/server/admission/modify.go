@@ -88,21 +88,25 @@ func (g *Gate) revise(started *state.Started, id int64, next state.Spec, request
 	started.Spec.TakeLimits(revised, func(field string) bool {
 		return switched || slices.ContainsFunc(reaching, func(f submission.Field) bool { return f.Name == field })
 	})
-	if started.Spec.Limits() == old.Limits() {
-		return nil
+	switch {
+	case started.Spec.Limits() != old.Limits():
+		return g.checkHosts(started.Jobs, "limits")
+	case switched && site.Config.Queues[own.Queue].Controls.IsSet():
+		return g.checkHosts(started.Jobs, "job controls")
 	}
-	return g.checkHosts(started.Jobs)
+	return nil
 }
 
-// checkHosts refuses a change of limits that would be shown and not enforced.
-func (g *Gate) checkHosts(jobs []state.Job) error {
+// checkHosts refuses a change of settings that would be shown and not enforced.
+func (g *Gate) checkHosts(jobs []state.Job, settings string) error {
 	for _, job := range jobs {
 		for _, placement := range job.Allocation().Hosts { // each enforces them on the job's tasks
 			switch level, connected := g.HostLevel(placement.Host); {
 			case !connected:
-				return wire.ErrState.Errorf("the limits of job <%s> cannot change while its host %s is unavailable", job.Ref, placement.Host)
+				return wire.ErrState.Errorf("the %s of job <%s> cannot change while its host %s is unavailable", settings, job.Ref, placement.Host)
 			case level < version.Second:
-				return wire.ErrState.Errorf("the limits of job <%s> cannot change: the worker or supervisor of %s is too old", job.Ref, placement.Host)
+				return wire.ErrState.Errorf("the %s of job <%s> cannot change: the worker or supervisor of %s is too old",
+					settings, job.Ref, placement.Host)
 			}
 		}
 	}

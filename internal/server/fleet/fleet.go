@@ -50,6 +50,8 @@ type Fleet struct {
 	// links have been welcomed. Those in joining wait for their join to reach the disk.
 	links, joining map[string]*link
 	silence        map[string]*time.Timer
+	// hasControls says that some queue has had job controls in this term.
+	hasControls bool
 }
 
 // Host is an entry of the table.
@@ -65,6 +67,7 @@ type Host struct {
 // New returns a fleet with no hosts. It changes nothing more once life has ended.
 func New(life context.Context, opts Options) (f *Fleet, err error) {
 	f = &Fleet{opts: opts, life: life, links: map[string]*link{}, joining: map[string]*link{}, silence: map[string]*time.Timer{}}
+	f.noteControls()
 	f.table, err = workermgr.New(opts.Config().Hosts, workermgr.Options{
 		BeforeJoin: f.retireOldWorker, AfterJoin: f.storeJoin, OnJoin: f.queueWelcome, MaxHosts: opts.MaxHosts, Logger: opts.Logger,
 	})

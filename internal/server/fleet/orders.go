@@ -12,6 +12,9 @@ import (
 // Order passes an effect's order to the agents. One that is away hears it when it joins again.
 func (l Locked) Order(effect *state.JobEffect) {
 	f, job := l.f, effect.Job
+	if effect.Order != state.OrderStart {
+		f.sendControls(job)
+	}
 	switch effect.Order {
 	case state.OrderStart:
 		f.sendTo(effect.Host, agentproto.Command{Start: f.Start(job)})
@@ -57,6 +60,7 @@ func (f *Fleet) broadcast(job state.Job, command agentproto.Command) bool {
 
 // repeatOrders tells a host that has joined what it should be doing about one of its jobs.
 func (f *Fleet) repeatOrders(l *link, job state.Job) {
+	f.sendControls(job)
 	if kill, doomed := job.Kill(); doomed {
 		l.conn.Send(agentproto.Command{Kill: &kill})
 		return
@@ -93,6 +97,9 @@ func (f *Fleet) Start(job state.Job) *agentproto.Start {
 		Name: sub.Name, Queue: sub.Queue, Project: sub.Project, Labels: sub.Labels, SubmitHost: spec.SubmitHost,
 		Submitted: job.Info(false).Submitted, Allocation: job.Allocation(),
 		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: spec.MemoryLimit, Deadline: sub.Deadline,
+	}
+	if queue.Controls.IsSet() {
+		start.Controls = f.controlsOf(job)
 	}
 	for _, r := range sub.Array {
 		if index := job.Ref.Index; r.First <= index && index <= r.Last && (index-r.First)%max(r.Step, 1) == 0 {

@@ -84,6 +84,7 @@ func (f *Fleet) remove(name string) []sched.Change {
 // Reconfigure applies the new configuration to every host, and sends all values again, since some may only now be defined.
 func (l Locked) Reconfigure() (changes []sched.Change) {
 	f := l.f
+	f.noteControls()
 	if err := f.table.Configure(f.opts.Config().Hosts); err != nil {
 		f.opts.Logger.Error("the hosts keep their old configuration", "error", err)
 	}
@@ -95,6 +96,9 @@ func (l Locked) Reconfigure() (changes []sched.Change) {
 		if agent := f.links[host.Name]; agent != nil {
 			changes = append(changes, sched.Load{Host: host.Name, Values: host.Load, Measured: agent.measured})
 			agent.conn.Send(agentproto.Command{Config: new(agentConfig(f.opts.Config(), host))})
+			for _, job := range f.opts.Store.View().OnHost(host.Name) {
+				f.sendControls(job)
+			}
 		}
 		if host.Unmatched {
 			f.opts.Logger.Warn("no row of the configuration matches a host, so it gets no jobs", "host", host.Name)
