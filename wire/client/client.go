@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"math/rand/v2"
 	"net"
@@ -120,6 +121,10 @@ func (c *Client) advice() string { return "start one with: xce-controller serve 
 const greetTimeout = 10 * time.Second
 
 func (c *Client) connect(ctx context.Context) (*rpc.Conn, error) {
+	return c.connectAs(ctx, rpc.Hello{Role: rpc.RoleClient})
+}
+
+func (c *Client) connectAs(ctx context.Context, hello rpc.Hello) (*rpc.Conn, error) {
 	socket := filepath.Join(c.dir, rpc.SocketName)
 	conn, err := rpc.Dial(ctx, socket)
 	switch {
@@ -134,7 +139,7 @@ func (c *Client) connect(ctx context.Context) (*rpc.Conn, error) {
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	timer := time.AfterFunc(min(greetTimeout, max(c.patience, 2*time.Second)), func() { conn.Close() })
 	defer timer.Stop()
-	welcome, err := rpc.Greet(conn, rpc.Hello{Role: rpc.RoleClient})
+	welcome, err := rpc.Greet(conn, hello)
 	if err != nil {
 		conn.Close()
 		var refusal *wire.Error
@@ -212,7 +217,7 @@ func (c *Client) open(ctx context.Context, request rpc.Request) (conn *rpc.Conn,
 }
 
 // closeWith closes conn when ctx or the client ends, until stop is called.
-func (c *Client) closeWith(ctx context.Context, conn *rpc.Conn) (stop func()) {
+func (c *Client) closeWith(ctx context.Context, conn io.Closer) (stop func()) {
 	stopCall := context.AfterFunc(ctx, func() { conn.Close() })
 	stopLife := context.AfterFunc(c.life, func() { conn.Close() })
 	return func() { stopCall(); stopLife() }

@@ -149,7 +149,7 @@ func TestWhatCouldBeDoneTwiceOrUnaskedIsNotSent(t *testing.T) {
 			_ = conn.SendReply(rpc.Reply{ID: request.ID})
 		}
 	})
-	c := dial(t, serve(t, listen, listen, listen))
+	c := dial(t, serve(t, listen, listen, listen), client.WithPatience(0)) // so its streams are plain
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for range 20 {

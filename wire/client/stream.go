@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/myxce/xce/internal/proto/rpc"
@@ -27,6 +28,9 @@ type TerminalSize struct{ Rows, Columns int }
 
 // Attach waits for an interactive job to start, and joins it to stdio until its command ends.
 // It fails with wire.ErrEnded if the job ends without starting. The job is killed if its client leaves.
+//
+// The stream resumes after an outage, with nothing lost or doubled. It waits for 10 minutes, or for the client's
+// patience if that is longer. With a patience of 0 it does not resume.
 func (c *Client) Attach(ctx context.Context, id int64, stdio Stdio) (exitCode int, err error) {
 	return c.stream(ctx, rpc.Request{Op: rpc.OpAttach, Job: sched.JobRef{ID: id}}, stdio)
 }
@@ -38,21 +42,34 @@ func (c *Client) Peek(ctx context.Context, ref sched.JobRef, follow bool, stdout
 }
 
 // Launch runs a task on a host of its job's allocation, and joins it to stdio until it ends.
+// The task starts at most once, and its stream resumes as that of Attach does.
 func (c *Client) Launch(ctx context.Context, task wire.Task, stdio Stdio) (exitCode int, err error) {
 	return c.stream(ctx, rpc.Request{Op: rpc.OpLaunch, Job: task.Job, Task: &task}, stdio)
 }
 
-func (c *Client) stream(ctx context.Context, request rpc.Request, stdio Stdio) (int, error) {
+// openStream returns a plain stream only if the client has no patience, or a program on the way is too old.
+func (c *Client) openStream(ctx context.Context, request rpc.Request) (_ rpc.ChunkConn, host string, _ error) {
+	if request.Op != rpc.OpPeek && c.patience > 0 {
+		endpoint, host, err := c.openResumable(ctx, request)
+		if !errors.Is(err, wire.ErrVersion) {
+			return endpoint, host, err
+		}
+	}
 	conn, reply, err := c.open(ctx, request)
+	return conn, string(reply.Data), err
+}
+
+func (c *Client) stream(ctx context.Context, request rpc.Request, stdio Stdio) (int, error) {
+	streaming, stop := context.WithCancel(ctx)
+	defer stop()
+	conn, host, err := c.openStream(streaming, request)
 	if err != nil {
 		return 0, err
 	}
-	streaming, stop := context.WithCancel(ctx)
-	defer stop()
 	defer conn.Close()
 	defer c.closeWith(ctx, conn)()
 	if stdio.Started != nil {
-		stdio.Started(string(reply.Data))
+		stdio.Started(host)
 	}
 	go sendInput(conn, stdio.Stdin)
 	go sendControls(streaming, conn, stdio)
@@ -87,7 +104,7 @@ func writeTo(w io.Writer, data []byte) error {
 
 // The senders drop errors, because the reader of the connection meets and reports them.
 
-func sendInput(conn *rpc.Conn, stdin io.Reader) {
+func sendInput(conn rpc.ChunkConn, stdin io.Reader) {
 	for buffer := make([]byte, 32<<10); stdin != nil; {
 		n, err := stdin.Read(buffer)
 		if n > 0 && conn.SendChunk(rpc.Chunk{Kind: rpc.Stdin, Data: buffer[:n]}) != nil {
@@ -100,7 +117,7 @@ func sendInput(conn *rpc.Conn, stdin io.Reader) {
 	_ = conn.SendChunk(rpc.Chunk{Kind: rpc.CloseStdin})
 }
 
-func sendControls(ctx context.Context, conn *rpc.Conn, stdio Stdio) {
+func sendControls(ctx context.Context, conn rpc.ChunkConn, stdio Stdio) {
 	for {
 		select {
 		case size, open := <-stdio.Sizes:

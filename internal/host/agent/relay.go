@@ -117,9 +117,9 @@ func (a *agent) relayUser(ctx context.Context, conn net.Conn) {
 	if route == nil {
 		return
 	}
-	controller, err := a.link.open(route.ctx, rpc.Hello{Role: rpc.RoleRelay, Caller: caller})
+	controller, err := a.link.open(route.ctx, rpc.Hello{Role: rpc.RoleRelay, Caller: caller, Resumes: true})
 	if err == nil {
-		splice(route.ctx, conn, controller)
+		splice(route.ctx, conn, controller, rpc.RelayUser)
 	} else if refusal, ok := errors.AsType[*wire.Error](err); ok && isFatal(err) {
 		refuse(ctx, conn, refusal)
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/myxce/xce/internal/host/supervisor"
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/version"
 )
 
@@ -192,30 +191,4 @@ func (s *session) sendLoad(load agentproto.Load) {
 func (s *session) withProbes(load agentproto.Load) agentproto.Load {
 	load.Values = slices.Concat(load.Values, s.probes.values())
 	return load
-}
-
-func (a *agent) openStream(ctx context.Context, open agentproto.Open) {
-	// An outdated supervisor would exit with its last job, before the stream has all the output.
-	if a.outdated.Load() {
-		if hold, _, err := a.supervisor.TryHold(ctx); err == nil {
-			defer hold.Close()
-		}
-	}
-	client, err := a.link.open(ctx, rpc.Hello{Role: rpc.RoleStream, Stream: open.Stream})
-	if err == nil {
-		defer client.Close()
-		var host net.Conn
-		if host, err = a.supervisor.Stream(ctx, open); err == nil {
-			splice(ctx, client, host)
-		}
-	}
-	if err != nil && ctx.Err() == nil {
-		a.log.Warn("cannot open a stream", "attempt", open.Attempt, "error", err)
-	}
-}
-
-func splice(ctx context.Context, a, b net.Conn) {
-	defer closeWith(ctx, a)()
-	defer closeWith(ctx, b)()
-	rpc.Splice(a, b)
 }

@@ -39,25 +39,6 @@ func (s *supervisor) awaitJob(a agentproto.Attempt) *job {
 	}
 }
 
-func (s *supervisor) startTask(st *stream, open agentproto.Open) {
-	t := open.Task
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closing || s.jobs[open.Attempt] == nil && s.knows(open.Attempt) {
-		go st.fail("job %s is no longer running", open.Attempt.Job)
-		return
-	}
-	j := s.newJob(s.newEntry(&agentproto.Start{
-		Attempt: open.Attempt, User: t.User, Command: t.Command, Interactive: true,
-		Env: t.Env, Dir: t.Dir, SubmitDir: t.SubmitDir, Umask: t.Umask, Nice: t.Nice,
-		Name: t.Name, Queue: t.Queue, Project: t.Project, Labels: t.Labels, SubmitHost: t.SubmitHost, Array: t.Array,
-		Allocation: t.Allocation, CPULimit: t.CPULimit, MemoryLimit: t.MemoryLimit,
-	}, true))
-	j.journalErr, s.unreported[j] = j.register(), true
-	j.attach(st)
-	s.run(j)
-}
-
 func (j *job) attach(st *stream) {
 	if j.stream != nil {
 		go st.fail("job %s already has a client", j.Attempt.Job)

@@ -80,11 +80,14 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 23, 
 	codec.Optional(s, 22, &v.Controls, &agentprotoControlsCodec)
 }}
 
-var agentprotoOpenCodec = codec.Type[agentproto.Open]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *agentproto.Open) {
+var agentprotoOpenCodec = codec.Type[agentproto.Open]{Words: 3, Pointers: 4, SpareBit: 129, Fields: func(s codec.Struct, v *agentproto.Open) {
 	codec.Int(s, 0, &v.Stream)
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Optional(s, 1, &v.Peek, &agentprotoPeekCodec)
 	codec.Optional(s, 2, &v.Task, &agentprotoStartCodec)
+	codec.String(s, 3, &v.Key)
+	codec.Int(s, 1, &v.Patience)
+	codec.Bool(s, 128, &v.Resume)
 }}
 
 var greetingCodec = codec.Type[greeting]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *greeting) {

@@ -64,6 +64,7 @@ func (e *Embedded) Close(kill bool) (err error) {
 		s.awaitJobs()
 		err = fmt.Errorf("the Executor has not ended or let go of every job within %s; the next worker in %s takes them over", stopWait, e.dir)
 	}
+	s.closeEndpoints()
 	s.threads.close()
 	if len(s.journal.Entries()) == 0 {
 		err = errors.Join(err, s.spool.remove(), s.journal.SetHoldings(journal.Holdings{}))

@@ -16,7 +16,7 @@ func (s *supervisor) serve(conn net.Conn) {
 	case forSession:
 		s.runSession(agentproto.ToController(conn), g.Place)
 	case forStream:
-		s.openStream(newStream(conn), g.Open)
+		s.serveStream(conn, g.Open)
 	case forShutdown:
 		s.shutDown()
 		_, _ = conn.Read(make([]byte, 1)) // the caller waits for the exit to close it

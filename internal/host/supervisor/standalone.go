@@ -153,7 +153,7 @@ func (s *standalone) await(terminated <-chan os.Signal) {
 		case <-s.changed:
 		}
 		s.mu.Lock()
-		idle := len(s.jobs)+len(s.unreported) == len(s.abandoned) && (s.holders == 0 || s.closing)
+		idle := len(s.jobs)+len(s.unreported) == len(s.abandoned) && (s.holders+len(s.endpoints) == 0 || s.closing)
 		s.closing = s.closing || idle
 		if s.closing && overdue == nil {
 			overdue = time.After(patience)

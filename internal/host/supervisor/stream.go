@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -22,7 +21,7 @@ import (
 
 const (
 	chunkSize = 32 << 10
-	// keepAlive is how often a stream is written to, which is how a client's leaving is noticed while
+	// keepAlive is how often a plain stream is written to, which is how a client's leaving is noticed while
 	// the job does not read its input.
 	keepAlive = time.Second
 	// sizeWait is how long a job waits to be told the size of its terminal.
@@ -34,10 +33,10 @@ const (
 
 // stream joins a client to a job, a task or a peek.
 type stream struct {
-	conn *rpc.Conn
-	// gone closes when the client has left.
-	gone  chan struct{}
-	leave func()
+	conn rpc.ChunkConn
+	// gone closes with conn, when the client has left.
+	gone <-chan struct{}
+	task bool
 
 	input    *os.File
 	terminal bool
@@ -48,12 +47,24 @@ type stream struct {
 	sized    chan struct{}
 }
 
-func newStream(conn net.Conn) *stream {
-	st := &stream{conn: rpc.NewConn(conn), gone: make(chan struct{}), sized: make(chan struct{}, 1)}
-	st.leave = sync.OnceFunc(func() {
-		close(st.gone)
-		conn.Close()
-	})
+func newStream(conn rpc.ChunkConn, gone <-chan struct{}) *stream {
+	return &stream{conn: conn, gone: gone, sized: make(chan struct{}, 1)}
+}
+
+// plainConn is the one connection of a stream that does not resume.
+type plainConn struct {
+	*rpc.Conn
+	closed func()
+}
+
+func (c plainConn) Close() error {
+	c.closed()
+	return c.Conn.Close()
+}
+
+func newPlainStream(conn *rpc.Conn) *stream {
+	gone := make(chan struct{})
+	st := newStream(plainConn{conn, sync.OnceFunc(func() { close(gone) })}, gone)
 	go func() {
 		for st.pause(keepAlive) {
 			st.send(rpc.Chunk{Kind: rpc.Stdout})
@@ -75,7 +86,7 @@ func (st *stream) pause(d time.Duration) bool {
 func (st *stream) send(chunk rpc.Chunk) bool {
 	err := st.conn.SendChunk(chunk)
 	if err != nil {
-		st.leave()
+		st.conn.Close()
 	}
 	return err == nil
 }
@@ -189,7 +200,7 @@ func limitRead(output *os.File) {
 func (st *stream) read(j *job) {
 	st.reading.Do(func() {
 		go func() {
-			defer st.leave()
+			defer st.conn.Close()
 			for chunk, err := st.conn.ReadChunk(); err == nil; chunk, err = st.conn.ReadChunk() {
 				if j != nil {
 					st.deliver(j, chunk)
@@ -228,6 +239,10 @@ func (st *stream) finish(end agentproto.Finished) {
 	}
 	if end.Ending == agentproto.NotStarted || end.Ending == agentproto.PreExecFailed {
 		st.fail("%s", end.Message)
+		return
+	}
+	if st.task && end.Reason == agentproto.ReasonZombie && end.Ending == agentproto.Killed {
+		st.fail("the task was killed: %s", end.Message)
 		return
 	}
 	if end.Ending == agentproto.Killed && end.Message != "" {

@@ -131,6 +131,42 @@ func TestTaskEndsWithItsStreamThoughItsInputIsFull(t *testing.T) {
 	h.awaitGone(pid)
 }
 
+func TestTaskStartsOnlyAtBeginAndOnlyOnce(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, contain.Auto)
+	task := h.job("echo >>runs; " + gate + "echo late; exit 6")
+	open := agentproto.Open{Attempt: task.Attempt, Task: task, Key: "lost", Patience: time.Hour}
+	abandoned := h.open(open)
+	equal(t, "the first chunk", abandoned.next().Kind, rpc.Ready)
+	abandoned.Close()
+
+	begin := rpc.Chunk{Kind: rpc.Begin, Number: 1}
+	open.Key = "kept"
+	first := h.open(open, begin)
+	h.awaitLine("runs")
+	first.Close()
+	h.release() // with no agent, only the streams keep the supervisor
+	h.write("go", "")
+	again := agentproto.Open{Attempt: task.Attempt, Key: "kept", Resume: true}
+	c := h.open(again, begin)
+	equal(t, "the exit code", c.finish(), 6)
+	equal(t, "the output", c.stdout.String(), "late\n")
+	equal(t, "the runs", h.read("runs"), "\n")
+
+	again.Attempt.Job.ID++
+	equal(t, "the end of another job's stream with that key", h.open(again).finish(), -1)
+}
+
+func TestJobEndsWhenItsClientDoesNotReturn(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, contain.Auto)
+	a := h.interactive("echo ready; exec sleep 1000", false)
+	c := h.open(agentproto.Open{Attempt: a, Key: "k", Patience: 2 * time.Second}, rpc.Chunk{Kind: rpc.Begin, Number: 1})
+	c.await("ready")
+	c.Close()
+	h.expect(h.end(a), agentproto.Killed, agentproto.ReasonSignal, 130)
+}
+
 func TestPeek(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, contain.Auto)

@@ -66,6 +66,9 @@ struct AgentprotoOpen {
   attempt @1 :AgentprotoAttempt;
   peek @2 :AgentprotoPeek;
   task @3 :AgentprotoStart;
+  key @4 :Data;
+  patience @5 :Int64;
+  resume @6 :Bool;
 }
 
 struct Greeting {

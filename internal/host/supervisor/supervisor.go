@@ -48,6 +48,8 @@ type supervisor struct {
 	unreported map[*job]bool
 	// abandoned are those of the unreported whose end has been told, and that wait for a call that hangs.
 	abandoned map[*job]bool
+	// endpoints are the streams that resume. One may outlast its job, with output and an exit code to deliver.
+	endpoints map[streamKey]*endpoint
 	// acked is for this session only. After a restore, the controller may rightly ask for an attempt again.
 	acked   recent
 	holders int
@@ -67,7 +69,7 @@ func newSupervisor(j *journal.Journal, log *slog.Logger, threads *threads, holdi
 			return j.SetHoldings(holdings)
 		}),
 		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, abandoned: map[*job]bool{},
-		changed: make(chan struct{}, 1),
+		endpoints: map[streamKey]*endpoint{}, changed: make(chan struct{}, 1),
 	}
 }
 
@@ -129,12 +131,16 @@ func (s *supervisor) handle(c agentproto.Command) {
 		s.tell(c.Signal.Attempt, func(j *job) { j.signal(syscall.Signal(c.Signal.Number)) })
 	case c.Suspend != nil:
 		s.tell(*c.Suspend, (*job).suspend)
+		s.holdTaskStreams(*c.Suspend, true)
 	case c.Resume != nil:
 		s.tell(*c.Resume, (*job).resume)
+		s.holdTaskStreams(*c.Resume, false)
 	case c.Limits != nil:
 		s.tell(c.Limits.Attempt, func(j *job) { j.setLimits(*c.Limits) })
 	case c.Controls != nil:
 		s.tell(c.Controls.Attempt, func(j *job) { j.setControls(*c.Controls) })
+	case c.EndTasks != nil:
+		s.endTasks(*c.EndTasks)
 	case c.Ack != nil:
 		if end, _ := s.journal.Find(*c.Ack); end != nil {
 			s.acked.add(*c.Ack)
@@ -165,6 +171,7 @@ func (s *supervisor) welcome(w *agentproto.Welcome) {
 			s.report(end)
 		}
 	}
+	s.reportTasks()
 	go s.reportLoad(s.session)
 }
 

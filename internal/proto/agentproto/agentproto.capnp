@@ -103,6 +103,9 @@ struct Open {
   attempt @1 :Attempt;
   peek @2 :Peek;
   task @3 :Start;
+  key @4 :Data;
+  patience @5 :Int64;
+  resume @6 :Bool;
 }
 
 struct Command {
@@ -118,6 +121,7 @@ struct Command {
   open @9 :Open;
   limits @10 :Limits;
   controls @11 :Controls;
+  endTasks @12 :Attempt;
 }
 
 struct Attributes {
@@ -173,6 +177,7 @@ struct Report {
   load @1 :Load;
   finished @2 :Finished;
   health @3 :Health;
+  tasks @4 :Attempt;
 }
 
 struct Limits {

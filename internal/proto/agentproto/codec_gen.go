@@ -122,11 +122,14 @@ var peekCodec = codec.Type[Peek]{Words: 1, Pointers: 0, SpareBit: 1, Fields: fun
 	codec.Bool(s, 0, &v.Follow)
 }}
 
-var openCodec = codec.Type[Open]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Open) {
+var openCodec = codec.Type[Open]{Words: 3, Pointers: 4, SpareBit: 129, Fields: func(s codec.Struct, v *Open) {
 	codec.Int(s, 0, &v.Stream)
 	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Optional(s, 1, &v.Peek, &peekCodec)
 	codec.Optional(s, 2, &v.Task, &startCodec)
+	codec.String(s, 3, &v.Key)
+	codec.Int(s, 1, &v.Patience)
+	codec.Bool(s, 128, &v.Resume)
 }}
 
 var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec.Struct, v *Limits) {
@@ -137,7 +140,7 @@ var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec
 	codec.Sparse(s, 1, &v.Deadline, &codec.Time)
 }}
 
-var commandCodec = codec.Type[Command]{Words: 0, Pointers: 12, Fields: func(s codec.Struct, v *Command) {
+var commandCodec = codec.Type[Command]{Words: 0, Pointers: 13, Fields: func(s codec.Struct, v *Command) {
 	codec.Optional(s, 0, &v.Welcome, &welcomeCodec)
 	codec.Optional(s, 1, &v.Refusal, &refusalCodec)
 	codec.Optional(s, 2, &v.Config, &configCodec)
@@ -150,6 +153,7 @@ var commandCodec = codec.Type[Command]{Words: 0, Pointers: 12, Fields: func(s co
 	codec.Optional(s, 9, &v.Open, &openCodec)
 	codec.Optional(s, 10, &v.Limits, &limitsCodec)
 	codec.Optional(s, 11, &v.Controls, &controlsCodec)
+	codec.Optional(s, 12, &v.EndTasks, &attemptCodec)
 }}
 
 var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *Attributes) {
@@ -205,9 +209,10 @@ var finishedCodec = codec.Type[Finished]{Words: 5, Pointers: 5, SpareBit: 257, F
 	codec.Bool(s, 256, &v.Blameless)
 }}
 
-var reportCodec = codec.Type[Report]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *Report) {
+var reportCodec = codec.Type[Report]{Words: 0, Pointers: 5, Fields: func(s codec.Struct, v *Report) {
 	codec.Optional(s, 0, &v.Join, &joinCodec)
 	codec.Optional(s, 1, &v.Load, &loadCodec)
 	codec.Optional(s, 2, &v.Finished, &finishedCodec)
 	codec.Optional(s, 3, &v.Health, &healthCodec)
+	codec.Optional(s, 4, &v.Tasks, &attemptCodec)
 }}

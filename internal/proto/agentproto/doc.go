@@ -42,6 +42,27 @@
 // Job output and input never share the connection above, so a slow reader stalls only itself. The controller
 // sends Open; the agent dials again, with the Open's Stream number in its hello; and the controller joins that
 // connection to the client's, byte for byte. The client and the host then exchange chunks, and the host's last
-// one carries an exit code or an error. A task lives only as long as its stream, so the controller ends the
-// tasks of a job by closing their streams.
+// one carries an exit code or an error.
+//
+// A plain stream ends with its connection, and its job or task with it. So the controller ends the plain tasks of
+// a job by closing their streams. Peeks are plain. The streams of interactive jobs and tasks resume, by these rules:
+//
+//  1. The client asks with a random key and a patience. If the cluster's level, the host's or a relay's is below the
+//     second, the controller refuses with wire.ErrVersion, and the client asks for a plain stream.
+//  2. The state of a stream is in the client and the supervisor alone, so all between them may crash.
+//  3. The host answers each connection with Ready. Nothing runs until the client's Begin, which it sends only after
+//     a Ready. Until then it may ask again under a new key; from then on it only resumes.
+//  4. A host that is asked to resume a stream that it lacks answers with a Failure, and starts nothing. With rule 3,
+//     a task never starts twice, whatever reply is lost and whatever the host forgets.
+//  5. Each end numbers its chunks, and keeps them until an Ack says that the other's reader has taken them. On a new
+//     connection, which replaces any other, it sends them all again, and the other drops those that it has.
+//  6. An end that keeps 1 MiB makes its writer wait. So the other has room for all that comes, and always reads.
+//  7. The program whose socket the client is on passes whole frames, and sends Leave when the client hangs up.
+//     A client therefore closes a working connection only to leave. Any other break is an outage.
+//  8. A stream ends with a Leave, or when an outage outlasts its patience, and a job or task that still runs is
+//     killed. Time in which a task's job is suspended does not count, since its client is stopped too.
+//  9. A stream outlasts its job, and keeps the supervisor alive, until it ends. The client resumes it by the name of
+//     its host, whatever has become of the job. It is refused if that host is silent and the job is no longer on it.
+//  10. The host reports Tasks as each task starts, and after every Welcome. If the attempt is over, the controller
+//     answers with EndTasks. Otherwise it repeats Limits and Suspend or Resume, and sends EndTasks at the end.
 package agentproto

@@ -62,6 +62,8 @@ type Report struct {
 	Load     *Load
 	Finished *Finished
 	Health   *Health
+	// Tasks says that the host runs tasks of this attempt.
+	Tasks *Attempt
 }
 
 // Command is a message from the controller. At most one field is set.
@@ -79,6 +81,8 @@ type Command struct {
 	Open     *Open
 	Limits   *Limits
 	Controls *Controls
+	// EndTasks kills the host's tasks of an attempt that is over.
+	EndTasks *Attempt
 }
 
 // Welcome accepts a Join.
@@ -141,6 +145,11 @@ type Open struct {
 	// Task runs a command on this host as part of the attempt, whose first host may be another.
 	// Only User, Command, Env, Dir, Umask, Nice, Allocation and the job's names, labels and limits are read.
 	Task *Start
+	// Key names a stream that resumes, which outlasts an outage of Patience. They need version.Second.
+	Key      string
+	Patience time.Duration
+	// Resume asks for a stream that has begun. Only Key and the job of Attempt are read.
+	Resume bool
 }
 
 // Peek reads what an attempt has written so far.

@@ -18,6 +18,9 @@ const (
 	mergeSize = 32 << 10
 )
 
+// MaxPatience is the longest outage that a stream may ask to outlast.
+const MaxPatience = 24 * time.Hour
+
 // The causes with which an Endpoint ends by itself.
 var (
 	ErrLeft       = errors.New("the client has left")
@@ -37,6 +40,7 @@ type Endpoint struct {
 	// conn is nil during an outage, and expiry is nil outside one.
 	conn   *Conn
 	expiry *time.Timer
+	held   bool
 
 	// unacked follows the acked chunks. Those up to number written may have reached the peer.
 	unacked        chunkQueue
@@ -103,6 +107,13 @@ func (e *Endpoint) End(cause error) {
 	e.end(cause)
 }
 
+// Hold stops or restarts the count of an outage, for a peer that cannot return at present.
+func (e *Endpoint) Hold(held bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.held = held
+}
+
 // Done closes when the endpoint ends.
 func (e *Endpoint) Done() <-chan struct{} { return e.done }
 
@@ -162,13 +173,22 @@ func (e *Endpoint) setConn(conn *Conn) {
 	e.changed.Broadcast()
 }
 
+// beginOutage counts in ticks, so that a process that was stopped has not used up its patience when it continues.
 func (e *Endpoint) beginOutage() {
 	var expiry *time.Timer
-	expiry = time.AfterFunc(e.patience, func() {
+	left, tick := e.patience, min(e.patience, time.Second)
+	expiry = time.AfterFunc(tick, func() {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		if e.expiry == expiry {
+		if !e.held {
+			left -= tick
+		}
+		switch {
+		case e.expiry != expiry:
+		case left <= 0:
 			e.end(ErrNotResumed)
+		default:
+			expiry.Reset(tick)
 		}
 	})
 	e.expiry = expiry

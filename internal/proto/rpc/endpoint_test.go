@@ -135,6 +135,19 @@ func TestSenderWaitsAtTheBufferUntilPatienceEnds(t *testing.T) {
 	})
 }
 
+func TestHeldTimeDoesNotCount(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e, began := NewEndpoint(time.Minute), time.Now()
+		e.Hold(true)
+		time.Sleep(time.Hour + time.Millisecond)
+		e.Hold(false)
+		<-e.Done()
+		if took := time.Since(began); took != time.Hour+time.Minute {
+			t.Errorf("it ended after %s", took)
+		}
+	})
+}
+
 func TestPeerThatBreaksTheRulesEndsTheStream(t *testing.T) {
 	big := make([]byte, streamBuffer/2)
 	for name, chunks := range map[string][]Chunk{

@@ -75,7 +75,20 @@ func spliceResumable(user, upstream net.Conn, passRequest func() error) {
 		upstream.Close()
 		return
 	}
-	// Whatever fails here has ended the connection, and the host then waits out the stream's patience.
+	sendLeave(upstream)
+}
+
+// PassLeave stands for SpliceChunks if the user has hung up already.
+func PassLeave(upstream net.Conn) {
+	defer upstream.Close()
+	var drain sync.WaitGroup
+	drain.Go(func() { _, _ = io.Copy(io.Discard, upstream) }) // the host's close ends it
+	sendLeave(upstream)
+	drain.Wait()
+}
+
+// sendLeave fails only if the connection has ended, and the host then waits out the stream's patience.
+func sendLeave(upstream net.Conn) {
 	_ = upstream.SetDeadline(time.Now().Add(leaveWait))
 	_ = chunkCodec.WriteFrame(upstream, &Chunk{Kind: Leave})
 }

@@ -23,6 +23,8 @@ type caller struct {
 	// host is where the user is, and direct means on a controller's own socket, not a worker's.
 	host   string
 	direct bool
+	// relayed means on another program's socket, and relayResumes that this tells when the user hangs up.
+	relayed, relayResumes bool
 }
 
 func (c caller) account() agentproto.User {

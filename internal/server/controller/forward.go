@@ -27,7 +27,7 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 	hello.Direct = false
 	hellos := []rpc.Hello{hello}
 	if hello.Role == rpc.RoleClient {
-		hellos = []rpc.Hello{{Role: rpc.RoleRelay, Host: c.hostname, Caller: *v.local, Direct: true}, hello}
+		hellos = []rpc.Hello{{Role: rpc.RoleRelay, Host: c.hostname, Caller: *v.local, Direct: true, Resumes: true}, hello}
 	}
 	upstream, welcome, err := c.network.dial(ctx, leader, c.network.credentials.Load().client, hellos...)
 	if err != nil {
@@ -40,6 +40,10 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 	if err := errors.Join(rpc.PassOn(v, welcome), v.SetDeadline(time.Time{})); err != nil {
 		return err
 	}
-	rpc.Splice(v, upstream)
+	if hello.Role == rpc.RoleClient {
+		rpc.SpliceUser(v, upstream, hello)
+	} else {
+		rpc.Splice(v, upstream)
+	}
 	return nil
 }

@@ -62,6 +62,7 @@ func (t *term) hangUpOn(host string, spared net.Conn) {
 // serveRelay serves a user for whom a worker or another controller vouches.
 func (t *term) serveRelay(v visitor) (err error) {
 	who := caller{Caller: v.hello.Caller, host: v.hello.Host, direct: v.hello.Direct && v.certified.Kind == pki.Controller}
+	who.relayed, who.relayResumes = true, v.hello.Resumes
 	if err := rpc.Answer(v, v.hello, rpc.Welcome{}); err != nil {
 		return err
 	}

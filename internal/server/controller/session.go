@@ -60,6 +60,7 @@ var takeovers = map[rpc.Op]func(*term, *rpc.Conn, call) error{
 	rpc.OpAttach: (*term).attach,
 	rpc.OpPeek:   (*term).peek,
 	rpc.OpLaunch: (*term).launch,
+	rpc.OpResume: (*term).resume,
 }
 
 func forAdmins(handle handler) handler {

@@ -74,23 +74,37 @@ func (s *streams) arrive(v visitor) error {
 
 // connect has the agent of host open a stream, and joins the client to it until either leaves.
 func (t *term) connect(conn *rpc.Conn, c call, host string, open agentproto.Open) error {
+	if c.resumes() {
+		return t.connectResumable(conn, c, host, open)
+	}
 	number, m, forget := t.streams.expect(host)
 	defer forget()
 	open.Stream = number
-	if !t.fleet.SendTo(host, agentproto.Command{Open: &open}) {
-		return wire.ErrState.Errorf("host %s is unavailable", host)
+	agent, err := t.awaitAgent(m, open, nil)
+	if err != nil {
+		return err
+	}
+	if err := conn.SendReply(rpc.Reply{ID: c.ID, Data: []byte(host)}); err != nil {
+		return err
+	}
+	rpc.Splice(conn, agent)
+	return nil
+}
+
+// awaitAgent sends open, and returns the connection that the agent dials. It gives up if left closes.
+func (t *term) awaitAgent(m *meeting, open agentproto.Open, left <-chan struct{}) (net.Conn, error) {
+	if !t.fleet.SendTo(m.host, agentproto.Command{Open: &open}) {
+		return nil, wire.ErrState.Errorf("host %s is unavailable", m.host)
 	}
 	select {
 	case agent := <-m.agent:
-		if err := conn.SendReply(rpc.Reply{ID: c.ID, Data: []byte(host)}); err != nil {
-			return err
-		}
-		rpc.Splice(conn, agent)
-		return nil
+		return agent, nil
+	case <-left:
+		return nil, wire.ErrState.Errorf("host %s has left", m.host)
 	case <-time.After(helloTimeout):
-		return wire.ErrState.Errorf("host %s did not answer within %s", host, helloTimeout)
+		return nil, wire.ErrState.Errorf("host %s did not answer within %s", m.host, helloTimeout)
 	case <-t.ctx.Done():
-		return t.ctx.Err()
+		return nil, t.ctx.Err()
 	}
 }
 
@@ -112,6 +126,7 @@ func (t *term) peek(conn *rpc.Conn, c call) error {
 	if err := cmp.Or(t.checkOwner(c.who, job), checkActive(job)); err != nil {
 		return err
 	}
+	c.Patience = 0 // a peek does not resume
 	return t.connect(conn, c, job.Host(), agentproto.Open{Attempt: job.Attempt(), Peek: &agentproto.Peek{Follow: c.Follow}})
 }
 
@@ -128,7 +143,7 @@ func (t *term) attach(conn *rpc.Conn, c call) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(t.checkTrusted(c.who), checkSelf(c.who, job)); err != nil {
+	if err := cmp.Or(t.checkTrusted(c.who), checkSelf(c.who, job), t.checkResumable(c)); err != nil {
 		return err
 	}
 	if !job.Spec().Submission.Interactive {
@@ -136,9 +151,12 @@ func (t *term) attach(conn *rpc.Conn, c call) error {
 	}
 	ctx, stop := t.whileOpen(conn)
 	job, err = t.awaitStart(ctx, job.Ref)
-	left := ctx.Err() != nil
+	interrupted := ctx.Err() != nil
 	stop()
-	if left && t.ctx.Err() == nil {
+	if interrupted && t.ctx.Err() == nil {
+		if !hasLeft(conn, c) {
+			return nil
+		}
 		return t.store.Act(t.ctx, t.request(c.who, ""), c.Job, wire.Action{Verb: wire.Kill}, nil)
 	}
 	if err != nil {
@@ -170,7 +188,7 @@ func (t *term) awaitStart(ctx context.Context, ref sched.JobRef) (job state.Job,
 	return job, err
 }
 
-// task is the stream of a command that blaunch started, which must end with its attempt.
+// task is the plain stream of a command that blaunch started, which must end with its attempt.
 type task struct {
 	attempt agentproto.Attempt
 	client  io.Closer
@@ -191,16 +209,18 @@ func (t *term) launch(conn *rpc.Conn, c call) error {
 	if !onHost(job, c.who.host) { // root within its own job's allocation gains nothing by a task
 		err = t.checkTrusted(c.who)
 	}
-	if err := cmp.Or(err, checkSelf(c.who, job), checkActive(job), checkTask(wanted)); err != nil {
+	if err := cmp.Or(err, checkSelf(c.who, job), checkActive(job), checkTask(wanted), t.checkResumable(c)); err != nil {
 		return err
 	}
 	if !onHost(job, wanted.Host) {
 		return wire.ErrDenied.Errorf("host %s is not in the allocation of job <%s>", wanted.Host, job.Ref)
 	}
-	running := task{job.Attempt(), conn}
-	defer t.tasks.enlist(job.Ref, running)()
-	if now, err := t.store.View().Job(job.Ref); err == nil {
-		running.endWith(now) // in case it ended before the task was enlisted
+	if !c.resumes() {
+		running := task{job.Attempt(), conn}
+		defer t.tasks.enlist(job.Ref, running)()
+		if now, err := t.store.View().Job(job.Ref); err == nil {
+			running.endWith(now) // in case it ended before the task was enlisted
+		}
 	}
 	start := t.fleet.Start(job)
 	start.Command, start.Script, start.Dir = wanted.Command, "", cmp.Or(wanted.Dir, start.Dir)

@@ -50,6 +50,7 @@ type Fleet struct {
 	// links have been welcomed. Those in joining wait for their join to reach the disk.
 	links, joining map[string]*link
 	silence        map[string]*time.Timer
+	tasks          map[sched.JobRef]map[taskHost]bool
 	// hasControls says that some queue has had job controls in this term.
 	hasControls bool
 }
@@ -67,6 +68,7 @@ type Host struct {
 // New returns a fleet with no hosts. It changes nothing more once life has ended.
 func New(life context.Context, opts Options) (f *Fleet, err error) {
 	f = &Fleet{opts: opts, life: life, links: map[string]*link{}, joining: map[string]*link{}, silence: map[string]*time.Timer{}}
+	f.tasks = map[sched.JobRef]map[taskHost]bool{}
 	f.noteControls()
 	f.table, err = workermgr.New(opts.Config().Hosts, workermgr.Options{
 		BeforeJoin: f.retireOldWorker, AfterJoin: f.storeJoin, OnJoin: f.queueWelcome, MaxHosts: opts.MaxHosts, Logger: opts.Logger,
@@ -121,6 +123,16 @@ func (f *Fleet) Level(name string) (level version.Level, connected bool) {
 		return l.level, true
 	}
 	return 0, false
+}
+
+// Left returns a channel that closes when a host's present connection ends, or nil if it has none.
+func (f *Fleet) Left(name string) <-chan struct{} {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if l := f.links[name]; l != nil {
+		return l.left
+	}
+	return nil
 }
 
 // Usage returns what a running job had used at its host's latest report.

@@ -18,6 +18,7 @@ import (
 // link is the connection of one agent. The fleet's lock guards the fields after level.
 type link struct {
 	raw        net.Conn
+	left       <-chan struct{}
 	conn       *agentproto.AgentConn
 	instance   string
 	location   string
@@ -83,6 +84,9 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 		return err
 	}
 	l := newLink(raw, conn, endpoint, report.Join)
+	left := make(chan struct{})
+	defer close(left)
+	l.left = left
 	if err := f.join(l); err != nil {
 		refuse(conn, refusalOf(err))
 		awaitClose(raw)
@@ -126,6 +130,8 @@ func (f *Fleet) takeReports(l *link) (lastHeard time.Time, err error) {
 			f.finish(l.worker.Name, *report.Finished, func() { l.conn.Send(ack) })
 		case report.Health != nil:
 			f.takeHealth(l, *report.Health)
+		case report.Tasks != nil:
+			f.takeTasks(l, *report.Tasks)
 		case report.Load != nil:
 			f.takeLoad(l, *report.Load)
 			l.conn.Send(agentproto.Command{})

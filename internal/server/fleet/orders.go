@@ -12,6 +12,7 @@ import (
 // Order passes an effect's order to the agents. One that is away hears it when it joins again.
 func (l Locked) Order(effect *state.JobEffect) {
 	f, job := l.f, effect.Job
+	f.endTasks(job.Ref)
 	if effect.Order != state.OrderStart {
 		f.sendControls(job)
 	}
