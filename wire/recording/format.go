@@ -24,8 +24,9 @@ const (
 
 	windowSize    = 1 << 20
 	maxHeaderSize = 64 << 10
-	// recordItems is the most changes, decisions or warnings in one record, which keeps it far below a message's limit.
+	// recordItems and recordBytes bound each list of one record, which keeps it far below a message's limit.
 	recordItems = 128
+	recordBytes = 1 << 20
 	// maxEntrySize bounds the records of one checkpoint or round, before compression.
 	maxEntrySize int64 = 4 << 30
 )

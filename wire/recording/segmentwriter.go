@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -81,17 +82,16 @@ func (s *segmentWriter) writeFrame(prefix, payload []byte) error {
 }
 
 func (s *segmentWriter) addCheckpoint(changes iter.Seq[sched.Change]) error {
-	var part record
+	var rest record
 	for change := range changes {
-		part.Changes = append(part.Changes, change)
-		if len(part.Changes) == recordItems {
-			if err := s.add(&part, true); err != nil {
+		rest.Changes = append(rest.Changes, change)
+		if len(rest.Changes) == recordItems {
+			if err := s.add(&record{Changes: take(&rest.Changes)}, true); err != nil {
 				return err
 			}
-			part.Changes = part.Changes[:0]
 		}
 	}
-	if err := s.add(&part, false); err != nil {
+	if err := s.addLast(rest); err != nil {
 		return err
 	}
 	s.checkpointSize = s.added
@@ -103,22 +103,30 @@ func (s *segmentWriter) addRound(in sched.Input, out sched.Outcome) error {
 		Changes: in.Changes, Decisions: out.Decisions, Warnings: out.Warnings,
 		Now: in.Now, Zone: in.Zone, Budget: in.Budget, Digest: out.Digest, Wake: out.Wake, Estimates: out.Estimates,
 	}
-	for max(len(last.Changes), len(last.Decisions), len(last.Warnings)) > recordItems {
-		part := record{Changes: take(&last.Changes), Decisions: take(&last.Decisions), Warnings: take(&last.Warnings)}
-		if err := s.add(&part, true); err != nil {
-			return err
-		}
-	}
-	if err := s.add(&last, false); err != nil {
+	if err := s.addLast(last); err != nil {
 		return err
 	}
 	s.last = Mark{s.last.Round + 1, in.Now}
 	return nil
 }
 
+// addLast ends an entry with last, after records for as much of its lists as it cannot hold.
+func (s *segmentWriter) addLast(last record) error {
+	for {
+		part := record{Changes: take(&last.Changes), Decisions: take(&last.Decisions), Warnings: take(&last.Warnings)}
+		if len(last.Changes)+len(last.Decisions)+len(last.Warnings) == 0 {
+			last.Changes, last.Decisions, last.Warnings = part.Changes, part.Decisions, part.Warnings
+			return s.add(&last, false)
+		}
+		if err := s.add(&part, true); err != nil {
+			return err
+		}
+	}
+}
+
 // take cuts a record's worth of items from the front of a list.
 func take[T any](list *[]T) (front []T) {
-	n := min(len(*list), recordItems)
+	n := codec.Fitting(*list, recordItems, recordBytes)
 	front, *list = (*list)[:n], (*list)[n:]
 	return front
 }

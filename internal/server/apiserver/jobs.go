@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -42,17 +43,21 @@ func (a *api) jobs(r *http.Request, header http.Header) ([]view.Job, error) {
 	return view.All(page.Jobs, view.NewJob), err
 }
 
+// pageBytes is the size at which a page takes no more of the source's.
+const pageBytes = 4 << 20
+
 // page fills one page from the source's, which may be short.
 func (a *api) page(ctx context.Context, filter wire.Filter, after sched.JobRef, limit int) (wire.Page, error) {
 	filter.Public = true // the server connects as an admin, but anyone may be reading
-	full := wire.Page{Next: after}
+	full, size := wire.Page{Next: after}, 0
 	for start := time.Now(); ; {
 		part, err := a.source.Page(ctx, filter, full.Next, limit-len(full.Jobs))
 		if err != nil {
 			return wire.Page{}, err
 		}
 		full.Jobs, full.Next = append(full.Jobs, part.Jobs...), part.Next
-		if full.Next.ID == 0 || len(full.Jobs) >= limit || time.Since(start) > searchTime {
+		size += codec.Size(&part)
+		if full.Next.ID == 0 || len(full.Jobs) >= limit || size >= pageBytes || time.Since(start) > searchTime {
 			return full, nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
@@ -17,6 +18,8 @@ const (
 	// maxPage is the most jobs in one reply, and maxScan the most that are looked at to find them.
 	maxPage = 500
 	maxScan = 20_000
+	// replyBytes is the size at which a page, or a reply with events, takes no more.
+	replyBytes = 4 << 20
 	// maxCommandShown is how much of a command or script a listing holds.
 	maxCommandShown = 4 << 10
 )
@@ -41,6 +44,10 @@ func (t *term) listJobs(ctx context.Context, c call) (rpc.Reply, error) {
 	if err == nil {
 		err = t.addReasons(ctx, page.Jobs)
 	}
+	// A reason may quote a long dependency.
+	if n := codec.Fitting(page.Jobs, limit, 2*replyBytes); n < len(page.Jobs) {
+		page = wire.Page{Jobs: page.Jobs[:n], Next: page.Jobs[n-1].Ref()}
+	}
 	return rpc.Reply{Page: &page}, err
 }
 
@@ -49,18 +56,19 @@ func (t *term) page(who caller, selected selection, after sched.JobRef, limit in
 	if selected.Public {
 		view = t.publicView()
 	}
-	scanned := 0
+	scanned, size := 0, 0
 	for job, err := range selected.candidates(t.store, after) {
 		if err != nil {
 			return page, err
 		}
 		matches := selected.matches(job)
-		if matches && len(page.Jobs) == limit || scanned == maxScan {
+		if matches && (len(page.Jobs) == limit || size >= replyBytes) || scanned == maxScan {
 			page.Next = after
 			break
 		}
 		if matches {
 			page.Jobs = append(page.Jobs, view.job(job, selected.History))
+			size += codec.Size(&page.Jobs[len(page.Jobs)-1])
 		}
 		after = job.Ref
 		scanned++

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/state"
@@ -87,11 +88,14 @@ func (t *term) watch(conn *rpc.Conn, c call) error {
 	defer stop()
 	w := &watcher{wake: make(chan struct{}, 1)}
 	defer t.watchers.enlist(struct{}{}, w)()
-	err := conn.SendReply(rpc.Reply{ID: c.ID, More: true})
+	send := func(events []wire.Event) error {
+		return conn.SendReply(rpc.Reply{ID: c.ID, More: true, Events: events})
+	}
+	err := send(nil)
 	for err == nil {
 		select {
 		case <-w.wake:
-			err = t.sendEvents(ctx, conn, c, w)
+			err = t.sendEvents(ctx, w, send)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
@@ -99,18 +103,20 @@ func (t *term) watch(conn *rpc.Conn, c call) error {
 	return err
 }
 
-func (t *term) sendEvents(ctx context.Context, conn *rpc.Conn, c call, w *watcher) error {
+func (t *term) sendEvents(ctx context.Context, w *watcher, send func([]wire.Event) error) error {
 	changes, err := w.take()
 	if err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(changes, eventsPerReply) {
 		events, err := t.spellOut(ctx, batch)
-		if err == nil {
-			err = conn.SendReply(rpc.Reply{ID: c.ID, More: true, Events: events})
-		}
 		if err != nil {
 			return err
+		}
+		for part := range codec.Batches(events, eventsPerReply, replyBytes) {
+			if err := send(part); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -7,7 +7,7 @@ type revive struct {
 	// Description and Outcome are read only if the whole job has ended.
 	Description description
 	Outcome     *outcome
-	// Elements are the elements as they were archived.
+	// Elements have the attempt numbers and histories that were archived.
 	Elements []Element
 	By       string
 	Hold     bool

@@ -165,7 +165,7 @@ func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now 
 		if err != nil {
 			return nil, err
 		}
-		c.Elements = append(c.Elements, *el)
+		c.Elements = append(c.Elements, Element{ID: id, Index: index, Attempt: el.Attempt, History: el.History})
 	}
 	if len(c.Elements) == 0 {
 		return nil, wire.ErrState.Errorf("job %d has just been requeued", id)

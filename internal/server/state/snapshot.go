@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -43,10 +44,10 @@ type chunkWriter struct {
 	err  error
 }
 
-// added accounts for an item with about this many bytes of variable size.
-func (w *chunkWriter) added(size int) {
-	const fixed = 256
-	w.size += fixed + size
+// add appends an item to one of the lists of w's chunk, and closes the chunk if it is full.
+func add[T any](w *chunkWriter, list *[]T, item T) {
+	*list = append(*list, item)
+	w.size += codec.Size(&(*list)[len(*list)-1])
 	if w.size >= chunkBytes {
 		w.flush()
 	}
@@ -75,8 +76,7 @@ type ArchiveItem struct {
 func WriteArchive(out io.Writer, items iter.Seq[ArchiveItem]) error {
 	w := &chunkWriter{w: out}
 	for item := range items {
-		w.Archive = append(w.Archive, ArchiveItem{item.Bucket, bytes.Clone(item.Key), bytes.Clone(item.Value)})
-		w.added(len(item.Key) + len(item.Value))
+		add(w, &w.Archive, ArchiveItem{item.Bucket, bytes.Clone(item.Key), bytes.Clone(item.Value)})
 		if w.err != nil {
 			break
 		}
@@ -89,12 +89,6 @@ func ReadArchive(r io.Reader, use func([]ArchiveItem) error) error {
 	return readChunks(r, func(c *chunk) error { return use(c.Archive) })
 }
 
-// Rough sizes of the items of lists, for chunkWriter.added.
-const (
-	rangeBytes = 24
-	itemBytes  = 128
-)
-
 // WriteSnapshot writes the state, without the archive.
 func (v *View) WriteSnapshot(out io.Writer) error {
 	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), byte(v.FeatureLevel())))}
@@ -102,32 +96,22 @@ func (v *View) WriteSnapshot(out io.Writer) error {
 	w.flush()
 	v.writeJobs(w)
 	for el := range v.elements.all() {
-		w.Elements = append(w.Elements, *el)
-		w.added(itemBytes * (len(el.History) + len(el.Allocation.Hosts) + len(el.Allocation.Charges)))
+		add(w, &w.Elements, *el)
 	}
 	for h := range v.hosts.all() {
-		w.Hosts = append(w.Hosts, *h)
-		w.added(len(h.Comment))
+		add(w, &w.Hosts, *h)
 	}
 	for c := range v.credentials.all() {
-		w.Credentials = append(w.Credentials, c)
-		w.added(0)
+		add(w, &w.Credentials, c)
 	}
 	for u := range v.usage.all() {
-		w.Usage = append(w.Usage, u)
-		w.added(0)
+		add(w, &w.Usage, u)
 	}
 	for o := range v.outcomes.all() {
-		w.Outcomes = append(w.Outcomes, o)
-		size := 0
-		for _, part := range o.Parts {
-			size += itemBytes + rangeBytes*len(part.Indices)
-		}
-		w.added(size)
+		add(w, &w.Outcomes, o)
 	}
 	for _, r := range v.receipts {
-		w.Receipts = append(w.Receipts, r)
-		w.added(0)
+		add(w, &w.Receipts, r)
 	}
 	return w.end()
 }
@@ -135,21 +119,15 @@ func (v *View) WriteSnapshot(out io.Writer) error {
 func (v *View) writeJobs(w *chunkWriter) {
 	written := map[*Blob]bool{nil: true}
 	for j := range v.jobs.all() {
-		x := j.extra
-		size := len(j.name) + len(j.command) + len(j.stdout) + len(j.stderr) +
-			2*len(x.Dependency) + rangeBytes*len(x.Array) + itemBytes*len(x.History)
-		for _, old := range x.Earlier {
-			size += itemBytes + len(old.Command) + len(old.Requirement)
-		}
+		// A blob must share a chunk with the first job that uses it.
 		for _, b := range j.blobs() {
 			if !written[b] {
 				written[b] = true
 				w.Blobs = append(w.Blobs, b.data)
-				size += len(b.data)
+				w.size += len(b.data)
 			}
 		}
-		w.Jobs = append(w.Jobs, j.record())
-		w.added(size)
+		add(w, &w.Jobs, j.record())
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/version"
@@ -131,7 +132,7 @@ func (s *Store) decisionCommands(in sched.Input, decisions []sched.Decision) (co
 			lasting = append(lasting, d)
 		}
 	}
-	for part := range slices.Chunk(lasting, decisionsPerCommand) {
+	for part := range codec.Batches(lasting, decisionsPerCommand, entryBytes) {
 		commands = append(commands, state.Decide{Now: in.Now, Decisions: part, Heeded: s.heard.Modifications, Overrides: s.heard.Overrides})
 	}
 	return commands

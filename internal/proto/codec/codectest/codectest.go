@@ -35,6 +35,9 @@ func Of[T any](c *codec.Type[T]) Message {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if size := codec.Size(&want); 2*size < len(data) {
+				t.Fatalf("a message of %d bytes was estimated at %d", len(data), size)
+			}
 			got, err := c.Unmarshal(data)
 			if err != nil {
 				t.Fatal(err)
