@@ -16,11 +16,12 @@ var holdingsCodec = codec.Type[Holdings]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Spool)
 }}
 
-var headerCodec = codec.Type[header]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *header) {
+var headerCodec = codec.Type[header]{Words: 1, Pointers: 4, SpareBit: 1, Fields: func(s codec.Struct, v *header) {
 	codec.String(s, 0, &v.Instance)
 	codec.String(s, 1, &v.CompleteIn)
 	codec.Nested(s, 2, &v.Holdings, &holdingsCodec)
 	codec.String(s, 3, &v.Path)
+	codec.Bool(s, 0, &v.Terminated)
 }}
 
 var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {

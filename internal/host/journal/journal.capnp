@@ -15,6 +15,7 @@ struct Header {
   completeIn @1 :Data;
   holdings @2 :Holdings;
   path @3 :Data;
+  terminated @4 :Bool;
 }
 
 struct AgentprotoAttempt {

@@ -32,7 +32,7 @@ const (
 	slack = 4 << 20
 )
 
-// record is one frame of the file. Exactly one field is set.
+// record is one frame of the file. Exactly one field is set, except in the terminator.
 type record struct {
 	Header *header
 	Begin  *agentproto.Attempt
@@ -44,6 +44,10 @@ type record struct {
 	Unregister string
 }
 
+// terminator is an empty record, which ends the file until the next record takes its place. Without it, a file that
+// was cut short between two records would pass for complete, and the attempts that it has lost could run again.
+var terminator, _ = recordCodec.AppendFrame(nil, &record{})
+
 type header struct {
 	Instance string
 	// CompleteIn names the boot in which the journal is known to lack nothing.
@@ -51,6 +55,8 @@ type header struct {
 	Holdings   Holdings
 	// Path is where the journal was when it was last opened.
 	Path string
+	// Terminated is false if a release that writes no terminator wrote the file.
+	Terminated bool
 }
 
 // Holdings are what a supervisor leaves on the machine if it crashes.
@@ -103,14 +109,21 @@ func OpenOn(disk statefile.Disk, path, boot string) (*Journal, error) {
 	if version > formatVersion {
 		return nil, fmt.Errorf("%s has journal format %d, and this release reads %d: upgrade XCE", path, version, formatVersion)
 	}
+	endsInTerminator := false
 	for r := bytes.NewReader(frames); r.Len() > 0 && j.Damage == nil; {
 		offset := len(data) - r.Len()
 		if rec, err := recordCodec.ReadFrame(r, maxRecord); err == nil {
 			j.apply(rec)
+			endsInTerminator = rec == record{}
 		} else {
 			j.Damage = fmt.Errorf("%s is damaged at offset %d: %w", path, offset, err)
-			j.header.CompleteIn = ""
 		}
+	}
+	if j.Damage == nil && j.header.Terminated && !endsInTerminator {
+		j.Damage = fmt.Errorf("%s is damaged: it is cut short at offset %d", path, len(data))
+	}
+	if j.Damage != nil {
+		j.header.CompleteIn = ""
 	}
 	j.disownOriginal()
 	return j, nil
@@ -221,9 +234,10 @@ func (j *Journal) write(r record) error {
 	}
 	frame, err := recordCodec.AppendFrame(nil, &r)
 	if err == nil {
-		_, err = j.file.Write(frame)
+		_, err = j.file.WriteAt(append(frame, terminator...), int64(j.size))
 	}
-	if j.size += len(frame); err != nil {
+	j.size += len(frame)
+	if err != nil {
 		j.closeFile()
 	}
 	return err
@@ -232,6 +246,7 @@ func (j *Journal) write(r record) error {
 // rewrite replaces the file with the live records.
 func (j *Journal) rewrite() error {
 	j.closeFile()
+	j.header.Terminated = true
 	data, err := recordCodec.AppendFrame(fmt.Appendf(nil, formatLine, formatVersion), &record{Header: &j.header})
 	if err != nil {
 		return err
@@ -253,11 +268,11 @@ func (j *Journal) rewrite() error {
 	if err := j.disk.Ready(j.path); err != nil {
 		return err
 	}
-	if err := statefile.Write(j.path, data); err != nil {
+	if err := statefile.Write(j.path, append(data, terminator...)); err != nil {
 		return err
 	}
 	j.size, j.limit = len(data), 2*len(data)+slack
-	j.file, err = j.disk.Open(j.path, os.O_WRONLY|os.O_APPEND, 0)
+	j.file, err = j.disk.Open(j.path, os.O_WRONLY, 0)
 	return err
 }
 

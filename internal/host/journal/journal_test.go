@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -49,7 +50,7 @@ func contentsOf(j *Journal) contents {
 	return all
 }
 
-// A journal that is cut anywhere reads as it was after some record, and is complete only if cut between records.
+// A journal that is cut anywhere reads as it was after some record, and is not taken for complete.
 func TestCrashLeavesAnEarlierState(t *testing.T) {
 	path, copyPath := filepath.Join(t.TempDir(), "journal"), filepath.Join(t.TempDir(), "copy")
 	rapid.Check(t, func(t *rapid.T) {
@@ -76,13 +77,16 @@ func TestCrashLeavesAnEarlierState(t *testing.T) {
 		data, err := os.ReadFile(path)
 		must(t, err)
 		cut := len(data) - rapid.IntRange(0, len(data)-first).Draw(t, "lost")
+		if rapid.Bool().Draw(t, "between records") {
+			cut = rapid.SampledFrom(slices.Sorted(maps.Keys(states))).Draw(t, "cut")
+		}
 		must(t, os.WriteFile(copyPath, data[:cut], 0o600))
 		whole := cut
 		for states[whole] == nil {
 			whole--
 		}
 		read := open(t, copyPath, "boot")
-		if diff := cmp.Diff(states[whole], contentsOf(read)); diff != "" || read.Complete() != (whole == cut) {
+		if diff := cmp.Diff(states[whole], contentsOf(read)); diff != "" || read.Complete() != (cut == len(data)) {
 			t.Fatalf("complete is %v, damage is %v (-want +got):\n%s", read.Complete(), read.Damage, diff)
 		}
 	})
