@@ -12,8 +12,6 @@ import (
 
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/cli/usercmd"
-	"github.com/myxce/xce/internal/proto/pki"
-	"github.com/myxce/xce/internal/server/controller"
 	"github.com/myxce/xce/internal/server/serve"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/version"
@@ -46,37 +44,6 @@ func onCluster(least, most int, action func(c *cli.Context, cluster *client.Clie
 		defer cluster.Close()
 		return action(c, cluster)
 	})
-}
-
-func tokenCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "token",
-		Usage: "print a token with which other machines can join",
-		Description: `A token is a secret. It admits any number of machines until it expires, and each needs it only once.
-
-Examples:
-   xce-worker --join head1:7700 --token "$(ssh head1 xce-controller token --dir /var/lib/xce)"
-   xce-controller token --dir /var/lib/xce --controller --lifetime 10m`,
-		Flags: []cli.Flag{
-			cliutil.DirFlag(),
-			&cli.BoolFlag{Name: "controller", Usage: "admit controllers, which get the cluster's keys, in place of workers", DisableDefaultText: true},
-			&cli.DurationFlag{Name: "lifetime", Usage: "let the token last for `DURATION`", Value: pki.DefaultTokenLifetime},
-		},
-		Action: inDir(0, 0, func(c *cli.Context, dir string) error {
-			if c.Duration("lifetime") <= 0 {
-				return cliutil.Usagef("--lifetime must be positive")
-			}
-			kind := pki.Host
-			if c.Bool("controller") {
-				kind = pki.Controller
-			}
-			token, err := controller.Token(dir, kind, c.Duration("lifetime"))
-			if err == nil {
-				_, err = fmt.Fprintln(c.App.Writer, token)
-			}
-			return err
-		}),
-	}
 }
 
 func hostCommand() *cli.Command {

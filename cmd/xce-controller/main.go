@@ -36,7 +36,7 @@ func newApp() *cli.App {
    xce-controller check --config xce.yaml
    xce-controller serve --config xce.yaml --dir /var/lib/xce --listen :7700`,
 		Commands: []*cli.Command{
-			runCommand(), serveCommand(), checkCommand(), importCommand(), tokenCommand(),
+			runCommand(), serveCommand(), checkCommand(), salvageCommand(), importCommand(), tokenCommand(),
 			hostCommand(), peersCommand(), backupCommand(), restoreCommand(),
 		},
 	}

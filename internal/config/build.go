@@ -65,6 +65,9 @@ func (b *builder) settings() {
 	}
 	b.HealthCheck = b.healthCheck(top.key("health_check"), doc.HealthCheck)
 	b.CleanPeriod = b.atLeast(top.key("clean_period"), doc.CleanPeriod, time.Second)
+	if doc.ArchiveKeep != 0 {
+		b.ArchiveKeep = b.atLeast(top.key("archive_keep"), doc.ArchiveKeep, time.Second)
+	}
 
 	at := top.key("recording_max_size")
 	if b.RecordingMaxBytes = b.bytes(at, doc.RecordingMaxSize, "MB"); b.RecordingMaxBytes < 1<<20 {

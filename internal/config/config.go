@@ -45,7 +45,9 @@ type Config struct {
 	// LoadInterval is the time between a host's reports, and HostTimeout the silence after which it is lost.
 	LoadInterval, HostTimeout time.Duration
 	// CleanPeriod is how long ended jobs stay in listings.
-	CleanPeriod       time.Duration
+	CleanPeriod time.Duration
+	// ArchiveKeep is how long they can be found by id. 0 is for ever.
+	ArchiveKeep       time.Duration
 	RecordingMaxBytes int64
 
 	Simulation Simulation

@@ -15,6 +15,7 @@ type Document struct {
 	LoadInterval      Duration `yaml:"load_interval,omitempty"`
 	HostTimeout       Duration `yaml:"host_timeout,omitempty"`
 	CleanPeriod       Duration `yaml:"clean_period,omitempty"`
+	ArchiveKeep       Duration `yaml:"archive_keep,omitempty"`
 	RecordingMaxSize  string   `yaml:"recording_max_size,omitempty"`
 
 	HealthCheck HealthCheckEntry `yaml:"health_check,omitempty"`

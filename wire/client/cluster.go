@@ -89,6 +89,13 @@ func (c *Client) Token(ctx context.Context) (string, error) {
 	return string(reply.Data), err
 }
 
+// WithdrawToken makes a join token admit nobody from now on. The word "all" stands for every token made so far.
+// Machines that have joined already stay.
+func (c *Client) WithdrawToken(ctx context.Context, token string) error {
+	_, err := c.call(ctx, rpc.Request{Op: rpc.OpWithdraw, Text: token})
+	return err
+}
+
 // RemovePeer takes a controller out of the cluster.
 func (c *Client) RemovePeer(ctx context.Context, name string) error {
 	_, err := c.call(ctx, rpc.Request{Op: rpc.OpRemovePeer, Name: name})

@@ -67,7 +67,7 @@ func waitForJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) er
 		if page, err := cluster.Page(c.Context, wire.Filter{Jobs: []sched.JobRef{ref}}, sched.JobRef{}, 1); err != nil {
 			return err
 		} else if len(page.Jobs) == 0 {
-			return notFound(ref)
+			return notFound(c, cluster, ref)
 		}
 	}
 	var failure error
@@ -148,7 +148,7 @@ func controlJobs(c *cli.Context, cluster *client.Client, verb wire.Verb, refs []
 		case result.Err == nil:
 			fmt.Fprintln(c.App.Writer, usercmd.Acknowledgement(verb, result.Job))
 		case result.Err.Code == wire.ErrNotFound:
-			failed = append(failed, notFound(result.Job))
+			failed = append(failed, notFound(c, cluster, result.Job))
 		case result.Err.Code == wire.ErrEnded:
 			failed = append(failed, fmt.Errorf("job %s has already finished", result.Job))
 		default:
@@ -158,4 +158,10 @@ func controlJobs(c *cli.Context, cluster *client.Client, verb wire.Verb, refs []
 	return failed.report(c)
 }
 
-func notFound(ref sched.JobRef) error { return fmt.Errorf("job %s is not found", ref) }
+// notFound says what has become of a job, if the controller can tell.
+func notFound(c *cli.Context, cluster *client.Client, ref sched.JobRef) error {
+	if _, err := cluster.Submission(c.Context, ref.ID); errors.Is(err, wire.ErrNotFound) && ref.Index == 0 {
+		return err
+	}
+	return fmt.Errorf("job %s is not found", ref)
+}

@@ -68,7 +68,7 @@ func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error
 	if err != nil {
 		return err
 	}
-	return failures(view.All(missing, notFound)).report(c)
+	return failures(view.All(missing, func(ref sched.JobRef) error { return notFound(c, cluster, ref) })).report(c)
 }
 
 // jobTable gives one row to a long run of an array's elements that wait alike.

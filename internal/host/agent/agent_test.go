@@ -56,6 +56,8 @@ func (c *cluster) HostRecord(string) pki.HostRecord {
 	return c.record
 }
 
+func (*cluster) IsWithdrawn(pki.Token) bool { return false }
+
 func (c *cluster) Enrol(e pki.Enrolment) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -70,6 +70,11 @@ func parseBundle(data []byte) (bundle, error) {
 	if b.key == nil || len(b.chain) > 0 && !b.public().Equal(b.leaf().PublicKey) {
 		return bundle{}, errors.New("it is damaged: the key is missing, or is not the certificate's")
 	}
+	for _, cert := range b.chain {
+		if err := cert.CheckSignatureFrom(b.root()); err != nil {
+			return bundle{}, fmt.Errorf("it is damaged: %w", err)
+		}
+	}
 	return b, nil
 }
 

@@ -34,7 +34,7 @@ func OpenCredentials(path, host string) (*Credentials, error) {
 	}
 	b, err := parseBundle(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w; to enrol afresh, remove it, revoke the host and give a new join token", path, err)
 	}
 	if len(b.chain) > 0 && b.leaf().Subject.CommonName != host {
 		return nil, fmt.Errorf("%s: the certificate is that of host %q, not %q: give each worker its own directory",

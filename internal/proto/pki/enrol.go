@@ -40,12 +40,13 @@ type Enrolment struct {
 	TokenIssued int64
 }
 
-// Registry is the cluster's durable table of HostRecords.
+// Registry is the cluster's durable table of HostRecords and withdrawn tokens.
 type Registry interface {
 	// HostRecord returns the zero record for an unknown name.
 	HostRecord(name string) HostRecord
 	// Enrol logs e, and applies it by HostRecord.Enrol.
 	Enrol(e Enrolment) error
+	IsWithdrawn(Token) bool
 }
 
 // ServeEnrolment answers one application, on a TLS connection from peer. The caller sets any deadline.
@@ -67,7 +68,7 @@ func (a *Authority) ServeEnrolment(conn io.ReadWriter, peer Identity, hosts Regi
 
 func (a *Authority) consider(app application, peer Identity, hosts Registry) (grant, error) {
 	if app.Kind == Controller {
-		if _, err := a.checkToken(app.Token, Controller); err != nil {
+		if _, err := a.checkToken(app.Token, Controller, hosts); err != nil {
 			return grant{}, err
 		}
 		return grant{Authority: a.Marshal()}, nil
@@ -104,7 +105,7 @@ func (a *Authority) authorise(token, name, key string, peer Identity, hosts Regi
 		}
 		return nil
 	}
-	t, err := a.checkToken(token, Host)
+	t, err := a.checkToken(token, Host, hosts)
 	if err != nil {
 		return err
 	}

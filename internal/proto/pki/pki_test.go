@@ -15,6 +15,8 @@ type registry map[string]HostRecord
 
 func (r registry) HostRecord(name string) HostRecord { return r[name] }
 
+func (registry) IsWithdrawn(Token) bool { return false }
+
 func (r registry) Enrol(e Enrolment) (err error) {
 	r[e.Host], err = r[e.Host].Enrol(e)
 	return err

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,7 +34,7 @@ func (k Kind) String() string {
 	return "host"
 }
 
-// Token admits any number of machines until it expires. It pins the authority, so that a new machine knows
+// Token admits any number of machines until it expires or is withdrawn. It pins the authority, so that a new machine knows
 // its controller, and is signed by it, so that every controller can check it with nothing stored.
 type Token struct {
 	Pin  [sha256.Size]byte
@@ -78,14 +79,28 @@ func (a *Authority) seal(t Token) [sha256.Size]byte {
 	return [sha256.Size]byte(mac.Sum(nil))
 }
 
-func (a *Authority) checkToken(text string, kind Kind) (Token, error) {
+// ID names a token without giving it away.
+func (t Token) ID() string {
+	sum := sha256.Sum256(t.bytes())
+	return hex.EncodeToString(sum[:16])
+}
+
+// OwnToken is ParseToken for a token that a has made.
+func (a *Authority) OwnToken(text string) (Token, error) {
 	t, err := ParseToken(text)
-	seal := a.seal(t)
+	if seal := a.seal(t); err == nil && !hmac.Equal(seal[:], t.Seal[:]) {
+		err = errors.New("the join token is wrong: this cluster did not issue it")
+	}
+	return t, err
+}
+
+func (a *Authority) checkToken(text string, kind Kind, registry Registry) (Token, error) {
+	t, err := a.OwnToken(text)
 	switch {
 	case err != nil:
 		return t, err
-	case !hmac.Equal(seal[:], t.Seal[:]):
-		return t, errors.New("the join token is wrong: this cluster did not issue it")
+	case registry.IsWithdrawn(t):
+		return t, errors.New("the join token has been withdrawn: make another with `xce-controller token`")
 	case t.Kind != kind:
 		return t, fmt.Errorf("the join token is for a %s, not a %s", t.Kind, kind)
 	case time.Now().UnixNano() > t.Expires:

@@ -115,6 +115,7 @@ const (
 	OpWatch      Op = "watch"
 	OpPeers      Op = "peers"
 	OpRemovePeer Op = "remove-peer"
+	OpWithdraw   Op = "withdraw-token"
 	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
 	OpPreviewReload Op = "preview-reload"
 	// OpCancel abandons the request with the same ID, and has no reply.

@@ -9,25 +9,18 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"iter"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
+	"github.com/myxce/xce/internal/server/boltfile"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
-
-// archiveGrowth is the step by which the file grows, small enough for a disk that is nearly full.
-const archiveGrowth = 128 << 10
 
 // The archive's buckets. Numbers in keys are big-endian, so they sort.
 const (
@@ -40,15 +33,26 @@ const (
 	namesBucket    = "names" // user, NUL, name, NUL, id: time of the end
 )
 
-var buckets = []string{jobsBucket, elementsBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
+// sharedBuckets travel in a backup, and to a peer.
+var sharedBuckets = []string{jobsBucket, elementsBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
+
+// templatesBucket is usedBucket for templates. Under the key everyTemplate it has a time that stands for the uses that
+// are not known, because another release or controller wrote the jobs.
+const (
+	templatesBucket = "templates"
+	everyTemplate   = "*"
+)
 
 // Archive is a state.Archive on disk. Goroutines may share it.
 type Archive struct {
 	// Disk, if set before first use, may fail the writes.
 	Disk statefile.Disk
+	// Keep, if set before first use, says how long a job is kept after its end. 0 is for ever.
+	Keep func() time.Duration
 
-	db *bolt.DB
-	// writing is held by whoever writes to db.
+	path string
+	file *boltfile.File
+	// writing is held by whoever writes to file.
 	writing sync.Mutex
 
 	mu       sync.Mutex
@@ -59,45 +63,50 @@ type Archive struct {
 	cached int
 }
 
-// Open makes the file if there is none.
-func Open(path string) (a *Archive, err error) {
-	defer explainArchive(path, &err)
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	// A large mapping keeps a long read, such as a backup's, from holding up a write that grows the file.
-	db, err := bolt.Open(path, 0o600, &bolt.Options{FreelistType: bolt.FreelistMapType, InitialMmapSize: 1 << 30})
-	if err != nil {
-		return nil, err
+// Open makes the file if there is none. It reads little of it, unless a release without seals wrote it last.
+func Open(path string) (*Archive, error) { return open(path, boltfile.Open) }
+
+// Inspect is Open for an archive that exists and will only be read.
+func Inspect(path string) (*Archive, error) { return open(path, boltfile.Inspect) }
+
+func open(path string, openFile func(string) (*boltfile.File, error)) (*Archive, error) {
+	a := &Archive{path: path, jobs: map[int64]*state.EndedJob{}, elements: map[sched.JobRef]*state.Element{}, cache: map[state.Hash]*state.Blob{}}
+	var err error
+	if a.file, err = openFile(path); err != nil {
+		return nil, a.explain(err)
 	}
-	db.AllocSize = archiveGrowth
-	return &Archive{db: db, jobs: map[int64]*state.EndedJob{}, elements: map[sched.JobRef]*state.Element{}, cache: map[state.Hash]*state.Blob{}}, nil
+	return a, nil
 }
 
 // Close drops what has not been flushed.
-func (a *Archive) Close() error { return a.db.Close() }
+func (a *Archive) Close() error { return a.file.Close() }
 
-// explainArchive names the file in an error. bbolt reports a damaged page by panicking.
-func explainArchive(path string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("it is damaged: %v", cause)
+// Advice ends a message about an archive that is damaged.
+const Advice = "stop the controller, and set the archive aside with `xce-controller salvage`, or restore a backup"
+
+func (a *Archive) explain(err error) error {
+	if _, isDamage := errors.AsType[*boltfile.DamageError](err); isDamage {
+		return wire.ErrStorage.Errorf("archive %s: %v; %s", a.path, err, Advice)
+	} else if err != nil {
+		return wire.ErrStorage.Errorf("archive %s: %v", a.path, err)
 	}
-	if *err != nil {
-		*err = wire.ErrStorage.Errorf("archive %s: %v", path, *err)
-	}
+	return nil
 }
 
-func (a *Archive) transact(run func(func(*bolt.Tx) error) error, body func(archiveTx) error) (err error) {
-	defer explainArchive(a.db.Path(), &err)
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	return run(func(tx *bolt.Tx) error { return body(archiveTx{tx}) })
-}
+func (a *Archive) read(body func(*boltfile.Reader) error) error { return a.explain(a.file.View(body)) }
 
-func (a *Archive) read(body func(archiveTx) error) error { return a.transact(a.db.View, body) }
-
-func (a *Archive) write(body func(archiveTx) error) error {
-	if err := statefile.OrReal(a.Disk).Ready(a.db.Path()); err != nil {
+// write needs a.writing.
+func (a *Archive) write(body func(*boltfile.Writer) error) error {
+	if err := statefile.OrReal(a.Disk).Ready(a.path); err != nil {
 		return err
 	}
-	return a.transact(a.db.Update, body)
+	isForeign := !a.file.IsSealed()
+	return a.explain(a.file.Update(func(w *boltfile.Writer) error {
+		if isForeign {
+			w.Put(templatesBucket, []byte(everyTemplate), numbers(time.Now().UnixNano()))
+		}
+		return body(w)
+	}))
 }
 
 // AddElement implements state.Archive.
@@ -121,7 +130,7 @@ func (a *Archive) Flush() error {
 	a.mu.Lock()
 	jobs, elements := maps.Clone(a.jobs), maps.Clone(a.elements)
 	a.mu.Unlock()
-	if len(jobs)+len(elements) == 0 {
+	if len(jobs)+len(elements) == 0 && a.file.IsSealed() {
 		return nil
 	}
 	items, err := archiveItems(jobs, elements)
@@ -164,11 +173,7 @@ func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*sta
 		value, err := r.Seal()
 		errs = errors.Join(errs, err)
 		add(jobsBucket, numbers(id), value)
-		add(endsBucket, textKey(r.User(), r.Ended/int64(time.Minute), id), nil)
-		add(usersBucket, textKey(r.User(), id), nil)
-		if r.Name() != "" {
-			add(namesBucket, textKey(r.User()+"\x00"+r.Name(), id), numbers(r.Ended))
-		}
+		items = append(items, indexItems(r)...)
 		for _, b := range r.Blobs() {
 			lastUse[b] = max(lastUse[b], r.Ended)
 		}
@@ -177,58 +182,55 @@ func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*sta
 	for b, at := range lastUse {
 		hash := b.Hash()
 		add(blobsBucket, hash[:], []byte(b.Data()))
-		if !b.IsTemplate() {
-			add(usedBucket, hash[:], numbers(at))
-		}
+		add(usesOf(b), hash[:], numbers(at))
 	}
 	slices.SortFunc(items, byKey)
 	return items, errs
+}
+
+// usesOf returns the bucket that says when a blob was last used.
+func usesOf(b *state.Blob) string {
+	if b.IsTemplate() {
+		return templatesBucket
+	}
+	return usedBucket
+}
+
+// indexItems returns the keys by which a job is found, other than its id. The first is that of its end.
+func indexItems(r *state.EndedJob) []state.ArchiveItem {
+	items := []state.ArchiveItem{
+		{Bucket: endsBucket, Key: textKey(r.User(), r.Ended/int64(time.Minute), r.ID())},
+		{Bucket: usersBucket, Key: textKey(r.User(), r.ID())},
+	}
+	if r.Name() != "" {
+		items = append(items, state.ArchiveItem{Bucket: namesBucket, Key: textKey(r.User()+"\x00"+r.Name(), r.ID()), Value: numbers(r.Ended)})
+	}
+	return items
 }
 
 func byKey(a, b state.ArchiveItem) int { return bytes.Compare(a.Key, b.Key) }
 
 // put is fastest for items in order of key.
 func (a *Archive) put(items []state.ArchiveItem) error {
-	return a.write(func(tx archiveTx) error {
+	return a.write(func(w *boltfile.Writer) error {
 		for _, item := range items {
-			b, err := tx.CreateBucketIfNotExists([]byte(item.Bucket))
-			if err != nil {
-				return err
-			}
-			b.FillPercent = 0.9 // keys mostly rise
-			if item.Bucket == blobsBucket && bytes.Equal(b.Get(item.Key), item.Value) {
-				continue
-			}
-			if err := b.Put(item.Key, item.Value); err != nil {
-				return err
+			if isNews(w.Reader, item) {
+				w.Put(item.Bucket, item.Key, item.Value)
 			}
 		}
 		return nil
 	})
 }
 
-// Prune frees the scripts and environments that no job has ended with since before.
-func (a *Archive) Prune(before time.Time) error {
-	a.writing.Lock()
-	defer a.writing.Unlock()
-	var unused [][]byte
-	err := a.read(func(tx archiveTx) error {
-		for key, value := range tx.under(usedBucket, nil, nil) {
-			if number(value) < before.UnixNano() {
-				unused = append(unused, bytes.Clone(key))
-			}
-		}
-		return nil
-	})
-	if err != nil || len(unused) == 0 {
-		return err
+// isNews is false for a blob that is there already, and for a use before the last.
+func isNews(r *boltfile.Reader, item state.ArchiveItem) bool {
+	switch item.Bucket {
+	case blobsBucket:
+		return !bytes.Equal(r.Get(item.Bucket, item.Key), item.Value)
+	case usedBucket, templatesBucket:
+		return bytes.Compare(r.Get(item.Bucket, item.Key), item.Value) < 0
 	}
-	return a.write(func(tx archiveTx) (err error) {
-		for _, key := range unused {
-			err = errors.Join(err, tx.Bucket([]byte(usedBucket)).Delete(key), tx.Bucket([]byte(blobsBucket)).Delete(key))
-		}
-		return err
-	})
+	return true
 }
 
 // Export writes all that was added before the call. It works even if the archive's own disk is full.
@@ -241,25 +243,20 @@ func (a *Archive) Export(out io.Writer) error {
 		return err
 	}
 	var writeErr error
-	readErr := a.read(func(tx archiveTx) error {
-		writeErr = state.WriteArchive(out, tx.itemsThen(unflushed))
-		return nil
-	})
-	return cmp.Or(readErr, writeErr)
-}
-
-// itemsThen yields all that is on disk, and then what is newer.
-func (tx archiveTx) itemsThen(newer []state.ArchiveItem) iter.Seq[state.ArchiveItem] {
-	return func(yield func(state.ArchiveItem) bool) {
-		for _, bucket := range buckets {
-			for key, value := range tx.under(bucket, nil, nil) {
-				if !yield(state.ArchiveItem{Bucket: bucket, Key: key, Value: value}) {
+	readErr := a.read(func(r *boltfile.Reader) error {
+		// Reading all of it checks it, so no damage passes into a copy.
+		writeErr = state.WriteArchive(out, func(yield func(state.ArchiveItem) bool) {
+			share := func(item state.ArchiveItem) bool { return !slices.Contains(sharedBuckets, item.Bucket) || yield(item) }
+			for item := range r.All {
+				if !share(state.ArchiveItem(item)) {
 					return
 				}
 			}
-		}
-		slices.Values(newer)(yield)
-	}
+			slices.Values(unflushed)(share)
+		})
+		return nil
+	})
+	return cmp.Or(readErr, writeErr)
 }
 
 // Import takes in what another archive's Export wrote.
@@ -269,6 +266,9 @@ func (a *Archive) Import(r io.Reader) error {
 	}
 	a.writing.Lock()
 	defer a.writing.Unlock()
+	if err := a.put([]state.ArchiveItem{{Bucket: templatesBucket, Key: []byte(everyTemplate), Value: numbers(time.Now().UnixNano())}}); err != nil {
+		return err
+	}
 	return state.ReadArchive(r, a.put)
 }
 
@@ -284,5 +284,10 @@ func textKey(text string, values ...int64) []byte {
 	return append([]byte(text+"\x00"), numbers(values...)...)
 }
 
-// number reads the number that ends data.
-func number(data []byte) int64 { return int64(binary.BigEndian.Uint64(data[len(data)-8:])) }
+// number reads the number that ends data, or 0 if damage has left it too short.
+func number(data []byte) int64 {
+	if len(data) < 8 {
+		return 0
+	}
+	return int64(binary.BigEndian.Uint64(data[len(data)-8:]))
+}

@@ -3,13 +3,11 @@ package archive
 import (
 	"bytes"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
+	"github.com/myxce/xce/internal/server/boltfile"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/sched"
 )
@@ -20,58 +18,45 @@ const (
 	idBatch = 1024
 )
 
-// archiveTx reads a bucket that has not been made yet as an empty one.
-type archiveTx struct{ *bolt.Tx }
-
-func (tx archiveTx) get(bucket string, key []byte) []byte {
-	if b := tx.Bucket([]byte(bucket)); b != nil {
-		return b.Get(key)
-	}
-	return nil
-}
-
-// under yields the keys that have a prefix, from the first whose rest is at least from.
-func (tx archiveTx) under(bucket string, prefix, from []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(key, value []byte) bool) {
-		if b := tx.Bucket([]byte(bucket)); b != nil {
-			c := b.Cursor()
-			for key, value := c.Seek(slices.Concat(prefix, from)); key != nil && bytes.HasPrefix(key, prefix) && yield(key, value); {
-				key, value = c.Next()
-			}
-		}
-	}
-}
-
-// Job implements state.Archive.
+// Job implements state.Archive. A job is gone once it is due to be pruned, also if a replay has brought it back.
 func (a *Archive) Job(id int64) (job *state.EndedJob, err error) {
 	a.mu.Lock()
 	job = a.jobs[id]
 	a.mu.Unlock()
-	if job != nil {
-		return job, nil
+	if job == nil {
+		err = a.read(func(r *boltfile.Reader) (err error) {
+			job, err = a.stored(r, id)
+			return err
+		})
 	}
-	err = a.read(func(tx archiveTx) (err error) {
-		sealed := tx.get(jobsBucket, numbers(id))
-		if sealed == nil {
-			return nil
-		}
-		if job, err = state.UnsealJob(sealed, func(h state.Hash) *state.Blob { return a.blob(tx, h) }); err != nil {
-			return fmt.Errorf("job %d: %w", id, err)
-		}
-		return nil
-	})
-	return job, err
+	if job == nil || err != nil || job.Ended < a.horizon(time.Now()) {
+		return nil, err
+	}
+	return job, nil
+}
+
+// stored returns nil for a job that the file lacks.
+func (a *Archive) stored(r *boltfile.Reader, id int64) (*state.EndedJob, error) {
+	sealed := r.Get(jobsBucket, numbers(id))
+	if sealed == nil {
+		return nil, nil
+	}
+	job, err := state.UnsealJob(sealed, func(h state.Hash) *state.Blob { return a.blob(r, h) })
+	if err != nil {
+		return nil, fmt.Errorf("job %d: %w", id, err)
+	}
+	return job, nil
 }
 
 // blob returns nil for a blob that is missing or damaged.
-func (a *Archive) blob(tx archiveTx, h state.Hash) *state.Blob {
+func (a *Archive) blob(r *boltfile.Reader, h state.Hash) *state.Blob {
 	a.mu.Lock()
 	b := a.cache[h]
 	a.mu.Unlock()
 	if b != nil {
 		return b
 	}
-	b, err := state.ParseBlob(string(tx.get(blobsBucket, h[:])))
+	b, err := state.ParseBlob(string(r.Get(blobsBucket, h[:])))
 	if err != nil || b.Hash() != h {
 		return nil
 	}
@@ -93,8 +78,8 @@ func (a *Archive) Element(ref sched.JobRef) (el *state.Element, err error) {
 	if el != nil {
 		return el, nil
 	}
-	err = a.read(func(tx archiveTx) (err error) {
-		sealed := tx.get(elementsBucket, numbers(ref.ID, int64(ref.Index)))
+	err = a.read(func(r *boltfile.Reader) (err error) {
+		sealed := r.Get(elementsBucket, numbers(ref.ID, int64(ref.Index)))
 		if sealed == nil {
 			return nil
 		}
@@ -124,9 +109,9 @@ func (a *Archive) unflushed(match func(*state.EndedJob) bool) []int64 {
 func (a *Archive) NextIDs(first int64, q state.Query) ([]int64, error) {
 	ids := a.unflushed(func(r *state.EndedJob) bool { return q.User == "" || q.User == r.User() })
 	last := int64(math.MaxInt64)
-	err := a.read(func(tx archiveTx) error {
+	err := a.read(func(r *boltfile.Reader) error {
 		if q.EndedSince.Unix() > 0 {
-			ids = tx.appendEnded(ids, q.User, q.EndedSince)
+			ids = appendEnded(r, ids, q.User, q.EndedSince)
 			return nil
 		}
 		bucket, prefix := jobsBucket, []byte(nil)
@@ -134,7 +119,7 @@ func (a *Archive) NextIDs(first int64, q state.Query) ([]int64, error) {
 			bucket, prefix = usersBucket, textKey(q.User)
 		}
 		limit := len(ids) + idBatch
-		for key := range tx.under(bucket, prefix, numbers(first)) {
+		for key := range r.Under(bucket, prefix, numbers(first)) {
 			ids = append(ids, number(key))
 			if len(ids) == limit {
 				last = number(key)
@@ -149,13 +134,13 @@ func (a *Archive) NextIDs(first int64, q state.Query) ([]int64, error) {
 }
 
 // appendEnded adds the jobs of one user, or else of all, that ended in or after the minute of since.
-func (tx archiveTx) appendEnded(ids []int64, user string, since time.Time) []int64 {
-	users := []string{user}
+func appendEnded(r *boltfile.Reader, ids []int64, user string, since time.Time) []int64 {
+	names := []string{user}
 	if user == "" {
-		users = tx.users()
+		names = users(r)
 	}
-	for _, user := range users {
-		for key := range tx.under(endsBucket, textKey(user), numbers(since.Unix()/60)) {
+	for _, user := range names {
+		for key := range r.Under(endsBucket, textKey(user), numbers(since.Unix()/60)) {
 			ids = append(ids, number(key))
 		}
 	}
@@ -163,27 +148,32 @@ func (tx archiveTx) appendEnded(ids []int64, user string, since time.Time) []int
 }
 
 // users skips from each user's first key to the next one's.
-func (tx archiveTx) users() (users []string) {
-	if b := tx.Bucket([]byte(usersBucket)); b != nil {
-		c := b.Cursor()
-		for key, _ := c.First(); key != nil; key, _ = c.Seek([]byte(users[len(users)-1] + "\x01")) {
+func users(r *boltfile.Reader) (names []string) {
+	for from, found := "", true; found; {
+		found = false
+		for key := range r.Under(endsBucket, nil, []byte(from)) {
 			user, _, _ := bytes.Cut(key, []byte{0})
-			users = append(users, string(user))
+			names = append(names, string(user))
+			from, found = string(user)+"\x01", true
+			break
 		}
 	}
-	return users
+	return names
 }
 
 // Named implements state.Archive.
 func (a *Archive) Named(user, name string, isPrefix bool, since time.Time) ([]int64, error) {
-	ids := a.unflushed(func(r *state.EndedJob) bool { return r.User() == user && state.NameMatches(r.Name(), name, isPrefix) })
+	from := max(since.UnixNano(), a.horizon(time.Now()))
+	ids := a.unflushed(func(r *state.EndedJob) bool {
+		return r.User() == user && r.Ended >= from && state.NameMatches(r.Name(), name, isPrefix)
+	})
 	prefix := []byte(user + "\x00" + name)
 	if !isPrefix {
 		prefix = append(prefix, 0)
 	}
-	err := a.read(func(tx archiveTx) error {
-		for key, ended := range tx.under(namesBucket, prefix, nil) {
-			if number(ended) >= since.UnixNano() {
+	err := a.read(func(r *boltfile.Reader) error {
+		for key, ended := range r.Under(namesBucket, prefix, nil) {
+			if number(ended) >= from {
 				ids = append(ids, number(key))
 			}
 		}

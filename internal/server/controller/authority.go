@@ -15,6 +15,8 @@ import (
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/store"
+	"github.com/myxce/xce/internal/version"
+	"github.com/myxce/xce/wire"
 )
 
 // authoritySecret names the store's copy of the authority, by which a backup carries it.
@@ -38,7 +40,7 @@ func (n *network) loadAuthority(ctx context.Context, s *store.Store, log *slog.L
 	if stored, found := s.View().Secret(authoritySecret); found {
 		return n.adoptAuthority(stored)
 	}
-	authority, err := pki.LoadAuthority(authorityFile(n.dir))
+	authority, err := loadAuthorityFile(n.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		if len(n.options.Join) > 0 {
 			authority, err = n.fetchAuthority(ctx, log)
@@ -99,6 +101,23 @@ func (n *network) adoptAuthority(stored []byte) error {
 	return authority.Save(authorityFile(n.dir))
 }
 
+// Check reads all that the stopped controller of dir needs in order to start, and changes nothing.
+func Check(ctx context.Context, dir string) error {
+	_, err := loadAuthorityFile(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil // the state has a copy
+	}
+	return errors.Join(store.Check(ctx, dir), err)
+}
+
+func loadAuthorityFile(dir string) (*pki.Authority, error) {
+	authority, err := pki.LoadAuthority(authorityFile(dir))
+	if _, unreadable := errors.AsType[*fs.PathError](err); err != nil && !unreadable {
+		err = fmt.Errorf("%w; move it away, and the controller takes the state's copy", err)
+	}
+	return authority, err
+}
+
 // Token makes a join token for the cluster in dir, whether or not its controller runs.
 func Token(dir string, kind pki.Kind, lifetime time.Duration) (string, error) {
 	authority, err := pki.LoadAuthority(authorityFile(dir))
@@ -110,4 +129,24 @@ func Token(dir string, kind pki.Kind, lifetime time.Duration) (string, error) {
 		return "", err
 	}
 	return authority.Token(kind, lifetime).String(), nil
+}
+
+// withdrawToken withdraws the token in c.Text or, if that is "all", all that have been made so far.
+func (t *term) withdrawToken(ctx context.Context, c call) (rpc.Reply, error) {
+	if err := checkCustodian(c.who); err != nil {
+		return rpc.Reply{}, err
+	}
+	if t.store.View().FeatureLevel() < version.Second {
+		return rpc.Reply{}, wire.ErrState.Errorf("a controller of an earlier release would still accept the token: upgrade all controllers first")
+	}
+	if c.Text == "all" {
+		t.log.Info("an admin is withdrawing all join tokens", "user", c.who.User)
+		return rpc.Reply{}, t.store.WithdrawTokens(ctx, time.Now())
+	}
+	token, err := t.network.credentials.Load().authority.OwnToken(c.Text)
+	if err != nil {
+		return rpc.Reply{}, wire.ErrInvalid.Errorf("%v", err)
+	}
+	t.log.Info("an admin is withdrawing a join token", "id", token.ID(), "user", c.who.User)
+	return rpc.Reply{}, t.store.WithdrawToken(ctx, token)
 }

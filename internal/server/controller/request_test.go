@@ -106,6 +106,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{rpc.Request{Op: rpc.OpToken}, "nnnn"},
 		{rpc.Request{Op: rpc.OpBackup}, "nnnn"},
 		{rpc.Request{Op: rpc.OpRemovePeer}, "nnnn"},
+		{rpc.Request{Op: rpc.OpWithdraw}, "nnnn"},
 	} {
 		for i, user := range users {
 			if _, code := h.ask(user, row.request); (code != wire.ErrDenied) != (row.allowed[i] == 'y') {

@@ -50,6 +50,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpReload:        forAdmins((*term).reload),
 	rpc.OpPreviewReload: forAdmins((*term).previewReload),
 	rpc.OpToken:         forAdmins((*term).token),
+	rpc.OpWithdraw:      forAdmins((*term).withdrawToken),
 	rpc.OpRemovePeer:    forAdmins((*term).removePeer),
 }
 

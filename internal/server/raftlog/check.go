@@ -2,6 +2,7 @@ package raftlog
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,6 +16,8 @@ import (
 	"github.com/hashicorp/raft-wal/segment"
 	"github.com/hashicorp/raft-wal/types"
 	"golang.org/x/exp/slog"
+
+	"github.com/myxce/xce/internal/server/boltfile"
 )
 
 // raft-wal checks only the last batch of its last segment, and takes any frame that it cannot parse for the end
@@ -28,64 +31,99 @@ const (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// checkedMeta checks and repairs the segments as the log loads its list of them.
-type checkedMeta struct {
-	metadb.BoltMetaDB
-	logger *slog.Logger
-	// wasClosed means that the log was closed in good order, so not even its last write can be torn.
-	wasClosed bool
+// A Survey is what Check found.
+type Survey struct {
+	// Exists is false if the log has never been opened.
+	Exists bool
+	// First and Last are 0 if it has no entries.
+	First, Last uint64
+
+	// tail is the sound part of the last segment. Any more of its file was torn by a crash.
+	tail   soundPart
+	isTorn bool
 }
 
-func (m *checkedMeta) Load(dir string) (list types.PersistentState, err error) {
-	path := filepath.Join(dir, metadb.FileName)
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s is damaged: %v", path, cause)
-		}
-	}()
-	if list, err = m.BoltMetaDB.Load(dir); err != nil {
-		return list, fmt.Errorf("%s: %w", path, err)
+// Advice ends a message about a part of the state that is damaged or missing.
+const Advice = "restore a backup or, if this controller has peers, replace it"
+
+// Check reads the whole of a log that is not open, and changes nothing.
+func Check(dir string) (Survey, error) {
+	end, wasClosed := readEnd(dir)
+	found, err := survey(dir, wasClosed)
+	if err == nil && found.Last < end {
+		err = fmt.Errorf("the log in %s ends at entry %d, but had reached entry %d", dir, found.Last, end)
 	}
-	if len(list.Segments) == 0 {
-		if files, _ := fs.Glob(os.DirFS(dir), "*.wal"); len(files) > 0 {
-			return list, fmt.Errorf("%s, which lists the log's files, is missing or empty", path)
-		}
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; %s", err, Advice)
+	}
+	return found, err
+}
+
+// survey takes a log that wasClosed in good order to have no torn write.
+func survey(dir string, wasClosed bool) (found Survey, err error) {
+	var list types.PersistentState
+	if meta, err := openMeta(dir, boltfile.Inspect); err == nil {
+		list = meta.list
+		_ = meta.Close() // it was only read
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return found, err
+	}
+	found.Exists = len(list.Segments) > 0
+	if files, _ := fs.Glob(os.DirFS(dir), "*.wal"); len(files) > 0 && !found.Exists {
+		return found, fmt.Errorf("%s, which lists the log's files, is missing or empty", filepath.Join(dir, metadb.FileName))
 	}
 	for _, info := range list.Segments {
-		found, err := m.check(filepath.Join(dir, segment.FileName(info)), info)
-		if err != nil {
-			return list, err
-		}
-		if info.SealTime.IsZero() && found.indexStart > 0 {
-			return m.finishRotation(list, found)
+		if err := found.add(filepath.Join(dir, segment.FileName(info)), info, wasClosed); err != nil {
+			return found, err
 		}
 	}
-	return list, nil
+	return found, nil
 }
 
-func (m *checkedMeta) check(path string, info types.SegmentInfo) (soundPart, error) {
+func (s *Survey) add(path string, info types.SegmentInfo, wasClosed bool) error {
 	isLast := info.SealTime.IsZero()
 	data, err := os.ReadFile(path)
-	if isLast && errors.Is(err, fs.ErrNotExist) {
-		// A crash came between listing it and making it.
-		return soundPart{}, nil
-	} else if err != nil {
-		return soundPart{}, err
+	// A crash may have come between listing the last one and making it.
+	if err != nil && (!isLast || !errors.Is(err, fs.ErrNotExist)) {
+		return err
 	}
-	sound := scanSegment(data)
-	switch {
-	case !isLast && sound.indexStart == 0, sound.size < len(data) && (m.wasClosed || !isTorn(data, sound.size)):
-		return sound, fmt.Errorf("%s is damaged at offset %d, in or after entry %d: checksum mismatch; restore a backup",
-			path, sound.size, info.BaseIndex+sound.entries)
-	case sound.size < len(data):
-		m.logger.Warn("dropping the log's last write, which was cut short", "file", path, "offset", sound.size)
-		return sound, os.Truncate(path, int64(sound.size))
+	s.tail = scanSegment(data)
+	s.isTorn = s.tail.size < len(data)
+	next := info.BaseIndex + s.tail.entries
+	if !isLast && s.tail.indexStart == 0 || isLast && s.isTorn && (wasClosed || !isTorn(data, s.tail.size)) {
+		return fmt.Errorf("%s is damaged at offset %d, in or after entry %d: checksum mismatch", path, s.tail.size, next)
 	}
-	return sound, nil
+	if !isLast {
+		next = info.MaxIndex + 1
+	}
+	if next > info.MinIndex {
+		s.First, s.Last = cmp.Or(s.First, info.MinIndex), next-1
+	}
+	return nil
+}
+
+// repair puts right what a crash has left of the last segment.
+func (s Survey) repair(dir string, meta *metaStore, logger *slog.Logger) error {
+	if !s.Exists {
+		return nil
+	}
+	last := meta.list.Segments[len(meta.list.Segments)-1]
+	if s.isTorn {
+		path := filepath.Join(dir, segment.FileName(last))
+		logger.Warn("dropping the log's last write, which was cut short", "file", path, "offset", s.tail.size)
+		if err := os.Truncate(path, int64(s.tail.size)); err != nil {
+			return err
+		}
+	}
+	if last.SealTime.IsZero() && s.tail.indexStart > 0 {
+		return finishRotation(meta, s.tail)
+	}
+	return nil
 }
 
 // finishRotation lists a successor for a last segment that is full. raft-wal would refuse to append for ever.
-func (m *checkedMeta) finishRotation(list types.PersistentState, found soundPart) (types.PersistentState, error) {
+func finishRotation(meta *metaStore, found soundPart) error {
+	list := &meta.list
 	full := &list.Segments[len(list.Segments)-1]
 	full.SealTime, full.IndexStart, full.MaxIndex = time.Now(), found.indexStart, full.BaseIndex+found.entries-1
 	list.Segments = append(list.Segments, types.SegmentInfo{
@@ -93,7 +131,7 @@ func (m *checkedMeta) finishRotation(list types.PersistentState, found soundPart
 		Codec: full.Codec, SizeLimit: full.SizeLimit, CreateTime: full.SealTime,
 	})
 	list.NextSegmentID++
-	return list, m.CommitState(list)
+	return meta.CommitState(*list)
 }
 
 // soundPart is the start of a segment, up to its first batch that does not match its CRC.

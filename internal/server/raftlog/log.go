@@ -19,15 +19,14 @@ import (
 	"github.com/hashicorp/raft-wal/segment"
 	"golang.org/x/exp/slog"
 
+	"github.com/myxce/xce/internal/server/boltfile"
 	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/wire"
 )
 
 const (
 	segmentBytes = 8 << 20
-	// closedName is a file that exists while the log is closed in good order. It holds the last index.
-	closedName = "closed"
-	diskRetry  = 100 * time.Millisecond
+	diskRetry    = 100 * time.Millisecond
 )
 
 // Options configure Open.
@@ -36,6 +35,9 @@ type Options struct {
 	Logger *slog.Logger
 	// Retry is told of entries that could not be written. It may alter them, and says whether to try again.
 	Retry func(err error, unwritten []*raft.Log) bool
+
+	// Survey, if set, is what Check has just found, and spares Open the same work.
+	Survey *Survey
 
 	// Disk is nil for the real one.
 	Disk statefile.Disk
@@ -56,45 +58,53 @@ type Log struct {
 	mu      sync.RWMutex
 	wal     *wal.WAL
 	tainted atomic.Bool
+	end     endFile
 }
 
 // Open checks and loads the log, or makes one. Writes that fail are tried again until alive ends.
 func Open(alive context.Context, opts Options) (*Log, error) {
 	opts.Disk = statefile.OrReal(opts.Disk)
-	l := &Log{opts: opts, alive: alive}
+	l := &Log{opts: opts, alive: alive, end: endFile{path: filepath.Join(opts.Dir, syncedName)}}
 	return l, l.open()
 }
 
 func (l *Log) open() error {
-	if err := os.MkdirAll(l.opts.Dir, privateDir); err != nil {
+	dir, found := l.opts.Dir, l.opts.Survey
+	if found == nil {
+		checked, err := Check(dir)
+		if err != nil {
+			return err
+		}
+		found = &checked
+	}
+	if err := os.MkdirAll(dir, privateDir); err != nil {
 		return err
 	}
-	marker := filepath.Join(l.opts.Dir, closedName)
-	text, _ := os.ReadFile(marker)
-	closedAt, unclosed := strconv.ParseUint(string(text), 10, 64)
-	if err := l.load(unclosed == nil); err != nil {
+	if err := l.load(*found); err != nil {
 		return err
 	}
-	last, err := l.wal.LastIndex()
-	if err == nil && last < closedAt {
-		err = fmt.Errorf("the log in %s ends at entry %d, but had %d entries when it was closed", l.opts.Dir, last, closedAt)
-	}
-	if err == nil {
-		err = errors.Join(os.RemoveAll(marker), statefile.SyncDir(l.opts.Dir), statefile.SyncDir(filepath.Dir(l.opts.Dir)), makePrivate(l.opts.Dir))
-	}
+	l.end.raise(found.Last)
+	err := errors.Join(os.RemoveAll(filepath.Join(dir, closedName)), statefile.SyncDir(dir), statefile.SyncDir(filepath.Dir(dir)), makePrivate(dir))
 	if err != nil {
+		l.end.close()
 		return errors.Join(err, l.wal.Close())
 	}
 	return nil
 }
 
-func (l *Log) load(wasClosed bool) error {
-	meta := &checkedMeta{logger: l.opts.Logger, wasClosed: wasClosed}
+func (l *Log) load(found Survey) error {
+	meta, err := openMeta(l.opts.Dir, boltfile.Open)
+	if err != nil {
+		return err
+	}
+	if err := found.repair(l.opts.Dir, meta, l.opts.Logger); err != nil {
+		return errors.Join(err, meta.Close())
+	}
 	files := &logFiles{disk: l.opts.Disk, fault: l.opts.Fault}
 	opened, err := wal.Open(l.opts.Dir, wal.WithMetaStore(meta), wal.WithSegmentFiler(segment.NewFiler(l.opts.Dir, files)),
 		wal.WithSegmentSize(cmp.Or(l.opts.SegmentBytes, segmentBytes)), wal.WithLogger(hclog.NewNullLogger()))
 	if err != nil {
-		return errors.Join(err, meta.Close())
+		return errors.Join(fmt.Errorf("cannot open the log in %s: %w", l.opts.Dir, err), meta.Close())
 	}
 	l.wal = opened
 	return nil
@@ -107,9 +117,11 @@ func (l *Log) Close() error {
 	defer l.mu.Unlock()
 	last, unknown := l.wal.LastIndex()
 	err := l.wal.Close()
-	if err == nil && unknown == nil && unready == nil && !l.tainted.Load() {
-		// Without the marker, the next start is merely as careful as after a crash.
-		_ = statefile.Write(filepath.Join(l.opts.Dir, closedName), strconv.AppendUint(nil, last, 10))
+	l.end.close()
+	// Without the marker, the next start is merely as careful as after a crash.
+	if err == nil && unknown == nil && unready == nil && !l.tainted.Load() &&
+		statefile.Write(filepath.Join(l.opts.Dir, closedName), strconv.AppendUint(nil, last, 10)) == nil {
+		_ = os.Remove(l.end.path) // the marker outranks it
 	}
 	return err
 }
@@ -121,7 +133,10 @@ func (l *Log) reloadIfTainted() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_ = l.wal.Close() // it has failed already
-	err := l.load(false)
+	found, err := survey(l.opts.Dir, false)
+	if err == nil {
+		err = l.load(found)
+	}
 	l.tainted.Store(err != nil)
 	return err
 }
@@ -176,11 +191,15 @@ func (l *Log) StoreLogs(logs []*raft.Log) error {
 		err := l.write(func(w *wal.WAL) error {
 			// A failed write that could not be taken back may have left these entries behind.
 			if last, err := w.LastIndex(); err == nil && last >= logs[0].Index {
-				if err := w.DeleteRange(logs[0].Index, last); err != nil {
+				if err := l.deleteRange(w, logs[0].Index, last); err != nil {
 					return err
 				}
 			}
-			return w.StoreLogs(logs)
+			err := w.StoreLogs(logs)
+			if err == nil {
+				l.end.raise(logs[len(logs)-1].Index)
+			}
+			return err
 		})
 		if err == nil || !l.opts.Retry(err, logs) || !l.pause() {
 			return err
@@ -191,7 +210,18 @@ func (l *Log) StoreLogs(logs []*raft.Log) error {
 func (l *Log) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
 
 func (l *Log) DeleteRange(first, last uint64) error {
-	return l.write(func(w *wal.WAL) error { return w.DeleteRange(first, last) })
+	return l.write(func(w *wal.WAL) error { return l.deleteRange(w, first, last) })
+}
+
+func (l *Log) deleteRange(w *wal.WAL, first, last uint64) error {
+	end, err := w.LastIndex()
+	if err == nil && last >= end {
+		err = l.end.remove()
+	}
+	if err != nil {
+		return err
+	}
+	return w.DeleteRange(first, last)
 }
 
 func (l *Log) Set(key, value []byte) error {

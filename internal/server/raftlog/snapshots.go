@@ -15,11 +15,16 @@ import (
 type Snapshots struct {
 	*raft.FileSnapshotStore
 	Dir string
+	// Stored, if set, is called once a new snapshot is on disk, and before the log is cut back.
+	Stored func()
 }
 
-// OpenSnapshots uses the folder "snapshots" in stateDir.
+// SnapshotsName is the folder that raft uses in a state directory.
+const SnapshotsName = "snapshots"
+
+// OpenSnapshots makes the folder if need be.
 func OpenSnapshots(stateDir string) (*Snapshots, error) {
-	dir := filepath.Join(stateDir, "snapshots")
+	dir := filepath.Join(stateDir, SnapshotsName)
 	if err := os.MkdirAll(dir, privateDir); err != nil {
 		return nil, err
 	}
@@ -30,7 +35,7 @@ func OpenSnapshots(stateDir string) (*Snapshots, error) {
 		}
 	}
 	files, err := raft.NewFileSnapshotStoreWithLogger(stateDir, 1, hclog.NewNullLogger())
-	return &Snapshots{files, dir}, err
+	return &Snapshots{FileSnapshotStore: files, Dir: dir}, err
 }
 
 // Create implements raft.SnapshotStore.
@@ -44,7 +49,20 @@ func (s *Snapshots) Create(version raft.SnapshotVersion, index, term uint64,
 	if err := makePrivate(s.Dir); err != nil {
 		return nil, errors.Join(err, sink.Cancel())
 	}
-	return sink, nil
+	return reportingSink{sink, s}, nil
+}
+
+type reportingSink struct {
+	raft.SnapshotSink
+	snapshots *Snapshots
+}
+
+func (s reportingSink) Close() error {
+	err := s.SnapshotSink.Close()
+	if err == nil && s.snapshots.Stored != nil {
+		s.snapshots.Stored()
+	}
+	return err
 }
 
 // RestoreLatest loads the latest snapshot, if there is one, and returns the index of its last entry.
@@ -59,7 +77,7 @@ func (s *Snapshots) RestoreLatest(m raft.FSM) (uint64, error) {
 		err = errors.Join(m.Restore(source), source.Close())
 	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot load snapshot %s: %w", filepath.Join(s.Dir, list[0].ID, "state.bin"), err)
+		return 0, fmt.Errorf("cannot load snapshot %s: %w; %s", filepath.Join(s.Dir, list[0].ID, dataName), err, Advice)
 	}
 	return list[0].Index, nil
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/myxce/xce/sched"
-	"github.com/myxce/xce/wire"
 )
 
 // An Archive keeps what has ended. What is added can be read at once, and adding it again does no harm.
@@ -85,16 +84,34 @@ func UnsealElement(sealed []byte) (*Element, error) {
 	return &el, err
 }
 
-// endOf returns the record of an element that is known to have ended.
-func (v *View) endOf(j *job, index int) (*Element, error) {
+// endOf returns the record of an element that is known to have ended. whole is nil while the job is live.
+func (v *View) endOf(j *job, whole *EndedJob, index int) (*Element, error) {
 	el, err := v.archive.Element(j.ref(index))
-	switch {
-	case el != nil || err != nil:
+	if el != nil || err != nil {
 		return el, err
-	case j.extra.Killed == nil:
-		return nil, wire.ErrStorage.Errorf("the archive lacks the end of job %s", j.ref(index))
 	}
-	el = new(*j.extra.Killed)
+	el = v.outlineOf(j, whole, index)
+	if killed := j.extra.Killed; killed != nil && !el.Done && el.ExitCode == killed.ExitCode {
+		el = new(*killed)
+	}
 	el.ID, el.Index, el.Through = j.id, index, index
 	return el, nil
+}
+
+// outlineOf returns what is known of an element's end without its record, which a damaged archive may have lost.
+func (v *View) outlineOf(j *job, whole *EndedJob, index int) *Element {
+	el := &Element{Phase: ended, Settings: len(j.extra.Earlier), Message: "the details of its end are no longer kept"}
+	if whole == nil {
+		if tombstone := v.elementAt(j.ref(index)); tombstone != nil {
+			el.Done, el.ExitCode = tombstone.Done, tombstone.ExitCode
+		}
+		return el
+	}
+	el.Ended = whole.Ended
+	for _, part := range whole.outcome.Parts {
+		if !j.isArray() || indexSet(part.Indices).has(index) {
+			el.Done, el.ExitCode = part.Done, part.ExitCode
+		}
+	}
+	return el
 }

@@ -15,7 +15,7 @@ import (
 const (
 	// maxNameSize keeps a job's name within what the archive can index.
 	maxNameSize = 4096
-	// nameLife is how long a dependency can find an ended job by its name. By its id there is no limit.
+	// nameLife is how long a dependency can find an ended job by its name. By its id it can while it is kept.
 	nameLife = time.Hour
 )
 
@@ -136,12 +136,17 @@ func (v *View) addOutcomes(d *description) error {
 		if v.job(id) != nil {
 			continue
 		}
+		// The state keeps those that live jobs depend on, whatever becomes of the archive.
+		if kept, ok := v.outcomes.Get(outcome{ID: id}); ok {
+			d.Outcomes = append(d.Outcomes, kept)
+			continue
+		}
 		r, err := v.archive.Job(id)
 		if err != nil {
 			return err
 		}
 		if r == nil {
-			return wire.ErrInvalid.Errorf("dependency %q: job %d is not found", d.Job.Extra.Dependency, id)
+			return wire.ErrInvalid.Errorf("dependency %.200q: %v", d.Job.Extra.Dependency, v.notKept(id))
 		}
 		d.Outcomes = append(d.Outcomes, r.outcome)
 	}

@@ -6,14 +6,14 @@ import "iter"
 func (v *View) Elements(id int64, after int) iter.Seq2[Job, error] {
 	return func(yield func(Job, error) bool) {
 		l := listing{v, Query{Waiting: true, Active: true, Ended: true}, yield}
-		j, live, err := v.find(id)
+		j, whole, err := v.find(id)
 		switch {
 		case err != nil:
 			yield(Job{}, err)
 		case after <= 0:
-			l.job(j, live, 0)
+			l.job(j, whole, 0)
 		case after < lastIndex:
-			l.job(j, live, after+1)
+			l.job(j, whole, after+1)
 		}
 	}
 }
@@ -24,7 +24,7 @@ func (v *View) Jobs(q Query) iter.Seq2[Job, error] {
 		l := listing{v, q, yield}
 		archived := idCursor{archive: v.archive, query: q, next: max(q.After.ID, 0), exhausted: !q.Ended}
 		for j := range l.liveJobs() {
-			if !l.archivedBefore(&archived, j.id) || !l.selected(j, true) {
+			if !l.archivedBefore(&archived, j.id) || !l.selected(j, nil) {
 				return
 			}
 		}
@@ -97,25 +97,25 @@ func (l *listing) archivedBefore(c *idCursor, limit int64) bool {
 		if err != nil {
 			return l.fail(err)
 		}
-		if r != nil && !l.selected(r.job, false) {
+		if r != nil && !l.selected(r.job, r) {
 			return false
 		}
 	}
 }
 
-func (l *listing) selected(j *job, live bool) bool {
+func (l *listing) selected(j *job, whole *EndedJob) bool {
 	switch after := l.query.After; {
 	case l.query.User != "" && l.query.User != j.user():
 		return true
 	case j.id == after.ID:
-		return l.job(j, live, min(after.Index, lastIndex)+1)
+		return l.job(j, whole, min(after.Index, lastIndex)+1)
 	}
-	return l.job(j, live, 0)
+	return l.job(j, whole, 0)
 }
 
-func (l *listing) job(j *job, live bool, first int) bool {
-	if !live {
-		return l.ended(j, first, lastIndex)
+func (l *listing) job(j *job, whole *EndedJob, first int) bool {
+	if whole != nil {
+		return l.ended(j, whole, first, lastIndex)
 	}
 	for part := range l.view.spans(j, first) {
 		el := part.element
@@ -124,7 +124,7 @@ func (l *listing) job(j *job, live bool, first int) bool {
 		}
 		switch {
 		case el.Phase == ended && l.query.Ended:
-			if !l.ended(j, part.first, part.last) {
+			if !l.ended(j, nil, part.first, part.last) {
 				return false
 			}
 		case el.Phase == waiting && l.query.Waiting, el.Phase == active && l.query.Active:
@@ -138,9 +138,9 @@ func (l *listing) job(j *job, live bool, first int) bool {
 	return true
 }
 
-func (l *listing) ended(j *job, first, last int) bool {
+func (l *listing) ended(j *job, whole *EndedJob, first, last int) bool {
 	for index := range j.indices().each(first, last) {
-		el, err := l.view.endOf(j, index)
+		el, err := l.view.endOf(j, whole, index)
 		if err != nil {
 			return l.fail(err)
 		}

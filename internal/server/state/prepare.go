@@ -34,14 +34,14 @@ type Started struct {
 
 // PrepareModify returns the command that changes a job by edit.
 func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(*Edit) error) (Command, error) {
-	j, live, err := v.find(id)
+	j, whole, err := v.find(id)
 	if err != nil {
 		return nil, err
 	}
 	if err := mayChange(j, by.User, by.Admin); err != nil {
 		return nil, err
 	}
-	if !live {
+	if whole != nil {
 		return nil, errEnded(j.ref(0))
 	}
 	e := Edit{Spec: j.spec(), Started: v.started(j)}
@@ -138,16 +138,15 @@ func (v *View) Targets(by Caller, ref sched.JobRef) (iter.Seq[int], error) {
 // PrepareRevive returns the command that makes those of a job's elements that have ended wait again.
 func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now time.Time, resolve Resolver) (Command, error) {
 	c := revive{Description: description{Job: jobRecord{ID: id}, Revivals: v.Revivals}, By: by.User, Hold: hold}
-	j := v.job(id)
-	if j == nil {
-		archived, err := v.archive.Job(id)
-		if err != nil {
-			return nil, err
-		}
+	j, archived, err := v.find(id)
+	if err != nil {
+		return nil, err
+	}
+	if archived != nil {
 		if archived.pruned {
 			return nil, wire.ErrState.Errorf("job %d ended too long ago to requeue: its script and environment are gone", id)
 		}
-		j, c.Outcome, c.Description.Job = archived.job, &archived.outcome, archived.job.record()
+		c.Outcome, c.Description.Job = &archived.outcome, j.record()
 		for _, b := range j.blobs() {
 			if b != nil {
 				c.Description.Blobs = append(c.Description.Blobs, b.data)
@@ -161,7 +160,7 @@ func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now 
 		if el := v.elementAt(j.ref(index)); c.Outcome == nil && (el == nil || el.Phase != ended) {
 			continue
 		}
-		el, err := v.endOf(j, index)
+		el, err := v.endOf(j, archived, index)
 		if err != nil {
 			return nil, err
 		}

@@ -12,19 +12,27 @@ import (
 
 func errNoJob(ref sched.JobRef) error { return wire.ErrNotFound.Errorf("job %s is not found", ref) }
 
-// find returns a job as the view has it, or else from the archive.
-func (v *View) find(id int64) (j *job, live bool, err error) {
+// notKept says what became of a job that is neither live nor archived.
+func (v *View) notKept(id int64) error {
+	if id < 1 || id > v.LastID {
+		return errNoJob(sched.JobRef{ID: id})
+	}
+	return wire.ErrNotFound.Errorf("job %d is not found: it has been pruned (see archive_keep), or was lost in a restore or a salvage", id)
+}
+
+// find returns a job as the view has it, or else with its entry in the archive.
+func (v *View) find(id int64) (*job, *EndedJob, error) {
 	if j := v.job(id); j != nil {
-		return j, true, nil
+		return j, nil, nil
 	}
-	r, err := v.archive.Job(id)
+	whole, err := v.archive.Job(id)
 	if err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
-	if r == nil {
-		return nil, false, errNoJob(sched.JobRef{ID: id})
+	if whole == nil {
+		return nil, nil, v.notKept(id)
 	}
-	return r.job, false, nil
+	return whole.job, whole, nil
 }
 
 // Job finds a job or an element, however long ago it ended. Index 0 of an array gives its first element.

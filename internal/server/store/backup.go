@@ -2,6 +2,7 @@ package store
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -84,5 +85,13 @@ func restoreInto(stateDir string, backup *bufio.Reader) error {
 	if err := s.WriteSnapshot(sink); err != nil {
 		return errors.Join(err, sink.Cancel())
 	}
-	return errors.Join(sink.Close(), statefile.SyncDir(stateDir))
+	if err := sink.Close(); err != nil {
+		return err
+	}
+	// With a log, however empty, the manifest can vouch for every part.
+	log, err := raftlog.Open(context.Background(), raftlog.Options{Dir: filepath.Join(stateDir, logName)})
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Close(), identity.vouch(ended.Mark()))
 }

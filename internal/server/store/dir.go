@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,10 +8,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
-	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/statefile"
-	"github.com/myxce/xce/internal/version"
 )
 
 const (
@@ -55,55 +53,29 @@ func lockDir(dir string) (*os.File, error) {
 	return f, nil
 }
 
-const identityFormat = "XCE state, format version %d\ncontroller %s\n"
-
-// identity is the file that names the controller, and that keeps a release which is too old out of the directory.
-type identity struct {
-	path, id string
-	format   int
-}
-
-// loadIdentity checks the format of a state directory, or makes a new one.
-func loadIdentity(stateDir string) (*identity, error) {
-	i := &identity{path: filepath.Join(stateDir, identityName)}
-	text, err := os.ReadFile(i.path)
+// shareDir keeps a controller out of the directory, as lockDir does, but writes nothing. The file is nil if none has run there.
+func shareDir(dir string) (*os.File, error) {
+	f, err := os.Open(filepath.Join(dir, lockName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return newIdentity(stateDir)
+		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	_, malformed := fmt.Sscanf(string(text), identityFormat, &i.format, &i.id)
-	if err := state.CheckVersion(i.format); err != nil {
-		return nil, fmt.Errorf("%s: %w", stateDir, err)
+	if err = syscall.Flock(int(f.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		err = fmt.Errorf("%w in %s: stop it first", ErrLocked, dir)
 	}
-	if malformed != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", i.path, malformed)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
-	return i, os.Chmod(stateDir, privateDir)
+	return f, nil
 }
 
-func newIdentity(stateDir string) (*identity, error) {
-	i := &identity{path: filepath.Join(stateDir, identityName), id: strings.ToLower(rand.Text()[:12])}
-	if _, err := os.Stat(filepath.Join(stateDir, logName)); err == nil {
-		return nil, fmt.Errorf("%s is missing", i.path)
+// stateIn returns the state directory of a controller that has run.
+func stateIn(dir string) (string, error) {
+	stateDir := filepath.Join(dir, stateName)
+	_, err := os.Stat(stateDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("no controller has kept its state in %s", dir)
 	}
-	if err := os.MkdirAll(stateDir, privateDir); err != nil {
-		return nil, err
-	}
-	if err := i.raise(version.First); err != nil {
-		return nil, err
-	}
-	return i, statefile.SyncDir(filepath.Dir(stateDir))
-}
-
-// raise brings the file's format version up to a feature level.
-func (i *identity) raise(level version.Level) error {
-	if i.format >= int(level) {
-		return nil
-	}
-	err := statefile.Write(i.path, fmt.Appendf(nil, identityFormat, level, i.id))
-	if err == nil {
-		i.format = int(level)
-	}
-	return err
+	return stateDir, err
 }

@@ -55,9 +55,13 @@ func flipAt(offset int) func([]byte) []byte {
 	}
 }
 
-// crash stops the store and leaves its files as a kill would.
+// crash stops the store and leaves its files as a power cut during its last write might.
 func (f *fixture) crash() {
+	path := filepath.Join(f.opts.Dir, stateName, identityName)
+	running, err := os.ReadFile(path)
+	must(f.t, err)
 	f.stop()
+	must(f.t, os.WriteFile(path, running, privateFile))
 	must(f.t, os.Remove(filepath.Join(f.opts.Dir, stateName, logName, "closed")))
 }
 
@@ -262,7 +266,9 @@ func TestOpensFormatVersion1(t *testing.T) {
 		f.stop()
 		must(t, os.Remove(filepath.Join(dir, lockName)))
 	}
-	checkFilled(t, open(t, Options{Dir: copyDir(t, dir)}))
+	// The fixtures' scripts grow old, but none is freed in a store's first hour.
+	must(t, Check(t.Context(), dir))
+	checkFilled(t, open(t, Options{Dir: copyDir(t, dir)}).reopen())
 
 	data, err := os.ReadFile(backup)
 	must(t, err)

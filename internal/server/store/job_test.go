@@ -209,7 +209,7 @@ func TestBlobsAreSharedAndFreed(t *testing.T) {
 	same(t, "blobs", f.View().Size().Blobs, 0)
 
 	must(t, f.archive.Flush())
-	must(t, f.archive.Prune(time.Now()))
+	must(t, f.archive.Prune(t.Context(), time.Now().AddDate(0, 0, 8), f.View().Live))
 	f.expect(first, wire.Exited)
 	refused(t, f.Act(t.Context(), ann, first, wire.Action{Verb: wire.Requeue}, nil), wire.ErrState)
 }

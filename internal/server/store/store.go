@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,15 +28,11 @@ import (
 const (
 	// flushInterval is how often the archive is written.
 	flushInterval = 500 * time.Millisecond
-	pruneInterval = time.Hour
 	// upkeepRetry is the pause after the archive or a snapshot could not be written.
 	upkeepRetry = 5 * time.Second
 	// trailingEntries stay in the log after a snapshot, for peers that are a little behind.
 	trailingEntries = 1024
 )
-
-// payloadLife is how long the archive keeps a script or an environment after the last job that used it ended.
-const payloadLife = 7 * 24 * time.Hour
 
 var errClosed = errors.New("the store is closed")
 
@@ -53,6 +48,7 @@ type Options struct {
 	// Tests set these.
 	segmentBytes    int
 	trailingEntries uint64
+	quickCheckBytes int64
 	fault           func(operation string) error
 }
 
@@ -69,6 +65,8 @@ type Store struct {
 	// started is closed once raft is set.
 	started  chan struct{}
 	proposer atomic.Pointer[proposer]
+	// retention is that of the latest configuration that archiveKeep has read.
+	retention atomic.Pointer[retention]
 	// heard is this term's scheduler's. Only Lead's start and Decide touch it.
 	heard state.Heard
 
@@ -105,56 +103,84 @@ func (s *Store) open(dir string, opts Options) (err error) {
 		return err
 	}
 	s.id = identity.id
+	found, err := surveyParts(dir, identity.manifest)
+	if err != nil {
+		return err
+	}
 	s.log, err = raftlog.Open(s.alive, raftlog.Options{
-		Dir: filepath.Join(dir, logName), Logger: s.logger, Retry: s.retryWrite,
+		Dir: filepath.Join(dir, logName), Logger: s.logger, Retry: s.retryWrite, Survey: &found.log,
 		Disk: s.rig.Disk, SegmentBytes: cmp.Or(opts.segmentBytes, s.rig.SegmentBytes), Fault: opts.fault,
 	})
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.log.Close)
-	snapshots, err := s.load(dir)
+	if err := s.openArchive(found, identity, opts); err != nil {
+		return err
+	}
+	snapshots, err := s.load(found)
 	if err != nil {
 		return err
 	}
+	// Should the disk be full, the manifest only asks for less.
+	snapshots.Stored = func() { _ = identity.vouch(s.archive.Mark()) }
 	if err := s.startRaft(dir, opts, snapshots); err != nil {
 		return err
 	}
-	var upkeep sync.WaitGroup
-	upkeep.Go(func() { s.keepUp(identity) })
+	if servers := s.servers(); s.network == nil && len(servers) == 1 && string(servers[0].ID) != s.id {
+		return fmt.Errorf("%s names controller %s, and the log is that of %s; %s", identity.path, s.id, servers[0].ID, raftlog.Advice)
+	}
+	snapshots.Stored()
 	s.closers = append(s.closers, func() error {
-		upkeep.Wait()
-		_ = identity.raise(s.featureLevel()) // without it, an older release gets as far as the log before it stops
+		_ = identity.update(func(c *identityContent) { // without it, an older release gets as far as the log before it stops
+			c.format = max(c.format, int(s.featureLevel()))
+			c.manifest.Applied = max(c.manifest.Applied, s.raft.AppliedIndex())
+		})
 		return nil
 	})
+	s.background(func() { s.keepUp(identity) })
+	last := s.raft.LastIndex()
+	s.background(func() { s.prune(last) })
 	return nil
 }
 
-// load opens the archive and restores the latest snapshot. raft replays the rest.
-func (s *Store) load(dir string) (*raftlog.Snapshots, error) {
-	first, err := s.log.FirstIndex()
-	if err != nil {
-		return nil, err
+// background runs work, which must return once alive ends. Close waits for it.
+func (s *Store) background(work func()) {
+	var running sync.WaitGroup
+	running.Go(work)
+	s.closers = append(s.closers, func() error {
+		running.Wait()
+		return nil
+	})
+}
+
+// sleep waits for d, and reports whether the store is still open.
+func (s *Store) sleep(d time.Duration) bool {
+	select {
+	case <-s.alive.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
-	path := filepath.Join(dir, archiveName)
-	if _, err := os.Stat(path); err != nil && first > 1 {
-		return nil, fmt.Errorf("cannot find the archive of finished jobs: %w", err)
-	}
-	if s.archive, err = archive.Open(path); err != nil {
-		return nil, err
-	}
-	s.archive.Disk = s.rig.Disk
-	s.closers = append(s.closers, s.archive.Close)
+}
+
+// load restores the latest snapshot. raft replays the rest.
+func (s *Store) load(found parts) (*raftlog.Snapshots, error) {
 	s.machine = newMachine(s.archive, s.stop)
-	snapshots, err := raftlog.OpenSnapshots(dir)
+	snapshots, err := raftlog.OpenSnapshots(found.dir)
 	if err != nil {
 		return nil, err
 	}
 	covered, err := snapshots.RestoreLatest(s.machine)
-	if err == nil && first > covered+1 {
-		err = fmt.Errorf("the log starts at entry %d, and %s has no readable snapshot of those before", first, snapshots.Dir)
+	switch {
+	case err != nil:
+	case covered != found.snapshot.Index:
+		err = fmt.Errorf("%s has a damaged snapshot beside %s: remove it", snapshots.Dir, found.snapshot.Name)
+	case found.log.Last > 0 && found.log.Last < covered:
+		// A crash came between storing a peer's snapshot and dropping the log, which could never be added to.
+		err = s.log.DeleteRange(found.log.First, found.log.Last)
 	}
-	return snapshots, errors.Join(err, statefile.SyncDir(dir))
+	return snapshots, errors.Join(err, statefile.SyncDir(found.dir))
 }
 
 func (s *Store) raftConfig(opts Options) *raft.Config {
@@ -204,18 +230,8 @@ func (s *Store) retryWrite(err error, unwritten []*raft.Log) bool {
 
 // keepUp writes the archive and takes snapshots, off the path of any request.
 func (s *Store) keepUp(identity *identity) {
-	var pruned time.Time
-	for pause := flushInterval; ; {
-		select {
-		case <-s.alive.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := flushInterval; s.sleep(pause); {
 		err := errors.Join(identity.raise(s.featureLevel()), s.archive.Flush())
-		if err == nil && time.Since(pruned) > pruneInterval {
-			pruned = time.Now()
-			err = s.archive.Prune(pruned.Add(-payloadLife))
-		}
 		if err == nil && s.machine.wantsSnapshot(cmp.Or(s.rig.SnapshotBytes, minLogBytes)) {
 			err = s.raft.Snapshot().Error()
 		}

@@ -139,3 +139,24 @@ func TestReturningHostKillsItsJobsIfRemovedButNotIfRevoked(t *testing.T) {
 		}
 	}
 }
+
+func TestWithdrawnTokenAdmitsNobody(t *testing.T) {
+	c, address := startListening(t, "")
+	c.Controller.Stop()
+	offline, other := token(t, c), token(t, c)
+	c.Controller.Start()
+	joined := joinRemotely(t, c, "early", address, offline)
+	wantExit(t, c.Run("xce-controller", "token", "--withdraw", offline), 0)
+	wantExit(t, c.Run("xce-controller", "token", "--withdraw", ""), 1)
+	c.Controller.Kill()
+	c.Controller.Start()
+	wantRefusal(t, clustertest.StartWorker(t, "late", "--join", address, "--token", offline), "withdrawn")
+	joinRemotely(t, c, "second", address, other)
+
+	wantExit(t, c.Run("xce-controller", "token", "--withdraw", "all"), 0)
+	wantRefusal(t, clustertest.StartWorker(t, "late", "--join", address, "--token", other), "withdrawn")
+	joinRemotely(t, c, "third", address, token(t, c))
+	if !joined.Running() {
+		t.Error("a worker that had joined has exited")
+	}
+}
