@@ -63,6 +63,9 @@ type Log struct {
 
 // Open checks and loads the log, or makes one. Writes that fail are tried again until alive ends.
 func Open(alive context.Context, opts Options) (*Log, error) {
+	if err := syncSegments(statefile.OrReal(opts.Disk), opts.Dir); err != nil {
+		return nil, err
+	}
 	opts.Disk = statefile.OrReal(opts.Disk)
 	l := &Log{opts: opts, alive: alive, end: endFile{path: filepath.Join(opts.Dir, syncedName)}}
 	return l, l.open()
