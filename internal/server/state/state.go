@@ -5,12 +5,15 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 )
 
-// Request keys are remembered for this long, up to this number.
+// Request keys are remembered for this long, up to a number. The latest are kept at any age: a clock that leaps
+// ahead looks like an hour gone by, and their requests may still be sent again.
 const (
 	receiptLife = time.Hour
+	minReceipts = 10_000
 	maxReceipts = 250_000
 )
 
@@ -77,11 +80,19 @@ func (s *State) Apply(e Entry) ([]Result, Effects) {
 	for i, r := range e.Requests {
 		results[i] = s.applyOnce(r)
 	}
-	for len(s.receipts) > maxReceipts || len(s.receipts) > 0 && s.receipts[0].Time < s.Clock-int64(receiptLife) {
+	s.forgetOldReceipts()
+	return results, s.effects
+}
+
+func (s *State) forgetOldReceipts() {
+	least := 0
+	if s.FeatureLevel() >= version.Second {
+		least = minReceipts
+	}
+	for len(s.receipts) > maxReceipts || len(s.receipts) > least && s.receipts[0].Time < s.Clock-int64(receiptLife) {
 		delete(s.receiptJobs, s.receipts[0].Key)
 		s.receipts = s.receipts[1:]
 	}
-	return results, s.effects
 }
 
 func (s *State) applyOnce(r Request) Result {
