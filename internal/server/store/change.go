@@ -77,7 +77,8 @@ func (s *Store) Act(ctx context.Context, by state.Caller, ref sched.JobRef, acti
 	}
 	c := state.Act{Job: ref, Action: action, User: by.User, Admin: by.Admin}
 	err = s.propose(ctx, state.Request{Key: state.KeyOf(by.Key, by.User, ref), Command: c}).Err
-	if action.Verb == wire.Requeue && errors.Is(err, wire.ErrEnded) {
+	// An earlier try that was still on its way to the disk may have revived the job meanwhile.
+	if action.Verb == wire.Requeue && (errors.Is(err, wire.ErrEnded) || s.carriedOut(revivalKey(by, ref, 0))) {
 		return s.revive(ctx, by, ref, indices, action.Hold, resolve)
 	}
 	return err
