@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -135,15 +136,23 @@ func (l *launcher) fork(ctx context.Context, c *Command, program jobfile.Program
 // a thread can wait for it at no cost to others, and a child that has yet to exec cannot.
 func (l *launcher) furnish(ctx context.Context, c *Command, fds []int) (attr syscall.ProcAttr, err error) {
 	attr.Env, attr.Sys = c.Env, &syscall.SysProcAttr{Credential: credential(c.Job.User), Setctty: c.Terminal >= 0, Ctty: c.Terminal}
-	if !l.ownDirs {
+	enter := func() error { return os.Chdir(c.Job.WorkDir) }
+	switch {
+	case !l.ownDirs:
 		attr.Dir = c.Job.WorkDir
-	} else if err := asUser(c.Job.User, func() error { return os.Chdir(c.Job.WorkDir) }); err != nil {
+	case c.Job.User.UID == ownUID:
+		err = enter()
+	default:
+		err = asUser(c.Job.User, enter)
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return attr, err
 	}
-	if ctx.Err() != nil {
-		return attr, ctx.Err()
-	}
-	for _, fd := range fds {
+	for i, fd := range fds {
+		if i > 0 && fd == fds[i-1] { // errors go with the output
+			attr.Files = append(attr.Files, attr.Files[i-1])
+			continue
+		}
 		own, err := l.groups.Files.Borrow(fd)
 		if err != nil {
 			return attr, HostFault{Cause: err}
@@ -155,7 +164,7 @@ func (l *launcher) furnish(ctx context.Context, c *Command, fds []int) (attr sys
 
 // vacate undoes furnish. The starter's pipe goes first, as the closing of the others may hang.
 func (l *launcher) vacate(attr syscall.ProcAttr) {
-	for _, fd := range slices.Backward(attr.Files) {
+	for _, fd := range slices.Backward(slices.Compact(attr.Files)) {
 		l.groups.Files.Return(int(fd))
 	}
 	if l.ownDirs {
