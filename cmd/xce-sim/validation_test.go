@@ -30,21 +30,30 @@ var (
 
 const (
 	validationJobs = 240
-	validationSpan = 30 * time.Second
+	validationSpan = 20 * time.Second
 
 	validationConfig = `
 resources:
-  - {name: vcs, type: number, consumable: true, preemptable: true, interval: 250ms,
-     pools: [{hosts: all, amount: %[1]d, command: "sh %[2]s/free.sh", checkout_time: 300ms}]}
-hosts: [{match: default, slots: 64}]
+  - {name: vcs, type: number, consumable: true, preemptable: true, interval: 500ms, pools: [{%s}]}
+hosts: [{match: default, slots: 80}]
 queues:
-  - {name: regress, priority: 20, default: true, when_preempted: requeue, fairshare: {%[3]s}}
+  - {name: regress, priority: 20, default: true, when_preempted: requeue, fairshare: {%s}}
   - {name: tapeout, priority: 80, preempts: [regress]}
 `
-	// The stand-in licence server has a file for each seat that is taken.
-	freeScript = `cd %s/seats; [ -e ../down ] && exit 1; set -- *; [ -e "$1" ] || shift; echo "1 vcs $((%d - $#))"`
-	toolScript = `seat=%s/seats/$LSB_JOBID; trap 'rm -f $seat' EXIT; trap 'exit 130' INT TERM; : >$seat; sleep $1 & wait`
+	// The stand-in licence server has a file for each seat that is taken, with its user and host.
+	serverScript = `cd %s/seats; [ -e ../down ] && exit 1; cat * 2>/dev/null | awk -v total=%d '%s'`
+	toolScript   = `seat=%s/seats/$LSB_JOBID; trap 'rm -f $seat' EXIT; trap 'exit 130' INT TERM; echo $(id -un) $LSB_HOSTS $$ >$seat; sleep $1 & wait`
 )
+
+// licenceServer is one way to report a pool. pool has its keys, and awk prints the report.
+type licenceServer struct{ pool, awk string }
+
+var licenceServers = map[string]licenceServer{
+	"count": {`command: "sh %s", checkout_time: 1s`, `END { print "1 vcs", total - NR }`},
+	"lmstat": {`lmstat: "sh %s"`, `{ seats = seats "    " $1 " " $2 " /dev/tty (v1.0) (lic1/27000 " $3 "), start Mon 1/1 9:00\n" }
+END { printf "License server status: 27000@lic1\n\nlic1: license server UP (MASTER) v11.19.0\n\n" \
+  "Users of vcs:  (Total of %d licenses issued;  Total of %d licenses in use)\n\n%s", total, NR, seats }`},
+}
 
 var validationUsers = []string{"daemon", "bin", "nobody"}
 
@@ -54,13 +63,15 @@ type site struct {
 	server string
 }
 
-func startSite(t *testing.T, seats int, shares string) site {
+func startSite(t *testing.T, server licenceServer, seats int, shares string) site {
 	s := site{server: clustertest.TempDir(t)}
 	must(t, os.Mkdir(filepath.Join(s.server, "seats"), 0o777))
 	must(t, os.Chmod(filepath.Join(s.server, "seats"), 0o777))
-	must(t, os.WriteFile(filepath.Join(s.server, "free.sh"), fmt.Appendf(nil, freeScript, s.server, seats), 0o644))
+	script := filepath.Join(s.server, "server.sh")
+	must(t, os.WriteFile(script, fmt.Appendf(nil, serverScript, s.server, seats, server.awk), 0o644))
 	must(t, os.WriteFile(filepath.Join(s.server, "tool.sh"), fmt.Appendf(nil, toolScript, s.server), 0o644))
-	s.Cluster = clustertest.Start(t, clustertest.Options{Config: fmt.Sprintf(validationConfig, seats, s.server, shares)})
+	pool := fmt.Sprintf("amount: %d, "+server.pool, seats, script)
+	s.Cluster = clustertest.Start(t, clustertest.Options{Config: fmt.Sprintf(validationConfig, pool, shares)})
 	return s
 }
 
@@ -85,7 +96,7 @@ func submissions(t *testing.T) (steps []step) {
 		must(t, err)
 		uid, _ := strconv.Atoi(account.Uid)
 		gid, _ := strconv.Atoi(account.Gid)
-		queue, seconds := "regress", fmt.Sprintf("%.1f", 4+6*random.Float64())
+		queue, seconds := "regress", fmt.Sprintf("%.1f", 12+12*random.Float64())
 		if random.IntN(10) == 0 {
 			queue = "tapeout"
 		}
@@ -103,29 +114,35 @@ func submissions(t *testing.T) (steps []step) {
 
 // outsiders take ten seats while there are some to take, and hand eight back over a minute. The server fails for five seconds.
 func outsiders() (steps []step) {
-	create := func(name string) func(site) error {
-		return func(s site) error { return os.WriteFile(filepath.Join(s.server, name), nil, 0o644) }
+	create := func(name, text string) func(site) error {
+		return func(s site) error { return os.WriteFile(filepath.Join(s.server, name), []byte(text), 0o644) }
 	}
 	remove := func(name string) func(site) error {
 		return func(s site) error { return os.Remove(filepath.Join(s.server, name)) }
 	}
 	for i := range 10 {
 		seat := "seats/outsider" + strconv.Itoa(i)
-		steps = append(steps, step{0, create(seat)})
+		steps = append(steps, step{0, create(seat, fmt.Sprintln("outsider desktop", i))})
 		if i < 8 {
 			steps = append(steps, step{time.Duration(10+7*i) * time.Second, remove(seat)})
 		}
 	}
-	return append(steps, step{33 * time.Second, create("down")}, step{38 * time.Second, remove("down")})
+	return append(steps, step{33 * time.Second, create("down", "")}, step{38 * time.Second, remove("down")})
 }
 
-func (s site) play(t *testing.T, began time.Time, steps []step) {
+// play keeps the sites in step, so that they get the same workload even when the machine falls behind.
+func play(t *testing.T, began time.Time, steps []step, sites ...site) {
 	for _, step := range steps {
 		time.Sleep(time.Until(began.Add(step.at)))
-		if err := step.do(s); err != nil {
-			t.Error(err)
-			return
+		var doing sync.WaitGroup
+		for _, s := range sites {
+			doing.Go(func() {
+				if err := step.do(s); err != nil {
+					t.Error(err)
+				}
+			})
 		}
+		doing.Wait()
 	}
 }
 
@@ -151,6 +168,15 @@ func TestAWhatIfPredictsALiveRun(t *testing.T) {
 	if !*validate || os.Geteuid() != 0 {
 		t.Skip("run it as root with -validate")
 	}
+	for name, server := range licenceServers {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			checkPrediction(t, server)
+		})
+	}
+}
+
+func checkPrediction(t *testing.T, server licenceServer) {
 	shares := func(weights ...int) string {
 		var entries []string
 		for i, name := range validationUsers {
@@ -158,14 +184,13 @@ func TestAWhatIfPredictsALiveRun(t *testing.T) {
 		}
 		return strings.Join(entries, ", ")
 	}
-	a, b := startSite(t, 24, shares(1, 1, 1)), startSite(t, 32, shares(4, 2, 1))
+	a, b := startSite(t, server, 48, shares(1, 1, 1)), startSite(t, server, 62, shares(4, 2, 1))
 	scripts := [][]step{submissions(t), outsiders()}
 	began := time.Now()
 	var playing sync.WaitGroup
 	for _, steps := range scripts {
 		slices.SortStableFunc(steps, func(x, y step) int { return int(x.at - y.at) })
-		playing.Go(func() { a.play(t, began, steps) })
-		playing.Go(func() { b.play(t, began, steps) })
+		playing.Go(func() { play(t, began, steps, a, b) })
 	}
 	playing.Wait()
 	realB, realA := b.finish(t, "B"), a.finish(t, "A")
