@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/myxce/xce/internal/host/agent"
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/internal/test/damage"
 	"github.com/myxce/xce/sched"
@@ -63,7 +64,7 @@ func TestDamagedWorkerRunsNothingTwice(t *testing.T) {
 			w.Start()
 		}
 		for _, ref := range jobs {
-			if job := c.Wait(ref); job.ExitCode != 7 && !strings.Contains(job.ExitMessage, "lost") {
+			if job := c.Wait(ref); job.ExitCode != 7 && job.ExitReason != agentproto.ReasonZombie {
 				t.Errorf("%s: job %s ended with code %d: %s", what, ref, job.ExitCode, job.ExitMessage)
 			}
 		}
