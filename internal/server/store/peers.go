@@ -2,19 +2,15 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
 
-	"github.com/myxce/xce/internal/server/archive"
 	"github.com/myxce/xce/internal/server/raftlog"
-	"github.com/myxce/xce/wire"
 )
 
 const (
@@ -25,15 +21,9 @@ const (
 	// steps down after peerLease without a majority.
 	peerTimeout = 750 * time.Millisecond
 	peerLease   = 700 * time.Millisecond
-	// callTimeout bounds one call to a peer.
+	// callTimeout bounds one call to a peer, apart from the time that its bytes take.
 	callTimeout = 3 * time.Second
 )
-
-// Peer is one of the controllers that share the store.
-type Peer struct {
-	ID, Address string
-	Leader      bool
-}
 
 // Network connects the controllers. It must authenticate them: the store believes whatever arrives.
 type Network struct {
@@ -44,6 +34,8 @@ type Network struct {
 	Dial     func(ctx context.Context, address string) (net.Conn, error)
 	// Join makes a new store wait for a leader's AddPeer, where it would otherwise found a cluster.
 	Join bool
+	// GaveWay, if set, is told when this controller hands over the lead because its disk has stalled. It must not wait.
+	GaveWay func()
 }
 
 func (s *Store) startRaft(dir string, opts Options, snapshots *raftlog.Snapshots) error {
@@ -53,19 +45,14 @@ func (s *Store) startRaft(dir string, opts Options, snapshots *raftlog.Snapshots
 		s.address = soloAddress
 		_, transport = raft.NewInmemTransport(soloAddress)
 	} else {
-		stream := streams{s.network.Listener, s.network}
-		peers := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
-			Stream: stream, MaxPool: 2, Timeout: callTimeout, Logger: config.Logger,
-			// raft's pipeline can deadlock when a peer rejects an entry, and its heartbeats then prevent an election.
-			MaxRPCsInFlight: 1,
-		})
-		s.address, s.closeNetwork = s.network.Address, peers.Close
-		transport = archiveCarrier{peers, stream, s.archive, dir}
+		s.transport = newTransport(s.network, s.archive, dir, config.Logger)
+		s.address, s.closeNetwork = s.network.Address, s.transport.Close
+		transport = s.transport
 	}
 	if err := s.foundIfNew(snapshots); err != nil {
 		return err
 	}
-	cached, err := raft.NewLogCache(64, s.log)
+	cached, err := raft.NewLogCache(64, timedLog{s.log, &s.disk.log})
 	if err != nil {
 		return err
 	}
@@ -73,11 +60,21 @@ func (s *Store) startRaft(dir string, opts Options, snapshots *raftlog.Snapshots
 		return err
 	}
 	close(s.started)
-	s.closers = append(s.closers, func() error { return s.raft.Shutdown().Error() })
+	var watchers sync.WaitGroup
+	s.closers = append(s.closers, func() error {
+		defer watchers.Wait()
+		return s.raft.Shutdown().Error()
+	})
+	if s.network != nil {
+		watchers.Go(s.promoteJoiners)
+		watchers.Go(s.watchDisk)
+		watchers.Go(func() { s.probeDisk(dir) })
+	}
 	switch n := len(s.servers()); {
 	case n > 1 && s.network == nil:
-		return fmt.Errorf("the controller in %s is one of %d, so it must listen for the others", opts.Dir, n)
-	case n == 1 && s.network != nil:
+		return fmt.Errorf("the controller in %s is one of %d, so it must listen for the others; if they are lost for good, "+
+			"see: xce-controller recover --help", opts.Dir, n)
+	case s.isSoleVoter() && s.network != nil:
 		// There is no leader to wait for, and a shorter timeout makes raft look at once.
 		sooner := s.raft.ReloadableConfig()
 		sooner.HeartbeatTimeout = peerLease
@@ -102,8 +99,6 @@ func soleVoter(id, address string) raft.Configuration {
 	return raft.Configuration{Servers: []raft.Server{{ID: raft.ServerID(id), Address: raft.ServerAddress(address)}}}
 }
 
-func (s *Store) servers() []raft.Server { return s.raft.GetConfiguration().Configuration().Servers }
-
 // advertise records the leader's own address, if it has changed since the last start.
 func (s *Store) advertise() error {
 	self := soleVoter(s.id, s.address).Servers[0]
@@ -118,118 +113,24 @@ func (s *Store) ID() string { return s.id }
 
 // Leader returns the leader's address, or "" if there is none or this controller has no network.
 func (s *Store) Leader() string {
+	if successor := s.disk.successor.Load(); successor != nil {
+		return string(successor.Address) // raft cannot note a new leader without its disk
+	}
 	if address, _ := s.raft.LeaderWithID(); address != soloAddress {
 		return string(address)
 	}
 	return ""
 }
 
-// Peers lists the controllers, this one included. It is empty until a controller that joins has been added.
-func (s *Store) Peers() []Peer {
-	_, leader := s.raft.LeaderWithID()
-	var peers []Peer
-	for _, server := range s.servers() {
-		peers = append(peers, Peer{ID: string(server.ID), Address: string(server.Address), Leader: server.ID == leader})
+// Term numbers the leaders. It is the same for as long as one leads.
+func (s *Store) Term() uint64 { return s.raft.CurrentTerm() }
+
+// pause waits for d, and reports whether the store is still open.
+func (s *Store) pause(d time.Duration) bool {
+	select {
+	case <-s.alive.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
-	return peers
-}
-
-// AddPeer gives a running controller a vote, or updates its address. It replaces any other at that address.
-func (s *Store) AddPeer(ctx context.Context, id, address string) error {
-	if s.network == nil {
-		return wire.ErrState.Errorf("this controller does not listen for others")
-	}
-	// A voter that cannot be reached may cost the cluster its majority.
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	conn, err := s.network.Dial(ctx, address)
-	if err != nil {
-		return wire.ErrInvalid.Errorf("the leader cannot reach %s: %v", address, err)
-	}
-	conn.Close()
-	for _, p := range s.Peers() {
-		switch {
-		case p.Address != address:
-		case p.ID == id:
-			return nil
-		case p.ID == s.id:
-			return wire.ErrInvalid.Errorf("%s is the leader's own address", address)
-		default:
-			if err := s.RemovePeer(ctx, p.ID); err != nil {
-				return err
-			}
-		}
-	}
-	return membershipError(s.raft.AddVoter(raft.ServerID(id), raft.ServerAddress(address), 0, callTimeout))
-}
-
-// RemovePeer takes a controller's vote away.
-func (s *Store) RemovePeer(_ context.Context, idOrAddress string) error {
-	peers := s.Peers()
-	i := slices.IndexFunc(peers, func(p Peer) bool { return p.ID == idOrAddress || p.Address == idOrAddress })
-	switch {
-	case i < 0:
-		return wire.ErrNotFound.Errorf("no controller has the id or address %q", idOrAddress)
-	case len(peers) == 1:
-		return wire.ErrState.Errorf("%s is the only controller", idOrAddress)
-	}
-	return membershipError(s.raft.RemoveServer(raft.ServerID(peers[i].ID), 0, callTimeout))
-}
-
-func membershipError(change raft.Future) error {
-	if err := change.Error(); err != nil {
-		return wire.ErrUnavailable.Errorf("cannot change the set of controllers: %v", err)
-	}
-	return nil
-}
-
-// streams is a Network as raft wants it.
-type streams struct {
-	net.Listener
-	network *Network
-}
-
-func (s streams) Addr() net.Addr { return advertised(s.network.Address) }
-
-func (s streams) Dial(address raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	return s.network.Dial(ctx, string(address))
-}
-
-type advertised string
-
-func (advertised) Network() string  { return "tcp" }
-func (a advertised) String() string { return string(a) }
-
-// archiveCarrier sends the archive along with a snapshot, since the peer has missed the entries that filled it.
-// Snapshots that stay on this disk leave it out, so their cost does not grow with history.
-type archiveCarrier struct {
-	*raft.NetworkTransport
-	streams streams
-	archive *archive.Archive
-	dir     string
-}
-
-func (c archiveCarrier) InstallSnapshot(id raft.ServerID, target raft.ServerAddress,
-	request *raft.InstallSnapshotRequest, response *raft.InstallSnapshotResponse, snapshot io.Reader,
-) error {
-	// The size goes first, so the archive is spooled. Trying the peer spares that work while it is away.
-	conn, err := c.streams.Dial(target, callTimeout)
-	if err != nil {
-		return err
-	}
-	conn.Close()
-	spool, err := os.CreateTemp(c.dir, "spool")
-	if err != nil {
-		return err
-	}
-	defer spool.Close()
-	size := &byteCounter{}
-	if err := errors.Join(os.Remove(spool.Name()), c.archive.Export(io.MultiWriter(spool, size))); err != nil {
-		return err
-	}
-	request.Size += size.n
-	both := io.MultiReader(snapshot, io.NewSectionReader(spool, 0, size.n))
-	return c.NetworkTransport.InstallSnapshot(id, target, request, response, both)
 }

@@ -62,6 +62,11 @@ type Store struct {
 	machine     *machine
 	log         *raftlog.Log
 	raft        *raft.Raft
+	// transport is nil without a network.
+	transport *transport
+	disk      diskWatch
+	// changingPeers keeps a controller that is being removed from getting its vote.
+	changingPeers sync.Mutex
 	// started is closed once raft is set.
 	started  chan struct{}
 	proposer atomic.Pointer[proposer]
@@ -219,7 +224,7 @@ func (s *Store) retryWrite(err error, unwritten []*raft.Log) bool {
 	default:
 		return false
 	}
-	if len(s.servers()) > 1 {
+	if !s.isSoleVoter() {
 		return false
 	}
 	if t := s.proposer.Load(); t != nil {
