@@ -133,4 +133,10 @@ type Peer struct {
 	// Version and Level are as in Host, as of when the leader last reached this controller.
 	Version string
 	Level   int
+	// Joining means that it is catching up, and has no vote yet.
+	Joining bool
+	// Silent means that it does not answer the leader.
+	Silent bool
+	// Lag is how many of the log's entries it lacks, or -1 if the leader does not know.
+	Lag int
 }

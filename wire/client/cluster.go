@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
@@ -62,6 +63,11 @@ func (c *Client) Users(ctx context.Context) ([]wire.User, error) {
 // Peers lists the controllers.
 func (c *Client) Peers(ctx context.Context) ([]wire.Peer, error) {
 	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpPeers})
+	if slices.ContainsFunc(reply.Peers, func(p wire.Peer) bool { return p.Leader && p.Level == 0 }) {
+		for i := range reply.Peers {
+			reply.Peers[i].Lag = -1 // the first release does not say
+		}
+	}
 	return reply.Peers, err
 }
 

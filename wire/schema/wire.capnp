@@ -188,6 +188,9 @@ struct Peer {
   leader @2 :Bool;
   version @3 :Data;
   level @4 :Int64;
+  joining @5 :Bool;
+  silent @6 :Bool;
+  lag @7 :Int64;
 }
 
 struct Pool {

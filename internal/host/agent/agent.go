@@ -158,6 +158,7 @@ func newAgent(options Options) (a *agent, lock *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	a.link.dismissed.load(filepath.Join(a.supervisor.Dir, "dismissed"))
 	if err := a.link.loadCredentials(filepath.Join(a.supervisor.Dir, "host.pem")); err != nil {
 		statefile.Unlock(lock)
 		return nil, nil, err
@@ -186,12 +187,14 @@ func claim(dir string) (*os.File, error) {
 func (a *agent) stayJoined(ctx context.Context) error {
 	var complaint string
 	for retry := new(backoff); ; retry.wait(ctx) {
-		conn, err := a.link.connect(ctx)
+		leader, err := a.link.connect(ctx)
 		if err != nil {
 			return err
 		}
 		began := time.Now()
+		conn, stopWatching := a.link.watch(ctx, leader)
 		joined, err := a.runSession(ctx, conn)
+		stopWatching()
 		if !errors.Is(err, errSupervisorGone) {
 			a.relay.disconnect()
 		}

@@ -174,7 +174,7 @@ func TestSearchEndsOnlyOnTheClustersWord(t *testing.T) {
 		foreign  = answer{err: fatal{pki.ErrForeign}}
 		down     = answer{err: net.ErrClosed}
 		electing = answer{err: wire.ErrUnavailable.Errorf("no leader")}
-		follower = answer{err: electing.err, leader: "a"}
+		follower = answer{err: electing.err, welcome: rpc.Welcome{Leader: "a"}}
 	)
 	for name, c := range map[string]struct {
 		a, b     answer

@@ -33,14 +33,14 @@ func (l *link) enrol(ctx context.Context) error {
 		return errNoToken
 	}
 	for retry := new(backoff); ; retry.wait(ctx) {
-		conn, err := l.findLeader(ctx, l.token.ClientConfig(), rpc.RoleEnrol)
+		leader, err := l.findLeader(ctx, l.token.ClientConfig(), rpc.RoleEnrol)
 		if errors.Is(err, pki.ErrForeign) {
 			return fmt.Errorf("the join token is wrong: %w", err)
 		}
 		if err != nil {
 			return err
 		}
-		err = exchange(ctx, conn, func() error { return l.credentials.Enrol(conn, *l.token) })
+		err = exchange(ctx, leader.conn, func() error { return l.credentials.Enrol(leader.conn, *l.token) })
 		switch {
 		case err == nil:
 			l.token = nil

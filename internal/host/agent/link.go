@@ -42,7 +42,8 @@ type link struct {
 	socket      string
 	credentials *pki.Credentials
 	// token is nil once it has been used, or if there is none.
-	token *pki.Token
+	token     *pki.Token
+	dismissed dismissed
 
 	mu sync.Mutex
 	// addresses has the last leader first.
@@ -129,22 +130,23 @@ func (l *link) dial(ctx context.Context, address string) (net.Conn, error) {
 	return conn, nil
 }
 
-// connect returns a connection on which to join. It enrols first if it must.
-func (l *link) connect(ctx context.Context) (net.Conn, error) {
+// connect returns the leader's answer, with a connection on which to join. It enrols first if it must.
+func (l *link) connect(ctx context.Context) (answer, error) {
 	for {
 		var denial error
 		if l.socket != "" || l.credentials.Valid() {
-			conn, err := l.findLeader(ctx, l.tlsConfig(), rpc.RoleAgent)
+			leader, err := l.findLeader(ctx, l.tlsConfig(), rpc.RoleAgent)
 			if err == nil {
-				detectPartitions(conn)
+				detectPartitions(leader.conn)
+				l.noteDismissed(leader.welcome.Dismissed)
 			}
 			if l.token == nil || !needsEnrolment(err) {
-				return conn, err
+				return leader, err
 			}
 			denial = err
 		}
 		if err := l.enrol(ctx); err != nil {
-			return nil, errors.Join(denial, err)
+			return answer{}, errors.Join(denial, err)
 		}
 	}
 }
@@ -195,20 +197,23 @@ func (l *link) greet(ctx context.Context, address string, config *tls.Config, he
 	if config != nil {
 		conn = l.transport.Client(plain, config)
 	}
-	hello.Host = l.host
+	hello.Host, hello.Dismissed = l.host, l.dismissed.list()
 	stop := closeWith(ctx, plain)
 	welcome, err := rpc.Greet(conn, hello)
 	if !stop() {
 		err = ctx.Err()
 	}
+	if len(hello.Dismissed) > 0 && isFirstRelease(welcome) {
+		welcome, err = rpc.Welcome{}, errPredatesRecovery
+	}
 	if err == nil {
-		return answer{address: address, conn: conn}
+		return answer{address: address, welcome: welcome, conn: conn}
 	}
 	plain.Close()
 	if needsEnrolment(err) || errors.Is(err, wire.ErrVersion) {
 		err = fatal{fmt.Errorf("cannot join %s: %w", address, err)}
 	}
-	return answer{address: address, leader: welcome.Leader, err: err}
+	return answer{address: address, welcome: welcome, err: err}
 }
 
 func (l *link) known() []string {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"iter"
 	"net"
 	"sync"
 	"time"
@@ -23,45 +24,59 @@ const (
 
 // answer is the outcome of one greeting.
 type answer struct {
-	address, leader string
-	conn            net.Conn
-	err             error
+	address string
+	welcome rpc.Welcome
+	conn    net.Conn
+	err     error
 }
 
-// findLeader asks every controller, each at its own pace, until one leads. So one that is cut off delays nothing.
-func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role) (net.Conn, error) {
-	var askers sync.WaitGroup
-	defer askers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	answers := make(chan answer)
-	ask := func(address string, delay time.Duration) {
-		askers.Go(func() { l.keepAsking(ctx, address, delay, config, role, answers) })
-	}
-	for i, address := range l.known() {
-		ask(address, headStart*time.Duration(min(i, 1)))
-	}
+// findLeader returns the answer of the controller that leads.
+func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role) (answer, error) {
 	began, latest, warned := time.Now(), map[string]answer{}, map[string]bool{}
-	for {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case a := <-answers:
-			if a.err == nil {
-				l.prefer(a.address)
-				return a.conn, nil
-			}
-			if l.learn(a.leader) {
-				ask(a.leader, 0)
-			}
-			latest[a.address] = a
-			if err := verdict(l.known(), latest, time.Since(began)); err != nil {
-				return nil, err
-			}
-			// A controller that is just starting is not worth a warning.
-			if !warned[a.address] && (isFatal(a.err) || time.Since(began) > longestPause) {
-				warned[a.address] = true
-				l.log.Warn("waiting for a controller", "address", a.address, "error", a.err)
+	for a := range l.ask(ctx, l.known(), config, role) {
+		if a.err == nil {
+			l.prefer(a.address)
+			return a, nil
+		}
+		latest[a.address] = a
+		if err := verdict(l.known(), latest, time.Since(began)); err != nil {
+			return answer{}, err
+		}
+		// A controller that is just starting is not worth a warning.
+		if !warned[a.address] && (isFatal(a.err) || time.Since(began) > longestPause) {
+			warned[a.address] = true
+			l.log.Warn("waiting for a controller", "address", a.address, "error", a.err)
+		}
+	}
+	return answer{}, ctx.Err()
+}
+
+// ask yields the answers of the controllers at addresses, and of any new leader that they name, until ctx ends.
+// Each is asked at its own pace until it accepts, so one that is cut off delays nothing.
+func (l *link) ask(ctx context.Context, addresses []string, config *tls.Config, role rpc.Role) iter.Seq[answer] {
+	return func(yield func(answer) bool) {
+		var askers sync.WaitGroup
+		defer askers.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		answers := make(chan answer)
+		begin := func(address string, delay time.Duration) {
+			askers.Go(func() { l.keepAsking(ctx, address, delay, config, role, answers) })
+		}
+		for i, address := range addresses {
+			begin(address, headStart*time.Duration(min(i, 1)))
+		}
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case a := <-answers:
+				if l.learn(a.welcome.Leader) {
+					begin(a.welcome.Leader, 0)
+				}
+				if !yield(a) {
+					return
+				}
 			}
 		}
 	}
@@ -69,8 +84,10 @@ func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role
 
 func (l *link) keepAsking(ctx context.Context, address string, delay time.Duration, config *tls.Config, role rpc.Role, answers chan<- answer) {
 	sleep(ctx, delay)
+	hello := rpc.Hello{Role: role}
 	for retry := new(backoff); ctx.Err() == nil; retry.wait(ctx) {
-		a := l.greet(ctx, address, config, rpc.Hello{Role: role})
+		a := l.greet(ctx, address, config, hello)
+		hello.KnownLeader = a.welcome.Leader
 		select {
 		case answers <- a:
 			if a.err == nil {
@@ -113,7 +130,7 @@ func verdict(addresses []string, latest map[string]answer, searched time.Duratio
 func isConfirmed(address string, latest map[string]answer, searched time.Duration) bool {
 	named, disputed := false, false
 	for _, a := range latest {
-		if a.leader == address {
+		if a.welcome.Leader == address {
 			named = true
 		} else if errors.Is(a.err, wire.ErrUnavailable) {
 			disputed = true

@@ -21,6 +21,9 @@ const (
 	closeWait  = time.Second
 )
 
+// LongestQuiet is the most that a sound leader with peers leaves between its messages to an agent.
+const LongestQuiet = time.Second
+
 var errBacklog = errors.New("the peer has stopped reading")
 
 // Conn is one end of a connection, after the hello. One goroutine may Receive while any number Send.

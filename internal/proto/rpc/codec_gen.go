@@ -20,7 +20,7 @@ var softwareCodec = codec.Type[Software]{Words: 1, Pointers: 1, Fields: func(s c
 	codec.Int(s, 0, &v.Level)
 }}
 
-var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 130, Fields: func(s codec.Struct, v *Hello) {
+var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 8, SpareBit: 130, Fields: func(s codec.Struct, v *Hello) {
 	codec.Int(s, 0, &v.Version)
 	codec.String(s, 0, &v.Role)
 	codec.String(s, 1, &v.Host)
@@ -29,14 +29,19 @@ var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 5, SpareBit: 130, Fields:
 	codec.Bool(s, 128, &v.Direct)
 	codec.String(s, 3, &v.Address)
 	codec.Sparse(s, 4, &v.Software, &softwareCodec)
+	codec.Strings(s, 5, &v.Members)
+	codec.Strings(s, 6, &v.Dismissed)
+	codec.String(s, 7, &v.KnownLeader)
 	codec.Bool(s, 129, &v.Resumes)
 }}
 
-var welcomeCodec = codec.Type[Welcome]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *Welcome) {
+var welcomeCodec = codec.Type[Welcome]{Words: 2, Pointers: 4, Fields: func(s codec.Struct, v *Welcome) {
 	codec.Int(s, 0, &v.Version)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
 	codec.String(s, 1, &v.Leader)
 	codec.Sparse(s, 2, &v.Software, &softwareCodec)
+	codec.Int(s, 1, &v.Term)
+	codec.Strings(s, 3, &v.Dismissed)
 }}
 
 var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {

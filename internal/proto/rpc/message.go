@@ -52,6 +52,12 @@ type Hello struct {
 	// Address and Software are set for RolePeer.
 	Address  string
 	Software Software
+	// Members, from a controller, are the ids of all in its cluster. The first release leaves them out.
+	Members []string
+	// Dismissed is Welcome.Dismissed, as the sender last heard it. A controller that has a peer on it serves nothing.
+	Dismissed []string
+	// KnownLeader is Welcome.Leader of the last answer. A follower holds its answer for a while, until it has news.
+	KnownLeader string
 	// Resumes, from a client, means that the connection is for a stream that resumes. From a relay it means that
 	// the relay will send a Leave when such a client hangs up.
 	Resumes bool
@@ -77,6 +83,10 @@ type Welcome struct {
 	Leader string
 	// Software is that of the controller that will serve the connection.
 	Software Software
+	// Term, for an agent, differs from one leader to the next. The first release leaves it 0.
+	Term uint64
+	// Dismissed has the ids of the controllers that a recovery has left behind.
+	Dismissed []string
 }
 
 // Caller is a user, as the kernel of that user's machine names them.
@@ -127,6 +137,15 @@ const (
 	// OpResume finds the stream with this Key again, on the host Name.
 	OpResume Op = "resume"
 )
+
+// Changes reports whether the request changes the cluster, so that a lost reply leaves its outcome unknown.
+func (op Op) Changes() bool {
+	switch op {
+	case OpSubmit, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer:
+		return true
+	}
+	return false
+}
 
 // Request is one call. Many may be in flight, and replies come in any order.
 type Request struct {

@@ -20,6 +20,9 @@ struct Hello {
   address @6 :Data;
   software @7 :Software;
   resumes @8 :Bool;
+  members @9 :List(Data);
+  dismissed @10 :List(Data);
+  knownLeader @11 :Data;
 }
 
 struct Welcome {
@@ -27,6 +30,8 @@ struct Welcome {
   err @1 :WireSchema.Error;
   leader @2 :Data;
   software @3 :Software;
+  term @4 :UInt64;
+  dismissed @5 :List(Data);
 }
 
 struct Request {

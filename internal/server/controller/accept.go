@@ -18,6 +18,8 @@ const (
 	helloTimeout = 30 * time.Second
 	// leaderWait is how long a connection is kept waiting for an election before it is told to try again.
 	leaderWait = time.Second
+	// newsWait is how long a visitor that already knows the leader is kept waiting for another.
+	newsWait = 10 * time.Second
 )
 
 // visitor is a connection that has said hello and awaits the answer.
@@ -80,6 +82,9 @@ func worthLogging(err error) bool {
 
 func (c *Controller) serve(ctx context.Context, conn net.Conn) error {
 	v, err := c.identify(conn)
+	if err == nil {
+		err = c.refuseAcrossRecovery(v)
+	}
 	if err == nil && v.hello.Role == rpc.RoleRaft {
 		if err = v.welcome(); err == nil {
 			c.network.peers.deliver(v.Conn)
@@ -90,6 +95,7 @@ func (c *Controller) serve(ctx context.Context, conn net.Conn) error {
 	if err != nil {
 		return err
 	}
+	c.awaitNews(ctx, v.hello.KnownLeader)
 	t, leader := c.findLeader(ctx)
 	switch {
 	case t != nil:
@@ -146,6 +152,23 @@ func (v visitor) checkRole() error {
 		return wire.ErrDenied.Errorf("this connection may not act as %.40q", v.hello.Role)
 	}
 	return nil
+}
+
+// awaitNews spares a follower the handshakes of a whole farm that asks again and again who leads.
+func (c *Controller) awaitNews(ctx context.Context, knownLeader string) {
+	if knownLeader == "" || !c.network.isOther(knownLeader) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, newsWait)
+	defer cancel()
+	c.awaitOtherLeader(ctx, knownLeader)
+}
+
+// awaitOtherLeader returns once this controller no longer follows leader, or ctx ends.
+func (c *Controller) awaitOtherLeader(ctx context.Context, leader string) {
+	for ctx.Err() == nil && c.store.Leader() == leader {
+		sleep(ctx, leaderCheck)
+	}
 }
 
 // findLeader returns this controller's term, or the address of another that leads, or after a while neither.

@@ -52,6 +52,8 @@ type Controller struct {
 
 	mu   sync.Mutex
 	term *term
+	// resign ends the present term, or the wait for one.
+	resign context.CancelCauseFunc
 	// begun is closed when the next term is ready.
 	begun chan struct{}
 }
@@ -84,9 +86,10 @@ func (c *Controller) open(ctx context.Context) (err error) {
 	if c.network, err = listen(c.options.Network, c.hostname, c.options.Dir); err != nil {
 		return err
 	}
-	if c.store, err = store.Open(store.Options{Dir: c.options.Dir, Logger: c.log, Network: c.network.forStore(), Rig: c.options.Rig}); err != nil {
+	if c.store, err = store.Open(store.Options{Dir: c.options.Dir, Logger: c.log, Network: c.network.forStore(c.giveWay), Rig: c.options.Rig}); err != nil {
 		return err
 	}
+	c.network.store = c.store
 	c.membership = &membership{store: c.store, log: c.log, software: map[string]rpc.Software{}}
 	if err := c.network.loadAuthority(ctx, c.store, c.log); err != nil {
 		return err
@@ -120,6 +123,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	var running sync.WaitGroup
 	running.Go(func() { c.accept(serving, c.socket) })
 	running.Go(func() { c.watchPeers(serving) })
+	running.Go(func() { c.keepWorkersAssured(serving) })
 	c.log.Info("serving", "socket", c.Socket())
 	if c.network.listener != nil {
 		running.Go(func() { c.accept(serving, c.network.listener) })
@@ -182,6 +186,11 @@ func (c *Controller) close() error {
 
 // lead waits for a term and serves it.
 func (c *Controller) lead(ctx context.Context) error {
+	ctx, resign := context.WithCancelCause(ctx)
+	defer resign(nil)
+	c.mu.Lock()
+	c.resign = resign
+	c.mu.Unlock()
 	var t *term
 	err := c.store.Lead(ctx, func(view *state.View) (store.Observer, error) {
 		var err error
@@ -198,10 +207,25 @@ func (c *Controller) lead(ctx context.Context) error {
 		c.term = nil
 		c.mu.Unlock()
 	}
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errGaveWay) {
+		err = nil
+	}
 	if err == nil {
 		c.log.Warn("no longer the leader")
 	}
 	return err
+}
+
+var errGaveWay = errors.New("the disk has stalled")
+
+// giveWay closes the term's connections, so that workers and clients turn to the next leader. The rest of the
+// term's end may have to wait for the disk.
+func (c *Controller) giveWay() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.resign != nil {
+		c.resign(errGaveWay)
+	}
 }
 
 // announce stores what the term began with, then lets connections in. A full disk must not keep them out,

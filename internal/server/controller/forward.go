@@ -18,9 +18,7 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 	defer stop()
 	go func() {
 		// A leader that is cut off closes no connection, so only the store can tell.
-		for ctx.Err() == nil && c.store.Leader() == leader {
-			sleep(ctx, leaderCheck)
-		}
+		c.awaitOtherLeader(ctx, leader)
 		stop()
 	}()
 	hello := v.hello
@@ -36,7 +34,7 @@ func (c *Controller) forward(ctx context.Context, v visitor, leader string) erro
 		}
 		return v.refuse(err)
 	}
-	context.AfterFunc(ctx, func() { upstream.Close(); v.Close() })
+	context.AfterFunc(ctx, func() { v.Close(); hangUp(upstream) })
 	if err := errors.Join(rpc.PassOn(v, welcome), v.SetDeadline(time.Time{})); err != nil {
 		return err
 	}

@@ -45,6 +45,8 @@ type network struct {
 	address     string
 	peers       *peerListener
 	credentials atomic.Pointer[credentials]
+	// store is set before credentials.
+	store *store.Store
 }
 
 func listen(options NetworkOptions, hostname, dir string) (*network, error) {
@@ -79,11 +81,11 @@ func (n *network) close() {
 
 func (n *network) isOther(address string) bool { return n.listener != nil && address != n.address }
 
-func (n *network) forStore() *store.Network {
+func (n *network) forStore(gaveWay func()) *store.Network {
 	if n.listener == nil {
 		return nil
 	}
-	return &store.Network{Address: n.address, Listener: n.peers, Dial: n.dialPeer, Join: len(n.options.Join) > 0}
+	return &store.Network{Address: n.address, Listener: n.peers, Dial: n.dialPeer, Join: len(n.options.Join) > 0, GaveWay: gaveWay}
 }
 
 func (n *network) dialPeer(ctx context.Context, address string) (net.Conn, error) {
@@ -96,7 +98,7 @@ func (n *network) greetPeer(ctx context.Context, address string) (net.Conn, rpc.
 	if own == nil {
 		return nil, rpc.Welcome{}, errors.New("the controller is still starting")
 	}
-	return n.dial(ctx, address, own.client, rpc.Hello{Role: rpc.RoleRaft})
+	return n.dial(ctx, address, own.client, peerHello(n.store, rpc.RoleRaft))
 }
 
 // dial connects to another controller and says each hello in turn. It returns the last answer, which after a

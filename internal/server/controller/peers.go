@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/exp/slog"
 
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/store"
@@ -49,7 +50,7 @@ func (m *membership) softwareOf(id string) rpc.Software {
 	return m.software[id]
 }
 
-// add makes a controller a voter, unless it could not read the log.
+// add lets a controller in, unless it could not read the log.
 func (m *membership) add(ctx context.Context, id, address string, software rpc.Software) error {
 	m.changing.Lock()
 	defer m.changing.Unlock()
@@ -106,6 +107,9 @@ func (c *Controller) tryPeers(ctx context.Context, before map[string]bool) (reac
 			hangUp(conn)
 			c.membership.note(peer.ID, welcome.Software)
 		}
+		if slices.Contains(welcome.Dismissed, c.store.ID()) {
+			c.fail(c.errDismissed(peer.Address))
+		}
 		was, tried := before[peer.ID]
 		switch {
 		case ctx.Err() != nil:
@@ -117,6 +121,15 @@ func (c *Controller) tryPeers(ctx context.Context, before map[string]bool) (reac
 		reached[peer.ID] = err == nil
 	}
 	return reached
+}
+
+// keepWorkersAssured sends heartbeats where load reports, which get one each, are too rare to show a frozen leader.
+func (c *Controller) keepWorkersAssured(ctx context.Context) {
+	for ; ctx.Err() == nil; sleep(ctx, agentproto.LongestQuiet) {
+		if t, _ := c.leading(); t != nil && t.config().LoadInterval > agentproto.LongestQuiet && len(c.store.Peers()) > 1 {
+			t.fleet.SendHeartbeats()
+		}
+	}
 }
 
 // addPeer serves a controller that asks to join. It answers once that is stored.
@@ -133,6 +146,7 @@ func (t *term) listPeers(context.Context, call) (reply rpc.Reply, err error) {
 		software := t.membership.softwareOf(peer.ID)
 		reply.Peers = append(reply.Peers, wire.Peer{
 			Name: peer.ID, Address: peer.Address, Leader: peer.Leader, Version: software.Release, Level: int(software.Level),
+			Joining: peer.Joining, Silent: peer.Silent, Lag: peer.Lag,
 		})
 	}
 	return reply, nil
@@ -145,7 +159,12 @@ func (c *Controller) joinPeers(ctx context.Context) error {
 	if len(peers) > 1 && slices.ContainsFunc(peers, func(p store.Peer) bool { return p.ID == self.ID && p.Address == self.Address }) {
 		return nil
 	}
-	hello := rpc.Hello{Role: rpc.RolePeer, Host: self.ID, Address: self.Address}
+	if len(peers) == 1 && len(c.store.Dismissed()) > 0 {
+		c.log.Warn("--join is ignored, as this controller is what remains of its cluster")
+		return nil
+	}
+	hello := peerHello(c.store, rpc.RolePeer)
+	hello.Host, hello.Address = self.ID, self.Address
 	conn, err := c.network.reachLeader(ctx, c.log, c.network.credentials.Load().client, hello)
 	if errors.Is(err, pki.ErrForeign) {
 		return fmt.Errorf("cannot join: %s already holds another cluster, and a new controller needs an empty directory", c.options.Dir)

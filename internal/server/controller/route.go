@@ -23,7 +23,7 @@ func (t *term) serve(v visitor) error {
 	case rpc.RoleRelay:
 		return t.serveRelay(v)
 	case rpc.RoleAgent:
-		if err := rpc.Answer(v, v.hello, rpc.Welcome{}); err != nil {
+		if err := rpc.Answer(v, v.hello, rpc.Welcome{Term: t.store.Term(), Dismissed: t.store.Dismissed()}); err != nil {
 			return err
 		}
 		return t.fleet.Serve(v.Conn, v.hello.Host, v.endpoint())

@@ -175,3 +175,12 @@ func (f *Fleet) leave(l *link, lastHeard time.Time, cause error) {
 		f.opts.Send(changes...)
 	}
 }
+
+// SendHeartbeats tells every agent that the controller is alive.
+func (f *Fleet) SendHeartbeats() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, l := range f.links {
+		l.conn.Send(agentproto.Command{})
+	}
+}

@@ -196,12 +196,15 @@ var Page = codec.Type[wire.Page]{Words: 0, Pointers: 2, Fields: func(s codec.Str
 	codec.Sparse(s, 1, &v.Next, &schedcodec.JobRef)
 }}
 
-var Peer = codec.Type[wire.Peer]{Words: 2, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Peer) {
+var Peer = codec.Type[wire.Peer]{Words: 3, Pointers: 3, SpareBit: 3, Fields: func(s codec.Struct, v *wire.Peer) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Address)
 	codec.Bool(s, 0, &v.Leader)
 	codec.String(s, 2, &v.Version)
 	codec.Int(s, 1, &v.Level)
+	codec.Bool(s, 1, &v.Joining)
+	codec.Bool(s, 2, &v.Silent)
+	codec.Int(s, 2, &v.Lag)
 }}
 
 var Pool = codec.Type[wire.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.Pool) {
