@@ -179,14 +179,32 @@ func (c *Client) session(ctx context.Context) (*session, error) {
 
 // call sends request on the shared connection and returns its reply.
 func (c *Client) call(ctx context.Context, request rpc.Request) (reply rpc.Reply, err error) {
-	err = c.persist(ctx, func() error {
-		s, err := c.session(ctx)
-		if err == nil {
-			reply, err = s.call(ctx, request)
-		}
+	err = c.exchange(ctx, request.Op, func(s *session) (err error) {
+		reply, err = s.call(ctx, request)
 		return err
 	})
 	return reply, err
+}
+
+// ErrOutcomeUnknown means that a change was sent and no answer came, so it may or may not have been made.
+// An error that matches it also matches wire.ErrUnavailable.
+var ErrOutcomeUnknown = errors.New("the outcome is unknown, so look before you try again")
+
+// exchange runs talk on the shared connection, again after each outage.
+func (c *Client) exchange(ctx context.Context, op rpc.Op, talk func(*session) error) error {
+	unanswered := false
+	err := c.persist(ctx, func() error {
+		s, err := c.session(ctx)
+		if err == nil {
+			err = talk(s)
+			unanswered = errors.As(err, new(outage))
+		}
+		return err
+	})
+	if err == nil || !unanswered || !op.Changes() || ctx.Err() != nil || c.life.Err() != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrOutcomeUnknown, wire.ErrUnavailable.Errorf("the request was sent, and then %v", err))
 }
 
 // open sends request on a connection of its own, and returns that with the first reply.

@@ -204,3 +204,24 @@ func TestLinksNothingHeavy(t *testing.T) {
 		}
 	}
 }
+
+func TestChangeWithNoAnswerHasAnUnknownOutcome(t *testing.T) {
+	hangUp := welcoming(func(conn *rpc.Conn) { _, _ = conn.ReadRequest() })
+	submit := func(c *client.Client) error {
+		_, err := c.Submit(t.Context(), wire.Submission{Command: "true"})
+		return err
+	}
+	c := dial(t, serve(t, hangUp), client.WithPatience(0))
+	if err := submit(c); !errors.Is(err, client.ErrOutcomeUnknown) || !errors.Is(err, wire.ErrUnavailable) {
+		t.Errorf("a submission that was sent gives %v", err)
+	}
+	if err := submit(c); errors.Is(err, client.ErrOutcomeUnknown) || !errors.Is(err, wire.ErrUnavailable) {
+		t.Errorf("one that was never sent gives %v", err)
+	}
+	if err := submit(dial(t, serve(t, hangUp, refusing(wire.ErrLimit)))); !errors.Is(err, client.ErrOutcomeUnknown) {
+		t.Errorf("one that was sent, and could not be sent again, gives %v", err)
+	}
+	if _, err := dial(t, serve(t, hangUp), client.WithPatience(0)).Queues(t.Context()); errors.Is(err, client.ErrOutcomeUnknown) {
+		t.Errorf("a question gives %v", err)
+	}
+}

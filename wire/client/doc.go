@@ -12,7 +12,8 @@
 // # Outages
 //
 // While the controller restarts or another takes the lead, a call waits and is then sent again, safely: a job
-// is never submitted twice. After DefaultPatience without a controller it fails with wire.ErrUnavailable.
+// is never submitted twice. After DefaultPatience without a controller it fails with wire.ErrUnavailable,
+// and also with ErrOutcomeUnknown if a change had been sent.
 // A controller that stays connected and does not answer is no outage: only the call's context ends that wait.
 // Where no controller has run, or one was shut down with no job unfinished, Dial fails at once with
 // wire.ErrNoCluster.

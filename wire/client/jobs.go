@@ -29,11 +29,7 @@ func (c *Client) SubmitOnce(ctx context.Context, key string, job wire.Submission
 
 // offer sends a submission in the terms of whichever controller answers, since an older one would skip new fields.
 func (c *Client) offer(ctx context.Context, request rpc.Request, job wire.Submission) (receipt wire.Receipt, err error) {
-	err = c.persist(ctx, func() error {
-		s, err := c.session(ctx)
-		if err != nil {
-			return err
-		}
+	err = c.exchange(ctx, request.Op, func(s *session) error {
 		known := job
 		warnings, err := submission.ForLevel(&known, s.conn.Level)
 		if err != nil {

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/cli/bsub"
+	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
+	"github.com/myxce/xce/wire/client"
 )
 
 func submitJob(c *call) error {
@@ -33,11 +35,18 @@ func submitJob(c *call) error {
 		c.printf("Job <%d> is submitted to %s <%s>.", r.ID, queue, r.Queue)
 		return c.out.Flush()
 	})
-	if err != nil && !submitted && !errors.Is(err, wire.ErrUnavailable) { // after an outage, nobody knows
+	switch {
+	case errors.Is(err, client.ErrOutcomeUnknown), submitted && errors.Is(err, wire.ErrUnavailable):
+		c.Complain(err)
+		return mayBeSubmitted
+	case err != nil && !submitted:
 		return notSubmitted(err)
 	}
 	return err
 }
+
+// mayBeSubmitted is not LSF's 255, on which clients submit the job again.
+const mayBeSubmitted = cliutil.Exit(cliutil.ExitFailure)
 
 // notSubmitted adds LSF's words for the cause of a refusal, by which clients know not to try again.
 func notSubmitted(err error) error {
