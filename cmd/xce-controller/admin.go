@@ -1,20 +1,13 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"net"
-	"strconv"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/internal/server/serve"
-	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -74,66 +67,6 @@ Examples:
 			command(wire.RemoveHost, "revoke a host and forget it; its jobs are killed, and run again if rerunnable", "removed"),
 		},
 	}
-}
-
-func peersCommand() *cli.Command {
-	return &cli.Command{
-		Name:  "peers",
-		Usage: "list the cluster's controllers, or remove one",
-		Description: `Examples:
-   xce-controller peers --dir /var/lib/xce
-   xce-controller peers --dir /var/lib/xce remove head3:7700`,
-		ArgsUsage: "[remove ID|ADDRESS]",
-		Flags:     []cli.Flag{cliutil.DirFlag()},
-		Action: func(c *cli.Context) error {
-			if c.Args().First() == "remove" {
-				return onCluster(2, 2, removePeer)(c)
-			}
-			return onCluster(0, 0, listPeers)(c)
-		},
-	}
-}
-
-func listPeers(c *cli.Context, cluster *client.Client) error {
-	peers, err := cluster.Peers(c.Context)
-	if err != nil {
-		return err
-	}
-	table := textui.NewTable("ID", "ADDRESS", "ROLE", "VERSION", "LEVEL")
-	for _, peer := range peers {
-		role := "follower"
-		if peer.Leader {
-			role = "leader"
-		} else if !accepts(c.Context, peer.Address) {
-			role = "unreachable"
-		}
-		level := "-"
-		if peer.Level > 0 {
-			level = strconv.Itoa(peer.Level)
-		}
-		table.Row(peer.Name, peer.Address, role, cmp.Or(peer.Version, "-"), level)
-	}
-	if err := table.Write(c.App.Writer); err != nil {
-		return err
-	}
-	info, err := cluster.Cluster(c.Context)
-	if err == nil && info.Level < version.Supported {
-		fmt.Fprintf(c.App.ErrWriter, "The cluster stays at feature level %d until every controller supports a higher one.\n", max(info.Level, 1))
-	}
-	return err
-}
-
-func accepts(ctx context.Context, address string) bool {
-	conn, err := (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
-	return err == nil && conn.Close() == nil
-}
-
-func removePeer(c *cli.Context, cluster *client.Client) error {
-	if err := cluster.RemovePeer(c.Context, c.Args().Get(1)); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(c.App.Writer, "Controller <%s> is removed.\n", c.Args().Get(1))
-	return err
 }
 
 func backupCommand() *cli.Command {

@@ -37,7 +37,7 @@ func newApp() *cli.App {
    xce-controller serve --config xce.yaml --dir /var/lib/xce --listen :7700`,
 		Commands: []*cli.Command{
 			runCommand(), serveCommand(), checkCommand(), salvageCommand(), importCommand(), tokenCommand(),
-			hostCommand(), peersCommand(), backupCommand(), restoreCommand(),
+			hostCommand(), peersCommand(), backupCommand(), restoreCommand(), recoverCommand(),
 		},
 	}
 }

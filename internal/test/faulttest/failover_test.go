@@ -90,7 +90,10 @@ func (s *site) addController(args ...string) *machine {
 	m := s.newMachine()
 	m.run(s.t, "xce-controller", append([]string{"serve", "--no-worker", "--listen", m.address}, args...)...)
 	s.controllers = append(s.controllers, m)
-	clustertest.Eventually(s.t, "the controller to join", func() bool { return len(s.peers(m)) == len(s.controllers) })
+	clustertest.Eventually(s.t, "the controller to join", func() bool {
+		peers := s.peers(m)
+		return len(peers) == len(s.controllers) && !slices.ContainsFunc(peers, func(p wire.Peer) bool { return p.Joining })
+	})
 	return m
 }
 
@@ -137,10 +140,13 @@ func (s *site) timeRecovery(w *ledger.Workload, fault string) {
 		})
 	}
 	probes.Wait()
-	took := time.Since(began).Round(time.Millisecond)
-	s.t.Logf("with the leader %s, every worker had accepted and run a new job after %s", fault, took)
+	checkRecoveryTime(s.t, fault, time.Since(began))
+}
+
+func checkRecoveryTime(t *testing.T, fault string, took time.Duration) {
+	t.Logf("with the leader %s, every worker had accepted and run a new job after %s", fault, took.Round(time.Millisecond))
 	if *failoverLimit > 0 && took > *failoverLimit {
-		s.t.Errorf("that is over the limit of %s", *failoverLimit)
+		t.Errorf("that is over the limit of %s", *failoverLimit)
 	}
 }
 
