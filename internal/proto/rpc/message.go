@@ -141,7 +141,7 @@ const (
 // Changes reports whether the request changes the cluster, so that a lost reply leaves its outcome unknown.
 func (op Op) Changes() bool {
 	switch op {
-	case OpSubmit, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer:
+	case OpSubmit, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer, OpWithdraw:
 		return true
 	}
 	return false

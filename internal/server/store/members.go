@@ -95,7 +95,7 @@ func (s *Store) AddPeer(ctx context.Context, id, address string) error {
 }
 
 func (s *Store) awaitVote(ctx context.Context, id raft.ServerID) {
-	for ctx.Err() == nil && s.pause(joinerCheck/4) {
+	for ctx.Err() == nil && s.sleep(joinerCheck/4) {
 		if slices.ContainsFunc(s.voters(), func(voter raft.Server) bool { return voter.ID == id }) {
 			return
 		}
@@ -134,7 +134,7 @@ type catchUp struct {
 // be needed for a majority while it could store nothing new.
 func (s *Store) promoteJoiners() {
 	rounds := map[raft.ServerID]catchUp{}
-	for s.pause(joinerCheck) {
+	for s.sleep(joinerCheck) {
 		if s.raft.State() != raft.Leader {
 			clear(rounds)
 			continue

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -60,16 +59,13 @@ func (s *Store) startRaft(dir string, opts Options, snapshots *raftlog.Snapshots
 		return err
 	}
 	close(s.started)
-	var watchers sync.WaitGroup
-	s.closers = append(s.closers, func() error {
-		defer watchers.Wait()
-		return s.raft.Shutdown().Error()
-	})
 	if s.network != nil {
-		watchers.Go(s.promoteJoiners)
-		watchers.Go(s.watchDisk)
-		watchers.Go(func() { s.probeDisk(dir) })
+		s.background(s.promoteJoiners)
+		s.background(s.watchDisk)
+		s.background(func() { s.probeDisk(dir) })
 	}
+	// This closes first, since those may be waiting for raft.
+	s.closers = append(s.closers, func() error { return s.raft.Shutdown().Error() })
 	switch n := len(s.servers()); {
 	case n > 1 && s.network == nil:
 		return fmt.Errorf("the controller in %s is one of %d, so it must listen for the others; if they are lost for good, "+
@@ -124,13 +120,3 @@ func (s *Store) Leader() string {
 
 // Term numbers the leaders. It is the same for as long as one leads.
 func (s *Store) Term() uint64 { return s.raft.CurrentTerm() }
-
-// pause waits for d, and reports whether the store is still open.
-func (s *Store) pause(d time.Duration) bool {
-	select {
-	case <-s.alive.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

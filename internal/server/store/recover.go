@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -33,9 +32,9 @@ func (s *Store) Dismissed() []string {
 // raft.RecoverCluster, it so commits any that were still in flight. confirm is told of the other controllers, and
 // may call the recovery off. Recover returns where it has put the earlier state.
 func Recover(dir string, confirm func(others []Peer) error) (earlier string, err error) {
-	stateDir := filepath.Join(dir, stateName)
-	if _, err := os.Stat(stateDir); err != nil {
-		return "", fmt.Errorf("cannot find a controller's state: %w", err)
+	stateDir, err := stateIn(dir)
+	if err != nil {
+		return "", err
 	}
 	draft := stateDir + ".before-recovery"
 	s, err := Open(Options{Dir: dir, Network: unplugged()})

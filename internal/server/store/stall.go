@@ -90,7 +90,7 @@ func (l timedLog) StoreLogs(entries []*raft.Log) error {
 
 // probeDisk writes while the log is idle. Otherwise a stall that held up the scheduler first would go unseen.
 func (s *Store) probeDisk(stateDir string) {
-	for s.pause(probeInterval / 4) {
+	for s.sleep(probeInterval / 4) {
 		if s.disk.log.isIdleFor(probeInterval) && s.disk.probe.isIdleFor(probeInterval) && s.findSuccessor() != nil {
 			_ = s.disk.probe.run(0, func() error { return s.touch(filepath.Join(stateDir, probeName)) }) // only its time matters
 		}
@@ -107,7 +107,7 @@ func (s *Store) touch(path string) error {
 }
 
 func (s *Store) watchDisk() {
-	for s.pause(stallCheck) {
+	for s.sleep(stallCheck) {
 		if !s.disk.isStalled() {
 			continue
 		}
@@ -147,7 +147,7 @@ func (s *Store) giveWay(successor *raft.Server) {
 	_ = s.transport.TimeoutNow(successor.ID, successor.Address, &raft.TimeoutNowRequest{RPCHeader: header}, &raft.TimeoutNowResponse{})
 	s.logger.Error("the disk has stalled, so another controller takes over", "peer", string(successor.Address))
 	for s.disk.isStalled() {
-		if !s.pause(stallCheck) {
+		if !s.sleep(stallCheck) {
 			return
 		}
 	}
