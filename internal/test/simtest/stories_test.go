@@ -1,0 +1,161 @@
+//go:build linux
+
+package simtest
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// A story is what one user does with a job or two, and what that user may then expect.
+type story struct {
+	name string
+	tell func(*user)
+}
+
+// To bring a feature under the faults, add a row.
+var stories = []story{
+	{"plain", func(u *user) { u.submit(u.newTicket()) }},
+	{"array", array},
+	{"licence", licensed},
+	{"parallel", parallel},
+	{"hooks", withHooks},
+	{"dependency", dependent},
+	{"preemption", preempting},
+	{"requeue by exit code", requeuedByExitCode},
+	{"requeue", requeued},
+	{"kill", killed},
+	{"kill and requeue", revived},
+	{"stop and resume", stopped},
+	{"modify", modified},
+	{"run limit", limited},
+}
+
+func array(u *user) {
+	k := u.newTicket()
+	k.Array, k.Throttle = []sched.Range{{First: 1, Last: 2 + u.random.IntN(4), Step: 1}}, u.random.IntN(3)
+	u.submit(k)
+}
+
+func licensed(u *user) {
+	k := u.newTicket()
+	k.Requirements = []string{"rusage[vcs=1]"}
+	u.submit(k)
+}
+
+func parallel(u *user) {
+	k := u.newTicket()
+	k.Slots = 2
+	u.submit(k)
+}
+
+func withHooks(u *user) {
+	k := u.newTicket()
+	k.PreExec, k.PostExec = "before", "after"
+	u.submit(k)
+}
+
+func dependent(u *user) {
+	first, second := u.newTicket(), u.newTicket()
+	if !u.submit(first) {
+		return
+	}
+	second.Dependency = fmt.Sprintf("ended(%d)", first.id)
+	u.expect(first, "it ends before its dependent starts", func(j outcome) bool {
+		early := second.firstStart()
+		return j.reported == nil || early.IsZero() || !early.Before(j.reported.ended)
+	})
+	u.submit(second)
+}
+
+// preempting submits a job that preemption would requeue. The urgent one may also suspend those of other stories.
+func preempting(u *user) {
+	victim, urgent := u.newTicket(), u.newTicket()
+	victim.Queue, victim.mayYield, urgent.Queue = "spare", true, "urgent"
+	u.submit(victim)
+	u.dawdle()
+	u.submit(urgent)
+}
+
+func requeuedByExitCode(u *user) {
+	k := u.newTicket()
+	k.firstExitCode = requeueCode
+	u.submit(k)
+}
+
+func requeued(u *user) {
+	k := u.newTicket()
+	k.requeues = 1
+	if !u.submit(k) {
+		return
+	}
+	u.dawdle()
+	if u.act(k, wire.Action{Verb: wire.Requeue}) {
+		u.expect(k, "it is dispatched again", func(j outcome) bool { return j.Attempt > 1 })
+	}
+}
+
+func killed(u *user) {
+	k := u.newTicket()
+	k.mayBeKilled, k.stubborn = true, u.random.IntN(2) == 0
+	if u.random.IntN(3) == 0 {
+		k.Array = []sched.Range{{First: 1, Last: 3, Step: 1}}
+	}
+	if !u.submit(k) {
+		return
+	}
+	u.dawdle()
+	if u.act(k, wire.Action{Verb: wire.Kill, Force: u.random.IntN(3) == 0}) && k.Array == nil {
+		u.expect(k, "it ends as killed", func(j outcome) bool { return j.State == wire.Exited && j.wasKilled() })
+	}
+}
+
+// revived runs a job again while its last attempt may still be dying, so that the end of that one comes late.
+func revived(u *user) {
+	k := u.newTicket()
+	k.requeues, k.stubborn = 1, true
+	if !u.submit(k) {
+		return
+	}
+	u.dawdle()
+	u.act(k, wire.Action{Verb: wire.Kill, Force: true})
+	if !u.act(k, wire.Action{Verb: wire.Requeue}) {
+		u.w.t.Errorf("job %d has ended, and cannot be requeued", k.id)
+	}
+}
+
+func stopped(u *user) {
+	k := u.newTicket()
+	if !u.submit(k) {
+		return
+	}
+	u.dawdle()
+	u.act(k, wire.Action{Verb: wire.Stop})
+	u.dawdle()
+	u.act(k, wire.Action{Verb: wire.Resume})
+}
+
+func modified(u *user) {
+	k := u.newTicket()
+	if !u.submit(k) {
+		return
+	}
+	u.dawdle()
+	change := wire.Modification{Fields: []string{"Project", "Queue"}, To: wire.Submission{Project: "changed", Queue: "urgent"}}
+	if u.random.IntN(2) == 0 {
+		change.Fields, change.To.RunLimit = append(change.Fields, "RunLimit"), time.Hour
+	}
+	if u.modify(k, change) {
+		u.expect(k, "it keeps its change", func(j outcome) bool { return j.Project == "changed" && j.Queue == "urgent" })
+	}
+}
+
+// limited submits a job that only its run limit will end.
+func limited(u *user) {
+	k := u.newTicket()
+	k.RunLimit, k.work = time.Second, time.Hour
+	u.submit(k)
+}
