@@ -66,7 +66,7 @@ type Store struct {
 	transport *transport
 	disk      diskWatch
 	// changingPeers keeps a controller that is being removed from getting its vote.
-	changingPeers sync.Mutex
+	changingPeers SlowMutex
 	// started is closed once raft is set.
 	started  chan struct{}
 	proposer atomic.Pointer[proposer]
