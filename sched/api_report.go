@@ -14,12 +14,12 @@ const DefaultCheckoutTime = time.Minute
 //
 // From then on, what is available is the pool's total, less outside use, less the charges of our jobs. A job stays
 // charged past its duration, or once preempted, until a report shows that it has handed its licence back.
-// A Load of the pool ends all this.
+// An earlier PoolEstimate serves as the first guess at outside use. A Load of the pool ends all this.
 type PoolReport struct {
 	Pool, Resource string
 	// Fault, if set, says why nothing is known. The pool is then stale, and starts nothing until a report without one.
 	Fault string
-	// Free is what the server has left.
+	// Free is what the server has left. It is negative if the server allows an overdraft.
 	Free resmgr.Amount
 	// Total is set only by a server that also says who holds what. Checkouts then has all that our jobs hold.
 	Total     resmgr.Value
@@ -61,7 +61,7 @@ type PoolState struct {
 	Itemized bool
 	// Ours is the least that the jobs still here held, and Ended is the charges of those that have ended since.
 	Ours, Ended resmgr.Amount
-	// Doubt is the fall in outside use, last seen at DoubtAt, that may have been our own jobs handing back early.
+	// Doubt is the fall in use, last seen at DoubtAt, that may have been our own jobs handing back early.
 	// Withheld is the part that has gone back to outside use since the latest report.
 	Doubt, Withheld resmgr.Amount
 	DoubtAt         int64
@@ -86,9 +86,7 @@ type PoolHolder struct {
 	Reserved, Charged resmgr.Amount
 	// CheckedOut is absent unless the server says who holds what, and has reported since the job started.
 	CheckedOut resmgr.Value
-	// Since is the time of the dispatch, or of the latest suspension or resumption.
-	Since     int64
-	Suspended bool
+	Suspended  bool
 	// Overdue means that it was preempted and did not hand its licence back.
 	Overdue bool
 }

@@ -59,6 +59,8 @@
 //	holding      seats and charges: an Allocation, or part of one, bound to the core's tables
 //	tenure       a holding with its start and estimated end
 //	task         an element that has an allocation, running or suspended, with its tenure
+//	meter        what is known of a resource in a pool that a licence server reports to: outside use, and holds
+//	hold         what a task is taken to have checked out, and so the least that it is charged
 //
 // How a round is decided:
 //
@@ -68,6 +70,7 @@
 //	reservation  the promise to a blocked job that later ones will not delay it
 //	projection   a copy of some accounts, to ask if one job would fit once holdings come or go
 //	victim       a task that yields its slots and preemptable charges to a more urgent job
+//	claim        a place on the overlay for a job that waits for its victims' licences to come back
 //	outlook      the time for which a host is judged: at present, in future, or at its best
 //	touch        a change of what fits on a host; caches catch up by reading the latest touches
 //

@@ -124,7 +124,7 @@ func (c *Core) PoolHolders(poolName, resource string) (holders []PoolHolder) {
 	for t := range tasks {
 		holder := PoolHolder{
 			Job: t.ref, User: t.job.class.template.User, Reserved: m.amountIn(&t.granted), Charged: m.amountIn(&t.holding),
-			Since: t.since, Suspended: t.suspended != "",
+			Suspended: t.suspended != "",
 		}
 		if m.live {
 			h := c.holdOf(t, m)

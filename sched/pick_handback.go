@@ -55,6 +55,19 @@ func (p *Pass) owedTo(meters []*meter) (owed holding) {
 	return owed
 }
 
+// keepUnreserved takes out of the yield each licence that the victim never reserved. Nothing would keep it from
+// running again at once, and taking that back.
+func (v *victim) keepUnreserved() {
+	v.yielded.charges = slices.DeleteFunc(v.yielded.charges, func(ch charge) bool {
+		m := ch.meter()
+		unreserved := m != nil && m.amountIn(&v.task.granted) == 0
+		if unreserved {
+			v.kept.charges = append(v.kept.charges, ch)
+		}
+		return unreserved
+	})
+}
+
 // noteOwed remembers the part of what a victim yields that only a report can show to be back.
 func (p *Pass) noteOwed(yielded *holding) {
 	for _, ch := range yielded.charges {
@@ -90,16 +103,19 @@ func (c *Core) awaitsOverdue(s *shape, meters []*meter) bool {
 	})
 }
 
-// isHandingBack reports whether a victim must stay suspended for the sake of a licence that it still holds:
-// no report has come since it was preempted, or another job has a claim on the licence.
-func (c *Core) isHandingBack(t *task) bool {
+// isHandingBack reports whether a victim must stay suspended over a licence that it seems to hold still: no report
+// has come since it was preempted, or the pool has no room for it, or none beside another job's claim.
+func (p *Pass) isHandingBack(t *task) bool {
 	return slices.ContainsFunc(t.holding.charges, func(ch charge) bool {
 		m := ch.meter()
-		if m == nil || !m.isOwedBy(t) || c.holdOf(t, m).Overdue {
+		if m == nil || !m.isOwedBy(t) {
 			return false
 		}
-		return m.learnt.At <= t.since || m.pool.trial.amounts[m.column] > m.pool.kept.amounts[m.column] &&
-			m.pool.trial.amounts[m.column] > m.pool.room[m.column]
+		held := &m.pool.kept
+		if len(p.claims) > 0 {
+			held = &m.pool.trial
+		}
+		return m.learnt.At <= t.since || held.amounts[m.column] > m.pool.room[m.column]
 	})
 }
 

@@ -98,6 +98,9 @@ func (p *Pass) possibleVictims(s *shape) iter.Seq[victim] {
 func (c *Core) asVictim(t *task, of *shape) victim {
 	v := victim{task: t}
 	v.yielded, v.kept = c.splitYield(t.holding)
+	if c.meters > 0 {
+		v.keepUnreserved()
+	}
 	v.worth = v.yielded.amountIn(slotsColumn, func(h *host) bool { return of.domain.members.has(h.id) })
 	for _, ch := range v.yielded.charges {
 		if slices.ContainsFunc(of.options, func(o *option) bool { return o.needOf(ch.column) != nil }) {

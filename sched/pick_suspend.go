@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/resmgr/resreq"
 )
 
 // suspend stops the jobs of locked hosts and closed run windows, and one job for each report of too high a load.
@@ -141,7 +142,7 @@ func (p *Pass) resumeVictims(tier *tier) {
 
 func (p *Pass) resumeVictim(t *task) {
 	c := p.core
-	if c.keepsSuspended(t).Cause != "" || c.isHandingBack(t) {
+	if c.keepsSuspended(t).Cause != "" || p.isHandingBack(t) {
 		return
 	}
 	whole, yielded, kept := c.resumption(t)
@@ -166,6 +167,9 @@ func (p *Pass) isAwaited(victim *task, kept *holding) bool {
 		return false
 	}
 	awaits := func(r *reservation) bool {
+		if p.isAtStandstill() && r.class.shape.mayNeedPerHost(kept) {
+			return true
+		}
 		p.computeReservation(r)
 		return r.projection != nil && r.waitsFor(&victim.tenure)
 	}
@@ -178,6 +182,22 @@ func (p *Pass) isAwaited(victim *task, kept *holding) bool {
 		p.discard(r.projection)
 	}
 	return awaited
+}
+
+// isAtStandstill reports whether no job runs, so that waiting would change nothing.
+func (p *Pass) isAtStandstill() bool {
+	return p.core.tasks.Len() == p.core.suspended.Len() && len(p.tenures) == 0
+}
+
+// mayNeedPerHost reports whether the shape takes, once for each of several hosts, from a pool that h is charged to.
+// A projection counts on the fewest hosts, so it may not see that such a job waits for h.
+func (s *shape) mayNeedPerHost(h *holding) bool {
+	return s.minSlots > 1 && slices.ContainsFunc(h.charges, func(ch charge) bool {
+		return ch.pool != nil && ch.amount > 0 && slices.ContainsFunc(s.options, func(o *option) bool {
+			n := o.needOf(ch.column)
+			return n != nil && n.scope == resreq.ScopeHost
+		})
+	})
 }
 
 func (p *Pass) wouldSpare(h *holding, end int64) bool {

@@ -70,9 +70,9 @@ func (c *Core) elements(action string, ref JobRef) (j *job, from, to int) {
 }
 
 // release frees what an element holds, if anything.
-func (c *Core) release(j *job, position int, cpu time.Duration) {
+func (c *Core) release(j *job, position int, cpu time.Duration, succeeded bool) {
 	if t := j.task(position); t != nil {
-		c.noteEnd(t)
+		c.noteEnd(t, succeeded)
 		c.detach(t)
 		delete(c.holds, t.ref)
 		j.setTask(position, nil)
@@ -98,7 +98,7 @@ func (f Finish) applyTo(c *Core) {
 	for position := from; position < to; position++ {
 		if state := j.state(position); state.waits() || state == running && !onlyWaiting {
 			c.tellStrategy(j.task(position), f)
-			c.release(j, position, f.CPUTime)
+			c.release(j, position, f.CPUTime, f.Done)
 			c.end(j, position, f.Done, f.ExitCode)
 		}
 	}
@@ -118,7 +118,7 @@ func (r Requeue) applyTo(c *Core) {
 	if t := j.task(position); t != nil && t.stopped {
 		state = held
 	}
-	c.release(j, position, r.CPUTime)
+	c.release(j, position, r.CPUTime, false)
 	j.setCode(position, 0)
 	c.setState(j, position, state)
 	c.refresh(j)
@@ -178,7 +178,7 @@ func (e Ended) applyTo(c *Core) {
 	}
 	for _, index := range indices {
 		if position, ok := j.position(index); ok && !j.state(position).ended() {
-			c.release(j, position, 0)
+			c.release(j, position, 0, e.Done)
 			c.end(j, position, e.Done, e.ExitCode)
 		}
 	}

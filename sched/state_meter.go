@@ -97,14 +97,17 @@ func (c *Core) meterFor(poolName, resource string, live bool) *meter {
 	if m != nil && m.live == live {
 		return m
 	}
-	if m == nil {
+	learnt := PoolState{Pool: poolName, Resource: resource}
+	if m != nil {
+		learnt.At = c.now // The estimate stands for a report.
+	} else {
 		m = &meter{pool: p, resource: &c.consumables[column], column: column, tasks: map[*task]struct{}{}}
 		m.estimate = PoolEstimate{Pool: poolName, Resource: resource}
 		p.meters = append(p.meters, m)
 		slices.SortFunc(p.meters, func(a, b *meter) int { return a.column - b.column })
 		c.meters++
 	}
-	m.live, m.learnt = live, PoolState{Pool: poolName, Resource: resource}
+	m.live, m.learnt = live, learnt
 	c.startAfresh(m)
 	return m
 }

@@ -15,7 +15,7 @@ func (r PoolReport) applyTo(c *Core) {
 	}
 	m.estimate.Fault = r.Fault
 	if r.Fault == "" {
-		r.Free, r.CheckoutTime = max(0, r.Free), cmp.Or(r.CheckoutTime, DefaultCheckoutTime)
+		r.CheckoutTime = cmp.Or(r.CheckoutTime, DefaultCheckoutTime)
 		m.learnt.Itemized = r.Total.IsSet()
 		if m.learnt.Itemized {
 			c.readCheckouts(m, r)
@@ -23,7 +23,7 @@ func (r PoolReport) applyTo(c *Core) {
 			c.readCount(m, r)
 		}
 		c.markOverdue(m, r.CheckoutTime)
-		m.learnt.At, m.learnt.Free = c.now, r.Free
+		m.learnt.At, m.learnt.Free = c.now, max(0, r.Free)
 	}
 	c.remeasure(m)
 }
@@ -45,6 +45,9 @@ func (c *Core) readCheckouts(m *meter, r PoolReport) {
 	m.estimate.Unreserved = 0
 	for t, amount := range seen {
 		reserving, _ := c.reservedNow(t)
+		if c.isResuming(t, r.CheckoutTime) {
+			reserving = t.granted
+		}
 		h := c.holdOf(t, m)
 		h.Amount, h.Seen, h.Overdue = max(amount, m.amountIn(&reserving)), amount, h.Overdue && amount > 0
 		c.setHold(t, m, h)
@@ -54,13 +57,18 @@ func (c *Core) readCheckouts(m *meter, r PoolReport) {
 	m.estimate.Outside = max(0, m.size()-r.Free-ours)
 }
 
+// isResuming reports whether a task may have yet to check out again. Its duration counts only from its dispatch.
+func (c *Core) isResuming(t *task, checkoutTime time.Duration) bool {
+	return t.suspended == "" && t.since != t.started && later(t.since, checkoutTime) > c.now
+}
+
 // census sums a meter's charges by how sure it is that they are checked out.
 type census struct {
 	all resmgr.Amount
 	// settled is of the running jobs that have had time to check out.
 	settled resmgr.Amount
-	// suspended is of the jobs that may have handed their licences back.
-	suspended resmgr.Amount
+	// unsure is of the jobs that may have handed their licences back: those suspended, or lately resumed.
+	unsure resmgr.Amount
 	// oldest is the earliest start.
 	oldest int64
 }
@@ -71,10 +79,10 @@ func (c *Core) takeCensus(m *meter, checkoutTime time.Duration) census {
 		charged := m.amountIn(&t.holding)
 		n.all, n.oldest = n.all+charged, min(n.oldest, t.started)
 		reserving, _ := c.reservedNow(t)
-		switch hasLapsed := m.amountIn(&reserving) == 0 && t.since == t.started; {
-		case t.suspended != "":
-			n.suspended += charged
-		case hasLapsed || later(t.since, checkoutTime) <= c.now:
+		switch {
+		case t.suspended != "" || c.isResuming(t, checkoutTime):
+			n.unsure += charged
+		case m.amountIn(&reserving) == 0 || later(t.since, checkoutTime) <= c.now:
 			n.settled += charged
 		}
 	}
@@ -86,7 +94,7 @@ func (c *Core) takeCensus(m *meter, checkoutTime time.Duration) census {
 // least what running jobs held before. Outside use moves no further than that demands.
 func (c *Core) readCount(m *meter, r PoolReport) {
 	n, learnt, before := c.takeCensus(m, r.CheckoutTime), &m.learnt, m.estimate.Outside
-	least := max(n.settled, min(learnt.Ours, n.all)-n.suspended)
+	least := max(n.settled, min(learnt.Ours, n.all)-n.unsure)
 	if !m.pool.total(m.resource).IsSet() {
 		growth := max(0, r.Free+least-m.estimate.Total)
 		m.estimate.Total, before = m.estimate.Total+growth, before+growth
@@ -97,20 +105,20 @@ func (c *Core) readCount(m *meter, r PoolReport) {
 	if learnt.At != 0 {
 		outside = min(outside, max(before, used-n.all-learnt.Ended))
 	}
-	m.noteFall(before-outside, n, c.now)
 	ours := used - outside
-	c.writeOffReturns(m, least, ours)
+	returned := c.writeOffReturns(m, least, ours, r.CheckoutTime)
+	m.noteFall(max(0, before-outside)+returned, n, c.now)
 	learnt.Ours = min(ours, max(least, min(learnt.Ours, n.all), ours-learnt.Ended))
 	m.estimate.Outside, m.estimate.Unreserved, learnt.Ended = outside, 0, 0
 }
 
-// noteFall remembers that a fall in outside use may in truth be a job that has checked in and has yet to end.
+// noteFall remembers that a fall in use may in truth be that of another job, one that has checked in and has yet to end.
 func (m *meter) noteFall(fall resmgr.Amount, n census, now int64) {
 	learnt := &m.learnt
 	if fall > learnt.Withheld {
 		learnt.DoubtAt = now
 	}
-	learnt.Doubt, learnt.Withheld = min(learnt.Doubt+max(0, fall), n.all), 0
+	learnt.Doubt, learnt.Withheld = min(learnt.Doubt+fall, n.all), 0
 	if n.oldest >= learnt.DoubtAt {
 		learnt.Doubt = 0
 	}
@@ -118,12 +126,12 @@ func (m *meter) noteFall(fall resmgr.Amount, n census, now int64) {
 
 // writeOffReturns drops the charges that outlast their reservations, as far as the count proves them handed back.
 // Victims come first. The running jobs hold at least so much, and all our jobs together hold ours.
-func (c *Core) writeOffReturns(m *meter, least, ours resmgr.Amount) {
+func (c *Core) writeOffReturns(m *meter, least, ours resmgr.Amount, checkoutTime time.Duration) (sum resmgr.Amount) {
 	var victims, lapsed []*task
 	proven := least - ours
 	for t := range m.tasks {
 		switch {
-		case c.outlasting(t, m) == 0:
+		case c.outlasting(t, m) == 0 || c.isResuming(t, checkoutTime):
 		case t.suspended == "":
 			lapsed = append(lapsed, t)
 		case m.expectsBack(t):
@@ -138,10 +146,11 @@ func (c *Core) writeOffReturns(m *meter, least, ours resmgr.Amount) {
 				h.Amount -= returned
 				h.Overdue = h.Overdue && h.Amount > 0
 				c.setHold(t, m, h)
-				proven -= returned
+				proven, sum = proven-returned, sum+returned
 			}
 		}
 	}
+	return sum
 }
 
 // outlasting is the part of a task's charge that it no longer reserves.
@@ -151,7 +160,7 @@ func (c *Core) outlasting(t *task, m *meter) resmgr.Amount {
 }
 
 // noteEnd must come before a task is detached for good.
-func (c *Core) noteEnd(t *task) {
+func (c *Core) noteEnd(t *task, succeeded bool) {
 	for i := range t.holding.charges {
 		ch := &t.holding.charges[i]
 		m := ch.meter()
@@ -163,7 +172,12 @@ func (c *Core) noteEnd(t *task) {
 		if t.started < learnt.DoubtAt {
 			withheld = min(ch.amount, learnt.Doubt)
 		}
-		learnt.Doubt, learnt.Withheld = learnt.Doubt-withheld, learnt.Withheld+withheld
+		learnt.Doubt -= withheld
+		// A job that fails may have been denied a licence that an outsider took. Else so would each job after it.
+		if !succeeded && !t.evicted {
+			withheld = ch.amount
+		}
+		learnt.Withheld += withheld
 		learnt.Ours, learnt.Ended = max(0, learnt.Ours-ch.amount), learnt.Ended+ch.amount-withheld
 		m.estimate.Outside += withheld
 		c.remeasure(m)

@@ -433,9 +433,8 @@ struct PoolHolder {
   reserved @2 :Int64;
   charged @3 :Int64;
   checkedOut @4 :ResmgrSchema.Value;
-  since @5 :Int64;
-  suspended @6 :Bool;
-  overdue @7 :Bool;
+  suspended @5 :Bool;
+  overdue @6 :Bool;
 }
 
 struct Terms {

@@ -423,15 +423,14 @@ var Outcome = codec.Type[sched.Outcome]{Words: 2, Pointers: 3, Fields: func(s co
 	codec.List(s, 2, &v.Estimates, &PoolEstimate)
 }}
 
-var PoolHolder = codec.Type[sched.PoolHolder]{Words: 4, Pointers: 3, SpareBit: 194, Fields: func(s codec.Struct, v *sched.PoolHolder) {
+var PoolHolder = codec.Type[sched.PoolHolder]{Words: 3, Pointers: 3, SpareBit: 130, Fields: func(s codec.Struct, v *sched.PoolHolder) {
 	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.String(s, 1, &v.User)
 	codec.Int(s, 0, &v.Reserved)
 	codec.Int(s, 1, &v.Charged)
 	codec.Sparse(s, 2, &v.CheckedOut, &resmgrcodec.Value)
-	codec.Int(s, 2, &v.Since)
-	codec.Bool(s, 192, &v.Suspended)
-	codec.Bool(s, 193, &v.Overdue)
+	codec.Bool(s, 128, &v.Suspended)
+	codec.Bool(s, 129, &v.Overdue)
 }}
 
 var PoolStatus = codec.Type[sched.PoolStatus]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.PoolStatus) {
