@@ -69,6 +69,16 @@ type Pool struct {
 	Name  string
 	Hosts []string
 	Use   sched.ResourceUse
+	// The holders are listed only for a pool that a licence server reports to. MoreHolders counts those left out.
+	Holders        []sched.PoolHolder
+	OutsideHolders []OutsideHolder
+	MoreHolders    int
+}
+
+// OutsideHolder is someone who holds licences outside the cluster's jobs.
+type OutsideHolder struct {
+	User, Host string
+	Amount     resmgr.Amount
 }
 
 // User counts the slots of one user's jobs that have not ended, by state.

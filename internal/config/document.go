@@ -71,6 +71,8 @@ type PoolEntry struct {
 	Amount       string   `yaml:"amount,omitempty"`
 	Command      string   `yaml:"command,omitempty"`
 	CheckoutTime Duration `yaml:"checkout_time,omitempty"`
+	Lmstat       string   `yaml:"lmstat,omitempty"`
+	Feature      string   `yaml:"feature,omitempty"`
 }
 
 // HostEntry is an item of hosts.

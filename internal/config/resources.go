@@ -50,7 +50,7 @@ func (b *builder) definition(p place, r ResourceEntry) (resmgr.Definition, bool)
 		Name: r.Name, Kind: kinds[r.Type], Description: r.Description,
 		Consumable: r.Consumable, Preemptable: r.Preemptable, Increasing: r.Increasing, Memory: r.Memory,
 		Shared:  len(r.Pools) > 0,
-		Dynamic: r.Command != "" || slices.ContainsFunc(r.Pools, func(pool PoolEntry) bool { return pool.Command != "" }),
+		Dynamic: r.Command != "" || slices.ContainsFunc(r.Pools, func(pool PoolEntry) bool { return pool.Command+pool.Lmstat != "" }),
 	}
 	if r.Interval != 0 && !d.Dynamic && !b.hasUnread(p) {
 		b.errorf(p.key("interval"), "resource %q has no command to run", r.Name)

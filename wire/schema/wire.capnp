@@ -197,6 +197,9 @@ struct Pool {
   name @0 :Data;
   hosts @1 :List(Data);
   use @2 :SchedSchema.ResourceUse;
+  holders @3 :List(SchedSchema.PoolHolder);
+  outsideHolders @4 :List(OutsideHolder);
+  moreHolders @5 :Int64;
 }
 
 struct Receipt {
@@ -267,6 +270,12 @@ struct ReloadPreview {
   queues @7 :List(WaitChange);
   users @8 :List(WaitChange);
   stranded @9 :List(Data);
+}
+
+struct OutsideHolder {
+  user @0 :Data;
+  host @1 :Data;
+  amount @2 :Int64;
 }
 
 const codeErrDenied :Text = "permission denied";

@@ -1,7 +1,6 @@
 package xcecmd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -104,48 +103,4 @@ func listQueues(c *cli.Context, cluster *client.Client) error {
 		table.Row(q.Name, strconv.Itoa(q.Priority), q.Status, strconv.Itoa(q.Pending), strconv.Itoa(q.Running), strconv.Itoa(q.Suspended), q.Description)
 	}
 	return table.Write(c.App.Writer)
-}
-
-func resourcesCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "resources",
-		Usage:       "list resources, with the use of shared pools",
-		Description: "These are the names that a requirement may use. The cluster's own come first.\n\nExample:\n  xce resources --json",
-		Flags:       []cli.Flag{jsonFlag(), cliutil.DirFlag()},
-		Action:      connected(0, 0, listResources),
-	}
-}
-
-func listResources(c *cli.Context, cluster *client.Client) error {
-	resources, err := cluster.Resources(c.Context)
-	if err != nil {
-		return err
-	}
-	if c.Bool("json") {
-		return usercmd.WriteJSON(c.App.Writer, view.All(resources, view.NewResource))
-	}
-	table := textui.NewTable("NAME", "TYPE", "CONSUMABLE", "TOTAL", "USED", "FREE", "SHARED BY", "DESCRIPTION").AlignRight("TOTAL", "USED", "FREE")
-	for _, builtin := range []bool{false, true} {
-		for _, r := range resources {
-			if r.Builtin == builtin {
-				addResource(table, r)
-			}
-		}
-	}
-	return table.Write(c.App.Writer)
-}
-
-// addResource adds a row for each pool of a shared resource, or one row for a resource of hosts.
-func addResource(table *textui.Table, r wire.Resource) {
-	d, consumable := r.Definition, "no"
-	if d.Consumable {
-		consumable = "yes"
-	}
-	if len(r.Pools) == 0 {
-		table.Row(d.Name, d.Kind.String(), consumable, "", "", "", "", d.Description)
-	}
-	for _, p := range r.Pools {
-		table.Row(d.Name, d.Kind.String(), consumable, p.Use.Total.String(), p.Use.Used.String(), p.Use.Available.String(),
-			cmp.Or(strings.Join(p.Hosts, " "), "all"), d.Description)
-	}
 }

@@ -125,7 +125,9 @@ func (c *fakeCluster) Resources(context.Context) ([]wire.Resource, error) {
 	mem, _ := resmgr.Builtin("mem")
 	return []wire.Resource{{Definition: mem, Builtin: true}, {
 		Definition: resmgr.Definition{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true},
-		Pools:      []wire.Pool{{Name: "vcs", Use: sched.ResourceUse{Total: resmgr.Int(2), Used: 2 * resmgr.One}}},
+		Pools: []wire.Pool{{Name: "vcs", Use: sched.ResourceUse{Total: resmgr.Int(2), Used: 2 * resmgr.One, Outside: resmgr.Int(0)},
+			Holders: []sched.PoolHolder{{Job: sched.JobRef{ID: 1}, User: "ann", Reserved: 2 * resmgr.One, Charged: 2 * resmgr.One}},
+		}},
 	}}, nil
 }
 

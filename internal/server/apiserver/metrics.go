@@ -18,9 +18,11 @@ var (
 	hostsMetric      = describe("hosts", "Hosts, by status.", "status")
 	slotsMetric      = describe("slots", "Slots of the connected hosts.")
 	slotsUsedMetric  = describe("slots_used", "Slots that jobs hold.")
-	poolSizeMetric   = describe("pool_size", "The configured amount of a shared resource.", "resource", "pool")
+	poolSizeMetric   = describe("pool_size", "The amount of a shared resource, as configured or as its server gives it.", "resource", "pool")
 	poolUsedMetric   = describe("pool_used", "The amount of a shared resource that jobs hold.", "resource", "pool")
 	poolFreeMetric   = describe("pool_available", "The amount of a shared resource that jobs may still take.", "resource", "pool")
+	poolOutMetric    = describe("pool_outside", "The amount of a reported pool that is used outside the cluster.", "resource", "pool")
+	poolStaleMetric  = describe("pool_stale", "Whether a pool starts nothing for want of a report.", "resource", "pool")
 	reportedStatuses = []string{"ok", "unavail", "closed_Adm", "closed_Lock", "closed_Sick", "closed_Wind", "closed_Excl", "closed_Full", "closed_Busy"}
 )
 
@@ -114,6 +116,14 @@ func (out sink) pools(s snapshot) {
 			}
 			out.send(poolUsedMetric, prometheus.GaugeValue, pool.Use.Used.Float(), r.Definition.Name, pool.Name)
 			out.send(poolFreeMetric, prometheus.GaugeValue, pool.Use.Available.Float(), r.Definition.Name, pool.Name)
+			if pool.Use.Outside.IsSet() {
+				out.send(poolOutMetric, prometheus.GaugeValue, pool.Use.Outside.Amount.Float(), r.Definition.Name, pool.Name)
+			}
+			stale := 0
+			if pool.Use.Stale != "" {
+				stale = 1
+			}
+			out.count(poolStaleMetric, stale, r.Definition.Name, pool.Name)
 		}
 	}
 }

@@ -279,7 +279,7 @@ components:
           type: array
           items:
             type: object
-            required: [name, hosts, total, reported, used, available]
+            required: [name, hosts, total, reported, used, available, outside, stale, holders, outside_holders, more_holders]
             properties:
               name: {type: string}
               hosts: {type: array, items: {type: string}}
@@ -287,6 +287,31 @@ components:
               reported: {type: number, nullable: true, description: "The free amount that the resource's command last printed."}
               used: {type: number}
               available: {type: number}
+              outside: {type: number, nullable: true, description: "What is used outside the cluster, if that is known."}
+              stale: {type: string, description: "Why the pool starts nothing, or empty."}
+              holders:
+                type: array
+                description: The jobs that have reserved or checked out some of a reported pool.
+                items:
+                  type: object
+                  required: [job, user, reserved, checked_out, charged, note]
+                  properties:
+                    job: {type: string}
+                    user: {type: string}
+                    reserved: {type: number}
+                    checked_out: {type: number, nullable: true}
+                    charged: {type: number}
+                    note: {type: string, enum: ["", unused, unreserved, suspended, not_returned]}
+              outside_holders:
+                type: array
+                items:
+                  type: object
+                  required: [user, host, checked_out]
+                  properties:
+                    user: {type: string}
+                    host: {type: string}
+                    checked_out: {type: number}
+              more_holders: {type: integer, description: The holders that are left out.}
     Summary:
       type: object
       required: [cluster, version, policy, time, hosts, queues, shared_resources, throughput, recently_ended]

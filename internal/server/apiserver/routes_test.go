@@ -81,6 +81,7 @@ func TestMetricsAndHealth(t *testing.T) {
 	_, body := get(t, base+"/metrics")
 	for _, want := range []string{
 		"xce_up 1", `xce_jobs{queue="normal",state="running"} 4`, `xce_hosts{status="unavail"} 1`, "xce_slots 352",
+		`xce_pool_outside{pool="vcs",resource="vcs"} 0`, `xce_pool_stale{pool="vcs",resource="vcs"} 0`,
 		`xce_pool_used{pool="vcs",resource="vcs"} 2`, `xce_jobs_ended_total{state="done"} 1`, `xce_jobs_ended_total{state="exit"} 0`,
 	} {
 		if !strings.Contains(body, "\n"+want+"\n") {

@@ -156,6 +156,7 @@ func (c *Controller) finishTerm() {
 		ctx, cancel := context.WithTimeout(t.ctx, lastSaveTimeout)
 		defer cancel()
 		t.saveMemory(ctx)
+		t.saveEstimates(ctx)
 	}
 }
 

@@ -43,7 +43,11 @@ func (t *term) startQuery(q config.Query) runningQuery {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		t.watchCounts(ctx, q)
+		if q.Lmstat {
+			t.watchLmstat(ctx, q)
+		} else {
+			t.watchCounts(ctx, q)
+		}
 	}()
 	return runningQuery{q, func() { cancel(); <-stopped }}
 }
@@ -103,13 +107,13 @@ func awaitReports(before []config.Query, settings *config.Config) (changes []sch
 }
 
 // source is where a pool's reports come from.
-type source struct{ command, resource string }
+type source struct{ command, resource, feature string }
 
 func commandsOf(queries []config.Query) map[string]source {
 	sources := map[string]source{}
 	for _, q := range queries {
 		for _, pool := range q.Pools {
-			sources[pool.Name] = source{q.Command, pool.Resource}
+			sources[pool.Name] = source{q.Command, pool.Resource, pool.Feature}
 		}
 	}
 	return sources

@@ -114,32 +114,3 @@ func (t *term) listUsers(ctx context.Context, _ call) (rpc.Reply, error) {
 	defer done()
 	return rpc.Reply{Users: t.store.View().Users()}, nil
 }
-
-func (t *term) listResources(ctx context.Context, _ call) (reply rpc.Reply, err error) {
-	var settings sched.Config
-	var accounts []sched.PoolStatus
-	if err := t.inspect(ctx, func(core *sched.Core) { settings, accounts = core.Config(), core.Pools() }); err != nil {
-		return reply, err
-	}
-	catalog, err := resmgr.NewCatalog(settings.Resources...)
-	if err != nil {
-		return reply, err
-	}
-	hostsOf := map[string][]string{}
-	for _, pool := range settings.Pools {
-		hostsOf[pool.Name] = pool.Hosts
-	}
-	pools := map[string][]wire.Pool{}
-	for _, pool := range accounts {
-		for _, use := range pool.Resources {
-			pools[use.Resource] = append(pools[use.Resource], wire.Pool{Name: pool.Name, Hosts: hostsOf[pool.Name], Use: use})
-		}
-	}
-	for i := range resmgr.Index(catalog.Len()) {
-		definition := catalog.Definition(i)
-		_, builtin := resmgr.Builtin(definition.Name)
-		reply.Resources = append(reply.Resources, wire.Resource{Definition: definition, Builtin: builtin, Pools: pools[definition.Name]})
-	}
-	slices.SortFunc(reply.Resources, func(a, b wire.Resource) int { return strings.Compare(a.Definition.Name, b.Definition.Name) })
-	return reply, nil
-}

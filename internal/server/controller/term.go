@@ -53,6 +53,8 @@ type term struct {
 	strategy     sched.Strategy
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
+	outsiders outsiders
+	estimates estimates
 	scans     *turns
 	deadlines deadlines
 	streams   streams
@@ -75,6 +77,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
 	t.settings.Store(settings)
+	t.estimates.unsaved = make(chan struct{}, 1)
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	t.fleet, err = fleet.New(t.ctx, fleet.Options{
 		Store: t.store, Config: t.config, Logger: t.log, MaxHosts: c.options.maxHosts,
@@ -100,6 +103,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		}
 	})
 	t.running.Go(t.runProbes)
+	t.running.Go(t.keepEstimates)
 	t.running.Go(t.findDeadlines)
 	if t.strategy.Ended != nil {
 		t.running.Go(t.keepMemory)
@@ -134,7 +138,7 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	now := time.Now()
 	_, zone := now.Zone()
 	first := append([]sched.Change{t.config().Sched}, hosts...)
-	first = append(first, awaitReports(nil, t.config())...)
+	first = append(first, t.restorePools(view.Estimates)...)
 	if view.Learnt.Name != "" {
 		first = append(first, view.Learnt)
 	}
@@ -174,6 +178,7 @@ func (t *term) newDriver(core *sched.Core, disk statefile.Disk) *driver.Driver {
 
 func (t *term) decided(in sched.Input, out sched.Outcome) {
 	t.store.Decide(in, out.Decisions)
+	t.estimates.note(out.Estimates, t.config().Queries)
 }
 
 func (t *term) config() *config.Config { return t.settings.Load() }

@@ -188,6 +188,14 @@ func (c SetMemory) apply(s *State) Result {
 	return Result{}
 }
 
+// SetEstimates keeps the outside use of reported pools, for the next term. It needs version.Second.
+type SetEstimates struct{ Estimates []sched.PoolEstimate }
+
+func (c SetEstimates) apply(s *State) Result {
+	s.Estimates = c.Estimates
+	return Result{}
+}
+
 // upsert returns a copy of list in which item replaces any of the same name.
 func upsert[T any](list []T, item T, name func(T) string) []T {
 	others := slices.DeleteFunc(slices.Clone(list), func(other T) bool { return name(other) == name(item) })

@@ -109,6 +109,10 @@ var setConfigCodec = codec.Type[SetConfig]{Words: 0, Pointers: 1, Fields: func(s
 	codec.Sparse(s, 0, &v.Config, &configCodec)
 }}
 
+var setEstimatesCodec = codec.Type[SetEstimates]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetEstimates) {
+	codec.List(s, 0, &v.Estimates, &schedcodec.PoolEstimate)
+}}
+
 var setMemoryCodec = codec.Type[SetMemory]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetMemory) {
 	codec.Nested(s, 0, &v.Learnt, &schedcodec.StrategyState)
 }}
@@ -274,6 +278,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 8, v, &joinCodec):
 	case codec.Arm(s, 15, v, &raiseLevelCodec):
 	case codec.Arm(s, 11, v, &setConfigCodec):
+	case codec.Arm(s, 17, v, &setEstimatesCodec):
 	case codec.Arm(s, 16, v, &setMemoryCodec):
 	case codec.Arm(s, 12, v, &setSecretCodec):
 	case codec.Arm(s, 13, v, &silenceCodec):
@@ -307,7 +312,7 @@ var specCodec = codec.Type[Spec]{Words: 1, Pointers: 6, Strict: true, Fields: fu
 	codec.Optional(s, 5, &v.Asked, &askedCodec)
 }}
 
-var headCodec = codec.Type[head]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *head) {
+var headCodec = codec.Type[head]{Words: 5, Pointers: 5, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
@@ -317,6 +322,7 @@ var headCodec = codec.Type[head]{Words: 5, Pointers: 4, Fields: func(s codec.Str
 	codec.Int(s, 3, &v.Modifications)
 	codec.Int(s, 4, &v.Level)
 	codec.Nested(s, 3, &v.Learnt, &schedcodec.StrategyState)
+	codec.List(s, 4, &v.Estimates, &schedcodec.PoolEstimate)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {

@@ -21,6 +21,7 @@ var generatedUnions = codectest.Unions{
 		Join{},
 		RaiseLevel{},
 		SetConfig{},
+		SetEstimates{},
 		SetMemory{},
 		SetSecret{},
 		Silence{},

@@ -46,6 +46,9 @@ func (j Job) Attempt() agentproto.Attempt {
 // Ended returns when the job ended, or the zero time.
 func (j Job) Ended() time.Time { return timeOf(j.element.Ended) }
 
+// Since returns the time of the dispatch, or of the latest suspension or resumption.
+func (j Job) Since() time.Time { return timeOf(j.element.Since) }
+
 // Suspended reports whether the job's processes should be stopped.
 func (j Job) Suspended() bool { return j.element.suspended() }
 

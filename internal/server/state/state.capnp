@@ -227,6 +227,7 @@ struct Command {
     submit @14 :Submit;
     raiseLevel @15 :RaiseLevel;
     setMemory @16 :SetMemory;
+    setEstimates @17 :SetEstimates;
   }
 }
 
@@ -262,6 +263,7 @@ struct Head {
   modifications @6 :Int64;
   level @7 :Int64;
   learnt @8 :SchedSchema.StrategyState;
+  estimates @9 :List(SchedSchema.PoolEstimate);
 }
 
 struct Host {
@@ -363,6 +365,10 @@ struct Asked {
 struct Revision {
   place @0 :Int64;
   settings @1 :Settings;
+}
+
+struct SetEstimates {
+  estimates @0 :List(SchedSchema.PoolEstimate);
 }
 
 const endingExited :UInt64 = 0;

@@ -48,6 +48,8 @@ type head struct {
 	Level version.Level
 	// Learnt is the memory of the scheduler's strategy, as it was last saved.
 	Learnt sched.StrategyState
+	// Estimates are the outside use of reported pools, as it was last saved.
+	Estimates []sched.PoolEstimate
 }
 
 // A Secret is a value that every controller must have.

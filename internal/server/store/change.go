@@ -196,6 +196,11 @@ func (s *Store) SetMemory(ctx context.Context, learnt sched.StrategyState) error
 	return s.do(ctx, state.SetMemory{Learnt: learnt})
 }
 
+// SetEstimates keeps the outside use of reported pools.
+func (s *Store) SetEstimates(ctx context.Context, estimates []sched.PoolEstimate) error {
+	return s.do(ctx, state.SetEstimates{Estimates: estimates})
+}
+
 func (s *Store) do(ctx context.Context, c state.Command) error {
 	return s.propose(ctx, state.Request{Command: c}).Err
 }

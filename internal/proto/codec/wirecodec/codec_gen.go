@@ -191,6 +191,12 @@ var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: 
 	codec.Nested(s, 1, &v.To, &Submission)
 }}
 
+var OutsideHolder = codec.Type[wire.OutsideHolder]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.OutsideHolder) {
+	codec.String(s, 0, &v.User)
+	codec.String(s, 1, &v.Host)
+	codec.Int(s, 0, &v.Amount)
+}}
+
 var Page = codec.Type[wire.Page]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Page) {
 	codec.List(s, 0, &v.Jobs, &Job)
 	codec.Sparse(s, 1, &v.Next, &schedcodec.JobRef)
@@ -207,10 +213,13 @@ var Peer = codec.Type[wire.Peer]{Words: 3, Pointers: 3, SpareBit: 3, Fields: fun
 	codec.Int(s, 2, &v.Lag)
 }}
 
-var Pool = codec.Type[wire.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.Pool) {
+var Pool = codec.Type[wire.Pool]{Words: 1, Pointers: 5, Fields: func(s codec.Struct, v *wire.Pool) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Hosts)
 	codec.Sparse(s, 2, &v.Use, &schedcodec.ResourceUse)
+	codec.List(s, 3, &v.Holders, &schedcodec.PoolHolder)
+	codec.List(s, 4, &v.OutsideHolders, &OutsideHolder)
+	codec.Int(s, 0, &v.MoreHolders)
 }}
 
 var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Receipt) {

@@ -22,6 +22,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&JobEvent),
 	codectest.Of(&Labels),
 	codectest.Of(&Modification),
+	codectest.Of(&OutsideHolder),
 	codectest.Of(&Page),
 	codectest.Of(&Peer),
 	codectest.Of(&Pool),

@@ -47,8 +47,10 @@ function showPools(resources) {
     const size = pool.total ?? pool.used + pool.available;
     const name = pool.name === resource.name ? pool.name : `${resource.name} (${pool.name})`;
     const known = pool.total !== null || pool.reported !== null;
+    const outside = pool.outside ? `, ${number(pool.outside)} outside` : "";
+    const use = known ? `${number(pool.used)} of ${number(size)}${outside}` : "no report";
     return element("div", { className: "pool", title: `Hosts: ${pool.hosts.join(" ")}` },
-      element("p", {}, name, element("span", { className: "muted" }, known ? `${number(pool.used)} of ${number(size)}` : "no report")),
+      element("p", {}, name, element("span", { className: "muted" }, pool.stale ? `stale: ${pool.stale}` : use)),
       element("div", { className: "meter" }, fill(pool.available > 0 ? "blue" : "amber", "width", pool.used, size)));
   }));
   update(byId("pools"), rows.length ? rows : [element("p", { className: "empty" }, "No shared resources are configured.")]);
