@@ -103,7 +103,7 @@ var wings = map[string][]string{
 	"tools":  {"cli"},
 	"test":   {"server", "host", "proto", "cli", "sim", "config", "textui", "version"},
 
-	"probe": {"proto"}, "statefile": nil, "textui": nil, "version": nil,
+	"probe": {"proto", "textui"}, "statefile": nil, "textui": nil, "version": nil,
 }
 
 // exceptions holds the packages whose imports within internal differ from their wing's.
