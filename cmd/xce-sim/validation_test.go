@@ -50,6 +50,9 @@ type licenceServer struct{ pool, awk string }
 
 var licenceServers = map[string]licenceServer{
 	"count": {`command: "sh %s", checkout_time: 1s`, `END { print "1 vcs", total - NR }`},
+	"lmstat": {`lmstat: "sh %s"`, `{ seats = seats "    " $1 " " $2 " /dev/tty (v1.0) (lic1/27000 " $3 "), start Mon 1/1 9:00\n" }
+END { printf "License server status: 27000@lic1\n\nlic1: license server UP (MASTER) v11.19.0\n\n" \
+  "Users of vcs:  (Total of %d licenses issued;  Total of %d licenses in use)\n\n%s", total, NR, seats }`},
 }
 
 var validationUsers = []string{"daemon", "bin", "nobody"}
