@@ -142,3 +142,4 @@ const chunkKindLeave :UInt64 = 12;
 const chunkKindReady :UInt64 = 9;
 const opResume :Text = "resume";
 const opPreviewReload :Text = "preview-reload";
+const opWithdraw :Text = "withdraw-token";
