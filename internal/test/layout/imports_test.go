@@ -99,7 +99,7 @@ var wings = map[string][]string{
 	"proto":  {"statefile", "version"},
 	"cli":    {"proto", "config", "textui", "version"},
 	"sim":    {"config", "textui"},
-	"config": {"textui"},
+	"config": {"textui", "version"},
 	"tools":  {"cli"},
 	"test":   {"server", "host", "proto", "cli", "sim", "config", "textui", "version"},
 
