@@ -51,7 +51,7 @@ func (s *Store) startRaft(dir string, opts Options, snapshots *raftlog.Snapshots
 	if err := s.foundIfNew(snapshots); err != nil {
 		return err
 	}
-	cached, err := raft.NewLogCache(64, timedLog{s.log, &s.disk.log})
+	cached, err := raft.NewLogCache(64, suffixKeeper{timedLog{s.log, &s.disk.log}, snapshots})
 	if err != nil {
 		return err
 	}
