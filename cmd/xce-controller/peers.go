@@ -141,7 +141,7 @@ func confirmRecovery(c *cli.Context, others []store.Peer) error {
 		if answer == "yes" {
 			return nil
 		}
-	case <-c.Context.Done():
+	case <-c.Done():
 	}
 	return errors.New("nothing is changed")
 }

@@ -44,7 +44,7 @@ func (s *fileServer) serve(device int) {
 	const forget, interrupt, batchForget = 2, 36, 42
 	order, request := binary.NativeEndian, make([]byte, 1<<17)
 	for {
-		if _, err := syscall.Read(device, request); err == syscall.EINTR { //nolint:errorlint // it is a bare errno
+		if _, err := syscall.Read(device, request); err == syscall.EINTR {
 			continue
 		} else if err != nil {
 			return

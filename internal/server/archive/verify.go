@@ -38,7 +38,7 @@ func (a *Archive) Verify(ctx context.Context) <-chan error {
 // checkRecords goes by the checksums of single records, for want of a seal.
 func checkRecords(r *boltfile.Reader) error {
 	for item := range r.All {
-		isSound := true
+		var isSound bool
 		switch item.Bucket {
 		case jobsBucket, elementsBucket:
 			_, err := wire.ReadFrame(bytes.NewReader(item.Value), len(item.Value))

@@ -225,7 +225,8 @@ func TestStartedElementsAreJudgedByTheirOwnRequest(t *testing.T) {
 	a := h.join(upToDate)
 	start := func(job wire.Submission) sched.JobRef {
 		job.Command, job.Array = "true", []sched.Range{{First: 1, Last: 1, Step: 1}}
-		h.ask(owner, rpc.Request{Op: rpc.OpSubmit, Submission: &job})
+		_, code := h.ask(owner, rpc.Request{Op: rpc.OpSubmit, Submission: &job})
+		expect(t, "the submission", code, "")
 		return a.nextStart().Attempt.Job
 	}
 	change := func(ref sched.JobRef, to wire.Submission, fields ...string) wire.Code {
