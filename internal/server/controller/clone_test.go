@@ -1,11 +1,14 @@
 package controller
 
 import (
+	"errors"
+	"net"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
 
@@ -79,6 +82,34 @@ func TestSuccessorOfASilentWorkerGetsNoneOfItsAttempts(t *testing.T) {
 	if got := second.orders(1)[0]; got != "start 2.2" || h.job(once).State != wire.Exited {
 		t.Errorf("got the order %q, and the job that may not rerun is %s", got, h.job(once).State)
 	}
+}
+
+func TestCloneThatLeavesWhileItWaitsTakesNothing(t *testing.T) {
+	t.Parallel()
+	h := startHarness(t, t.TempDir(), "")
+	first := h.join(original)
+	ref := h.submit(wire.Submission{})
+	first.orders(1)
+	first.Close()
+
+	raw, err := rpc.Dial(t.Context(), h.Socket())
+	must(t, err)
+	defer raw.Close()
+	_, err = rpc.Greet(raw, rpc.Hello{Role: rpc.RoleAgent, Host: clone.Host})
+	must(t, err)
+	conn := agentproto.ToController(lastWords{raw.(*net.UnixConn)})
+	conn.Send(agentproto.Report{Join: new(clone)})
+	if answer, _ := conn.Receive(); answer.Welcome != nil || h.job(ref).State != wire.Running {
+		t.Errorf("the clone hears %+v, and the job is %s", answer, h.job(ref).State)
+	}
+}
+
+// lastWords seems to its peer to die after one write, and still hears the answer.
+type lastWords struct{ *net.UnixConn }
+
+func (c lastWords) Write(p []byte) (int, error) {
+	n, err := c.UnixConn.Write(p)
+	return n, errors.Join(err, c.CloseWrite())
 }
 
 func TestUpgradedWorkerKeepsItsAttempts(t *testing.T) {

@@ -1,7 +1,11 @@
 package fleet
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"net"
+	"os"
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
@@ -39,12 +43,21 @@ func (f *Fleet) awaitName(l *link) error {
 		if begun, err := f.beginJoin(c); begun || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(rivalCheck):
-		case <-f.life.Done():
-			return f.life.Err()
+		if err := cmp.Or(stillWaits(l.raw), f.life.Err()); err != nil {
+			return err
 		}
 	}
+}
+
+// stillWaits watches a joiner for a moment, so that one which has died never takes the name. It says nothing before its welcome.
+func stillWaits(conn net.Conn) error {
+	if err := conn.SetReadDeadline(time.Now().Add(rivalCheck)); err != nil {
+		return err
+	}
+	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+		return cmp.Or(err, errors.New("it spoke before its welcome"))
+	}
+	return conn.SetReadDeadline(time.Time{})
 }
 
 func (f *Fleet) beginJoin(c *contest) (begun bool, err error) {
