@@ -119,6 +119,16 @@ New job ids move on by 1,000,000. These controllers can return only with empty d
 `
 
 func confirmRecovery(c *cli.Context, others []store.Peer) error {
+	var answering []string
+	for _, peer := range others {
+		if accepts(c.Context, peer.Address) {
+			answering = append(answering, textui.Safe(peer.Address))
+		}
+	}
+	if 2*len(answering) > len(others)+1 {
+		return fmt.Errorf("nothing is changed: a majority still answers (%s), and may have later jobs; start this controller with serve, or stop them first",
+			strings.Join(answering, ", "))
+	}
 	fmt.Fprint(c.App.ErrWriter, recoveryWarning)
 	for _, peer := range others {
 		fmt.Fprintf(c.App.ErrWriter, "  %s\n", textui.Safe(peer.Address))

@@ -47,5 +47,5 @@ func (c *Controller) refuseAcrossRecovery(v visitor) error {
 }
 
 func (c *Controller) errDismissed(survivor string) error {
-	return fmt.Errorf("the cluster was recovered at %s without this controller: empty %s, and join it as a new one", survivor, c.options.Dir)
+	return fmt.Errorf("the cluster was recovered at %s without this controller: move %s aside, and join it as a new one", survivor, c.options.Dir)
 }

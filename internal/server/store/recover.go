@@ -69,13 +69,13 @@ func (s *Store) draftRecovery(draft string, confirm func(others []Peer) error) e
 	case s.isSoleVoter():
 		return errors.New("this controller needs no other, so there is nothing to recover: start it with serve")
 	}
+	if _, err := os.Lstat(draft); err == nil {
+		return fmt.Errorf("%s is left from an earlier recovery: delete it or move it away first", draft)
+	}
 	if err := confirm(others); err != nil {
 		return err
 	}
 	if err := s.applyRest(state.SetSecret{Secret: state.Secret{Name: dismissedSecret, Value: []byte(strings.Join(dismissed, " "))}}); err != nil {
-		return err
-	}
-	if err := os.RemoveAll(draft); err != nil {
 		return err
 	}
 	backup, w := io.Pipe()
