@@ -100,6 +100,7 @@ func (m *Matcher) claims() []func(*Job, *share) int {
 		func(j *Job, s *share) int { return when(j.Phase == Starting && s.isNew, j.Reserved-m.held[j.Ref]) },
 		func(j *Job, _ *share) int { return when(runs(j), min(j.Reserved, m.held[j.Ref])) },
 		func(j *Job, _ *share) int { return when(j.Phase == Settled, j.Reserved) },
+		func(j *Job, _ *share) int { return when(runs(j), m.held[j.Ref]) },
 		func(j *Job, _ *share) int { return when(j.Phase == Suspended, max(j.Reserved, m.held[j.Ref])) },
 		func(j *Job, _ *share) int { return when(runs(j), max(j.Reserved, m.held[j.Ref])) },
 		func(j *Job, _ *share) int { return when(j.Phase == Ended, max(j.Reserved, m.held[j.Ref])) },

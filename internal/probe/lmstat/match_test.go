@@ -36,6 +36,10 @@ func TestMatch(t *testing.T) {
 			{[]Job{job(1, Settled, "n1"), unreserved}, []string{"a ann n1"}, "map[1:1], 0 outside"},
 			{[]Job{job(1, Settled, "n1"), unreserved}, []string{"a ann n1", "b ann n1"}, "map[1:1 2:1], 0 outside"},
 		},
+		"a victim is not credited with a running job's unreserved licence": {
+			{[]Job{job(1, Settled, "n1"), unreserved}, []string{"a ann n1", "b ann n1"}, "map[1:1 2:1], 0 outside"},
+			{[]Job{job(1, Suspended, "n1"), unreserved}, []string{"b ann n1"}, "map[2:1], 0 outside"},
+		},
 		"a victim keeps its licence, then hands it back as another job checks out": {
 			{[]Job{job(1, Starting, "n1"), job(2, Starting, "n1")}, []string{"a ann n1", "b ann n1"}, "map[1:1 2:1], 0 outside"},
 			{
