@@ -215,7 +215,7 @@ func (e *Editor) reviewAmounts(own []sched.Pool) {
 			isIt := func(pool sched.Pool) bool { return pool.Name == reported.Name }
 			amount := e.file.Sched.Pools[slices.IndexFunc(e.file.Sched.Pools, isIt)].Values[0]
 			if was := slices.IndexFunc(own, isIt); was >= 0 && amount.Value.IsSet() && !slices.Contains(own[was].Values, amount) {
-				e.caution("pool %q is simulated as if its server had %s licences", reported.Name, amount.Value)
+				e.caution("pool %q is simulated as if its server had %s licences; in a live cluster, amount only caps what the server has", reported.Name, amount.Value)
 			}
 		}
 	}
