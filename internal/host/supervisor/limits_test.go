@@ -3,10 +3,12 @@
 package supervisor
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -156,8 +158,14 @@ func TestMemoryIsMeasured(t *testing.T) {
 		if peak := h.end(attempts[0]).PeakMemory >> 20; peak < 64 {
 			t.Errorf("the peak is %d MB", peak)
 		}
-		if peak := h.run(h.job("dd if=/dev/zero of=/dev/null bs=200M count=1")).PeakMemory >> 20; peak < 190 || peak > 230 {
-			t.Errorf("the peak of a brief job is %d MB, want about 200", peak)
+		// A job's peak is known only if it is above the supervisor's, which starts from that of this process.
+		var own syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &own); err != nil {
+			t.Fatal(err)
+		}
+		size := own.Maxrss>>10 + 200
+		if peak := h.run(h.job(fmt.Sprintf("dd if=/dev/zero of=/dev/null bs=%dM count=1", size))).PeakMemory >> 20; peak < size-10 || peak > size+30 {
+			t.Errorf("the peak of a brief job is %d MB, want about %d", peak, size)
 		}
 	})
 }
