@@ -37,6 +37,8 @@ type File struct {
 type version struct {
 	pages
 	seal seal
+	// spare passes a cache from one View to the next, as a listing makes one for each job.
+	spare chan nodeCache
 }
 
 // Inspect opens a file that nobody writes to, and changes nothing. It checks only the first pages.
@@ -111,7 +113,7 @@ func (f *File) refresh() error {
 		return damaged("it has lost its latest write")
 	}
 	r := &Reader{pages: p}
-	next := &version{p, r.seal()}
+	next := &version{p, r.seal(), make(chan nodeCache, 1)}
 	if r.err == nil {
 		f.latest.Store(next)
 	}
@@ -181,7 +183,15 @@ func (f *File) View(read func(*Reader) error) error {
 		}
 	}
 	r := &Reader{pages: v.pages}
+	select {
+	case r.cache = <-v.spare:
+	default:
+	}
 	r.ok(read(r))
+	select {
+	case v.spare <- r.cache:
+	default:
+	}
 	return r.err
 }
 

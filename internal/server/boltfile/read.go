@@ -13,12 +13,24 @@ const maxCachedBytes = 1 << 20
 // A bucket that has not been made yet reads as an empty one.
 type Reader struct {
 	pages
-	err error
-	// cache holds nodes that have been checked, which take cached bytes.
-	cache  map[place]node
-	cached int
+	err   error
+	cache nodeCache
 	// loaded, if set, hears of each node that is read from the file.
 	loaded func(node) error
+}
+
+// A nodeCache holds nodes that have been checked, and counts their bytes.
+type nodeCache struct {
+	nodes map[place]node
+	size  int
+}
+
+func (c *nodeCache) add(at place, n node) {
+	if c.nodes == nil || c.size > maxCachedBytes {
+		*c = nodeCache{nodes: map[place]node{}}
+	}
+	c.nodes[at] = n
+	c.size += len(n.data)
 }
 
 // A place is a page as one element of its parent points to it. A page is checked afresh for each.
@@ -35,7 +47,7 @@ func (r *Reader) ok(err error) bool {
 }
 
 func (r *Reader) node(at place, first, limit []byte) (n node, ok bool) {
-	if n, ok = r.cache[at]; ok || r.err != nil {
+	if n, ok = r.cache.nodes[at]; ok || r.err != nil {
 		return n, r.err == nil
 	}
 	data, err := r.read(at.id)
@@ -45,12 +57,8 @@ func (r *Reader) node(at place, first, limit []byte) (n node, ok bool) {
 	if !r.ok(err) || !r.ok(n.check(first, limit)) || r.loaded != nil && !r.ok(r.loaded(n)) {
 		return n, false
 	}
-	if r.cache == nil || r.cached > maxCachedBytes {
-		r.cache, r.cached = map[place]node{}, 0
-	}
 	if r.loaded == nil {
-		r.cache[at] = n
-		r.cached += len(data)
+		r.cache.add(at, n)
 	}
 	return n, true
 }

@@ -70,7 +70,7 @@ func (r *Reader) All(yield func(Item) bool) { r.scan(yield) }
 func (r *Reader) scan(yield func(Item) bool) (sum uint64) {
 	sealed := r.seal()
 	used := census{seen: make([]bool, r.end)}
-	r.cache = nil
+	r.cache = nodeCache{}
 	r.loaded = func(n node) error { return used.add(n.id, uint64(len(n.data))/r.size) }
 	defer func() { r.loaded = nil }()
 	whole := true
