@@ -21,6 +21,7 @@ type cgroup struct {
 	tag        string
 	dirs       []string
 	tasksFiles tasksFiles
+	cpu, peak  counter
 	// limit is the memory limit that the kernel holds, or 0. The kernel had killed oomKills processes before it.
 	limit, oomKills int64
 	// used says that a job has run here, and limited that one had a memory limit.
@@ -58,9 +59,12 @@ func (g *cgroup) make(name string) (err error) {
 		}
 		g.dirs = append(g.dirs, dir)
 	}
-	if !g.v2() {
-		g.tasksFiles, err = openTasksFiles(g.dirs)
+	if g.v2() {
+		g.cpu.path, g.peak.path = g.dirs[0]+"/cpu.stat", g.dirs[0]+"/memory.peak"
+		return nil
 	}
+	g.cpu.path, g.peak.path = g.dirs[len(g.dirs)-1]+"/cpuacct.usage", g.dirs[0]+"/memory.max_usage_in_bytes"
+	g.tasksFiles, err = openTasksFiles(g.dirs)
 	return err
 }
 
@@ -114,15 +118,13 @@ func subgroups(dir string) []string {
 }
 
 func (g *cgroup) Usage() Usage {
-	dir, peak := g.dirs[0], "/memory.max_usage_in_bytes"
 	if g.v2() {
-		peak = "/memory.peak"
-		g.last.CPUTime = time.Duration(keyed(readFile(dir+"/cpu.stat"), "usage_usec"))*time.Microsecond - g.spent
+		g.last.CPUTime = time.Duration(keyed(g.cpu.read(), "usage_usec"))*time.Microsecond - g.spent
 	} else {
-		g.last.CPUTime = time.Duration(number(readFile(g.dirs[len(g.dirs)-1]+"/cpuacct.usage"))) - g.spent
+		g.last.CPUTime = time.Duration(number(g.cpu.read())) - g.spent
 	}
 	if g.host.layout.memory {
-		g.last.Peak = number(readFile(dir + peak))
+		g.last.Peak = number(g.peak.read())
 		g.last.OutOfMemory = g.limit > 0 && g.countOOMKills() > g.oomKills
 	}
 	return g.last
@@ -157,6 +159,8 @@ func (g *cgroup) Release() {
 
 func (g *cgroup) remove() {
 	g.tasksFiles.close()
+	g.cpu.close()
+	g.peak.close()
 	for _, dir := range g.dirs {
 		_ = removeTree(dir, time.Now().Add(time.Second)) // Host.Close tries again, and reports
 	}

@@ -42,6 +42,37 @@ func writeControl(dir, name, value string) error {
 	return nil
 }
 
+// A counter is a short kernel file that stays open, since every job reads it.
+type counter struct {
+	path string
+	// fd is 0 until the file has opened.
+	fd int
+}
+
+// read returns nothing if the file has gone.
+func (c *counter) read() string {
+	if c.fd == 0 {
+		fd, err := syscall.Open(c.path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			return ""
+		}
+		c.fd = fd
+	}
+	var buffer [512]byte
+	for {
+		if n, err := syscall.Pread(c.fd, buffer[:], 0); !errors.Is(err, syscall.EINTR) {
+			return string(buffer[:max(n, 0)])
+		}
+	}
+}
+
+func (c *counter) close() {
+	if c.fd != 0 {
+		syscall.Close(c.fd)
+		c.fd = 0
+	}
+}
+
 // number is 0 for text that is not one.
 func number(text string) int64 {
 	n, _ := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
