@@ -80,6 +80,7 @@ func (s *session) join() (agentproto.Load, error) {
 	join.Location = locate(s.supervisor.Dir, s.Rig.BootID())
 	s.level = min(join.Level.OrFirst(), version.Supported)
 	join.Version, join.Level = version.String(), s.level
+	agentproto.ShareEnv(s.jobs, s.level)
 	if s.Attributes != nil {
 		s.Attributes(&join.Attributes)
 	}

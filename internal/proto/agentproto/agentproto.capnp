@@ -122,6 +122,7 @@ struct Command {
   limits @10 :Limits;
   controls @11 :Controls;
   endTasks @12 :Attempt;
+  sameEnv @13 :Bool;
 }
 
 struct Attributes {

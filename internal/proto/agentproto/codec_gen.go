@@ -140,7 +140,7 @@ var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec
 	codec.Sparse(s, 1, &v.Deadline, &codec.Time)
 }}
 
-var commandCodec = codec.Type[Command]{Words: 0, Pointers: 13, Fields: func(s codec.Struct, v *Command) {
+var commandCodec = codec.Type[Command]{Words: 1, Pointers: 13, SpareBit: 1, Fields: func(s codec.Struct, v *Command) {
 	codec.Optional(s, 0, &v.Welcome, &welcomeCodec)
 	codec.Optional(s, 1, &v.Refusal, &refusalCodec)
 	codec.Optional(s, 2, &v.Config, &configCodec)
@@ -154,6 +154,7 @@ var commandCodec = codec.Type[Command]{Words: 0, Pointers: 13, Fields: func(s co
 	codec.Optional(s, 10, &v.Limits, &limitsCodec)
 	codec.Optional(s, 11, &v.Controls, &controlsCodec)
 	codec.Optional(s, 12, &v.EndTasks, &attemptCodec)
+	codec.Bool(s, 0, &v.SameEnv)
 }}
 
 var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *Attributes) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/scratch"
 )
 
 //go:generate go run github.com/myxce/xce/internal/tools/wiregen Command Report
@@ -32,8 +33,12 @@ type Conn[In, Out any] struct {
 	r    *bufio.Reader
 	in   *codec.Type[In]
 	out  *codec.Type[Out]
+	// restore, if set, undoes the other end's shorten.
+	restore func(*In)
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// shorten, if set, may leave out of a message what an earlier one has said.
+	shorten func(*Out)
 	backlog []Out
 	// writing is true while a goroutine drains the backlog. An idle connection has none.
 	writing, closed bool
@@ -53,7 +58,7 @@ func ToAgent(conn net.Conn) *AgentConn {
 
 // ToController takes over conn, whose other end is a controller.
 func ToController(conn net.Conn) *ControllerConn {
-	return &ControllerConn{conn: conn, r: bufio.NewReaderSize(conn, batchBytes), in: &commandCodec, out: &reportCodec}
+	return &ControllerConn{conn: conn, r: bufio.NewReaderSize(conn, batchBytes), in: &commandCodec, out: &reportCodec, restore: new(lastEnv).restore}
 }
 
 // Receive waits for the next message. The deadline, if any, is the net.Conn's.
@@ -63,6 +68,9 @@ func (c *Conn[In, Out]) Receive() (In, error) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		return message, cmp.Or(c.failure, err)
+	}
+	if c.restore != nil {
+		c.restore(&message)
 	}
 	return message, nil
 }
@@ -78,6 +86,9 @@ func (c *Conn[In, Out]) Send(message Out) {
 		c.fail(errBacklog)
 	default:
 		c.backlog = append(c.backlog, message)
+		if c.shorten != nil {
+			c.shorten(&c.backlog[len(c.backlog)-1])
+		}
 		if !c.writing {
 			c.writing = true
 			go c.drain()
@@ -125,17 +136,18 @@ func (c *Conn[In, Out]) drain() {
 }
 
 func (c *Conn[In, Out]) write(batch []Out) error {
-	var frames []byte
+	frames := scratch.Borrow()
+	defer frames.Return()
 	for i := range batch {
 		var err error
-		if frames, err = c.out.AppendFrame(frames, &batch[i]); err != nil {
+		if frames.Bytes, err = c.out.AppendFrame(frames.Bytes, &batch[i]); err != nil {
 			return err
 		}
-		if len(frames) >= batchBytes || i == len(batch)-1 {
-			if _, err := c.conn.Write(frames); err != nil {
+		if len(frames.Bytes) >= batchBytes || i == len(batch)-1 {
+			if _, err := c.conn.Write(frames.Bytes); err != nil {
 				return err
 			}
-			frames = frames[:0]
+			frames.Bytes = frames.Bytes[:0]
 		}
 	}
 	return nil

@@ -83,6 +83,8 @@ type Command struct {
 	Controls *Controls
 	// EndTasks kills the host's tasks of an attempt that is over.
 	EndTasks *Attempt
+	// SameEnv means that Start has the environment of the last one. Only a Conn sees it set.
+	SameEnv bool
 }
 
 // Welcome accepts a Join.

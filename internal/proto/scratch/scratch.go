@@ -4,7 +4,7 @@ package scratch
 import "sync"
 
 // maxKept keeps one huge message from staying in memory.
-const maxKept = 64 << 10
+const maxKept = 128 << 10
 
 // Buffer is empty when it is lent. Keep what was appended to Bytes there, so that its room is used again.
 type Buffer struct{ Bytes []byte }

@@ -83,6 +83,7 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 	if err := raw.SetDeadline(time.Time{}); err != nil {
 		return err
 	}
+	agentproto.ShareEnv(conn, report.Join.Level)
 	l := newLink(raw, conn, endpoint, report.Join)
 	left := make(chan struct{})
 	defer close(left)
