@@ -134,6 +134,7 @@ func TestPageThatLeadsToItselfFailsReadsAndWrites(t *testing.T) {
 		_, err = file.WriteAt(order.AppendUint64(nil, root.id), int64(root.id*f.latest.Load().size)+int64(headerSize+i*elementSize+8))
 		must(t, err)
 	}
+	<-f.latest.Load().spare // it has the sound page
 	for _, k := range [][]byte{key(0), key(499)} {
 		read := f.View(func(r *Reader) error { r.Get("a", k); return nil })
 		written := f.Update(func(w *Writer) error { w.Put("a", k, nil); return nil })
