@@ -16,6 +16,7 @@ import (
 const (
 	farmLife         = 2 * 3600
 	farmCheckoutTime = 15
+	longJob          = 600
 )
 
 // tool is a job as the licence server sees it. Its times are in seconds.
@@ -36,7 +37,7 @@ type farm struct {
 	now  int
 
 	itemized           bool
-	interval           int
+	interval, length   int
 	requirement        string
 	total, outside     int
 	lastRise, downTill int
@@ -60,6 +61,17 @@ func (f *farm) held() (n int) {
 		}
 	}
 	return n
+}
+
+// inUse counts the seats that are checked out. A short job spends a good part of its life before its checkout, so
+// there the seat counts from its start.
+func (f *farm) inUse() (n int) {
+	for _, tool := range f.tools {
+		if tool.holds || !tool.suspended && f.length < longJob {
+			n++
+		}
+	}
+	return min(n, f.total-f.outside)
 }
 
 func (f *farm) submit(queue string) {
@@ -140,7 +152,7 @@ func (f *farm) askServer() {
 
 func (f *farm) carryOut(d sched.Decision) {
 	if d.Kind == sched.Dispatch {
-		end := f.now + f.between(600, 1800)
+		end := f.now + f.between(f.length, 3*f.length)
 		f.tools = append(f.tools, &tool{id: d.Job.ID, checkIn: end - f.between(0, 8), end: end})
 	}
 	i := slices.IndexFunc(f.tools, func(tool *tool) bool { return tool.id == d.Job.ID })
@@ -196,6 +208,7 @@ func newFarm(t *rapid.T) *farm {
 	f := &farm{
 		t: t, rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), core: sched.New(), lastRise: -1,
 		itemized: rapid.Bool().Draw(t, "itemized"), interval: rapid.IntRange(4, 10).Draw(t, "interval"),
+		length:      rapid.SampledFrom([]int{60, 120, longJob}).Draw(t, "shortest job"),
 		total:       rapid.IntRange(4, 12).Draw(t, "total"),
 		requirement: rapid.SampledFrom([]string{"rusage[vcs=1]", "rusage[vcs=1:duration=1]"}).Draw(t, "requirement"),
 	}
@@ -219,13 +232,13 @@ func newFarm(t *rapid.T) *farm {
 }
 
 // No job is denied a licence unless outside use rose after the last report that could show it, and at least 95% of
-// the seats that outsiders leave are checked out.
+// the seats that outsiders leave are in use.
 func TestAgainstAModelLicenceServer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f, used, left := newFarm(t), 0, 0
 		for ; f.now < farmLife; f.now++ {
 			f.step()
-			used, left = used+f.held(), left+f.total-f.outside
+			used, left = used+f.inUse(), left+f.total-f.outside
 		}
 		if err := f.core.Audit(); err != nil {
 			t.Fatal(err)

@@ -25,7 +25,8 @@ func (r PoolReport) applyTo(c *Core) {
 		c.markOverdue(m, r.CheckoutTime)
 		m.learnt.At, m.learnt.Free = c.now, max(0, r.Free)
 	} else {
-		m.learnt.Ended = 0 // the next query begins after those ends, so it cannot count them
+		// The next query begins after those ends, so it cannot count them, and any fall that it shows may be new.
+		m.learnt.Ended, m.learnt.Withheld = 0, 0
 	}
 	c.remeasure(m)
 }
