@@ -2,7 +2,6 @@
 package lsfimport
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/myxce/xce/internal/config"
-	"github.com/myxce/xce/internal/textui"
 )
 
 const (
@@ -29,7 +27,7 @@ var searchPatterns = []string{".", "configdir", "*/configdir", "lsbatch/*/config
 var fileKinds = []string{"lsf.conf", "lsf.shared", "lsf.cluster", "lsb.params", "lsb.hosts", "lsb.users", "lsb.queues", "lsb.resources"}
 
 // Import reads the LSF files in dir. It returns an xce.yaml that passes every check,
-// and a note, with file and line, for each setting that it left out or changed.
+// and a note, with file and line, for each setting that it left out or changed. The notes come under headings.
 func Import(dir string) (yaml []byte, notes []string, err error) {
 	if info, err := os.Stat(dir); err != nil {
 		return nil, nil, err
@@ -42,6 +40,7 @@ func Import(dir string) (yaml []byte, notes []string, err error) {
 // importer holds one conversion. Each step takes the settings that it understands, and the rest are reported.
 type importer struct {
 	dir     string
+	files   fs.FS
 	records []*record
 	notes   []note
 	doc     config.Document
@@ -53,17 +52,12 @@ type importer struct {
 	resourceIndex map[string]int
 	// expanded counts the host names made from ranges.
 	expanded int
-}
-
-type note struct {
-	file string
-	line int
-	text string
+	includes includes
 }
 
 func importFS(files fs.FS, dir string) ([]byte, []string, error) {
-	im := &importer{dir: dir, origins: map[string]*setting{}, resourceIndex: map[string]int{}}
-	if err := im.readAll(files); err != nil {
+	im := &importer{dir: dir, files: files, origins: map[string]*setting{}, resourceIndex: map[string]int{}}
+	if err := im.readAll(); err != nil {
 		return nil, nil, err
 	}
 	im.cluster()
@@ -79,8 +73,8 @@ func importFS(files fs.FS, dir string) ([]byte, []string, error) {
 	return text, im.sortedNotes(), err
 }
 
-func (im *importer) readAll(files fs.FS) error {
-	found := im.find(files)
+func (im *importer) readAll() error {
+	found, others := find(im.files)
 	if len(found) == 0 {
 		return fmt.Errorf("%s holds no LSF configuration: found none of lsf.conf, lsf.shared, lsf.cluster.* and lsb.*", im.dir)
 	}
@@ -88,14 +82,23 @@ func (im *importer) readAll(files fs.FS) error {
 	for _, kind := range fileKinds {
 		name, ok := found[kind]
 		if !ok {
-			im.notef("", 0, "there is no %s; XCE's defaults apply", strings.Replace(kind, "cluster", "cluster.*", 1))
+			im.weigh(harmless, "", 0, "there is no %s; XCE's defaults apply", strings.Replace(kind, "cluster", "cluster.*", 1))
 			continue
 		}
-		data, err := readFile(files, name)
+		data, err := readFile(im.files, name)
 		if err != nil {
 			return fmt.Errorf("read %s: %w", filepath.Join(im.dir, name), err)
 		}
 		im.parse(kind, name, data)
+	}
+	for _, name := range others {
+		switch kind := kindOfFile(name); {
+		case slices.Contains(im.includes.read, name):
+		case found[kind] != "":
+			im.notef(name, 0, "left out the whole file: %s is read instead", found[kind])
+		default:
+			im.noteUnreadFile(name, kind)
+		}
 	}
 	if n := len(im.section("lsb.queues/queue")); n > maxQueues {
 		return fmt.Errorf("%s has %d queues: the limit is %d", filepath.Join(im.dir, found["lsb.queues"]), n, maxQueues)
@@ -103,30 +106,30 @@ func (im *importer) readAll(files fs.FS) error {
 	return nil
 }
 
-// find returns the path of each kind of file, and notes the files that will not be read.
-func (im *importer) find(files fs.FS) map[string]string {
-	found := map[string]string{}
+// find returns the path of each kind of file, and the other files that have names like LSF's.
+func find(files fs.FS) (found map[string]string, others []string) {
+	found = map[string]string{}
 	for _, dir := range searchPatterns {
 		names, _ := fs.Glob(files, path.Join(dir, "ls[bf].*")) // only a bad pattern is an error
 		if i := slices.IndexFunc(names, func(name string) bool { return hasBatchDir(files, name) }); i > 0 {
 			names[0], names[i] = names[i], names[0]
 		}
 		for _, name := range names {
-			kind := path.Base(name)
-			if strings.HasPrefix(kind, "lsf.cluster.") {
-				kind = "lsf.cluster"
-			}
-			switch {
-			case !slices.Contains(fileKinds, kind):
-				im.notef(name, 0, "left out the whole file: XCE has nothing like it")
-			case found[kind] != "":
-				im.notef(name, 0, "left out the whole file: %s is read instead", found[kind])
-			default:
+			if kind := kindOfFile(name); slices.Contains(fileKinds, kind) && found[kind] == "" {
 				found[kind] = name
+			} else {
+				others = append(others, name)
 			}
 		}
 	}
-	return found
+	return found, others
+}
+
+func kindOfFile(name string) string {
+	if strings.HasPrefix(path.Base(name), "lsf.cluster.") {
+		return "lsf.cluster"
+	}
+	return path.Base(name)
 }
 
 // hasBatchDir tells the cluster's own lsf.cluster.NAME from backups and from those of other clusters.
@@ -151,61 +154,4 @@ func readFile(files fs.FS, name string) ([]byte, error) {
 		return nil, fmt.Errorf("it is too large: the limit is %d MB", maxFileSize>>20)
 	}
 	return data, err
-}
-
-func (im *importer) notef(file string, line int, format string, args ...any) {
-	im.notes = append(im.notes, note{file, line, fmt.Sprintf(format, args...)})
-}
-
-// remark notes something about a setting that was imported.
-func (im *importer) remark(s *setting, format string, args ...any) {
-	im.notef(s.file, s.line, "%s: %s", s, fmt.Sprintf(format, args...))
-}
-
-func (im *importer) leaveOut(s *setting, why string) {
-	im.notef(s.file, s.line, "left out %s: %s", s, why)
-}
-
-func (im *importer) reportUnused() {
-	for _, r := range im.records {
-		for _, s := range r.settings {
-			if !s.used && s.value != "" {
-				im.leaveOut(s, cmp.Or(reasons[s.key], "XCE has no such setting"))
-			}
-		}
-	}
-}
-
-const (
-	noPolling    = "XCE schedules on events, not at intervals"
-	alwaysEasy   = "the policy easy reserves and backfills in every queue"
-	useThreshold = "use thresholds"
-)
-
-// reasons says why a setting is left out, where there is more to say than that XCE lacks it.
-var reasons = map[string]string{
-	"MBD_SLEEP_TIME": noPolling, "SBD_SLEEP_TIME": noPolling, "JOB_ACCEPT_INTERVAL": noPolling,
-	"JOB_SCHEDULING_INTERVAL": noPolling, "NEW_JOB_SCHED_DELAY": noPolling,
-	"BACKFILL": alwaysEasy, "SLOT_RESERVE": alwaysEasy, "RESOURCE_RESERVE": alwaysEasy,
-	"STOP_COND": useThreshold, "RESUME_COND": useThreshold,
-	"ABS_RUNLIMIT":     "XCE never scales limits by CPU speed",
-	"EXCLUSIVE":        "every queue accepts exclusive jobs",
-	"INTERACTIVE":      "every queue accepts both batch and interactive jobs",
-	"ADMINISTRATORS":   "admins are those of the whole cluster",
-	"ARCHITECTURE":     "workers detect their own model",
-	"RELEASE":          "a suspended job gives up only preemptable resources",
-	"METHOD":           "write /job, /host or /task in rusage[]",
-	"RESRSV_LIMIT":     "the queue's rusage[] is the most that a job may reserve of mem, swp and tmp, so raise or remove it",
-	"GPU_REQ":          "put rusage[gpu=N] in the queue's resreq",
-	"JOB_DEP_LAST_SUB": "a name in a dependency stands for all of the user's jobs of that name",
-	"USER_SHARES":      "fair share has one level, set in each queue",
-}
-
-func (im *importer) sortedNotes() []string {
-	slices.SortStableFunc(im.notes, func(a, b note) int { return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line)) })
-	var lines []string
-	for _, n := range im.notes {
-		lines = append(lines, config.Error{File: filepath.Join(im.dir, n.file), Line: n.line, Message: textui.Truncate(n.text, 400)}.Error())
-	}
-	return slices.Compact(lines)
 }

@@ -60,6 +60,7 @@ func (im *importer) parameter(keys ...string) *setting {
 }
 
 type line struct {
+	file   string
 	number int
 	text   string
 }
@@ -67,12 +68,16 @@ type line struct {
 var (
 	timeBranch = regexp.MustCompile(`(?i)^#\s*(el)?if\s+time\s*\(`)
 	branchEnd  = regexp.MustCompile(`(?i)^#\s*(else|endif)\b`)
-	include    = regexp.MustCompile(`^#INCLUDE\s`)
 	keyedLine  = regexp.MustCompile(`^(?:export\s+)?([\w/.]+)\s*=\s*(.*)$`)
 )
 
-// logicalLines drops comments and blank lines, and joins continued lines.
+const onlyElse = "settings cannot depend on the time, so only #else is read"
+
+// logicalLines drops comments and blank lines, joins continued lines, and follows includes.
 func (im *importer) logicalLines(file string, data []byte) []line {
+	outer := im.includes.open
+	im.includes.open = append(outer, file)
+	defer func() { im.includes.open = outer }()
 	var lines []line
 	var continued, conditional bool
 	for i, raw := range config.Lines(data) {
@@ -82,19 +87,22 @@ func (im *importer) logicalLines(file string, data []byte) []line {
 			conditional = true
 		case branchEnd.MatchString(raw):
 			conditional = false
-		case include.MatchString(raw):
-			im.notef(file, i+1, "left out %s: paste that file in, and import again", raw)
+		case includeForm.MatchString(raw) && conditional:
+			im.notef(file, i+1, "left out %s: %s", raw, onlyElse)
+		case includeForm.MatchString(raw):
+			lines = append(lines, im.include(line{file, i + 1, raw})...)
+			continued = false
 		}
 		text, continues := strings.CutSuffix(stripComment(raw), `\`)
 		switch {
 		case text == "" && (raw != "" || !continued):
 			continue
 		case conditional:
-			im.notef(file, i+1, "left out %s: settings cannot depend on the time, so only #else is read", text)
+			im.notef(file, i+1, "left out %s: %s", text, onlyElse)
 		case continued && len(lines[len(lines)-1].text) < maxLineLength:
 			lines[len(lines)-1].text += " " + strings.TrimSpace(text)
 		default:
-			lines = append(lines, line{i + 1, strings.TrimSpace(text)})
+			lines = append(lines, line{file, i + 1, strings.TrimSpace(text)})
 		}
 		continued = continues && !conditional
 	}
@@ -119,7 +127,7 @@ func stripComment(text string) string {
 func (im *importer) parse(kind, file string, data []byte) {
 	lines := im.logicalLines(file, data)
 	if kind == "lsf.conf" {
-		im.keyed(kind, file, lines)
+		im.keyed(kind, lines)
 		return
 	}
 	for len(lines) > 0 {
@@ -127,17 +135,17 @@ func (im *importer) parse(kind, file string, data []byte) {
 		lines = lines[1:]
 		name, ok := marker(begin, "begin")
 		if !ok {
-			im.notef(file, begin.number, "left out %s: it is outside Begin and End", begin.text)
+			im.notef(begin.file, begin.number, "left out %s: it is outside Begin and End", begin.text)
 			continue
 		}
 		body, rest, closed := cutSection(lines)
 		if !closed {
-			im.notef(file, begin.number, "%s has no End", begin.text)
+			im.notef(begin.file, begin.number, "%s has no End", begin.text)
 		}
 		if lines = rest; len(body) > 0 && strings.Contains(body[0].text, "=") {
-			im.keyed(kind+"/"+name, file, body)
+			im.keyed(kind+"/"+name, body)
 		} else if len(body) > 0 {
-			im.table(kind+"/"+name, file, body)
+			im.table(kind+"/"+name, body)
 		}
 	}
 }
@@ -163,16 +171,16 @@ func cutSection(lines []line) (body, rest []line, closed bool) {
 	return lines, nil, false
 }
 
-func (im *importer) keyed(section, file string, lines []line) {
+func (im *importer) keyed(section string, lines []line) {
 	r := &record{section: section}
 	earlier := map[string]*setting{}
 	for _, l := range lines {
 		m := keyedLine.FindStringSubmatch(l.text)
 		if m == nil {
-			im.notef(file, l.number, "left out %s: expected KEY = value", l.text)
+			im.notef(l.file, l.number, "left out %s: expected KEY = value", l.text)
 			continue
 		}
-		s := newSetting(m[1], m[2], file, l.number)
+		s := newSetting(m[1], m[2], l.file, l.number)
 		if old := earlier[s.key]; old != nil {
 			old.used = true
 			im.leaveOut(old, "it is set again below")
@@ -183,7 +191,7 @@ func (im *importer) keyed(section, file string, lines []line) {
 	im.records = append(im.records, r)
 }
 
-func (im *importer) table(section, file string, lines []line) {
+func (im *importer) table(section string, lines []line) {
 	header := strings.Fields(lines[0].text)
 	for _, l := range lines[1:] {
 		row := cells(l.text)
@@ -191,7 +199,7 @@ func (im *importer) table(section, file string, lines []line) {
 			row = append(row[:last], strings.Join(row[last:], " "))
 		}
 		if len(row) > len(header) {
-			im.notef(file, l.number, "left out %s: it has %d columns, and the heading has %d", l.text, len(row), len(header))
+			im.notef(l.file, l.number, "left out %s: it has %d columns, and the heading has %d", l.text, len(row), len(header))
 			continue
 		}
 		r := &record{section: section}
@@ -199,7 +207,7 @@ func (im *importer) table(section, file string, lines []line) {
 			if strings.HasPrefix(cell, "(") && strings.HasSuffix(cell, ")") {
 				cell = cell[1 : len(cell)-1]
 			}
-			r.settings = append(r.settings, newSetting(header[i], cell, file, l.number))
+			r.settings = append(r.settings, newSetting(header[i], cell, l.file, l.number))
 		}
 		im.records = append(im.records, r)
 	}
