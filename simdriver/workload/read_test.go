@@ -170,7 +170,7 @@ func TestBadInputNamesCauseAndPlace(t *testing.T) {
 		header:                    "has no jobs",
 		header + job + "2 0 -1\n": `line 3: "2 0 -1" has 3 of the 18 fields`,
 		header + strings.ReplaceAll(job, " ", ","):              "line 2: the fields are separated by commas",
-		header + strings.Replace(job, " 5 ", " 5.5 ", 1):        `line 2: field 4 (run time) is "5.5"`,
+		header + strings.Replace(job, " 5 ", " 5,5 ", 1):        `line 2: field 4 (run time) is "5,5"`,
 		header + strings.Replace(job, " 0 ", " 5000000000 ", 1): "the limit is 4000000000",
 		header + strings.Replace(job, " 5 ", " 0 ", 1):          "every record was dropped (no run time: 1)",
 		header + strings.Repeat("1", 17<<20):                    "longer than the limit of 16 MB",

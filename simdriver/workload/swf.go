@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
+	"strconv"
 	"time"
 )
 
@@ -15,6 +17,7 @@ const (
 	swfAllocated = 5
 	swfRequested = 8
 	swfLimit     = 9
+	swfStatus    = 11
 	swfUser      = 12
 	swfQueue     = 15
 )
@@ -22,25 +25,33 @@ const (
 // noBreakSpace separates the fields of a trace that was pasted from a web page.
 const noBreakSpace = "\u00a0"
 
-var swfNumbers = [...]struct {
-	field int
-	name  string
-}{
-	{swfID, "job number"},
-	{swfSubmit, "submit time"},
-	{swfRun, "run time"},
-	{swfAllocated, "allocated processors"},
-	{swfRequested, "requested processors"},
-	{swfLimit, "requested time"},
+// The values of the status field that mark one stretch of a job that was swapped out.
+const (
+	statusContinued  = 2
+	statusLastFailed = 4
+)
+
+// swfRecord is a line, or the lines of one job's stretches. Times are in seconds.
+type swfRecord struct {
+	id, width, status  int64
+	submit, run, limit float64
+}
+
+func (r *swfRecord) isStretch() bool {
+	return statusContinued <= r.status && r.status <= statusLastFailed
 }
 
 type swfReader struct {
-	trace       *Trace
-	procs       int64
-	start, zone int64
-	latest      int64
-	names       names
-	fields      [swfQueue + 1][]byte
+	trace  *Trace
+	header swfHeader
+	// procs is settled at the first job.
+	procs  int64
+	latest float64
+	names  names
+	fields [swfQueue + 1][]byte
+	// last is the latest job, and lastKept says that it is the last of the trace's.
+	last     swfRecord
+	lastKept bool
 }
 
 func readSWF(text *lines, trace *Trace) error {
@@ -54,94 +65,119 @@ func readSWF(text *lines, trace *Trace) error {
 		switch {
 		case len(line) == 0 || line[0] == '#':
 		case line[0] == ';':
-			fault = r.header(line[1:])
+			fault = r.header.read(line[1:])
 		default:
 			fault = r.record(line)
 		}
 	}
-	if r.start+r.latest > maxTime {
-		r.start = 0 // The submit times are Unix times already.
-	}
-	trace.Origin = time.Unix(r.start, 0).In(time.FixedZone("", int(r.zone)))
+	trace.Origin = r.header.origin(int64(r.latest))
 	trace.Hosts = []Host{{Name: "host", Slots: int(r.procs)}}
 	return text.finish(fault)
 }
 
-func (r *swfReader) header(line []byte) error {
-	key, value, _ := bytes.Cut(line, []byte(":"))
-	var word []byte
-	if words := bytes.Fields(value); len(words) > 0 {
-		word = words[0]
+func (r *swfReader) record(line []byte) error {
+	record, err := r.parse(line)
+	if err != nil {
+		return err
 	}
-	n, isNumber := parseWhole(word)
-	switch string(bytes.TrimSpace(key)) {
-	case "MaxProcs":
-		if r.procs != 0 {
-			return nil
+	if r.procs == 0 {
+		if r.procs, err = r.header.size(); err != nil {
+			return err
 		}
-		if !isNumber || n < 1 || n > maxSlots {
-			return fmt.Errorf("MaxProcs is %.40q, but must be a number from 1 to %d", word, maxSlots)
-		}
-		r.procs = n
-	case "UnixStartTime":
-		if isNumber && n > 0 && r.start == 0 {
-			r.start = n
-		}
-	case "TimeZone":
-		if isNumber && -14*3600 <= n && n <= 14*3600 {
-			r.zone = n
-		}
+	} else if record.isStretch() && record.id == r.last.id {
+		return r.addStretch(record)
 	}
-	return nil
+	r.last, r.lastKept = record, false
+	return r.add(record)
 }
 
-func (r *swfReader) record(line []byte) error {
+func (r *swfReader) parse(line []byte) (record swfRecord, err error) {
 	if bytes.Contains(line, []byte(noBreakSpace)) {
 		line = bytes.ReplaceAll(line, []byte(noBreakSpace), []byte(" "))
 	}
 	if count := r.split(line); count < swfLimit {
-		return tooFewFields(line, count)
+		return record, tooFewFields(line, count)
 	}
-	var n [swfLimit + 1]int64
-	for _, number := range swfNumbers {
-		text := r.fields[number.field]
-		value, ok := parseWhole(text)
-		if !ok {
-			return fmt.Errorf("field %d (%s) is %.40q, not a whole number", number.field, number.name, text)
+	whole := func(field int, name string) int64 {
+		n, ok := parseWhole(r.fields[field])
+		if !ok && err == nil {
+			err = fmt.Errorf("field %d (%s) is %.40q, not a whole number", field, name, r.fields[field])
 		}
-		n[number.field] = value
+		return n
 	}
-	if r.procs == 0 {
-		return errors.New(`no MaxProcs header comes before the first job; add a line such as "; MaxProcs: 128"`)
+	seconds := func(field int, name string) float64 {
+		n, ok := parseSeconds(r.fields[field])
+		if !ok && err == nil {
+			err = fmt.Errorf("field %d (%s) is %.40q, not a number of seconds", field, name, r.fields[field])
+		}
+		return n
 	}
-	return r.add(n[swfID], n[swfSubmit], n[swfRun], positiveOr(n[swfRequested], n[swfAllocated]), n[swfLimit])
+	record.id = whole(swfID, "job number")
+	record.submit, record.run = seconds(swfSubmit, "submit time"), seconds(swfRun, "run time")
+	allocated := whole(swfAllocated, "allocated processors")
+	record.width = positiveOr(whole(swfRequested, "requested processors"), allocated)
+	record.limit = seconds(swfLimit, "requested time")
+	record.status, _ = parseWhole(r.fields[swfStatus]) // it may be absent
+	return record, err
 }
 
 // add applies the limits on times last, since logs hold absurd values in records that are dropped or cut short.
-func (r *swfReader) add(id, submit, run, width, limit int64) error {
-	limit = min(positiveOr(limit, run), maxTime)
+func (r *swfReader) add(record swfRecord) error {
 	switch {
-	case submit < 0:
+	case record.submit < 0:
 		r.trace.Dropped["no submit time"]++
-	case run <= 0:
+	case record.run < shortestRun:
 		r.trace.Dropped["no run time"]++
-	case width <= 0:
+	case record.width <= 0:
 		r.trace.Dropped["no processors"]++
-	case width > r.procs:
+	case record.width > r.procs:
 		r.trace.Dropped["wider than the machine"]++
-	case submit > maxTime:
-		return fmt.Errorf("field %d (submit time) is %d; the limit is %d", swfSubmit, submit, maxTime)
-	case min(run, limit) > maxRun:
-		return fmt.Errorf("field %d (run time) is %d; the limit is %d", swfRun, run, maxRun)
+	case record.submit > maxTime:
+		return fmt.Errorf("field %d (submit time) is %.0f; the limit is %d", swfSubmit, record.submit, maxTime)
 	default:
-		r.latest = max(r.latest, submit)
-		r.trace.add(Job{
-			ID: id, Slots: int(width),
-			User: r.label(swfUser), Queue: r.label(swfQueue),
-			Submit: seconds(submit), Run: seconds(min(run, limit)), Limit: seconds(limit),
-		})
+		job := Job{ID: record.id, Slots: int(record.width), User: r.label(swfUser), Queue: r.label(swfQueue), Submit: duration(record.submit)}
+		if err := record.setTimes(&job); err != nil {
+			return err
+		}
+		r.trace.add(job)
+		r.latest, r.lastKept = max(r.latest, record.submit), true
 	}
 	return nil
+}
+
+// addStretch lengthens the latest job, unless that had a line that sums its stretches up.
+func (r *swfReader) addStretch(stretch swfRecord) error {
+	if !r.last.isStretch() || !r.lastKept {
+		r.trace.Dropped["a stretch of a job that is counted already"]++
+		return nil
+	}
+	r.last.run += max(stretch.run, 0)
+	return r.last.setTimes(&r.trace.Jobs[len(r.trace.Jobs)-1])
+}
+
+func (r *swfRecord) setTimes(job *Job) error {
+	limit := min(max(positiveOr(r.limit, r.run), shortestRun), maxTime)
+	if min(r.run, limit) > maxRun {
+		return fmt.Errorf("field %d (run time) is %.0f; the limit is %d", swfRun, r.run, maxRun)
+	}
+	job.Run, job.Limit = duration(min(r.run, limit)), duration(limit)
+	return nil
+}
+
+// shortestRun is the precision of times, in seconds. A float64 has no more at maxTime.
+const shortestRun = 1e-6
+
+func duration(seconds float64) time.Duration {
+	return time.Duration(math.Round(seconds*1e6)) * time.Microsecond
+}
+
+// parseSeconds reads a decimal number, which may have a fraction or an exponent.
+func parseSeconds(text []byte) (float64, bool) {
+	if n, whole := parseWhole(text); whole {
+		return float64(n), true
+	}
+	n, err := strconv.ParseFloat(string(text), 64)
+	return n, err == nil && len(bytes.Trim(text, "0123456789.eE+-")) == 0
 }
 
 // label returns a field that stands for a name, or "" if it is -1 or absent.
@@ -179,7 +215,7 @@ func tooFewFields(line []byte, count int) error {
 	return fmt.Errorf("%.40q has %d of the 18 fields of a job, and is not a comment that starts with \";\"", line, count)
 }
 
-func positiveOr(n, otherwise int64) int64 {
+func positiveOr[T int64 | float64](n, otherwise T) T {
 	if n > 0 {
 		return n
 	}

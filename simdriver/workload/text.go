@@ -78,7 +78,7 @@ func detect(text *bufio.Reader) (Format, error) {
 		switch {
 		case regexp.MustCompile(`(?m)(^|\r)[\s\x{feff}]*"JOB_FINISH"\s`).Match(head):
 			return LSBAcct, nil
-		case regexp.MustCompile(`(?m)\A[\s\x{feff}]*;|;\s*MaxProcs\s*:|^\s*(-?\d+(\.\d+)?[ \t]+){8}-?\d`).Match(head):
+		case regexp.MustCompile(`(?m)\A[\s\x{feff}]*;|;\s*Max(Procs|Nodes)\s*:|^\s*(-?\d+(\.\d+)?[ \t]+){8}-?\d`).Match(head):
 			return SWF, nil
 		}
 	}

@@ -35,7 +35,7 @@ type Trace struct {
 	Format Format
 	// Origin is the moment that the jobs' times count from. Its zone is the site's, if the file gives it.
 	Origin time.Time
-	// Hosts is one host of MaxProcs slots for SWF. For lsb.acct it is each host that ran a job, by name,
+	// Hosts is one host of MaxProcs, or else MaxNodes, slots for SWF. For lsb.acct it is each host that ran a job, by name,
 	// with the most slots that it had in use at once.
 	Hosts []Host
 	// Jobs are in order of submission.
