@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"net"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -243,6 +245,11 @@ func TestSurvivorIsRecoveredWithItsWholeLog(t *testing.T) {
 	_, err = Recover(dir, func([]Peer) error { return context.Canceled })
 	refused(t, err, context.Canceled)
 	mentions(t, openError(dir), "one of 3")
+	earlier := filepath.Join(dir, "state.before-recovery")
+	must(t, os.Mkdir(earlier, 0o700))
+	_, err = Recover(dir, agree)
+	mentions(t, err, "left from an earlier recovery")
+	must(t, os.Remove(earlier))
 
 	_, err = Recover(dir, agree)
 	must(t, err)

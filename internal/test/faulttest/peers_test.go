@@ -91,12 +91,18 @@ func TestSurvivorIsRecoveredAndItsOldPeersStayOut(t *testing.T) {
 		peers, _ := survivor.client.Peers(t.Context())
 		return slices.ContainsFunc(peers, func(p wire.Peer) bool { return p.Address == survivor.address && p.Lag == 0 })
 	})
-	for _, h := range heads {
+	refuses := func(cause string, flags ...string) {
+		got := clustertest.Run(t, clustertest.Command(t, "xce-controller", append([]string{"recover", "--dir", survivor.dir}, flags...)...))
+		if got.Code == 0 || !strings.Contains(got.Stderr, cause) {
+			t.Errorf("recover %v gives %+v, want a refusal with %q", flags, got, cause)
+		}
+	}
+	survivor.Kill()
+	refuses("a majority still answers", "--yes")
+	for _, h := range old {
 		h.Kill()
 	}
-	if got := clustertest.Run(t, clustertest.Command(t, "xce-controller", "recover", "--dir", survivor.dir)); got.Code == 0 || !strings.Contains(got.Stderr, "may lack") {
-		t.Errorf("recover without --yes gives %+v", got)
-	}
+	refuses("may lack")
 	output(t, "xce-controller", "recover", "--dir", survivor.dir, "--yes")
 	survivor.Start()
 	if id := runJob(t, survivor.client); id < before+1_000_000 {
