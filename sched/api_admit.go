@@ -25,7 +25,7 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	if q.MaxJobSlots > 0 && spec.Slots <= q.MaxJobSlots && spec.MaxSlots > q.MaxJobSlots {
 		spec.Derived.MaxSlots, spec.MaxSlots = spec.MaxSlots, q.MaxJobSlots
 	}
-	if err := cmp.Or(c.checkOpen(q, spec.ID), q.admits(&spec), checkForm(&spec), c.checkHosts(spec.Hosts)); err != nil {
+	if err := cmp.Or(c.checkOpen(q, spec.ID), q.admits(&spec), checkForm(&spec), c.checkPriority(spec.Priority), c.checkHosts(spec.Hosts)); err != nil {
 		return Job{}, nil, err
 	}
 	cl := c.classOf(&spec)
@@ -81,6 +81,13 @@ func checkForm(spec *Job) error {
 	return err
 }
 
+func (c *Core) checkPriority(priority int) error {
+	if most := c.config.MaxPriority; most > 0 && priority > most {
+		return fmt.Errorf("bad user priority: %d is above the %d that this cluster allows", priority, most)
+	}
+	return nil
+}
+
 func (c *Core) checkHosts(list []string) error {
 	for _, word := range list {
 		name, _, err := splitPreference(word)
@@ -120,10 +127,16 @@ func (c *Core) admissionWarnings(cl *class) (warnings []string) {
 	for _, section := range s.requirement.Ignored() {
 		warnings = append(warnings, section+"[] is ignored")
 	}
+	if a := cl.template.Affiliation; a != nil && s.queue.hasFairShare() && !c.userGroups.compiled[a.UserGroup].has(cl.template.User) {
+		warnings = append(warnings, fmt.Sprintf("user %s is not in group %s, so fair share ignores it", cl.template.User, a.UserGroup))
+	}
 	if len(c.hosts) > 0 && !slices.ContainsFunc(s.options, func(o *option) bool { return c.canFit(o, atBest) || c.canFit(o, future) }) {
 		warnings = append(warnings, "the job will wait for ever: "+c.summarizeNever(s.options[0]))
 	}
 	for _, n := range cl.counters {
+		if n.limit.ofJobGroup {
+			continue // a limit of 0 is how a group is paused
+		}
 		for i, most := range n.limit.Caps {
 			if !slices.ContainsFunc(s.options, func(o *option) bool { return o.least(n.limit.columns[i], s.minSlots) <= most.Value.Amount }) {
 				warnings = append(warnings, fmt.Sprintf("the job will wait for ever: limit %s allows only %s=%s",

@@ -30,8 +30,8 @@ type Checkpoint struct {
 
 // Change is something that happened outside the core. It is one of these, by value: Config, QueueState,
 // Host, RemoveHost, SetValues, Load, PoolReport, PoolEstimate, PoolState, Job, Modify, Finish, Requeue, Hold,
-// Running, Ended, Usage, Sweep and StrategyState. Later releases may add more. The core keeps the slices in a
-// change, so do not alter them afterwards.
+// Running, Ended, Usage, JobGroupLimit, Sweep and StrategyState. Later releases may add more. The core keeps the
+// slices and pointers in a change, so do not alter them afterwards.
 type Change interface{ applyTo(c *Core) }
 
 // QueueState overrides whether a queue accepts jobs and starts them.
@@ -161,6 +161,8 @@ type Usage struct {
 	// CPUTime is the decayed total at the time At.
 	CPUTime time.Duration
 	At      int64
+	// UserGroup is that of the jobs' Affiliation, if the configuration had such a group.
+	UserGroup string
 }
 
 // Sweep is the place where a round ran out of budget. It appears in checkpoints, and is only to be passed on:

@@ -38,6 +38,10 @@ type Config struct {
 	Grace time.Duration
 	// MemoryUnit is the unit of amounts in explanations: KB, MB, GB or TB. Empty means MB.
 	MemoryUnit string
+	// ShareFactors apply where a queue has none. Nil means LSF's: 0.7, 0.7, 3 and five hours.
+	ShareFactors *ShareFactors
+	// MaxPriority, if set, is the highest Job.Priority. A job whose Priority is 0 then counts as having half of it.
+	MaxPriority int
 }
 
 // Pool holds values of shared resources for a set of hosts.
@@ -55,6 +59,11 @@ type Pool struct {
 type Group struct {
 	Name    string
 	Members []string
+	// Shares divide, among its members, what a user group gets in fair share. Without them the members share one line.
+	Shares []Share
+	// Unix marks a user group of the operating system's. Each of its Members is one user, whatever the name.
+	// Without Members it is no group, and its name stands for a user.
+	Unix bool
 }
 
 // Queue is a line of jobs with its own priority and rules.
@@ -79,6 +88,12 @@ type Queue struct {
 	Thresholds                []resmgr.Threshold
 	// Shares turns on fair share.
 	Shares []Share
+	// ShareQueues names other queues that the Shares govern. A holder's use in any of them counts in all.
+	ShareQueues []string
+	// SharesFirst makes them one line with this queue, at the highest of their priorities. A queue's Priority then
+	// only orders the jobs of one holder.
+	SharesFirst  bool
+	ShareFactors *ShareFactors
 	// Preempts names the queues, all of lower priority, whose running jobs yield to this one's.
 	Preempts []string
 	// RequeuePreempted makes this queue's jobs yield by requeue, not by suspension.
@@ -87,7 +102,7 @@ type Queue struct {
 	MinLevel int
 }
 
-// Share is an entitlement in a fair-share queue. A user whom no Share covers has one share.
+// Share is an entitlement in a queue or a group. A user whom no Share covers has one share.
 type Share struct {
 	// Holder is a user; a group, whose members share it; "group@", for each member;
 	// "default", for each other user; or "others", for all other users together.
@@ -100,6 +115,8 @@ type Limit struct {
 	// Name appears in reasons. If it is empty, the limit's position does.
 	Name                           string
 	Users, Queues, Hosts, Projects []string
+	// ProjectPatterns lets Projects hold globs and exclusions, as the other lists always may.
+	ProjectPatterns bool
 	// The Per fields give each user, queue, host or project a cap of its own.
 	PerUser, PerQueue, PerHost, PerProject bool
 	// Caps holds the most that may be held of "slots", of "jobs" and of consumable resources.

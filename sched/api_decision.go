@@ -92,7 +92,7 @@ const (
 	CauseInvalid       Cause = "invalid"        // the configuration lacks its queue or a resource that it names
 	CauseQueueInactive Cause = "queue_inactive" // its queue starts no jobs
 	CauseWindow        Cause = "window"         // a dispatch or run window is closed
-	CauseLimit         Cause = "limit"          // a Limit is reached
+	CauseLimit         Cause = "limit"          // a Limit is reached, or a JobGroupLimit, whose path is then the Subject
 	CauseSlots         Cause = "slots"          // other jobs hold the slots
 	CauseResource      Cause = "resource"       // other jobs hold a resource of a host or pool
 	CauseReserved      Cause = "reserved"       // it fits, but would delay a job ahead of it

@@ -91,6 +91,9 @@ func (e Explanation) String() string {
 	} else if e.Reserved {
 		lines = append(lines, "Reserved start: it is next in line, at a time unknown because running jobs have no run limit.")
 	}
+	if e.Place != nil {
+		lines = append(lines, e.Place.lines()...)
+	}
 	if e.Note != "" {
 		lines = append(lines, e.Note)
 	}

@@ -44,6 +44,8 @@ type Job struct {
 	RunLimit   time.Duration
 	Exclusive  bool
 	Held       bool
+	// First puts the job ahead of the others of its queue, whatever their Priority and fair share. It is for admins.
+	First bool
 	// Within a queue, a higher Priority goes first, then a lower Rank, then a lower ID.
 	Priority int
 	Rank     int64
@@ -56,6 +58,23 @@ type Job struct {
 	MinLevel int
 	// Derived is set by Admit.
 	Derived Derived
+	// Affiliation is nil for a job that names no group.
+	Affiliation *Affiliation
+}
+
+// Affiliation is the groups that a job names.
+type Affiliation struct {
+	// JobGroup is a path such as "/chip/regress". See JobGroupLimit.
+	JobGroup string
+	// UserGroup is the one of its user's groups that the job counts toward in fair share.
+	UserGroup string
+}
+
+func (j *Job) affiliation() Affiliation {
+	if j.Affiliation == nil {
+		return Affiliation{}
+	}
+	return *j.Affiliation
 }
 
 // Derived says where a Job differs from what its user asked for. The zero value means nowhere.

@@ -16,7 +16,7 @@ type Picker func(*Pass)
 // their queue's order.
 func (p *Pass) Waiting() iter.Seq[JobRef] {
 	return func(yield func(JobRef) bool) {
-		for _, j := range p.core.jobsInTurn() {
+		for _, j := range p.jobsInTurn() {
 			for position := range j.size() {
 				if p.isStartable(j, position) && !yield(j.ref(position)) {
 					return
@@ -26,10 +26,10 @@ func (p *Pass) Waiting() iter.Seq[JobRef] {
 	}
 }
 
-func (c *Core) jobsInTurn() (jobs []*job) {
-	for _, t := range c.tiers {
+func (p *Pass) jobsInTurn() (jobs []*job) {
+	for _, t := range p.core.tiers {
 		start := len(jobs)
-		t.lineUp(c.now, nil)
+		p.lineUp(t, nil)
 		t.inTurn(func(cl *class) bool {
 			jobs = append(jobs, cl.line...)
 			return true

@@ -18,6 +18,8 @@ type Explanation struct {
 	ReservedStart int64
 	// Note is a line from the core's Strategy, which it names, or "".
 	Note string
+	// Place is left nil by Explain, for the caller to fill from Core.Place.
+	Place *Place
 }
 
 // HostCount is a group of hosts that refuse a job for one cause.

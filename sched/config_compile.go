@@ -14,11 +14,13 @@ type settings struct {
 	config Config
 	resources
 	hostGroups, userGroups groupTable
-	pools                  []*pool
-	queues                 []*queue
-	queueByName            map[string]*queue
-	tiers                  []*tier
-	limits                 []*limit
+	// divisions has the Shares of each user group.
+	divisions   map[string][]Share
+	pools       []*pool
+	queues      []*queue
+	queueByName map[string]*queue
+	tiers       []*tier
+	limits      []*limit
 }
 
 // resources is the core's own catalogue. Accounts have a column for each consumable resource.
@@ -75,6 +77,8 @@ type compiler struct {
 	section string
 	item    int
 	subject string
+	// treeSizes counts the holders below each group that has been looked at.
+	treeSizes map[string]int
 }
 
 func (k *compiler) at(section string, item int, noun, name string) {
@@ -122,6 +126,7 @@ func compile(cfg Config) (*settings, []*ConfigError) {
 	k.compileResources()
 	k.hostGroups = k.compileGroups("HostGroups", "host group", cfg.HostGroups)
 	k.userGroups = k.compileGroups("UserGroups", "user group", cfg.UserGroups)
+	k.compileGroupShares()
 	k.compilePools()
 	k.compileQueues()
 	k.compileLimits()
@@ -142,6 +147,12 @@ func (k *compiler) compileScalars() {
 	if cfg.Grace < 0 {
 		k.failf("", "the grace of %s is negative", cfg.Grace)
 	}
+	k.section = "MaxPriority"
+	if cfg.MaxPriority < 0 {
+		k.failf("", "the highest priority, %d, is negative", cfg.MaxPriority)
+	}
+	k.section = "ShareFactors"
+	k.checkFactors("", cfg.ShareFactors)
 }
 
 func (k *compiler) compileResources() {
@@ -171,8 +182,10 @@ func (k *compiler) compileGroups(section, noun string, groups []Group) groupTabl
 		if slices.Contains([]string{"all", "others", "default"}, g.Name) {
 			k.failf("Name", "the name is reserved")
 		}
-		_, err := table.group(g.Name, nil)
-		k.check("Members", err)
+		if !g.isAbsent() {
+			_, err := table.group(g.Name, nil)
+			k.check("Members", err)
+		}
 	}
 	return table
 }

@@ -18,6 +18,15 @@ type nameSet struct {
 	excluded *nameSet
 }
 
+// setOf takes each name as it is.
+func setOf(names []string) *nameSet {
+	set := &nameSet{names: make(map[string]bool, len(names))}
+	for _, name := range names {
+		set.names[name] = true
+	}
+	return set
+}
+
 func (s *nameSet) has(name string) bool {
 	if s == nil {
 		return true
@@ -36,6 +45,11 @@ func (s *nameSet) has(name string) bool {
 	return slices.ContainsFunc(s.groups, func(g *nameSet) bool { return g.has(name) })
 }
 
+// includes reports whether s is a group, or has it among its groups at any depth.
+func (s *nameSet) includes(group *nameSet) bool {
+	return s == group || slices.ContainsFunc(s.groups, func(g *nameSet) bool { return g.includes(group) })
+}
+
 func isGlob(word string) bool { return strings.ContainsAny(word, "*?[") }
 
 // groupTable compiles lists that may name its groups.
@@ -47,10 +61,18 @@ type groupTable struct {
 func newGroupTable(groups []Group) groupTable {
 	t := groupTable{members: map[string][]string{}, compiled: map[string]*nameSet{}}
 	for _, g := range groups {
+		if g.isAbsent() {
+			continue
+		}
 		t.members[g.Name] = g.Members
+		if g.Unix {
+			t.compiled[g.Name] = setOf(g.Members)
+		}
 	}
 	return t
 }
+
+func (g Group) isAbsent() bool { return g.Unix && len(g.Members) == 0 }
 
 func (t groupTable) has(name string) bool {
 	_, ok := t.members[name]
@@ -127,6 +149,24 @@ func (cfg Config) HostsMatch(list []string, host string) bool {
 // UsersMatch reports whether a list of users, read with this configuration's groups, holds user.
 func (cfg Config) UsersMatch(list []string, user string) bool {
 	return listHas(cfg.UserGroups, list, user)
+}
+
+// HasQueue reports whether the limit's Queues hold a queue.
+func (l Limit) HasQueue(queue string) bool { return listHas(nil, l.Queues, queue) }
+
+// HasProject reports whether the limit's Projects hold a project.
+func (l Limit) HasProject(project string) bool {
+	set, err := l.compileProjects()
+	return err == nil && set.has(project)
+}
+
+func (l Limit) compileProjects() (*nameSet, error) {
+	if l.ProjectPatterns || len(l.Projects) == 0 {
+		return groupTable{}.compile(l.Projects)
+	}
+	set := setOf(l.Projects)
+	set.all = set.names["all"]
+	return set, nil
 }
 
 func listHas(groups []Group, list []string, name string) bool {

@@ -12,8 +12,6 @@ import (
 	"github.com/myxce/xce/resmgr/window"
 )
 
-const maxShares = 1_000_000
-
 type queue struct {
 	Queue
 	// missing marks a stand-in for a queue that jobs name and the configuration lacks.
@@ -25,14 +23,23 @@ type queue struct {
 	thresholds                []threshold
 	victims                   []*queue
 
-	lanes      []*lane
-	laneByName map[string]*lane
-	// line orders the lanes during a pass.
-	line heap[*lane]
+	// tierPriority is the Priority, unless SharesFirst raises it.
+	tierPriority int
+	// root is that of the queue's tree of fair share, or else plainRoot, whose one lane is the queue's own.
+	root, plainRoot *holder
+	lanes           []*lane
+	laneByHolder    map[*holder]*lane
 
 	pending, running, suspended                int
 	pendingSlots, runningSlots, suspendedSlots int
 }
+
+func (s *settings) newQueue(spec Queue) *queue {
+	root := &holder{weights: newWeights(s.config.FactorsOf(spec.Name))}
+	return &queue{Queue: spec, tierPriority: spec.Priority, root: root, plainRoot: root, laneByHolder: map[*holder]*lane{}}
+}
+
+func (q *queue) hasFairShare() bool { return q.root != q.plainRoot }
 
 func (q *queue) dispatches() bool {
 	return !q.Inactive && q.dispatchWindow.isOpen() && q.runWindow.isOpen()
@@ -42,6 +49,8 @@ func (q *queue) dispatches() bool {
 type tier struct {
 	priority int
 	queues   []*queue
+	// roots has those of its queues, each once.
+	roots []*holder
 	// mayPreempt is true if a queue of this tier or a lower one preempts.
 	mayPreempt bool
 }
@@ -83,11 +92,16 @@ func (k *compiler) compileQueues() {
 		k.at("Queues", i, "queue", q.Name)
 		k.compilePreemption(q)
 	}
+	for i, q := range k.queues {
+		k.at("Queues", i, "queue", q.Name)
+		k.compileTree(q)
+	}
 	k.tiers = tiersOf(k.queues)
 }
 
 func (k *compiler) compileQueue(spec Queue) *queue {
-	q := &queue{Queue: spec, users: k.names("Users", k.userGroups, spec.Users)}
+	q := k.newQueue(spec)
+	q.users = k.names("Users", k.userGroups, spec.Users)
 	var err error
 	q.hosts, err = compileHostChoice(k.hostGroups, spec.Hosts)
 	k.check("Hosts", err)
@@ -103,14 +117,6 @@ func (k *compiler) compileQueue(spec Queue) *queue {
 	k.check("Thresholds", err)
 	if spec.MaxRunLimit > 0 && spec.DefaultRunLimit > spec.MaxRunLimit {
 		k.failf("DefaultRunLimit", "the default run limit %s is above the maximum %s", spec.DefaultRunLimit, spec.MaxRunLimit)
-	}
-	for _, share := range spec.Shares {
-		if group, each := strings.CutSuffix(share.Holder, "@"); each && !k.userGroups.has(group) {
-			k.failf("Shares", "unknown user group %q", group)
-		}
-		if share.Shares < 1 || share.Shares > maxShares {
-			k.failf("Shares", "the shares of %q must be from 1 to %d", share.Holder, maxShares)
-		}
 	}
 	return q
 }
@@ -149,13 +155,16 @@ func (k *compiler) preemptionPath(from, to *queue, visited map[*queue]bool) []st
 
 func tiersOf(queues []*queue) []*tier {
 	var tiers []*tier
-	byPriority := func(a, b *queue) int { return cmp.Compare(b.Priority, a.Priority) }
+	byPriority := func(a, b *queue) int { return cmp.Compare(b.tierPriority, a.tierPriority) }
 	for _, q := range slices.SortedStableFunc(slices.Values(queues), byPriority) {
-		if len(tiers) == 0 || tiers[len(tiers)-1].priority != q.Priority {
-			tiers = append(tiers, &tier{priority: q.Priority})
+		if len(tiers) == 0 || tiers[len(tiers)-1].priority != q.tierPriority {
+			tiers = append(tiers, &tier{priority: q.tierPriority})
 		}
 		last := tiers[len(tiers)-1]
-		last.queues = append(last.queues, q)
+		last.queues, last.roots = append(last.queues, q), append(last.roots, q.plainRoot)
+		if !slices.Contains(last.roots, q.root) {
+			last.roots = append(last.roots, q.root)
+		}
 		for _, t := range tiers {
 			t.mayPreempt = t.mayPreempt || len(q.victims) > 0
 		}
@@ -173,7 +182,8 @@ var errNoQueue = errors.New("no such queue")
 func (s *settings) queueNamed(name string) *queue {
 	q := s.queueByName[name]
 	if q == nil {
-		q = &queue{Queue: Queue{Name: name}, missing: true}
+		q = s.newQueue(Queue{Name: name})
+		q.missing = true
 		s.queueByName[name] = q
 	}
 	return q

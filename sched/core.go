@@ -31,6 +31,7 @@ type state struct {
 	hostTable
 	classTable
 	meterTable
+	jobGroupTable
 
 	jobs map[int64]*job
 	// fresh holds the jobs that no round has seen.
@@ -77,20 +78,21 @@ func New(opts ...Option) *Core {
 
 func (c *Core) reset(s *settings) {
 	c.state = state{
-		settings:    s,
-		hostTable:   newHostTable(),
-		classTable:  newClassTable(),
-		meterTable:  meterTable{holds: map[JobRef][]hold{}},
-		jobs:        map[int64]*job{},
-		dependents:  map[*job]struct{}{},
-		begins:      newTree(beginsBefore),
-		tasks:       newTree(endsBefore),
-		suspended:   newTree(startedBefore),
-		decaying:    newTree(decaysBefore),
-		queueStates: map[string]QueueState{},
-		usage:       map[usageKey]*Usage{},
-		review:      true,
-		pass:        Pass{core: c},
+		settings:      s,
+		hostTable:     newHostTable(),
+		classTable:    newClassTable(),
+		meterTable:    meterTable{holds: map[JobRef][]hold{}},
+		jobGroupTable: newJobGroupTable(),
+		jobs:          map[int64]*job{},
+		dependents:    map[*job]struct{}{},
+		begins:        newTree(beginsBefore),
+		tasks:         newTree(endsBefore),
+		suspended:     newTree(startedBefore),
+		decaying:      newTree(decaysBefore),
+		queueStates:   map[string]QueueState{},
+		usage:         map[usageKey]*Usage{},
+		review:        true,
+		pass:          Pass{core: c},
 	}
 	for _, q := range s.queues {
 		q.dispatchWindow, q.runWindow = c.watchWindow(q.DispatchWindow), c.watchWindow(q.RunWindow)

@@ -15,7 +15,7 @@
 // A [Strategy] changes which job goes next and to which hosts, and keeps the rest of the scheduler.
 //
 // [Core.Explain] says why a job waits, [Core.Demand] groups all that wait, and [Core.Hosts], [Core.Pools],
-// [Core.Queues] and [Core.Limits] show the accounts. No inspection changes a later decision.
+// [Core.Queues], [Core.Limits] and [Core.Shares] show the accounts. No inspection changes a later decision.
 //
 // Structs may gain fields and sets of constants may grow, so name the fields in a literal and give a switch a default.
 //
@@ -45,7 +45,8 @@
 // The order in which they are tried:
 //
 //	tier         the queues of one priority
-//	lane         the classes of one holder of shares in a queue, or all of them if it has no fair share
+//	holder       a user or a group in a tree of fair share; its cost is the divisor of its priority
+//	lane         the classes of one leaf of that tree in a queue, or all of them if it has no fair share
 //	turn         a job's place among the jobs of its lane
 //	sweep        the rounds that it takes to try every class, when the budget cuts each one short
 //

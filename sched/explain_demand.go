@@ -55,16 +55,21 @@ func (c *Core) Demand() []Demand {
 }
 
 func compareRequests(a, b *Job) int {
-	order := cmp.Or(
+	return cmp.Or(
 		cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User), cmp.Compare(a.Project, b.Project),
 		cmp.Compare(a.Slots, b.Slots), cmp.Compare(a.MaxSlots, b.MaxSlots), cmp.Compare(a.Requirement, b.Requirement),
 		slices.Compare(a.Hosts, b.Hosts), slices.Compare(a.AvoidHosts, b.AvoidHosts),
 		cmp.Compare(a.RunLimit, b.RunLimit), cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.MinLevel, b.MinLevel),
+		compareBools(a.Exclusive, b.Exclusive), cmp.Compare(restOfRequest(a), restOfRequest(b)),
 	)
+}
+
+// compareBools puts false first.
+func compareBools(a, b bool) int {
 	switch {
-	case order != 0 || a.Exclusive == b.Exclusive:
-		return order
-	case a.Exclusive:
+	case a == b:
+		return 0
+	case a:
 		return +1
 	}
 	return -1

@@ -131,7 +131,7 @@ func (c *Core) summarizeBreach(cl *class, b breach) string {
 	if l.PerHost {
 		whose += " on each host"
 	}
-	return fmt.Sprintf("limit %s allows %s=%s%s: %s in use, and it needs %s", l.Name, most.Name,
+	return fmt.Sprintf("%s allows %s=%s%s: %s in use, and it needs %s", l, most.Name,
 		c.amount(most.Name, most.Value.Amount), whose, c.amount(most.Name, b.counter.used[b.cap]), c.amount(most.Name, b.asked))
 }
 

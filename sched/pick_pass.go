@@ -81,7 +81,7 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 func (c *Core) openPass() *Pass {
 	p := &c.pass
 	p.serial++
-	p.stopped, p.thorough, p.overtaken, p.budget = nil, false, false, budget{}
+	p.stopped, p.thorough, p.overtaken, p.budget, p.rank = nil, false, false, budget{}, nil
 	return p
 }
 
@@ -144,7 +144,7 @@ func (p *Pass) schedule() {
 		case c.strategy.ranks():
 			p.scheduleRanked(t)
 		default:
-			t.lineUp(c.now, nil)
+			p.lineUp(t, nil)
 			p.visitInTurn(t)
 		}
 	}
@@ -186,7 +186,7 @@ func (p *Pass) visit(cl *class) (started bool) {
 	} else {
 		p.claim(j, j.nextUnpicked(), h)
 	}
-	cl.lane.cost += uint64(costPerSlot * h.slots())
+	cl.lane.holder.charge(h.slots())
 	if !p.canStartMore(j) {
 		cl.next++
 	}

@@ -79,7 +79,7 @@ func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared boo
 func (p *Pass) possibleVictims(s *shape) iter.Seq[victim] {
 	return func(yield func(victim) bool) {
 		for _, tier := range slices.Backward(p.core.tiers) {
-			isVictim := func(q *queue) bool { return q.Priority == tier.priority && slices.Contains(s.queue.victims, q) }
+			isVictim := func(q *queue) bool { return q.tierPriority == tier.priority && slices.Contains(s.queue.victims, q) }
 			if !slices.ContainsFunc(s.queue.victims, isVictim) {
 				continue
 			}

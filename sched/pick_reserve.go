@@ -216,8 +216,8 @@ func (p *Pass) surelyDelays(cl *class, slots int) bool {
 }
 
 // canShiftReservations reports whether the start of one job can change which others hold reservations.
-func (s *settings) canShiftReservations() bool {
-	return len(s.limits)+len(s.pools) > 0 || slices.ContainsFunc(s.queues, func(q *queue) bool { return len(q.Shares) > 0 })
+func (c *Core) canShiftReservations() bool {
+	return len(c.limits)+len(c.groupLimits)+len(c.pools) > 0 || slices.ContainsFunc(c.queues, (*queue).hasFairShare)
 }
 
 func (p *Pass) dropReservations() {

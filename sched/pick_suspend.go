@@ -134,7 +134,7 @@ func (p *Pass) resumeVictims(tier *tier) {
 		return
 	}
 	for t := range p.core.suspended.Scan {
-		if q := t.queue(); t.suspended == CausePreempted && !q.missing && q.Priority == tier.priority {
+		if q := t.queue(); t.suspended == CausePreempted && !q.missing && q.tierPriority == tier.priority {
 			p.resumeVictim(t)
 		}
 	}

@@ -2,6 +2,7 @@ package sched_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -19,10 +20,11 @@ func stateOf(c *sched.Core) []string {
 	lines := []string{fmt.Sprint(c.Hosts()), fmt.Sprint(c.Pools()), fmt.Sprint(c.Queues()), fmt.Sprint(c.Limits()), fmt.Sprint(c.Waits())}
 	for job := range c.Jobs() {
 		e, _ := c.Explain(job.Ref)
+		e.Place = c.Place(job.Ref)
 		_, summary := c.Reason(job.Ref)
 		lines = append(lines, fmt.Sprint(job), e.String(), summary)
 	}
-	lines = append(lines, fmt.Sprint(c.PoolHolders("vcs", "vcs")))
+	lines = append(lines, fmt.Sprint(c.PoolHolders("vcs", "vcs")), describeShares(c))
 	return append(lines, fmt.Sprint(c.Standing()), fmt.Sprint(c.StrategyState()), fmt.Sprint(c.Demand()))
 }
 
@@ -76,6 +78,7 @@ func excesses(c *sched.Core) map[string]resmgr.Amount {
 	for _, l := range c.Limits() {
 		over[fmt.Sprint(l.Limit, l.User, l.Queue, l.Host, l.Project, l.Resource)] = max(0, l.Used-l.Cap)
 	}
+	maps.Copy(over, jobGroupExcesses(c))
 	return over
 }
 
@@ -285,6 +288,9 @@ func TestEveryJobThatCanRunDoes(t *testing.T) {
 		for _, name := range w.hosts {
 			in.Changes = append(in.Changes, w.host(name), sched.Load{Host: name, Values: []resmgr.NameValue{number("r1m", 0)}},
 				sched.SetValues{Host: name, Values: []resmgr.NameValue{number("gpu", 2)}})
+		}
+		for _, group := range jobGroups {
+			in.Changes = append(in.Changes, sched.JobGroupLimit{Group: group, Jobs: 1})
 		}
 		for job := range w.core.Jobs() {
 			in.Changes = append(in.Changes, sched.Hold{Job: job.Ref, Release: true})

@@ -23,6 +23,9 @@ type reference struct {
 	hosts     map[string]refHost
 	licences  int
 	userSlots int
+	// tree is nil without fair share, and groupJobs is the limit of the job group /a.
+	tree      *refTree
+	groupJobs int
 	pending   []refJob
 	running   []refRun
 	now       int64
@@ -66,6 +69,8 @@ type refJob struct {
 	urgent, oneHost, spread   bool
 	slots, mem, licences, run int
 	level                     int
+	first                     bool
+	jobGroup                  string
 }
 
 func (j refJob) request() refJob {
@@ -151,7 +156,7 @@ func (r *reference) withinLimit(j refJob) bool {
 			used += run.slots
 		}
 	}
-	return used <= r.userSlots
+	return used <= r.userSlots && r.withinJobGroup(j)
 }
 
 func (r *reference) reserve(j refJob) *refReservation {
@@ -218,10 +223,12 @@ type refPass struct {
 	stopped      bool
 	// putOff holds the requests that would backfill.
 	putOff map[refJob]bool
+	// began counts the jobs that ran before the round.
+	began int
 }
 
 func (r *reference) pick() (starts []string) {
-	p := &refPass{reference: r, putOff: map[refJob]bool{}}
+	p := &refPass{reference: r, putOff: map[refJob]bool{}, began: len(r.running)}
 	for _, urgent := range []bool{true, false} {
 		p.sweep(false, func(j refJob) bool { return j.urgent == urgent })
 		p.sweep(true, func(j refJob) bool { return j.urgent == urgent && p.putOff[j.request()] })
@@ -233,20 +240,35 @@ func (r *reference) pick() (starts []string) {
 func (p *refPass) sweep(backfill bool, takesPart func(refJob) bool) {
 	left := slices.DeleteFunc(slices.Clone(p.pending), func(j refJob) bool { return !takesPart(j) })
 	for len(left) > 0 && !p.stopped {
-		best, seen := left[0], map[refJob]bool{}
-		for _, j := range left {
+		best := p.next(left, backfill)
+		started := p.try(best, backfill)
+		left = slices.DeleteFunc(left, func(j refJob) bool {
+			// Without ranks every job is tried, which shows that the core loses nothing by trying one of each class.
+			ranks := p.strategy.widestFirst || p.strategy.shortestBackfill || p.tree != nil
+			return j == best || ranks && !started && j.request() == best.request()
+		})
+	}
+}
+
+// next returns the job whose turn it is.
+func (p *refPass) next(left []refJob, backfill bool) refJob {
+	bestRanked := func(jobs []refJob) refJob {
+		best, seen := jobs[0], map[refJob]bool{}
+		for _, j := range jobs {
 			if !seen[j.request()] && p.strategy.rank(j, backfill) < p.strategy.rank(best, backfill) {
 				best = j
 			}
 			seen[j.request()] = true
 		}
-		started := p.try(best, backfill)
-		left = slices.DeleteFunc(left, func(j refJob) bool {
-			// Without ranks every job is tried, which shows that the core loses nothing by trying one of each class.
-			ranks := p.strategy.widestFirst || p.strategy.shortestBackfill
-			return j == best || ranks && !started && j.request() == best.request()
-		})
+		return best
 	}
+	if first := slices.DeleteFunc(slices.Clone(left), func(j refJob) bool { return !j.first }); len(first) > 0 {
+		return bestRanked(first)
+	}
+	if p.tree == nil {
+		return bestRanked(left)
+	}
+	return p.byShares(left, 0, bestRanked)
 }
 
 // isClaimed reports whether a reservation is short of hosts that the job may use, or of the pool.
@@ -296,6 +318,7 @@ func (j refJob) spec() sched.Job {
 	spec := sched.Job{
 		ID: j.id, User: j.user, Queue: "normal", Slots: j.slots, RunLimit: time.Duration(j.run) * time.Minute,
 		Requirement: fmt.Sprintf("rusage[mem=%d,vcs=%d]", j.mem, j.licences), MinLevel: j.level,
+		First: j.first, Affiliation: &sched.Affiliation{JobGroup: j.jobGroup},
 	}
 	if j.urgent {
 		spec.Queue = "urgent"
@@ -321,13 +344,18 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 		}
 		w.strategy = ref.strategy.forCore()
 		w.core = w.newCore()
-		changes := []sched.Change{sched.Config{
+		cfg := sched.Config{
 			Policy:    ref.policy,
 			Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true}},
 			Pools:     []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", ref.licences)}}},
 			Queues:    []sched.Queue{{Name: "normal"}, {Name: "urgent", Priority: 1}},
 			Limits:    []sched.Limit{{PerUser: true, Caps: []resmgr.NameValue{number("slots", ref.userSlots)}}},
-		}}
+		}
+		ref.groupJobs = pick(w, 1000, 1, 3)
+		if w.oneIn(2) {
+			ref.tree = w.drawRefTree(&cfg)
+		}
+		changes := []sched.Change{cfg, sched.JobGroupLimit{Group: "/a", Jobs: ref.groupJobs}}
 		var names []string
 		setHost := func(name string) {
 			h := refHost{slots: w.between(1, 5), mem: pick(w, 100, 200), load: w.between(0, 2), level: pick(w, 1, 1, 0)}
@@ -344,9 +372,9 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 			for range w.between(0, 6) {
 				w.lastID++
 				j := refJob{
-					id: w.lastID, user: pick(w, "ann", "bob"), urgent: w.oneIn(6), oneHost: w.oneIn(3), spread: w.oneIn(5),
+					id: w.lastID, user: pick(w, "ann", "bob", "cy", "di"), urgent: w.oneIn(6), oneHost: w.oneIn(3), spread: w.oneIn(5),
 					slots: pick(w, 1, 1, 2, 3, 7), mem: pick(w, 0, 60, 110), licences: pick(w, 0, 0, 1, 2), run: pick(w, 2, 5, 20, 0),
-					level: pick(w, 0, 0, 0, 1),
+					level: pick(w, 0, 0, 0, 1), first: w.oneIn(15), jobGroup: pick(w, "", "", "/a", "/a/b", "/ab"),
 				}
 				ref.pending, changes = append(ref.pending, j), append(changes, j.spec())
 			}
@@ -363,7 +391,9 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 			ref.running = slices.DeleteFunc(ref.running, func(run refRun) bool {
 				ends := w.oneIn(5)
 				if ends {
-					changes = append(changes, sched.Finish{Job: sched.JobRef{ID: run.id}, Done: true})
+					cpu := pick(w, 0, time.Hour, 9*time.Hour)
+					changes = append(changes, sched.Finish{Job: sched.JobRef{ID: run.id}, Done: true, CPUTime: cpu})
+					ref.tree.use(run.refJob, ref.now, cpu)
 				}
 				return ends
 			})

@@ -19,10 +19,10 @@ var monday = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // TestScenarios runs the files in testdata. Their commands are:
 //
-//	config [policy=P] [grace=D] [unit=U] [per-slot]   lines of resource, pool, hostgroup, usergroup, queue and limit
+//	config [policy=P] [grace=D] [unit=U] [per-slot] [max-sp=N]   lines of resource, pool, hostgroup, usergroup, queue and limit
 //	round [at=D] [zone=D] [budget=N]                  lines of changes; prints the decisions
 //	admit                                             a submit line; prints the verdict
-//	why job=J, holders pool=P, accounts, waits, reset
+//	why job=J, place job=J, shares, holders pool=P, accounts, waits, reset
 //
 // After each round the accounts are audited, and a core restored from the last checkpoint must decide the same.
 func TestScenarios(t *testing.T) {
@@ -49,6 +49,10 @@ func TestScenarios(t *testing.T) {
 			case "why":
 				e, _ := s.core.Explain(parseRef(args["job"]))
 				return e.String()
+			case "place":
+				return describePlace(s.core, parseRef(args["job"]))
+			case "shares":
+				return describeShares(s.core)
 			case "accounts":
 				return describeAccounts(s.core)
 			case "holders":
@@ -169,6 +173,7 @@ func numbers(text string) (first, last int) {
 func (s *scenario) configure(args fields, input string) string {
 	cfg := sched.Config{
 		Policy: sched.Policy(args["policy"]), Grace: args.duration("grace"), MemoryUnit: args["unit"], ReservePerSlot: args.has("per-slot"),
+		MaxPriority: args.int("max-sp"),
 	}
 	for line := range strings.Lines(input) {
 		switch verb, name, f := splitLine(strings.TrimSpace(line)); verb {
@@ -183,7 +188,7 @@ func (s *scenario) configure(args fields, input string) string {
 		case "hostgroup":
 			cfg.HostGroups = append(cfg.HostGroups, sched.Group{Name: name, Members: f.list("members")})
 		case "usergroup":
-			cfg.UserGroups = append(cfg.UserGroups, sched.Group{Name: name, Members: f.list("members")})
+			cfg.UserGroups = append(cfg.UserGroups, sched.Group{Name: name, Members: f.list("members"), Shares: f.shares(), Unix: f.has("unix")})
 		case "queue":
 			cfg.Queues = append(cfg.Queues, parseQueue(name, f))
 		case "limit":
@@ -192,6 +197,7 @@ func (s *scenario) configure(args fields, input string) string {
 				Name: name, Users: f.list("users"), Queues: f.list("queues"), Hosts: f.list("hosts"), Projects: f.list("projects"),
 				PerUser: slices.Contains(per, "user"), PerQueue: slices.Contains(per, "queue"),
 				PerHost: slices.Contains(per, "host"), PerProject: slices.Contains(per, "project"), Caps: f.values("caps"),
+				ProjectPatterns: f.has("patterns"),
 			})
 		default:
 			s.t.Fatalf("unknown line %q", line)
@@ -212,9 +218,7 @@ func parseQueue(name string, f fields) sched.Queue {
 		DispatchWindow: f["dispatch-window"], RunWindow: f["run-window"], Thresholds: f.thresholds(),
 		Preempts: f.list("preempts"), RequeuePreempted: f.has("requeue"),
 	}
-	for _, share := range f.values("shares") {
-		q.Shares = append(q.Shares, sched.Share{Holder: share.Name, Shares: int(share.Value.Amount / resmgr.One)})
-	}
+	q.Shares, q.ShareQueues, q.SharesFirst, q.ShareFactors = f.shares(), f.list("share-queues"), f.has("shares-first"), f.factors()
 	return q
 }
 
@@ -224,6 +228,7 @@ func parseJob(id int, f fields) sched.Job {
 		Requirement: f["R"], Hosts: f.list("m"), RunLimit: f.duration("W"), Exclusive: f.has("x"), Held: f.has("H"),
 		Priority: f.int("sp"), Rank: int64(f.int("rank")), Dependency: f["w"], Throttle: f.int("throttle"),
 	}
+	j.First, j.Affiliation = f.has("first"), &sched.Affiliation{JobGroup: f["g"], UserGroup: f["G"]}
 	if f.has("b") {
 		j.Begin = monday.Add(f.duration("b")).UnixNano()
 	}
@@ -277,6 +282,8 @@ func (s *scenario) parseChange(verb, name string, f fields) sched.Change {
 		return sched.SetValues{Pool: name, Values: f.values("values")}
 	case "queue-state":
 		return sched.QueueState{Queue: name, Inactive: f.has("inactive")}
+	case "job-group":
+		return sched.JobGroupLimit{Group: name, Jobs: f.int("jobs")}
 	case "modify":
 		return sched.Modify{Job: parseJob(int(parseRef(name).ID), f)}
 	case "finish":

@@ -52,7 +52,7 @@ func (c *Core) account(t *task, sign int) {
 
 	cl, slots := t.job.class, sign*t.granted.slots()
 	cl.countAgainstLimits(&t.granted, sign)
-	cl.lane.count(t, sign, slots)
+	cl.holder.count(t, sign, slots)
 	if q := t.queue(); t.suspended == "" {
 		q.running, q.runningSlots = q.running+sign, q.runningSlots+slots
 	} else {

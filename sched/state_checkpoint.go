@@ -85,10 +85,11 @@ func (c *Core) snapshot() *snapshot {
 		addLoad(c.loadOf(&h.supply), h.name, "")
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(c.usage), func(a, b usageKey) int {
-		return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.user, b.user))
+		return cmp.Or(cmp.Compare(a.queue, b.queue), cmp.Compare(a.user, b.user), cmp.Compare(a.group, b.group))
 	}) {
 		s.cluster = append(s.cluster, *c.usage[key])
 	}
+	s.cluster = append(s.cluster, c.saveGroupLimits()...)
 	if c.sweep != (Sweep{}) {
 		s.cluster = append(s.cluster, c.sweep)
 	}

@@ -3,7 +3,9 @@ package sched
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -12,7 +14,11 @@ import (
 type class struct {
 	shape    *shape
 	runLimit time.Duration
-	lane     *lane
+	// priority is the one that counts in its turn.
+	priority int
+	// holder is the leaf of fair share that its jobs count toward, which is its lane's unless they are First.
+	holder *holder
+	lane   *lane
 	// listed means that the class is in its lane, at the place first.
 	listed, moved bool
 	first         turn
@@ -61,7 +67,7 @@ func (a turn) compare(b turn) int {
 }
 
 func (cl *class) turnOf(j *job) turn {
-	return turn{priority: cl.template.Priority, rank: j.rank, id: j.id}
+	return turn{priority: cl.priority, rank: j.rank, id: j.id}
 }
 
 //nolint:unused // heap calls it through its type parameter
@@ -72,6 +78,8 @@ type classKey struct {
 	user, project string
 	runLimit      time.Duration
 	priority      int
+	// rest spells out what few jobs have.
+	rest string
 }
 
 // classTable stores each distinct request, and each part of one, once.
@@ -98,14 +106,49 @@ func joinWords(words []string) string { return strings.Join(words, "\x00") }
 
 func (c *Core) classOf(spec *Job) *class {
 	s := c.shapeOf(spec)
-	key := classKey{s, spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority}
+	key := classKey{s, spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority, restOfRequest(spec)}
 	if cl := c.classes[key]; cl != nil {
 		return cl
 	}
-	cl := &class{shape: s, runLimit: key.runLimit, lane: c.laneOf(s.queue, spec.User), template: s.request(spec)}
+	cl := &class{shape: s, runLimit: key.runLimit, priority: c.priorityOf(spec), template: s.request(spec)}
+	cl.holder = c.holderOf(s.queue, spec.User, c.preferredGroup(spec))
+	if spec.First {
+		cl.lane = s.queue.laneOf(s.queue.plainRoot)
+	} else {
+		cl.lane = s.queue.laneOf(cl.holder)
+	}
 	c.bindLimits(cl)
 	c.classes[key] = cl
 	return cl
+}
+
+func restOfRequest(spec *Job) string {
+	a := spec.affiliation()
+	if !spec.First && a == (Affiliation{}) {
+		return ""
+	}
+	return strconv.FormatBool(spec.First) + strconv.Itoa(len(a.JobGroup)) + " " + a.JobGroup + a.UserGroup
+}
+
+func (c *Core) priorityOf(spec *Job) int {
+	switch most := c.config.MaxPriority; {
+	case spec.First:
+		return math.MaxInt
+	case most == 0:
+		return spec.Priority
+	case spec.Priority == 0:
+		return most / 2
+	default:
+		return min(spec.Priority, most)
+	}
+}
+
+// preferredGroup returns the user group that a job names, if there is such a group.
+func (c *Core) preferredGroup(spec *Job) string {
+	if name := spec.affiliation().UserGroup; c.userGroups.has(name) {
+		return name
+	}
+	return ""
 }
 
 // request returns what a job of the shape shares with all of its class.
@@ -114,6 +157,10 @@ func (s *shape) request(spec *Job) Job {
 		User: spec.User, Queue: s.queue.Name, Project: spec.Project, Slots: s.minSlots,
 		Requirement: spec.Requirement, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
 		RunLimit: max(spec.RunLimit, 0), Exclusive: spec.Exclusive, Priority: spec.Priority, MinLevel: spec.MinLevel,
+		First: spec.First,
+	}
+	if spec.affiliation() != (Affiliation{}) {
+		request.Affiliation = spec.Affiliation
 	}
 	if s.maxSlots > s.minSlots {
 		request.MaxSlots = s.maxSlots

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/myxce/xce/resmgr"
 )
@@ -18,7 +19,8 @@ const (
 
 type limit struct {
 	Limit
-	users, hosts *nameSet
+	users, hosts, queues, projects *nameSet
+	ofJobGroup                     bool
 	// columns has the column of each of Caps.
 	columns  []int
 	counters map[counterKey]*counter
@@ -41,11 +43,10 @@ func (k *compiler) compileLimits() {
 			Limit: spec, counters: map[counterKey]*counter{},
 			users: k.names("Users", k.userGroups, spec.Users), hosts: k.names("Hosts", k.hostGroups, spec.Hosts),
 		}
-		for _, name := range spec.Queues {
-			if name != "all" && k.queueByName[name] == nil {
-				k.failf("Queues", "unknown queue %q", name)
-			}
-		}
+		var err error
+		l.projects, err = spec.compileProjects()
+		k.check("Projects", err)
+		l.queues = k.compileQueueList(spec.Queues)
 		if len(spec.Caps) == 0 {
 			k.failf("Caps", "it caps nothing: give slots, jobs or a resource")
 		}
@@ -54,6 +55,20 @@ func (k *compiler) compileLimits() {
 		}
 		k.limits = append(k.limits, l)
 	}
+}
+
+func (k *compiler) compileQueueList(list []string) *nameSet {
+	// As a group of itself, a queue is found by its name even if that looks like a pattern.
+	table := groupTable{members: map[string][]string{}, compiled: map[string]*nameSet{}}
+	for _, word := range list {
+		switch name := strings.TrimLeft(word, "~"); {
+		case k.queueByName[name] != nil:
+			table.members[name], table.compiled[name] = nil, setOf([]string{name})
+		case name != "all" && !isGlob(name):
+			k.failf("Queues", "unknown queue %q", name)
+		}
+	}
+	return k.names("Queues", table, list)
 }
 
 func (k *compiler) compileCap(most resmgr.NameValue) int {
@@ -73,22 +88,28 @@ func (k *compiler) compileCap(most resmgr.NameValue) int {
 	return column
 }
 
-func (l *limit) dependsOnHost() bool { return l.PerHost || l.hosts != nil }
-
-func listed(list []string, name string) bool {
-	return len(list) == 0 || slices.Contains(list, name) || slices.Contains(list, "all")
+func (l *limit) String() string {
+	if l.ofJobGroup {
+		return "the limit of job group " + l.Name
+	}
+	return "limit " + l.Name
 }
+
+func (l *limit) dependsOnHost() bool { return l.PerHost || l.hosts != nil }
 
 func (c *Core) bindLimits(cl *class) {
 	spec := &cl.template
 	for _, l := range c.limits {
 		switch {
-		case !l.users.has(spec.User) || !listed(l.Queues, spec.Queue) || !listed(l.Projects, spec.Project):
+		case !l.users.has(spec.User) || !l.queues.has(spec.Queue) || !l.projects.has(spec.Project):
 		case l.dependsOnHost():
 			cl.hostLimits = append(cl.hostLimits, l)
 		default:
 			cl.counters = append(cl.counters, l.counter(l.keyOf(cl, nil)))
 		}
+	}
+	if a := spec.Affiliation; a != nil {
+		c.bindJobGroups(cl, a.JobGroup)
 	}
 }
 
@@ -134,6 +155,7 @@ func (c *Core) dropIdleCounters() {
 	for _, l := range c.limits {
 		maps.DeleteFunc(l.counters, func(_ counterKey, n *counter) bool { return n.idle() && !bound[n] })
 	}
+	maps.DeleteFunc(c.groupCounters, func(_ string, n *counter) bool { return !bound[n] })
 }
 
 func anyHost(*host) bool { return true }
@@ -265,11 +287,13 @@ func (c *Core) auditLimits() error {
 			recount[n][i] += amount
 		})
 	}
+	counters := slices.Collect(maps.Values(c.groupCounters))
 	for _, l := range c.limits {
-		for _, n := range l.counters {
-			if want := recount[n]; !slices.Equal(want, n.used) && (want != nil || !n.idle()) {
-				return fmt.Errorf("limit %s: jobs hold %v, but the account has %v", l.Name, want, n.used)
-			}
+		counters = slices.AppendSeq(counters, maps.Values(l.counters))
+	}
+	for _, n := range counters {
+		if want := recount[n]; !slices.Equal(want, n.used) && (want != nil || !n.idle()) {
+			return fmt.Errorf("limit %s: jobs hold %v, but the account has %v", n.limit.Name, want, n.used)
 		}
 	}
 	return nil

@@ -79,7 +79,7 @@ func (c *Core) shapeOf(spec *Job) *shape {
 		key.queue = c.defaultQueue().Name
 	}
 	if c.strategy.Filter != nil {
-		key.filtered = fmt.Sprintf("%q %q %d %d", spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority)
+		key.filtered = fmt.Sprintf("%q %q %d %d %q", spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority, restOfRequest(spec))
 	}
 	s := c.shapes[key]
 	if s == nil {

@@ -10,18 +10,21 @@ import (
 func (p *Pass) scheduleRanked(t *tier) {
 	c := p.core
 	p.rank, p.putsOffBackfill = c.strategy.Rank, c.strategy.RankBackfill != nil
-	t.lineUp(c.now, func(l *lane) {
-		for _, cl := range l.classes {
-			cl.next = 0
-			p.enqueue(cl)
-		}
-		l.next = len(l.classes)
-	})
+	p.lineUp(t, p.rankClasses)
 	p.visitInTurn(t)
 	if p.putsOffBackfill {
 		p.rank, p.putsOffBackfill = c.strategy.RankBackfill, false
 		p.backfill(t)
 	}
+}
+
+// rankClasses gives each class of a lane the turn that the pass's rank gives its first job.
+func (p *Pass) rankClasses(l *lane) {
+	for _, cl := range l.classes {
+		cl.next = 0
+		p.enqueue(cl)
+	}
+	l.next = len(l.classes)
 }
 
 // enqueue gives the class a turn in this pass, for its next job.
@@ -43,20 +46,14 @@ func (p *Pass) contends(s *shape) bool {
 
 // backfill visits the classes that were put off. The budget has counted each as a failure, so only starts bound it.
 func (p *Pass) backfill(t *tier) {
-	for _, q := range t.queues {
-		q.line = q.line[:0]
-		for _, l := range q.lanes {
-			if len(l.backfill) == 0 {
-				continue
-			}
-			l.again = l.again[:0]
-			for _, cl := range l.backfill {
-				p.enqueue(cl)
-			}
-			l.backfill = emptied(l.backfill)
-			q.line.push(l)
+	p.lineUpLanes(t, func(_ *queue, l *lane) bool {
+		l.again = l.again[:0]
+		for _, cl := range l.backfill {
+			p.enqueue(cl)
 		}
-	}
+		l.backfill = emptied(l.backfill)
+		return len(l.again) > 0
+	})
 	t.inTurn(func(cl *class) bool {
 		if !p.hasUseFor(t) || !p.budget.backfills() {
 			return false

@@ -119,6 +119,7 @@ func (w *world) config() sched.Config {
 	if w.oneIn(2) {
 		cfg.Queues[0].Shares = []sched.Share{{Holder: pick(w, "chips", "chips@"), Shares: 3}, {Holder: "default", Shares: 1}}
 	}
+	w.drawTree(&cfg)
 	if w.oneIn(3) {
 		cfg.Queues[1].Thresholds = []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(1), Stop: resmgr.Int(2)}}
 	}
@@ -126,6 +127,7 @@ func (w *world) config() sched.Config {
 		{PerUser: true, Caps: []resmgr.NameValue{number("slots", 6)}},
 		{Projects: []string{"p1"}, PerQueue: true, Caps: []resmgr.NameValue{number("jobs", 2), number("mem", 120)}},
 		{PerHost: true, PerUser: true, Users: []string{"chips"}, Caps: []resmgr.NameValue{number("slots", 3)}},
+		{Projects: []string{"~p1"}, ProjectPatterns: true, Queues: []string{"all", "~urgent"}, Caps: []resmgr.NameValue{number("jobs", 4)}},
 		{Hosts: []string{"east"}, PerProject: true, Caps: []resmgr.NameValue{number("slots", 4), number("vcs", 1)}},
 	} {
 		if w.oneIn(4) {
@@ -172,6 +174,7 @@ func (w *world) job() (changes []sched.Change) {
 	case 12:
 		j.Priority, j.AvoidHosts = 5, []string{"h3"}
 	}
+	j.First, j.Affiliation = w.oneIn(12), pick(w, affiliations...)
 	if w.oneIn(5) {
 		j.MinLevel, j.Derived = 2, sched.Derived{Queue: w.oneIn(2), RunLimit: w.oneIn(2), MaxSlots: pick(w, 0, 20)}
 	}
@@ -227,6 +230,9 @@ func (w *world) next() sched.Input {
 	}
 	for range w.between(0, 4) {
 		in.Changes = append(in.Changes, w.event()...)
+	}
+	if w.oneIn(4) {
+		in.Changes = append(in.Changes, sched.JobGroupLimit{Group: pick(w, jobGroups...), Jobs: w.between(-1, 2)})
 	}
 	if w.reported && w.oneIn(2) {
 		in.Changes = append(in.Changes, w.report())

@@ -80,6 +80,8 @@ func (s *simulation) changeCluster(change sched.Change) {
 		s.sendIf(c.Host == "" || s.hasHost(c.Host), c)
 	case sched.QueueState:
 		s.sendIf(s.cluster.queues[c.Queue], c)
+	case sched.JobGroupLimit:
+		s.send(c)
 	case sched.Usage:
 		s.sendIf(s.cluster.queues[c.Queue], c)
 	}

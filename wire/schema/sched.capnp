@@ -52,6 +52,9 @@ struct Queue {
   preempts @16 :List(Data);
   requeuePreempted @17 :Bool;
   minLevel @18 :Int64;
+  shareQueues @19 :List(Data);
+  sharesFirst @20 :Bool;
+  shareFactors @21 :ShareFactors;
 }
 
 struct Limit {
@@ -65,11 +68,14 @@ struct Limit {
   perHost @7 :Bool;
   perProject @8 :Bool;
   caps @9 :List(ResmgrSchema.NameValue);
+  projectPatterns @10 :Bool;
 }
 
 struct Group {
   name @0 :Data;
   members @1 :List(Data);
+  shares @2 :List(Share);
+  unix @3 :Bool;
 }
 
 struct Config {
@@ -83,6 +89,8 @@ struct Config {
   reservePerSlot @7 :Bool;
   grace @8 :Int64;
   memoryUnit @9 :Data;
+  shareFactors @10 :ShareFactors;
+  maxPriority @11 :Int64;
 }
 
 struct Range {
@@ -152,6 +160,8 @@ struct Job {
   throttle @19 :Int64;
   minLevel @20 :Int64;
   derived @21 :Derived;
+  first @22 :Bool;
+  affiliation @23 :Affiliation;
 }
 
 struct Load {
@@ -209,6 +219,7 @@ struct Usage {
   user @1 :Data;
   cpuTime @2 :Int64;
   at @3 :Int64;
+  userGroup @4 :Data;
 }
 
 struct Change {
@@ -233,6 +244,7 @@ struct Change {
     poolEstimate @17 :PoolEstimate;
     poolReport @18 :PoolReport;
     poolState @19 :PoolState;
+    jobGroupLimit @20 :JobGroupLimit;
   }
 }
 
@@ -273,6 +285,7 @@ struct Explanation {
   reserved @5 :Bool;
   reservedStart @6 :Int64;
   note @7 :Data;
+  place @8 :Place;
 }
 
 struct ResourceUse {
@@ -445,6 +458,53 @@ struct Terms {
 struct Kept {
   index @0 :Int64;
   terms @1 :Terms;
+}
+
+struct Affiliation {
+  jobGroup @0 :Data;
+  userGroup @1 :Data;
+}
+
+struct ShareFactors {
+  cpuTime @0 :Int64;
+  runTime @1 :Int64;
+  runJob @2 :Int64;
+  history @3 :Int64;
+}
+
+struct JobGroupLimit {
+  group @0 :Data;
+  jobs @1 :Int64;
+}
+
+struct UserAhead {
+  user @0 :Data;
+  jobs @1 :Int64;
+  first @2 :JobRef;
+}
+
+struct ShareHolder {
+  path @0 :List(Data);
+  group @1 :Bool;
+  shares @2 :Int64;
+  priority @3 :Float64;
+  slots @4 :Int64;
+  pending @5 :Int64;
+  cpuTime @6 :Int64;
+  runTime @7 :Int64;
+}
+
+struct Place {
+  ahead @0 :Int64;
+  atLeast @1 :Bool;
+  users @2 :List(UserAhead);
+  holders @3 :List(ShareHolder);
+}
+
+struct ShareTree {
+  queues @0 :List(Data);
+  factors @1 :ShareFactors;
+  holders @2 :List(ShareHolder);
 }
 
 const causeBeginTime :Text = "begin_time";

@@ -76,7 +76,7 @@ hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`
 		var scheduled sched.JobStatus
 		term, _ := h.leading()
 		must(t, term.inspect(t.Context(), func(core *sched.Core) { scheduled, _ = core.Job(start.Attempt.Job) }))
-		checkCopy(t, job, scheduled.Job, "AvoidHosts", "Derived")
+		checkCopy(t, job, scheduled.Job, "AvoidHosts", "Derived", "First")
 
 		must(t, h.modify(sched.JobRef{ID: receipt.ID}, job, "Name"))
 		a.finish(start.Attempt, 0)

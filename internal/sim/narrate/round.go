@@ -78,6 +78,8 @@ func describe(change sched.Change) string {
 		return "values of " + cmp.Or(c.Host, c.Pool)
 	case sched.QueueState:
 		return fmt.Sprintf("queue %s %s", c.Queue, QueueStatus(c.Closed, c.Inactive))
+	case sched.JobGroupLimit:
+		return "job group " + c.Group + either(c.Jobs < 0, " unlimited", fmt.Sprintf(" limited to %d", c.Jobs))
 	case sched.Config:
 		return "new configuration"
 	}

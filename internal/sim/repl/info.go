@@ -235,6 +235,7 @@ func (s *Session) why(ctx context.Context, args []string) error {
 		s.say("Job %s is %s and does not wait; history %[1]s tells whether it did.", job.Ref, job.State)
 		return nil
 	}
+	why.Place = s.replay.Core().Place(job.Ref)
 	s.say("Job %s is %s.", job.Ref, job.State)
 	fmt.Fprintln(s.out, textui.SafeLines(strings.TrimRight(why.String(), "\n")))
 	return nil

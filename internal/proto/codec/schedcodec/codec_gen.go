@@ -8,6 +8,11 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
+var Affiliation = codec.Type[sched.Affiliation]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Affiliation) {
+	codec.String(s, 0, &v.JobGroup)
+	codec.String(s, 1, &v.UserGroup)
+}}
+
 var Placement = codec.Type[sched.Placement]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Placement) {
 	codec.String(s, 0, &v.Host)
 	codec.Int(s, 0, &v.Slots)
@@ -38,7 +43,14 @@ var Share = codec.Type[sched.Share]{Words: 1, Pointers: 1, Fields: func(s codec.
 	codec.Int(s, 0, &v.Shares)
 }}
 
-var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 10, SpareBit: 68, Fields: func(s codec.Struct, v *sched.Queue) {
+var ShareFactors = codec.Type[sched.ShareFactors]{Words: 4, Pointers: 0, Fields: func(s codec.Struct, v *sched.ShareFactors) {
+	codec.Int(s, 0, &v.CPUTime)
+	codec.Int(s, 1, &v.RunTime)
+	codec.Int(s, 2, &v.RunJob)
+	codec.Int(s, 3, &v.History)
+}}
+
+var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 12, SpareBit: 69, Fields: func(s codec.Struct, v *sched.Queue) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Description)
 	codec.Int(s, 0, &v.Priority)
@@ -55,17 +67,21 @@ var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 10, SpareBit: 68, Fields
 	codec.String(s, 6, &v.RunWindow)
 	codec.List(s, 7, &v.Thresholds, &resmgrcodec.Threshold)
 	codec.List(s, 8, &v.Shares, &Share)
+	codec.Strings(s, 10, &v.ShareQueues)
+	codec.Bool(s, 68, &v.SharesFirst)
+	codec.Optional(s, 11, &v.ShareFactors, &ShareFactors)
 	codec.Strings(s, 9, &v.Preempts)
 	codec.Bool(s, 67, &v.RequeuePreempted)
 	codec.Int(s, 5, &v.MinLevel)
 }}
 
-var Limit = codec.Type[sched.Limit]{Words: 1, Pointers: 6, SpareBit: 4, Fields: func(s codec.Struct, v *sched.Limit) {
+var Limit = codec.Type[sched.Limit]{Words: 1, Pointers: 6, SpareBit: 5, Fields: func(s codec.Struct, v *sched.Limit) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Users)
 	codec.Strings(s, 2, &v.Queues)
 	codec.Strings(s, 3, &v.Hosts)
 	codec.Strings(s, 4, &v.Projects)
+	codec.Bool(s, 4, &v.ProjectPatterns)
 	codec.Bool(s, 0, &v.PerUser)
 	codec.Bool(s, 1, &v.PerQueue)
 	codec.Bool(s, 2, &v.PerHost)
@@ -73,12 +89,14 @@ var Limit = codec.Type[sched.Limit]{Words: 1, Pointers: 6, SpareBit: 4, Fields: 
 	codec.List(s, 5, &v.Caps, &resmgrcodec.NameValue)
 }}
 
-var Group = codec.Type[sched.Group]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Group) {
+var Group = codec.Type[sched.Group]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Group) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Members)
+	codec.List(s, 2, &v.Shares, &Share)
+	codec.Bool(s, 0, &v.Unix)
 }}
 
-var Config = codec.Type[sched.Config]{Words: 2, Pointers: 8, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Config) {
+var Config = codec.Type[sched.Config]{Words: 3, Pointers: 9, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Config) {
 	codec.String(s, 0, &v.Policy)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Pools, &Pool)
@@ -89,6 +107,8 @@ var Config = codec.Type[sched.Config]{Words: 2, Pointers: 8, SpareBit: 1, Fields
 	codec.Bool(s, 0, &v.ReservePerSlot)
 	codec.Int(s, 1, &v.Grace)
 	codec.String(s, 7, &v.MemoryUnit)
+	codec.Optional(s, 8, &v.ShareFactors, &ShareFactors)
+	codec.Int(s, 2, &v.MaxPriority)
 }}
 
 var Range = codec.Type[sched.Range]{Words: 3, Pointers: 0, Fields: func(s codec.Struct, v *sched.Range) {
@@ -141,7 +161,7 @@ var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 2, Fiel
 	codec.Int(s, 1, &v.MaxSlots)
 }}
 
-var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, SpareBit: 386, Fields: func(s codec.Struct, v *sched.Job) {
+var Job = codec.Type[sched.Job]{Words: 11, Pointers: 11, SpareBit: 387, Fields: func(s codec.Struct, v *sched.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.User)
@@ -157,6 +177,7 @@ var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, SpareBit: 386, Fields: 
 	codec.Int(s, 5, &v.RunLimit)
 	codec.Bool(s, 384, &v.Exclusive)
 	codec.Bool(s, 385, &v.Held)
+	codec.Bool(s, 386, &v.First)
 	codec.Int(s, 7, &v.Priority)
 	codec.Int(s, 8, &v.Rank)
 	codec.String(s, 7, &v.Dependency)
@@ -164,6 +185,12 @@ var Job = codec.Type[sched.Job]{Words: 11, Pointers: 10, SpareBit: 386, Fields: 
 	codec.Int(s, 9, &v.Throttle)
 	codec.Int(s, 10, &v.MinLevel)
 	codec.Sparse(s, 9, &v.Derived, &Derived)
+	codec.Optional(s, 10, &v.Affiliation, &Affiliation)
+}}
+
+var JobGroupLimit = codec.Type[sched.JobGroupLimit]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.JobGroupLimit) {
+	codec.String(s, 0, &v.Group)
+	codec.Int(s, 0, &v.Jobs)
 }}
 
 var Load = codec.Type[sched.Load]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *sched.Load) {
@@ -281,11 +308,12 @@ var Sweep = codec.Type[sched.Sweep]{Words: 2, Pointers: 0, SpareBit: 65, Fields:
 	codec.Bool(s, 64, &v.Again)
 }}
 
-var Usage = codec.Type[sched.Usage]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *sched.Usage) {
+var Usage = codec.Type[sched.Usage]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *sched.Usage) {
 	codec.String(s, 0, &v.Queue)
 	codec.String(s, 1, &v.User)
 	codec.Int(s, 0, &v.CPUTime)
 	codec.Int(s, 1, &v.At)
+	codec.String(s, 2, &v.UserGroup)
 }}
 
 var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Change) {
@@ -296,6 +324,7 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	case codec.Arm(s, 4, v, &Hold):
 	case codec.Arm(s, 5, v, &Host):
 	case codec.Arm(s, 6, v, &Job):
+	case codec.Arm(s, 20, v, &JobGroupLimit):
 	case codec.Arm(s, 7, v, &Load):
 	case codec.Arm(s, 8, v, &Modify):
 	case codec.Arm(s, 17, v, &PoolEstimate):
@@ -357,7 +386,31 @@ var Holder = codec.Type[sched.Holder]{Words: 1, Pointers: 3, Fields: func(s code
 	codec.Int(s, 0, &v.EstimatedEnd)
 }}
 
-var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Explanation) {
+var UserAhead = codec.Type[sched.UserAhead]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *sched.UserAhead) {
+	codec.String(s, 0, &v.User)
+	codec.Int(s, 0, &v.Jobs)
+	codec.Sparse(s, 1, &v.First, &JobRef)
+}}
+
+var ShareHolder = codec.Type[sched.ShareHolder]{Words: 7, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.ShareHolder) {
+	codec.Strings(s, 0, &v.Path)
+	codec.Bool(s, 0, &v.Group)
+	codec.Int(s, 1, &v.Shares)
+	codec.Float(s, 2, &v.Priority)
+	codec.Int(s, 3, &v.Slots)
+	codec.Int(s, 4, &v.Pending)
+	codec.Int(s, 5, &v.CPUTime)
+	codec.Int(s, 6, &v.RunTime)
+}}
+
+var Place = codec.Type[sched.Place]{Words: 2, Pointers: 2, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Place) {
+	codec.Int(s, 0, &v.Ahead)
+	codec.Bool(s, 64, &v.AtLeast)
+	codec.List(s, 0, &v.Users, &UserAhead)
+	codec.List(s, 1, &v.Holders, &ShareHolder)
+}}
+
+var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 6, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Explanation) {
 	codec.Sparse(s, 0, &v.Reason, &Reason)
 	codec.String(s, 1, &v.Summary)
 	codec.List(s, 2, &v.Hosts, &HostCount)
@@ -366,6 +419,7 @@ var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 5, SpareBit:
 	codec.Bool(s, 64, &v.Reserved)
 	codec.Int(s, 2, &v.ReservedStart)
 	codec.String(s, 4, &v.Note)
+	codec.Optional(s, 5, &v.Place, &Place)
 }}
 
 var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.ResourceUse) {
@@ -447,6 +501,12 @@ var QueueStatus = codec.Type[sched.QueueStatus]{Words: 7, Pointers: 1, SpareBit:
 	codec.Int(s, 4, &v.PendingSlots)
 	codec.Int(s, 5, &v.RunningSlots)
 	codec.Int(s, 6, &v.SuspendedSlots)
+}}
+
+var ShareTree = codec.Type[sched.ShareTree]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *sched.ShareTree) {
+	codec.Strings(s, 0, &v.Queues)
+	codec.Sparse(s, 1, &v.Factors, &ShareFactors)
+	codec.List(s, 2, &v.Holders, &ShareHolder)
 }}
 
 var WaitCount = codec.Type[sched.WaitCount]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.WaitCount) {

@@ -18,6 +18,7 @@ var generatedUnions = codectest.Unions{
 		sched.Hold{},
 		sched.Host{},
 		sched.Job{},
+		sched.JobGroupLimit{},
 		sched.Load{},
 		sched.Modify{},
 		sched.PoolEstimate{},
@@ -35,6 +36,7 @@ var generatedUnions = codectest.Unions{
 }
 
 var generatedMessages = []codectest.Message{
+	codectest.Of(&Affiliation),
 	codectest.Of(&Allocation),
 	codectest.Of(&Change),
 	codectest.Of(&Charge),
@@ -55,6 +57,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&HostStatus),
 	codectest.Of(&Input),
 	codectest.Of(&Job),
+	codectest.Of(&JobGroupLimit),
 	codectest.Of(&JobRef),
 	codectest.Of(&JobStatus),
 	codectest.Of(&Kept),
@@ -64,6 +67,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Memo),
 	codectest.Of(&Modify),
 	codectest.Of(&Outcome),
+	codectest.Of(&Place),
 	codectest.Of(&Placement),
 	codectest.Of(&Pool),
 	codectest.Of(&PoolEstimate),
@@ -83,10 +87,14 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Running),
 	codectest.Of(&SetValues),
 	codectest.Of(&Share),
+	codectest.Of(&ShareFactors),
+	codectest.Of(&ShareHolder),
+	codectest.Of(&ShareTree),
 	codectest.Of(&StrategyState),
 	codectest.Of(&Sweep),
 	codectest.Of(&Terms),
 	codectest.Of(&Usage),
+	codectest.Of(&UserAhead),
 	codectest.Of(&WaitCount),
 }
 
