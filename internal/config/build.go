@@ -34,6 +34,7 @@ func build(r *report, doc *Document, base sched.Config) *Config {
 	b.hosts()
 	b.Sched.HostGroups = b.groups("HostGroups", top.key("host_groups"), doc.HostGroups)
 	b.Sched.UserGroups = b.groups("UserGroups", top.key("user_groups"), doc.UserGroups)
+	b.fairShare()
 	b.queues()
 	b.limits()
 	b.simulation()
@@ -152,6 +153,7 @@ func (b *builder) limits() {
 		limit := sched.Limit{
 			Name: l.Name, Users: l.Users, Queues: l.Queues, Hosts: l.Hosts, Projects: l.Projects,
 			PerUser: l.PerUser, PerQueue: l.PerQueue, PerHost: l.PerHost, PerProject: l.PerProject,
+			ProjectPatterns: slices.ContainsFunc(l.Projects, isPattern),
 		}
 		count := func(name string, n *int) {
 			if n != nil {

@@ -21,6 +21,7 @@ var fieldKeys = map[string]string{
 	"Requirement": "resreq", "DefaultRunLimit": "default_run_limit", "MaxRunLimit": "run_limit",
 	"MaxJobSlots": "max_job_slots", "DispatchWindow": "dispatch_window", "RunWindow": "run_window",
 	"Shares": "fairshare", "Caps": "resources", "Values": "amount", "Grace": "kill_grace", "MemoryUnit": "memory_unit",
+	"ShareFactors": "share_factors", "ShareQueues": "fairshare_queues", "SharesFirst": "dispatch_order",
 }
 
 func keyOf(field string) string { return cmp.Or(fieldKeys[field], strings.ToLower(field)) }
@@ -32,7 +33,9 @@ func (b *builder) checkScheduling() {
 		if places := b.places[fault.Section]; fault.Item < len(places) {
 			p = places[fault.Item]
 		}
-		if fault.Field != "" && fault.Field != "Members" {
+		if fault.Section == "UserGroups" {
+			p = b.placeOfUserGroup(b.Sched.UserGroups[fault.Item], fault.Field)
+		} else if fault.Field != "" && fault.Field != "Members" {
 			p = p.key(keyOf(fault.Field))
 		}
 		reported := errors.Is(fault, resmgr.ErrUnknown) && slices.ContainsFunc(b.broken, func(name string) bool {
@@ -49,6 +52,7 @@ func (b *builder) checkScheduling() {
 func (b *builder) checkNames() {
 	hosts := newNames(b, "host", top.key("host_groups"), b.Sched.HostGroups)
 	users := newNames(b, "user", top.key("user_groups"), b.Sched.UserGroups)
+	b.checkGroupShares(users)
 	users.check(top.key("admins"), b.doc.Admins)
 	if len(b.doc.Admins) > 0 && !slices.ContainsFunc(b.doc.Admins, func(word string) bool { return !strings.HasPrefix(word, "~") }) {
 		b.errorf(top.key("admins"), "exclusions alone would make everyone else an admin")

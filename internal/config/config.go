@@ -52,7 +52,8 @@ type Config struct {
 
 	Simulation Simulation
 
-	given []string
+	given       []string
+	groupShares map[string][]sched.Share
 }
 
 // Queue holds the settings of a queue that concern running its jobs.
@@ -164,7 +165,8 @@ func parse(file string, source []byte, base sched.Config) (*Config, error) {
 // Has reports whether the file gives a top-level key, such as "queues".
 func (c *Config) Has(key string) bool { return slices.Contains(c.given, key) }
 
-// Over returns c.Sched with base's resources, queues and groups in place of those that the file does not give.
+// Over returns c.Sched with base's resources, queues, groups, share factors and cap on priority in place of those
+// that the file does not give. Unix groups have base's members.
 func (c *Config) Over(base sched.Config) sched.Config {
 	s := c.Sched
 	if !c.Has("resources") {
@@ -176,8 +178,12 @@ func (c *Config) Over(base sched.Config) sched.Config {
 	if !c.Has("host_groups") {
 		s.HostGroups = base.HostGroups
 	}
-	if !c.Has("user_groups") {
-		s.UserGroups = base.UserGroups
+	s.UserGroups = c.userGroupsOver(base.UserGroups)
+	if !c.Has("share_factors") {
+		s.ShareFactors = base.ShareFactors
+	}
+	if !c.Has("max_user_priority") {
+		s.MaxPriority = base.MaxPriority
 	}
 	return s
 }

@@ -82,6 +82,9 @@ func (d *decoder) list(p place, n *yaml.Node, target reflect.Value) {
 		d.reject(p, "expected a list, with - before each item, not %s", describe(n))
 		return
 	}
+	if target.Type() == reflect.TypeFor[[]int]() { // the only lists of numbers
+		items = expandExitCodes(items)
+	}
 	for i, item := range items {
 		if d.fatal {
 			return

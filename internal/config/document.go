@@ -27,6 +27,11 @@ type Document struct {
 	Queues     []QueueEntry        `yaml:"queues,omitempty"`
 	Limits     []LimitEntry        `yaml:"limits,omitempty"`
 	Simulation SimulationEntry     `yaml:"simulation,omitempty"`
+
+	UnixGroups      []string                  `yaml:"unix_groups,omitempty"`
+	GroupShares     map[string]map[string]int `yaml:"group_shares,omitempty"`
+	ShareFactors    FactorsEntry              `yaml:"share_factors,omitempty"`
+	MaxUserPriority int                       `yaml:"max_user_priority,omitempty"`
 }
 
 func defaultDocument() Document {
@@ -110,6 +115,10 @@ type QueueEntry struct {
 	Fairshare      map[string]int            `yaml:"fairshare,omitempty"`
 	Preempts       []string                  `yaml:"preempts,omitempty"`
 	WhenPreempted  string                    `yaml:"when_preempted,omitempty"`
+
+	FairshareQueues []string     `yaml:"fairshare_queues,omitempty"`
+	DispatchOrder   string       `yaml:"dispatch_order,omitempty"`
+	ShareFactors    FactorsEntry `yaml:"share_factors,omitempty"`
 
 	DefaultRunLimit    Duration `yaml:"default_run_limit,omitempty"`
 	RunLimit           Duration `yaml:"run_limit,omitempty"`

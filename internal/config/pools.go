@@ -59,7 +59,7 @@ func (b *builder) pools(resource place, r ResourceEntry, d resmgr.Definition) {
 		case pool.Amount == "":
 			b.errorf(p.key("amount"), "a pool of %q needs an amount, or a command that reports one", r.Name)
 		}
-		b.Sched.Pools = append(b.Sched.Pools, sched.Pool{Name: name, Hosts: pool.Hosts, Values: []resmgr.NameValue{{Name: r.Name, Value: amount}}})
+		b.Sched.Pools = append(b.Sched.Pools, sched.Pool{Name: name, Hosts: poolHosts(pool.Hosts), Values: []resmgr.NameValue{{Name: r.Name, Value: amount}}})
 		b.places["Pools"] = append(b.places["Pools"], p)
 	}
 }

@@ -2,9 +2,7 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/myxce/xce/internal/version"
@@ -40,13 +38,10 @@ func (b *builder) schedulingOf(p place, q QueueEntry) sched.Queue {
 		MaxJobSlots:    b.between(p.key("max_job_slots"), q.MaxJobSlots, 0, math.MaxInt32),
 		DispatchWindow: q.DispatchWindow, RunWindow: q.RunWindow,
 		Thresholds:       b.thresholds(p.key("thresholds"), q.Thresholds),
-		Preempts:         q.Preempts,
+		Preempts:         b.queueNames(p.key("preempts"), q.Preempts, func(other QueueEntry) bool { return other.Priority < q.Priority }),
 		RequeuePreempted: b.oneOf(p.key("when_preempted"), cmp.Or(q.WhenPreempted, "suspend"), "suspend", "requeue") == "requeue",
 	}
-	for _, holder := range slices.Sorted(maps.Keys(q.Fairshare)) {
-		shares := b.between(p.key("fairshare").key(holder), q.Fairshare[holder], 1, 1_000_000)
-		queue.Shares = append(queue.Shares, sched.Share{Holder: holder, Shares: shares})
-	}
+	b.queueShares(p, q, &queue)
 	return queue
 }
 

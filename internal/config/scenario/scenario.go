@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +37,9 @@ func New(file *config.Config, workload *simdriver.Workload) (*Editor, error) {
 	e := &Editor{file: file, table: table}
 	own := workload.Hosts()
 	for _, pattern := range file.Simulation.RemoveHosts {
-		if !slices.ContainsFunc(own, func(host sched.Host) bool { return matches(pattern, host.Name) }) {
+		if !slices.ContainsFunc(own, func(host sched.Host) bool {
+			return config.Matches([]string{strings.TrimPrefix(pattern, "~")}, host.Name)
+		}) {
 			return nil, fmt.Errorf("remove_hosts: %w", noSuchHost(pattern, own))
 		}
 	}
@@ -70,11 +71,6 @@ func (e *Editor) Scenario() simdriver.Scenario {
 // Cautions describe where the file may not do what its author meant. A simulation may add to them.
 func (e *Editor) Cautions() []string { return slices.Clone(e.cautions) }
 
-func matches(pattern, name string) bool {
-	matched, _ := path.Match(pattern, name)
-	return matched
-}
-
 func noSuchHost(name string, hosts []sched.Host) error {
 	var names []string
 	for _, host := range hosts {
@@ -97,11 +93,16 @@ func (e *Editor) caution(format string, args ...any) {
 // workload's jobs name them.
 func (e *Editor) configure(own sched.Config) sched.Config {
 	if e.whole {
-		return e.file.Sched
+		return e.file.WithMembers(config.UnixMembers(own.UserGroups)).Sched
 	}
 	c := e.file.Over(own)
 	if len(c.Check()) > 0 {
 		c = e.file.Sched // The file names something that only a later reload defines.
+	}
+	for _, name := range e.file.UnixGroups() {
+		if _, recorded := config.UnixMembers(own.UserGroups)[name]; !recorded {
+			e.caution("the workload does not have the members of the Unix group %s; to try it, list them under user_groups", name)
+		}
 	}
 	if !e.file.Has("limits") && len(own.Limits) > 0 {
 		e.caution("it has no limits, so those of the recording do not apply")
@@ -110,7 +111,7 @@ func (e *Editor) configure(own sched.Config) sched.Config {
 }
 
 func (e *Editor) removes(name string) bool {
-	return !e.whole && slices.ContainsFunc(e.file.Simulation.RemoveHosts, func(pattern string) bool { return matches(pattern, name) })
+	return !e.whole && config.Matches(e.file.Simulation.RemoveHosts, name)
 }
 
 func (e *Editor) editHost(host sched.Host) (sched.Host, bool) {
