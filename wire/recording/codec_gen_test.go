@@ -18,6 +18,7 @@ var generatedUnions = codectest.Unions{
 		sched.Hold{},
 		sched.Host{},
 		sched.Job{},
+		sched.JobGroupLimit{},
 		sched.Load{},
 		sched.Modify{},
 		sched.PoolEstimate{},

@@ -278,6 +278,22 @@ struct OutsideHolder {
   amount @2 :Int64;
 }
 
+struct StateCounts {
+  pending @0 :Int64;
+  running @1 :Int64;
+  systemSuspended @2 :Int64;
+  userSuspended @3 :Int64;
+  ended @4 :Int64;
+}
+
+struct JobGroup {
+  path @0 :Data;
+  owner @1 :Data;
+  limit @2 :Int64;
+  jobs @3 :StateCounts;
+  slots @4 :StateCounts;
+}
+
 const codeErrDenied :Text = "permission denied";
 const codeErrEnded :Text = "job has already finished";
 const codeErrInternal :Text = "internal error";

@@ -65,7 +65,7 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fi
 	codec.Int(s, 3, &v.Patience)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 18, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 20, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -85,6 +85,8 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 18, SpareBit: 65, Fields:
 	codec.Strings(s, 14, &v.Warnings)
 	codec.Bytes(s, 15, &v.Data)
 	codec.List(s, 16, &v.Demand, &schedcodec.Demand)
+	codec.List(s, 18, &v.Shares, &schedcodec.ShareTree)
+	codec.List(s, 19, &v.JobGroups, &wirecodec.JobGroup)
 	codec.Optional(s, 17, &v.Preview, &wirecodec.ReloadPreview)
 }}
 

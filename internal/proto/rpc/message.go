@@ -126,6 +126,10 @@ const (
 	OpPeers      Op = "peers"
 	OpRemovePeer Op = "remove-peer"
 	OpWithdraw   Op = "withdraw-token"
+	OpShares     Op = "shares"
+	OpJobGroups  Op = "job-groups"
+	// OpJobGroup does Verb to the job group Name, which gets Limit.
+	OpJobGroup Op = "job-group"
 	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
 	OpPreviewReload Op = "preview-reload"
 	// OpCancel abandons the request with the same ID, and has no reply.
@@ -141,7 +145,7 @@ const (
 // Changes reports whether the request changes the cluster, so that a lost reply leaves its outcome unknown.
 func (op Op) Changes() bool {
 	switch op {
-	case OpSubmit, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer, OpWithdraw:
+	case OpSubmit, OpJobGroup, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer, OpWithdraw:
 		return true
 	}
 	return false
@@ -176,7 +180,7 @@ type Request struct {
 // Reply answers the Request with the same ID.
 type Reply struct {
 	ID uint64
-	// More means that further replies follow, or for OpHosts that there is another page.
+	// More means that further replies follow, or for OpHosts and OpJobGroups that there is another page.
 	More       bool
 	Err        *wire.Error
 	Receipt    *wire.Receipt
@@ -195,5 +199,7 @@ type Reply struct {
 	Warnings   []string
 	Data       []byte
 	Demand     []sched.Demand
+	Shares     []sched.ShareTree
+	JobGroups  []wire.JobGroup
 	Preview    *wire.ReloadPreview
 }

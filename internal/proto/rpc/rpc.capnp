@@ -76,6 +76,8 @@ struct Reply {
   data @17 :Data;
   demand @18 :List(SchedSchema.Demand);
   preview @19 :WireSchema.ReloadPreview;
+  shares @20 :List(SchedSchema.ShareTree);
+  jobGroups @21 :List(WireSchema.JobGroup);
 }
 
 struct Chunk {
@@ -143,3 +145,6 @@ const chunkKindReady :UInt64 = 9;
 const opResume :Text = "resume";
 const opPreviewReload :Text = "preview-reload";
 const opWithdraw :Text = "withdraw-token";
+const opJobGroup :Text = "job-group";
+const opJobGroups :Text = "job-groups";
+const opShares :Text = "shares";

@@ -165,7 +165,10 @@ func (t *term) why(ctx context.Context, c call) (rpc.Reply, error) {
 	case wire.Unknown, wire.Zombie:
 		why.Summary = fmt.Sprintf("its host %s is silent", job.Host())
 	default:
-		err = t.inspect(ctx, func(core *sched.Core) { why, _ = core.Explain(job.Ref) })
+		err = t.inspect(ctx, func(core *sched.Core) {
+			why, _ = core.Explain(job.Ref)
+			why.Place = core.Place(job.Ref)
+		})
 	}
 	return rpc.Reply{Why: &why}, err
 }

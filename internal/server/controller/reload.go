@@ -34,9 +34,11 @@ func (t *term) reload(ctx context.Context, _ call) (rpc.Reply, error) {
 		t.log.Warn("a reload was refused", "error", err)
 		return rpc.Reply{}, err
 	}
+	loaded.Warnings = append(loaded.Warnings, t.unixGroups.look(ctx, loaded)...)
 	if err := t.store.SetConfig(ctx, storable(loaded)); err != nil {
 		return rpc.Reply{}, err
 	}
+	t.applyUnixGroups() // for a file that has not changed
 	t.log.Info("reloaded the configuration", "file", loaded.File)
 	return rpc.Reply{Warnings: loaded.Warnings}, t.driver.Sync(ctx)
 }
@@ -66,12 +68,13 @@ func (t *term) previewReload(ctx context.Context, _ call) (rpc.Reply, error) {
 	if err := t.driver.Sync(ctx); err != nil {
 		return rpc.Reply{}, err
 	}
+	loaded.Warnings = append(loaded.Warnings, t.unixGroups.look(ctx, loaded)...)
 	var failure error
 	if t.recorder != nil {
 		failure = t.recorder.Flush()
 	}
 	result := preview.Run(ctx, preview.Request{
-		Recording: t.recordingDir, Now: time.Now(), Strategy: t.strategy, Before: t.config(), After: loaded,
+		Recording: t.recordingDir, Now: time.Now(), Strategy: t.strategy, Before: t.config(), After: t.unixGroups.fill(loaded),
 	})
 	if failure != nil {
 		result.Warnings = append(result.Warnings, "the latest rounds are not recorded: "+failure.Error())
@@ -89,7 +92,9 @@ func (t *term) applyConfig(stored state.Config, hosts fleet.Locked) []sched.Chan
 		t.log.Error("the old configuration stays in force", "error", err)
 		return nil
 	}
+	settings = t.unixGroups.fill(settings)
 	old := t.settings.Swap(settings)
+	nudge(t.reshare)
 	nudge(t.reprobe)
 	return slices.Concat([]sched.Change{settings.Sched}, awaitReports(old.Queries, settings), hosts.Reconfigure())
 }

@@ -44,6 +44,9 @@ type term struct {
 	reloadMu sync.Mutex
 	// previewing is held by the one dry run of a reload.
 	previewing sync.Mutex
+	unixGroups unixGroups
+	// reshare wakes the goroutine that stores the rules of fair share, after a change of settings.
+	reshare chan struct{}
 
 	driver       *driver.Driver
 	recorder     *recording.Writer
@@ -76,9 +79,10 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: guarded(c.options.Strategy, c.fail),
 		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(),
 	}
-	t.settings.Store(settings)
+	t.reshare = make(chan struct{}, 1)
 	t.estimates.unsaved = make(chan struct{}, 1)
 	t.ctx, t.cancel = context.WithCancel(ctx)
+	t.settings.Store(t.restoreUnixGroups(settings, view))
 	t.fleet, err = fleet.New(t.ctx, fleet.Options{
 		Store: t.store, Config: t.config, Logger: t.log, MaxHosts: c.options.maxHosts,
 		Send: func(changes ...sched.Change) { t.driver.Send(changes...) },
@@ -104,6 +108,8 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	})
 	t.running.Go(t.runProbes)
 	t.running.Go(t.keepEstimates)
+	t.running.Go(t.keepShareRules)
+	t.running.Go(t.followUnixGroups)
 	t.running.Go(t.findDeadlines)
 	if t.strategy.Ended != nil {
 		t.running.Go(t.keepMemory)

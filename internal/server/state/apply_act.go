@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -164,6 +165,7 @@ func (c Act) requeue(s *State, j *job, targets []sched.JobRef) error {
 }
 
 // move ranks a job before or after the waiting jobs of its queue: all of them for an admin, else the user's own.
+// An admin's move to the top also beats priorities and fair share, until the next move to the bottom.
 func (c Act) move(s *State, j *job) error {
 	if !s.progressOf(j).waits() {
 		return wire.ErrState.Errorf("job %s is not pending", c.Job)
@@ -178,7 +180,8 @@ func (c Act) move(s *State, j *job) error {
 			rank = max(rank, other.rank()+1)
 		}
 	}
-	j = s.editJob(j, func(x *extra) { x.Shift += rank - j.rank() })
+	first := c.Action.Verb == wire.Top && (j.extra.First || c.Admin && s.FeatureLevel() >= version.Second)
+	j = s.editJob(j, func(x *extra) { x.Shift, x.First = x.Shift+rank-j.rank(), first })
 	s.tell(s.modifyChange(j))
 	s.noteAll(j, "moved to the "+string(c.Action.Verb)+" by "+c.User)
 	return nil

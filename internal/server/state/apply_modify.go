@@ -41,6 +41,7 @@ func (c modify) apply(s *State) Result {
 	j = j.edited(func(x *extra) {
 		x.Dependency, x.DependsOn, x.AvoidHosts, x.Earlier = asked.Dependency, asked.DependsOn, asked.AvoidHosts, earlier
 		x.Revision, x.Modification = x.Revision+1, s.Modifications+1
+		x.First = x.First && j.queue() == old.queue()
 	})
 	s.putJob(old, j)
 	text := c.text(old, j)

@@ -10,7 +10,7 @@ import (
 // Changes lists the queue states, usage and jobs. After the configuration and the hosts, they are a checkpoint.
 func (v *View) Changes() iter.Seq[sched.Change] {
 	return func(yield func(sched.Change) bool) {
-		if !yieldAll(yield, slices.Values(v.Queues)) || !yieldAll(yield, v.usage.all()) {
+		if !yieldAll(yield, slices.Values(v.Queues)) || !yieldAll(yield, v.usage.all()) || !yieldAll(yield, v.jobGroupLimits) {
 			return
 		}
 		for o := range v.outcomes.all() {

@@ -24,6 +24,14 @@ var actOnHostCodec = codec.Type[ActOnHost]{Words: 0, Pointers: 4, Fields: func(s
 	codec.Strings(s, 3, &v.RerunQueues)
 }}
 
+var actOnJobGroupCodec = codec.Type[ActOnJobGroup]{Words: 2, Pointers: 3, SpareBit: 65, Fields: func(s codec.Struct, v *ActOnJobGroup) {
+	codec.String(s, 0, &v.Verb)
+	codec.String(s, 1, &v.Path)
+	codec.Int(s, 0, &v.Limit)
+	codec.String(s, 2, &v.User)
+	codec.Bool(s, 64, &v.Admin)
+}}
+
 var actOnQueueCodec = codec.Type[ActOnQueue]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *ActOnQueue) {
 	codec.Sparse(s, 0, &v.Configured, &schedcodec.QueueState)
 	codec.String(s, 1, &v.Verb)
@@ -126,6 +134,21 @@ var setSecretCodec = codec.Type[SetSecret]{Words: 0, Pointers: 1, Fields: func(s
 	codec.Nested(s, 0, &v.Secret, &secretCodec)
 }}
 
+var queueHistoryCodec = codec.Type[QueueHistory]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *QueueHistory) {
+	codec.String(s, 0, &v.Queue)
+	codec.Int(s, 0, &v.History)
+}}
+
+var shareRulesCodec = codec.Type[ShareRules]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *ShareRules) {
+	codec.List(s, 0, &v.Histories, &queueHistoryCodec)
+	codec.Strings(s, 1, &v.Groups)
+	codec.List(s, 2, &v.UnixGroups, &schedcodec.Group)
+}}
+
+var setShareRulesCodec = codec.Type[SetShareRules]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *SetShareRules) {
+	codec.Nested(s, 0, &v.Rules, &shareRulesCodec)
+}}
+
 var silenceCodec = codec.Type[Silence]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Silence) {
 	codec.String(s, 0, &v.Host)
 	codec.Strings(s, 1, &v.RerunQueues)
@@ -198,7 +221,7 @@ var settingsCodec = codec.Type[settings]{Words: 4, Pointers: 10, SpareBit: 129, 
 	codec.Sparse(s, 9, &v.Asked, &askedCodec)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 2, Fields: func(s codec.Struct, v *extra) {
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 3, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -211,6 +234,7 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 2, Fields: f
 	codec.Bool(s, 1, &v.Revived)
 	codec.Int(s, 3, &v.Modification)
 	codec.List(s, 6, &v.Earlier, &settingsCodec)
+	codec.Bool(s, 2, &v.First)
 }}
 
 var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 8, Fields: func(s codec.Struct, v *jobRecord) {
@@ -270,6 +294,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	switch {
 	case codec.Arm(s, 1, v, &actCodec):
 	case codec.Arm(s, 2, v, &actOnHostCodec):
+	case codec.Arm(s, 18, v, &actOnJobGroupCodec):
 	case codec.Arm(s, 3, v, &actOnQueueCodec):
 	case codec.Arm(s, 4, v, &decideCodec):
 	case codec.Arm(s, 5, v, &enrolCodec):
@@ -281,6 +306,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 17, v, &setEstimatesCodec):
 	case codec.Arm(s, 16, v, &setMemoryCodec):
 	case codec.Arm(s, 12, v, &setSecretCodec):
+	case codec.Arm(s, 19, v, &setShareRulesCodec):
 	case codec.Arm(s, 13, v, &silenceCodec):
 	case codec.Arm(s, 9, v, &modifyCodec):
 	case codec.Arm(s, 10, v, &reviveCodec):
@@ -312,7 +338,13 @@ var specCodec = codec.Type[Spec]{Words: 1, Pointers: 6, Strict: true, Fields: fu
 	codec.Optional(s, 5, &v.Asked, &askedCodec)
 }}
 
-var headCodec = codec.Type[head]{Words: 5, Pointers: 5, Fields: func(s codec.Struct, v *head) {
+var jobGroupCodec = codec.Type[JobGroup]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *JobGroup) {
+	codec.String(s, 0, &v.Path)
+	codec.String(s, 1, &v.Owner)
+	codec.Int(s, 0, &v.Limit)
+}}
+
+var headCodec = codec.Type[head]{Words: 5, Pointers: 7, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
@@ -323,6 +355,8 @@ var headCodec = codec.Type[head]{Words: 5, Pointers: 5, Fields: func(s codec.Str
 	codec.Int(s, 4, &v.Level)
 	codec.Nested(s, 3, &v.Learnt, &schedcodec.StrategyState)
 	codec.List(s, 4, &v.Estimates, &schedcodec.PoolEstimate)
+	codec.List(s, 5, &v.JobGroups, &jobGroupCodec)
+	codec.Nested(s, 6, &v.ShareRules, &shareRulesCodec)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {

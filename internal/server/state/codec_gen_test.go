@@ -13,6 +13,7 @@ var generatedUnions = codectest.Unions{
 	reflect.TypeFor[Command](): {
 		Act{},
 		ActOnHost{},
+		ActOnJobGroup{},
 		ActOnQueue{},
 		Decide{},
 		Enrol{},
@@ -24,6 +25,7 @@ var generatedUnions = codectest.Unions{
 		SetEstimates{},
 		SetMemory{},
 		SetSecret{},
+		SetShareRules{},
 		Silence{},
 		modify{},
 		revive{},

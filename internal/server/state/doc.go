@@ -1,5 +1,5 @@
 // Package state is the state machine that every controller of a cluster runs on its log: jobs, hosts, queue
-// states, the configuration, fair-share usage and the controllers' shared secrets.
+// states, job groups, the configuration, fair-share usage and the controllers' shared secrets.
 //
 // A [Command] changes a [State], and yields [Effects]. Applying one reads no clock and no file, so each
 // controller, and each restart, reaches the same state. Everything else reads a [View], which never changes.

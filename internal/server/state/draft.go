@@ -85,14 +85,3 @@ func (e *draft) requeue(text string) {
 	}
 	e.save(NoOrder, text)
 }
-
-func (s *State) chargeUsage(j *job, el *Element) {
-	if el.CPUTime <= 0 {
-		return
-	}
-	usage := sched.Usage{Queue: j.queue(), User: j.user()}
-	if kept, ok := s.usage.Get(usage); ok {
-		usage = kept
-	}
-	s.usage.Set(usage.Add(s.Clock, el.CPUTime))
-}

@@ -44,6 +44,8 @@ type extra struct {
 	Modification int64
 	// Earlier holds the settings of elements that started before a modification. See Element.Settings.
 	Earlier []settings
+	// First means that an admin has moved the job to the top of the queue that it is in.
+	First bool
 }
 
 var noExtra = &extra{}
@@ -135,6 +137,7 @@ func (j *job) sched() sched.Job {
 	spec := j.spec()
 	change := spec.Sched()
 	change.ID, change.Submitted, change.Rank = j.id, j.submitted, j.rank()
+	change.First = j.extra.First
 	return change
 }
 

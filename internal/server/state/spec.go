@@ -90,6 +90,9 @@ func (s *Spec) Sched() sched.Job {
 	if sub.Labels != (wire.Labels{}) {
 		job.MinLevel = int(version.Second)
 	}
+	if sub.Labels.JobGroup != "" || sub.UserGroup != "" {
+		job.Affiliation = &sched.Affiliation{JobGroup: sub.Labels.JobGroup, UserGroup: sub.UserGroup}
+	}
 	if a := s.Asked; a != nil {
 		job.Derived = sched.Derived{Queue: a.DefaultQueue, RunLimit: a.RunLimit == 0}
 		if a.MaxSlots > sub.MaxSlots {

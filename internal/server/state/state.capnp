@@ -135,6 +135,7 @@ struct Extra {
   revived @9 :Bool;
   modification @10 :Int64;
   earlier @11 :List(Settings);
+  first @12 :Bool;
 }
 
 struct JobRecord {
@@ -228,6 +229,8 @@ struct Command {
     raiseLevel @15 :RaiseLevel;
     setMemory @16 :SetMemory;
     setEstimates @17 :SetEstimates;
+    actOnJobGroup @18 :ActOnJobGroup;
+    setShareRules @19 :SetShareRules;
   }
 }
 
@@ -264,6 +267,8 @@ struct Head {
   level @7 :Int64;
   learnt @8 :SchedSchema.StrategyState;
   estimates @9 :List(SchedSchema.PoolEstimate);
+  jobGroups @10 :List(JobGroup);
+  shareRules @11 :ShareRules;
 }
 
 struct Host {
@@ -369,6 +374,35 @@ struct Revision {
 
 struct SetEstimates {
   estimates @0 :List(SchedSchema.PoolEstimate);
+}
+
+struct ActOnJobGroup {
+  verb @0 :Data;
+  path @1 :Data;
+  limit @2 :Int64;
+  user @3 :Data;
+  admin @4 :Bool;
+}
+
+struct QueueHistory {
+  queue @0 :Data;
+  history @1 :Int64;
+}
+
+struct ShareRules {
+  histories @0 :List(QueueHistory);
+  groups @1 :List(Data);
+  unixGroups @2 :List(SchedSchema.Group);
+}
+
+struct SetShareRules {
+  rules @0 :ShareRules;
+}
+
+struct JobGroup {
+  path @0 :Data;
+  owner @1 :Data;
+  limit @2 :Int64;
 }
 
 const endingExited :UInt64 = 0;

@@ -50,6 +50,9 @@ type head struct {
 	Learnt sched.StrategyState
 	// Estimates are the outside use of reported pools, as it was last saved.
 	Estimates []sched.PoolEstimate
+	// JobGroups are in order of path.
+	JobGroups  []JobGroup
+	ShareRules ShareRules
 }
 
 // A Secret is a value that every controller must have.
@@ -74,7 +77,7 @@ func emptyView(archive Archive) View {
 		outcomes:    newTree(func(a, b outcome) bool { return a.ID < b.ID }),
 		credentials: newTree(func(a, b credential) bool { return a.Host < b.Host }),
 		usage: newTree(func(a, b sched.Usage) bool {
-			return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User)) < 0
+			return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User), cmp.Compare(a.UserGroup, b.UserGroup)) < 0
 		}),
 		byUser: newTree(func(a, b *job) bool {
 			if a.template == b.template || a.user() == b.user() {

@@ -31,6 +31,7 @@ var stories = []story{
 	{"kill and requeue", revived},
 	{"stop and resume", stopped},
 	{"modify", modified},
+	{"job group", pausedGroup},
 	{"run limit", limited},
 }
 

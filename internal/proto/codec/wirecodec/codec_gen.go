@@ -142,6 +142,22 @@ var GPUs = codec.Type[wire.GPUs]{Words: 2, Pointers: 0, SpareBit: 65, Fields: fu
 	codec.Bool(s, 64, &v.PerSlot)
 }}
 
+var StateCounts = codec.Type[wire.StateCounts]{Words: 5, Pointers: 0, Fields: func(s codec.Struct, v *wire.StateCounts) {
+	codec.Int(s, 0, &v.Pending)
+	codec.Int(s, 1, &v.Running)
+	codec.Int(s, 2, &v.SystemSuspended)
+	codec.Int(s, 3, &v.UserSuspended)
+	codec.Int(s, 4, &v.Ended)
+}}
+
+var JobGroup = codec.Type[wire.JobGroup]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *wire.JobGroup) {
+	codec.String(s, 0, &v.Path)
+	codec.String(s, 1, &v.Owner)
+	codec.Int(s, 0, &v.Limit)
+	codec.Sparse(s, 2, &v.Jobs, &StateCounts)
+	codec.Sparse(s, 3, &v.Slots, &StateCounts)
+}}
+
 var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 25, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
