@@ -1,8 +1,8 @@
 package lsf
 
 const (
-	selectors       = "J: q: u: m: P:"
-	selectorsUsage  = "[-J NAME] [-q QUEUE] [-u USER|all] [-m HOST] [-P PROJECT]"
+	selectors       = "J: q: u: m: P: g:"
+	selectorsUsage  = "[-J NAME] [-q QUEUE] [-u USER|all] [-m HOST] [-P PROJECT] [-g JOB_GROUP]"
 	targetsSynopsis = selectorsUsage + " [0 | ID...]"
 )
 
@@ -28,6 +28,14 @@ var commands = []command{
 		synopsis: "ID", example: "btop 12"},
 	{name: "bbot", summary: "move a waiting job to the back of its queue", run: moveToBottom,
 		synopsis: "ID", example: "bbot 12"},
+	{name: "bgadd", summary: "add a job group", options: "L:", run: addJobGroup,
+		synopsis: "[-L LIMIT] GROUP", example: "bgadd -L 20 /chip/regress"},
+	{name: "bgmod", summary: "change how many jobs of a job group may run", options: "L: Ln", run: modifyJobGroup,
+		synopsis: "-L LIMIT | -Ln GROUP", example: "bgmod -L 50 /chip/regress"},
+	{name: "bgdel", summary: "delete job groups that have no jobs", options: "u: c:", run: deleteJobGroups,
+		synopsis: "GROUP... | [-u USER|all] 0 | [-u USER|all] -c GROUP | all", example: "bgdel /chip/regress"},
+	{name: "bjgroup", summary: "show job groups", options: "N s", run: showJobGroups,
+		synopsis: "[-N] [-s] [GROUP]", example: "bjgroup /chip"},
 	{name: "bpeek", summary: "show a running job's output", options: "f J: q: m:", run: peekAtJob,
 		synopsis: "[-f] [-J NAME | -q QUEUE | -m HOST | ID]", example: "bpeek -f 12"},
 	{name: "bwait", summary: "wait until a condition on jobs holds", options: "w: t:", run: waitForCondition,
@@ -41,8 +49,8 @@ var commands = []command{
 
 	{name: "bhosts", summary: "show hosts' slots", options: "w l a s noheader R:", run: showBatchHosts,
 		synopsis: "[-w | -l] [-a] [-noheader] [-R REQUIREMENT] [HOST|GROUP...] | -s [RESOURCE...]", example: "bhosts -l h1"},
-	{name: "bqueues", summary: "show queues", options: "w l noheader u: m:", run: showQueues,
-		synopsis: "[-w | -l] [-noheader] [-u USER] [-m HOST] [QUEUE...]", example: "bqueues -l normal"},
+	{name: "bqueues", summary: "show queues", options: "w l r noheader u: m:", run: showQueues,
+		synopsis: "[-w | -l | -r] [-noheader] [-u USER] [-m HOST] [QUEUE...]", example: "bqueues -l normal"},
 	{name: "busers", summary: "show users' slots", options: "w", run: showUsers,
 		synopsis: "[all | USER|GROUP...]", example: "busers all"},
 	{name: "blimits", summary: "show the use of limits", options: "w c n: u: q: m: P:", run: showLimits,

@@ -77,7 +77,7 @@ func showParameters(c *call) error {
 		return err
 	}
 	if c.options.has("a", "l") {
-		c.printParameters(batchParameters(info))
+		c.printParameters(append(batchParameters(info), shareParameters(info.Config)...))
 		return nil
 	}
 	c.printSettings("Default Queues", info.DefaultQueue, "Scheduling Policy", string(cmp.Or(info.Config.Policy, sched.Easy)),

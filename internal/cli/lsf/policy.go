@@ -82,12 +82,18 @@ func showLimits(c *call) error {
 		return err
 	}
 	table := newTable("NAME USERS QUEUES HOSTS PROJECTS RESOURCE", "USED/LIMIT")
-	for _, l := range limits {
-		differs := func(option, name string) bool {
-			return c.options.has(option) && name != "" && name != c.options[option]
+	for _, use := range limits {
+		l := limitOf(info.Config.Limits, use.Limit)
+		// A row of a limit that gives each user, queue, host or project a cap has that one's name.
+		concerns := func(option, own string, isListed bool) bool {
+			return !c.options.has(option) || own == c.options[option] || own == "" && isListed
 		}
-		if !differs("n", l.Limit) && !differs("u", l.User) && !differs("q", l.Queue) && !differs("m", l.Host) && !differs("P", l.Project) {
-			table.Row(strings.ReplaceAll(l.Limit, " ", "_"), l.User, l.Queue, l.Host, l.Project, l.Resource, l.Used.String()+"/"+l.Cap.String())
+		scope := func(own string, list []string) string { return cmp.Or(own, strings.Join(list, ",")) }
+		if concerns("n", use.Limit, false) && concerns("u", use.User, info.Config.UsersMatch(l.Users, c.options["u"]) || slices.Contains(l.Users, c.options["u"])) &&
+			concerns("m", use.Host, info.Config.HostsMatch(l.Hosts, c.options["m"]) || slices.Contains(l.Hosts, c.options["m"])) &&
+			concerns("q", use.Queue, l.HasQueue(c.options["q"])) && concerns("P", use.Project, l.HasProject(c.options["P"])) {
+			table.Row(strings.ReplaceAll(use.Limit, " ", "_"), scope(use.User, l.Users), scope(use.Queue, l.Queues), scope(use.Host, l.Hosts),
+				scope(use.Project, l.Projects), use.Resource, use.Used.String()+"/"+use.Cap.String())
 		}
 	}
 	if table.Len() == 0 {
@@ -96,6 +102,20 @@ func showLimits(c *call) error {
 	}
 	c.printTable(table)
 	return nil
+}
+
+func limitName(l sched.Limit, position int) string {
+	return cmp.Or(l.Name, "limit"+strconv.Itoa(position+1))
+}
+
+// limitOf returns the zero Limit if a reload has just dropped the one of that name.
+func limitOf(limits []sched.Limit, name string) sched.Limit {
+	for i, l := range limits {
+		if limitName(l, i) == name {
+			return l
+		}
+	}
+	return sched.Limit{}
 }
 
 func (c *call) printConfiguredLimits(limits []sched.Limit) {
@@ -108,7 +128,7 @@ func (c *call) printConfiguredLimits(limits []sched.Limit) {
 			}
 		}
 		c.printf("Begin Limit")
-		c.printf("  NAME = %s", cmp.Or(l.Name, "limit"+strconv.Itoa(i+1)))
+		c.printf("  NAME = %s", limitName(l, i))
 		scope("USER", l.PerUser, l.Users)
 		scope("QUEUE", l.PerQueue, l.Queues)
 		scope("HOST", l.PerHost, l.Hosts)
@@ -161,7 +181,7 @@ func members(all []sched.Group, g sched.Group, expand bool, seen map[string]bool
 			continue
 		}
 		seen[name] = true
-		if inner := findGroup(all, name); inner == nil {
+		if inner := findGroup(all, name); inner == nil || g.Unix {
 			list = append(list, name)
 		} else if expand {
 			list = append(list, members(all, *inner, expand, seen)...)
@@ -175,7 +195,7 @@ func members(all []sched.Group, g sched.Group, expand bool, seen map[string]bool
 func groupName(g sched.Group) string { return g.Name }
 
 func findGroup(groups []sched.Group, name string) *sched.Group {
-	if i := slices.IndexFunc(groups, func(g sched.Group) bool { return g.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(groups, func(g sched.Group) bool { return g.Name == name && len(g.Members) > 0 }); i >= 0 {
 		return &groups[i]
 	}
 	return nil

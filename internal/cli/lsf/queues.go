@@ -2,7 +2,6 @@ package lsf
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,9 +42,13 @@ func showQueues(c *call) error {
 		}
 		return excludes("u", q.Queue.Users, info.Config.UsersMatch) || excludes("m", q.Queue.Hosts, info.Config.HostsMatch)
 	})
-	if !c.options.has("l") {
+	if !c.options.has("l", "r") {
 		c.printTable(queueTable(info.Config, queues...))
 		return err
+	}
+	trees, sharesErr := c.shareTrees(info)
+	if sharesErr != nil {
+		return sharesErr
 	}
 	for _, q := range queues {
 		c.printf("QUEUE: %s", q.Queue.Name)
@@ -54,6 +57,7 @@ func showQueues(c *call) error {
 		c.printf("PARAMETERS/STATISTICS")
 		c.printTable(queueTable(info.Config, q))
 		c.printf("")
+		c.printFairShare(info.Config, q.Queue.Name, trees)
 		c.printQueueRules(q.Queue, q.Queue.Name == info.DefaultQueue)
 		c.printf("")
 	}
@@ -65,7 +69,7 @@ func queueTable(config sched.Config, queues ...sched.QueueStatus) *textui.Table 
 	for _, q := range queues {
 		limit := func(perUser, perHost bool) string {
 			return slotCap(config, func(l sched.Limit) bool {
-				ownLimit := slices.Equal(l.Queues, []string{q.Queue.Name}) || l.PerQueue && (len(l.Queues) == 0 || slices.Contains(l.Queues, q.Queue.Name))
+				ownLimit := slices.Equal(l.Queues, []string{q.Queue.Name}) || l.PerQueue && l.HasQueue(q.Queue.Name)
 				return ownLimit && l.PerUser == perUser && l.PerHost == perHost && len(l.Users)+len(l.Hosts) == 0
 			})
 		}
@@ -80,10 +84,9 @@ func (c *call) printQueueRules(q sched.Queue, isDefault bool) {
 	if isDefault {
 		c.printf("This is the default queue.")
 	}
-	shares := view.All(q.Shares, func(s sched.Share) string { return fmt.Sprintf("[%s, %d]", s.Holder, s.Shares) })
 	c.printSettings(
 		"USERS", cmp.Or(strings.Join(q.Users, " "), "all"), "HOSTS", cmp.Or(strings.Join(q.Hosts, " "), "all"), "RES_REQ", q.Requirement,
 		"DEFAULT RUNLIMIT (min)", minutes(q.DefaultRunLimit), "MAXIMUM RUNLIMIT (min)", minutes(q.MaxRunLimit), "TASKLIMIT", positive(q.MaxJobSlots),
 		"DISPATCH_WINDOW", q.DispatchWindow, "RUN_WINDOW", q.RunWindow, "LOAD THRESHOLDS", thresholds(q.Thresholds),
-		"USER_SHARES", strings.Join(shares, " "), "PREEMPTIVE", strings.Join(q.Preempts, " "))
+		"PREEMPTIVE", strings.Join(q.Preempts, " "))
 }

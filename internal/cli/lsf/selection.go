@@ -18,15 +18,17 @@ type selection struct {
 	// The controller's filter knows no groups or indices, so these narrow what it returns.
 	users, hosts []string
 	indices      []sched.Range
+	jobGroup     groupSelector
 	// ended and submitted are the periods of -C and -S.
 	ended, submitted period
 	// cluster is not fetched when ids alone select, which is how most clients poll.
 	cluster wire.Cluster
 }
 
-// selection reads ids and -J -q -u -m -P. Without ids or -u, only the caller's jobs count.
+// selection reads ids and -J -q -u -m -P -g. Without ids or -u, only the caller's jobs count.
 func (c *call) selection(ids []string) (s selection, err error) {
 	s.filter = wire.Filter{Queue: c.options["q"], Project: c.options["P"]}
+	s.jobGroup = newGroupSelector(c.options["g"])
 	if s.filter.Queue == "all" {
 		s.filter.Queue = ""
 	}
@@ -70,7 +72,7 @@ func (s selection) admits(job wire.Job) bool {
 	return (s.users == nil || s.cluster.Config.UsersMatch(s.users, job.User)) &&
 		(len(s.hosts) == 0 || slices.ContainsFunc(job.Allocation.Hosts, onHost)) &&
 		(s.indices == nil || slices.ContainsFunc(s.indices, inRange)) &&
-		s.ended.holds(job.Ended) && s.submitted.holds(job.Submitted)
+		s.jobGroup.admits(job) && s.ended.holds(job.Ended) && s.submitted.holds(job.Submitted)
 }
 
 // list returns the selected jobs, and the ids that name none.
@@ -91,12 +93,12 @@ func (c *call) each(s selection, visit func(wire.Job)) (missing []sched.JobRef, 
 // targets returns the jobs to act on: those with the given ids; with the id 0 or -J, all that the options match;
 // and with other options alone, as in LSF, the newest that they match. With states, only elements in those count.
 func (c *call) targets(states ...wire.State) ([]sched.JobRef, error) {
-	ids, filtered := c.args, c.options.has("J", "q", "u", "m", "P")
+	ids, filtered := c.args, c.options.has("J", "q", "u", "m", "P", "g")
 	all := slices.Equal(ids, []string{"0"})
 	if all {
 		ids = nil
 	} else if len(ids) == 0 && !filtered {
-		return nil, usagef("expected a job's id, 0 for all your jobs, or one of -J, -q, -u, -m and -P")
+		return nil, usagef("expected a job's id, 0 for all your jobs, or one of -J, -q, -u, -m, -P and -g")
 	}
 	s, err := c.selection(ids)
 	if err != nil || len(ids) > 0 && !filtered && states == nil {
@@ -105,6 +107,7 @@ func (c *call) targets(states ...wire.State) ([]sched.JobRef, error) {
 	if s.filter.States = states; len(ids) == 0 {
 		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
 	}
+	s.jobGroup.nested = strings.HasSuffix(c.options["g"], "/") // as in LSF, a control otherwise spares the groups below
 	var refs []sched.JobRef
 	someElements := states != nil || s.indices != nil || len(s.hosts) > 0 || slices.ContainsFunc(s.filter.Jobs, func(r sched.JobRef) bool { return r.Index > 0 })
 	missing, err := c.each(s, func(job wire.Job) {
@@ -120,6 +123,9 @@ func (c *call) targets(states ...wire.State) ([]sched.JobRef, error) {
 		return nil, err
 	case len(refs) == 0 && len(missing) == 0:
 		c.complainf("No matching job found")
+		if c.options.has("g") && !s.jobGroup.nested {
+			c.complainf("To reach the groups below it too, give -g %s/", c.options["g"])
+		}
 		return nil, failed
 	case !all && len(ids) == 0 && !c.options.has("J"):
 		return refs[len(refs)-1:], nil
