@@ -77,17 +77,6 @@ func (im *importer) groupTable(section, key string, list func(*setting) []string
 	return groups
 }
 
-func (im *importer) users(s *setting) []string {
-	users := s.words()
-	for i, word := range users {
-		if name, unix := strings.CutSuffix(word, "/"); unix {
-			im.remark(s, "XCE does not read Unix groups, so define %s under user_groups", name)
-			users[i] = name
-		}
-	}
-	return users
-}
-
 var hostRange = regexp.MustCompile(`^([^\[]*)\[([\d,:-]+)\]([^\[]*)$`)
 
 // hostList reads a list of hosts, expands its ranges and drops its preferences.

@@ -52,6 +52,7 @@ type importer struct {
 	resourceIndex map[string]int
 	// expanded counts the host names made from ranges.
 	expanded int
+	mentions []userName
 	includes includes
 }
 
@@ -65,9 +66,11 @@ func importFS(files fs.FS, dir string) ([]byte, []string, error) {
 	im.groups()
 	im.hosts()
 	im.queues()
+	im.fairShare()
 	im.userLimits()
 	im.resourceLimits()
 	im.preemptableResources()
+	im.unixGroups()
 	im.reportUnused()
 	text, err := im.render()
 	return text, im.sortedNotes(), err

@@ -22,21 +22,23 @@ func (im *importer) slotLimit(s *setting, limit config.LimitEntry) {
 // userLimits converts the User table, in which a user's own row replaces "default" and "group@".
 func (im *importer) userLimits() {
 	records := im.section("lsb.users/user")
-	var exclusions []string
-	for _, r := range records {
-		name := r.take("USER_NAME").value
-		if name != "default" && !strings.HasSuffix(name, "@") && im.doc.UserGroups[name] == nil {
+	names := make([]string, len(records))
+	for i, r := range records {
+		s := r.take("USER_NAME")
+		names[i] = im.mention(s, s.value)
+	}
+	unix := im.identify().Groups
+	var exclusions, groups []string
+	for _, name := range names {
+		_, isUnixGroup := unix[name]
+		if group, eachMember := strings.CutSuffix(name, "@"); eachMember {
+			groups = append(groups, "~"+group)
+		} else if name != "default" && !isUnixGroup && im.doc.UserGroups[name] == nil {
 			exclusions = append(exclusions, "~"+name)
 		}
 	}
-	var groups []string
-	for _, r := range records {
-		if group, eachMember := strings.CutSuffix(r.take("USER_NAME").value, "@"); eachMember {
-			groups = append(groups, "~"+group)
-		}
-	}
-	for _, r := range records {
-		name, eachMember := strings.CutSuffix(r.take("USER_NAME").value, "@")
+	for i, r := range records {
+		name, eachMember := strings.CutSuffix(names[i], "@")
 		limit := config.LimitEntry{Users: []string{name}, PerUser: eachMember}
 		if name == "default" {
 			limit = config.LimitEntry{Users: listOrAll(slices.Concat([]string{"all"}, exclusions, groups)), PerUser: true}

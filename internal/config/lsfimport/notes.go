@@ -117,7 +117,7 @@ var reasons = map[string]string{
 	"GPU_REQ":          "put rusage[gpu=N] in the queue's resreq",
 	"JOB_DEP_LAST_SUB": "a name in a dependency stands for all of the user's jobs of that name",
 
-	"USER_SHARES": "fair share has one level, set in each queue",
+	"FAIRSHARE_QUEUES": "the queue has no FAIRSHARE", "ENABLE_HIST_RUN_TIME": "of an ended job, only the CPU time counts in fair share",
 }
 
 // noteUnreadFile reports a file of a kind that XCE lacks.

@@ -37,7 +37,7 @@ func (im *importer) queue(r *record, path string) config.QueueEntry {
 		ResReq:         requirement.value,
 		DispatchWindow: strings.Join(take("dispatch_window", "DISPATCH_WINDOW").words(), " "),
 		RunWindow:      strings.Join(take("run_window", "RUN_WINDOW").words(), " "),
-		Fairshare:      im.fairshare(take("fairshare", "FAIRSHARE")),
+		Fairshare:      im.topShares(take("fairshare", "FAIRSHARE")),
 		PreExec:        r.take("PRE_EXEC").value,
 		PostExec:       r.take("POST_EXEC").value,
 		Rerunnable:     r.take("RERUNNABLE").yes(),
@@ -135,17 +135,6 @@ func (im *importer) widestJob(s *setting) int {
 }
 
 var pairForm = regexp.MustCompile(`\[\s*([^\s,\[\]]+)\s*,\s*([^\s,\[\]]+)\s*\]`)
-
-func (im *importer) fairshare(s *setting) map[string]int {
-	shares := map[string]int{}
-	for _, m := range pairForm.FindAllStringSubmatch(s.value, -1) {
-		shares[m[1]], _ = strconv.Atoi(m[2]) // the final check reports a 0
-	}
-	if len(shares) == 0 && s.value != "" {
-		im.leaveOut(s, "expected USER_SHARES[[user, shares] ...]")
-	}
-	return shares
-}
 
 var excludeForm = regexp.MustCompile(`(?i)EXCLUDE\s*\(([^)]*)\)`)
 

@@ -57,7 +57,6 @@ host_groups:
 user_groups:
   ops: [u3]
   testers: [u1, u2]
-  undeclared_users: [tester]
 
 queues:
   - name: urgent
@@ -96,3 +95,7 @@ limits:
   - {name: licences, per_user: true, resources: {vcs: 2}}
   - {queues: [normal], projects: [p1, p2], jobs: 10}
   - {hosts: [large], resources: {mem: 512}}
+unix_groups: [admin1, tester]
+
+group_shares:
+  testers: {u1: 2, u2: 1}
