@@ -126,6 +126,8 @@ type Job struct {
 	RunLimit, CPULimit, CPUTime time.Duration
 	// MemoryLimit and PeakMemory are in bytes.
 	MemoryLimit, PeakMemory int64
+	// Total is for all the attempts of a job that has ended, where Started, CPUTime and PeakMemory are the last one's.
+	Total Totals
 	// History is filled only on request.
 	History []JobEvent
 }
@@ -156,8 +158,9 @@ type Filter struct {
 	States []State
 	// Ended admits DONE and EXIT jobs, which are otherwise left out unless Jobs or States names them.
 	Ended bool
-	// EndedSince leaves out jobs that ended earlier.
-	EndedSince time.Time
+	// EndedSince leaves out jobs that ended earlier, and EndedBefore, if set, those that ended then or later.
+	// An older controller ignores EndedBefore.
+	EndedSince, EndedBefore time.Time
 	// History fills Job.History.
 	History bool
 	// Public leaves out what only a job's owner and the admins may see, whoever asks.

@@ -55,6 +55,7 @@ struct Job {
   deadline @41 :TimeSchema.Time;
   labels @42 :Labels;
   reason @43 :SchedSchema.Reason;
+  total @44 :Totals;
 }
 
 struct Submission {
@@ -170,6 +171,7 @@ struct Filter {
   endedSince @9 :TimeSchema.Time;
   history @10 :Bool;
   public @11 :Bool;
+  endedBefore @12 :TimeSchema.Time;
 }
 
 struct Modification {
@@ -292,6 +294,75 @@ struct JobGroup {
   limit @2 :Int64;
   jobs @3 :StateCounts;
   slots @4 :StateCounts;
+}
+
+struct AuditEntry {
+  number @0 :Int64;
+  time @1 :TimeSchema.Time;
+  user @2 :Data;
+  from @3 :Data;
+  kind @4 :Data;
+  name @5 :Data;
+  owner @6 :Data;
+  action @7 :Data;
+  detail @8 :Data;
+}
+
+struct Totals {
+  wait @0 :Int64;
+  run @1 :Int64;
+  suspended @2 :Int64;
+  cpu @3 :Int64;
+}
+
+struct LicenceUse {
+  resource @0 :Data;
+  hours @1 :Float64;
+}
+
+struct WaitBucket {
+  upTo @0 :Int64;
+  attempts @1 :Int64;
+}
+
+struct ReportRow {
+  keys @0 :List(Data);
+  done @1 :Int64;
+  exited @2 :Int64;
+  attempts @3 :Int64;
+  waitHours @4 :Float64;
+  longestWait @5 :Int64;
+  waits @6 :List(WaitBucket);
+  slotHours @7 :Float64;
+  suspendedSlotHours @8 :Float64;
+  cpuHours @9 :Float64;
+  gpuHours @10 :Float64;
+  licences @11 :List(LicenceUse);
+  reservedGBHours @12 :Float64;
+  peakGBHours @13 :Float64;
+  maxReservedMemory @14 :Int64;
+  maxPeakMemory @15 :Int64;
+}
+
+struct Report {
+  until @0 :TimeSchema.Time;
+  rows @1 :List(ReportRow);
+  warnings @2 :List(Data);
+}
+
+struct ReportQuery {
+  by @0 :List(Data);
+  since @1 :TimeSchema.Time;
+  until @2 :TimeSchema.Time;
+  user @3 :Data;
+  project @4 :Data;
+  queue @5 :Data;
+  zone @6 :Data;
+}
+
+struct Wait {
+  reason @0 :SchedSchema.Reason;
+  time @1 :Int64;
 }
 
 const codeErrDenied :Text = "permission denied";

@@ -44,7 +44,13 @@ var welcomeCodec = codec.Type[Welcome]{Words: 2, Pointers: 4, Fields: func(s cod
 	codec.Strings(s, 3, &v.Dismissed)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
+var auditQueryCodec = codec.Type[AuditQuery]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *AuditQuery) {
+	codec.Sparse(s, 0, &v.Since, &codec.Time)
+	codec.Sparse(s, 1, &v.Until, &codec.Time)
+	codec.Int(s, 0, &v.After)
+}}
+
+var requestCodec = codec.Type[Request]{Words: 4, Pointers: 14, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -63,9 +69,16 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 12, SpareBit: 131, Fi
 	codec.Bool(s, 129, &v.KeepEnv)
 	codec.Bool(s, 130, &v.SameEnv)
 	codec.Int(s, 3, &v.Patience)
+	codec.Optional(s, 12, &v.Report, &wirecodec.ReportQuery)
+	codec.Optional(s, 13, &v.Audit, &auditQueryCodec)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 20, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *AuditPage) {
+	codec.List(s, 0, &v.Entries, &wirecodec.AuditEntry)
+	codec.Int(s, 0, &v.Next)
+}}
+
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 23, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -88,6 +101,9 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 20, SpareBit: 65, Fields:
 	codec.List(s, 18, &v.Shares, &schedcodec.ShareTree)
 	codec.List(s, 19, &v.JobGroups, &wirecodec.JobGroup)
 	codec.Optional(s, 17, &v.Preview, &wirecodec.ReloadPreview)
+	codec.Optional(s, 20, &v.Report, &wirecodec.Report)
+	codec.List(s, 21, &v.Waits, &wirecodec.Wait)
+	codec.Optional(s, 22, &v.Audit, &auditPageCodec)
 }}
 
 var chunkCodec = codec.Type[Chunk]{Words: 4, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {

@@ -175,6 +175,8 @@ type Request struct {
 	KeepEnv, SameEnv bool
 	// Patience, with Key, asks for a stream that resumes, and says how long an outage it must outlast.
 	Patience time.Duration
+	Report   *wire.ReportQuery
+	Audit    *AuditQuery
 }
 
 // Reply answers the Request with the same ID.
@@ -202,4 +204,7 @@ type Reply struct {
 	Shares     []sched.ShareTree
 	JobGroups  []wire.JobGroup
 	Preview    *wire.ReloadPreview
+	Report     *wire.Report
+	Waits      []wire.Wait
+	Audit      *AuditPage
 }

@@ -1,6 +1,7 @@
 # Kept by wiregen from the Go types of internal/proto/rpc. Ordinals never change.
 @0xc8ddbae38dedac73;
 using SchedSchema = import "/wire/schema/sched.capnp";
+using TimeSchema = import "/wire/schema/time.capnp";
 using WireSchema = import "/wire/schema/wire.capnp";
 
 struct Caller {
@@ -53,6 +54,8 @@ struct Request {
   keepEnv @15 :Bool;
   sameEnv @16 :Bool;
   patience @17 :Int64;
+  report @18 :WireSchema.ReportQuery;
+  audit @19 :AuditQuery;
 }
 
 struct Reply {
@@ -78,6 +81,9 @@ struct Reply {
   preview @19 :WireSchema.ReloadPreview;
   shares @20 :List(SchedSchema.ShareTree);
   jobGroups @21 :List(WireSchema.JobGroup);
+  report @22 :WireSchema.Report;
+  waits @23 :List(WireSchema.Wait);
+  audit @24 :AuditPage;
 }
 
 struct Chunk {
@@ -91,6 +97,17 @@ struct Chunk {
 struct Software {
   release @0 :Data;
   level @1 :Int64;
+}
+
+struct AuditQuery {
+  since @0 :TimeSchema.Time;
+  until @1 :TimeSchema.Time;
+  after @2 :Int64;
+}
+
+struct AuditPage {
+  entries @0 :List(WireSchema.AuditEntry);
+  next @1 :Int64;
 }
 
 const chunkKindCloseStdin :UInt64 = 4;
@@ -148,3 +165,6 @@ const opWithdraw :Text = "withdraw-token";
 const opJobGroup :Text = "job-group";
 const opJobGroups :Text = "job-groups";
 const opShares :Text = "shares";
+const opAudit :Text = "audit";
+const opReport :Text = "report";
+const opWaits :Text = "waits";

@@ -1,4 +1,5 @@
-// Package archive keeps the jobs and array elements that have ended, in a bbolt file. Each controller has its own.
+// Package archive keeps the jobs and array elements that have ended in a bbolt file, with the ledger of what they
+// used, why they waited, and the audit. Each controller has its own.
 //
 // What is added waits in memory, where readers see it, until the next flush. A crash loses nothing by that:
 // the log is replayed, and writing a record again does no harm.
@@ -13,6 +14,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/myxce/xce/internal/server/boltfile"
@@ -34,7 +36,7 @@ const (
 )
 
 // sharedBuckets travel in a backup, and to a peer.
-var sharedBuckets = []string{jobsBucket, elementsBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}
+var sharedBuckets = append([]string{jobsBucket, elementsBucket, blobsBucket, usedBucket, endsBucket, usersBucket, namesBucket}, entryBuckets...)
 
 // templatesBucket is usedBucket for templates. Under the key everyTemplate it has a time that stands for the uses that
 // are not known, because another release or controller wrote the jobs.
@@ -54,10 +56,17 @@ type Archive struct {
 	file *boltfile.File
 	// writing is held by whoever writes to file.
 	writing sync.Mutex
+	// catchingUp is held during a step of CatchUp.
+	catchingUp sync.Mutex
+	isCaughtUp atomic.Bool
 
 	mu       sync.Mutex
 	jobs     map[int64]*state.EndedJob
 	elements map[sched.JobRef]*state.Element
+	// entries is only added to, or replaced.
+	entries []state.ArchiveItem
+	// periods are those of the latest long listings, newest first.
+	periods []*period
 	// cache holds blobs that were read, which take cached bytes.
 	cache  map[state.Hash]*state.Blob
 	cached int
@@ -104,6 +113,7 @@ func (a *Archive) write(body func(*boltfile.Writer) error) error {
 	return a.explain(a.file.Update(func(w *boltfile.Writer) error {
 		if isForeign {
 			w.Put(templatesBucket, []byte(everyTemplate), numbers(time.Now().UnixNano()))
+			w.Delete(progressBucket, []byte(caughtUpKey))
 		}
 		return body(w)
 	}))
@@ -128,12 +138,12 @@ func (a *Archive) Flush() error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
 	a.mu.Lock()
-	jobs, elements := maps.Clone(a.jobs), maps.Clone(a.elements)
+	jobs, elements, entries := maps.Clone(a.jobs), maps.Clone(a.elements), a.entries
 	a.mu.Unlock()
-	if len(jobs)+len(elements) == 0 && a.file.IsSealed() {
+	if len(jobs)+len(elements)+len(entries) == 0 && a.file.IsSealed() {
 		return nil
 	}
-	items, err := archiveItems(jobs, elements)
+	items, err := archiveItems(jobs, elements, entries)
 	if err == nil {
 		err = a.put(items)
 	}
@@ -143,6 +153,7 @@ func (a *Archive) Flush() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.jobs, a.elements = newerThan(a.jobs, jobs), newerThan(a.elements, elements)
+	a.entries = append([]state.ArchiveItem(nil), a.entries[len(entries):]...)
 	return nil
 }
 
@@ -157,8 +168,8 @@ func newerThan[K, V comparable](all, written map[K]V) map[K]V {
 	return rest
 }
 
-func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*state.Element) ([]state.ArchiveItem, error) {
-	var items []state.ArchiveItem
+func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*state.Element, entries []state.ArchiveItem) ([]state.ArchiveItem, error) {
+	items := make([]state.ArchiveItem, 0, 3*len(jobs)+len(elements)+len(entries))
 	var errs error
 	add := func(bucket string, key, value []byte) {
 		items = append(items, state.ArchiveItem{Bucket: bucket, Key: key, Value: value})
@@ -185,6 +196,9 @@ func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*sta
 		add(usesOf(b), hash[:], numbers(at))
 	}
 	slices.SortFunc(items, byKey)
+	// Of two entries with one key, the later must be put last.
+	items = append(items, entries...)
+	slices.SortStableFunc(items[len(items)-len(entries):], byKey)
 	return items, errs
 }
 
@@ -222,12 +236,15 @@ func (a *Archive) put(items []state.ArchiveItem) error {
 	})
 }
 
-// isNews is false for a blob that is there already, and for a use before the last.
+// isNews is false for a blob that is there already, and for a time before the last. So it is for a use that is there,
+// since one that is worked out again from a history may have less detail.
 func isNews(r *boltfile.Reader, item state.ArchiveItem) bool {
 	switch item.Bucket {
 	case blobsBucket:
 		return !bytes.Equal(r.Get(item.Bucket, item.Key), item.Value)
-	case usedBucket, templatesBucket:
+	case ledgerBucket:
+		return r.Get(item.Bucket, item.Key) == nil
+	case usedBucket, templatesBucket, gapsBucket:
 		return bytes.Compare(r.Get(item.Bucket, item.Key), item.Value) < 0
 	}
 	return true
@@ -236,9 +253,9 @@ func isNews(r *boltfile.Reader, item state.ArchiveItem) bool {
 // Export writes all that was added before the call. It works even if the archive's own disk is full.
 func (a *Archive) Export(out io.Writer) error {
 	a.mu.Lock()
-	jobs, elements := maps.Clone(a.jobs), maps.Clone(a.elements)
+	jobs, elements, entries := maps.Clone(a.jobs), maps.Clone(a.elements), a.entries
 	a.mu.Unlock()
-	unflushed, err := archiveItems(jobs, elements)
+	unflushed, err := archiveItems(jobs, elements, entries)
 	if err != nil {
 		return err
 	}

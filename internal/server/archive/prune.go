@@ -29,14 +29,14 @@ func (a *Archive) horizon(now time.Time) int64 {
 	return 0
 }
 
-// Prune removes the jobs that are no longer kept at the time now, and the blobs that no job needs. It spares the
+// Prune removes the jobs and uses that are no longer kept at the time now, and the blobs that no job needs. It spares the
 // elements of a job that is live again.
 func (a *Archive) Prune(ctx context.Context, now time.Time, isLive func(id int64) bool) error {
 	p := pruning{Archive: a, now: now, before: a.horizon(now), isLive: isLive}
 	steps := []func(*boltfile.Reader) error{p.findPayloads}
 	if p.before > 0 {
 		// A template goes only after all its jobs, which cannot be read without it.
-		steps = append(steps, p.findJobs, p.findNames, p.findTemplates)
+		steps = append(steps, p.findJobs, p.findNames, p.findTemplates, p.findUses, p.findCauses)
 	}
 	for _, find := range steps {
 		for more := true; more; more = p.isFull() {
@@ -59,6 +59,8 @@ type pruning struct {
 	// doomed are the keys of one batch, and templates those of its jobs.
 	doomed    []state.ArchiveItem
 	templates map[state.Hash]bool
+	// lastUse is the latest end among the uses that have been doomed.
+	lastUse int64
 }
 
 func (p *pruning) doom(bucket string, key []byte) {
@@ -78,6 +80,9 @@ func (p *pruning) remove(find func(*boltfile.Reader) error) error {
 	return p.write(func(w *boltfile.Writer) error {
 		for _, item := range p.doomed {
 			w.Delete(item.Bucket, item.Key)
+		}
+		if gap := gapEntry(prunedGap, p.lastUse+1); p.lastUse > 0 && isNews(w.Reader, gap) {
+			w.Put(gap.Bucket, gap.Key, gap.Value)
 		}
 		for hash := range p.templates {
 			if w.Get(templatesBucket, hash[:]) == nil {

@@ -108,29 +108,37 @@ func (a *Archive) unflushed(match func(*state.EndedJob) bool) []int64 {
 // NextIDs implements state.Archive.
 func (a *Archive) NextIDs(first int64, q state.Query) ([]int64, error) {
 	ids := a.unflushed(func(r *state.EndedJob) bool { return q.User == "" || q.User == r.User() })
-	last := int64(math.MaxInt64)
-	err := a.read(func(r *boltfile.Reader) error {
-		if q.EndedSince.Unix() > 0 {
-			ids = appendEnded(r, ids, q.User, q.EndedSince)
-			return nil
-		}
+	find := a.storedIDs
+	if q.EndedSince.Unix() > 0 || !q.EndedBefore.IsZero() {
+		find = a.endedIn
+	}
+	stored, last, err := find(first, q)
+	ids = slices.DeleteFunc(append(ids, stored...), func(id int64) bool { return id < first || id > last })
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
+
+// noLast is the last id of a batch that has all the rest.
+const noLast = math.MaxInt64
+
+// storedIDs returns the next ids from first on of the jobs on disk. It has every such id up to last.
+func (a *Archive) storedIDs(first int64, q state.Query) (ids []int64, last int64, err error) {
+	last = noLast
+	err = a.read(func(r *boltfile.Reader) error {
 		bucket, prefix := jobsBucket, []byte(nil)
 		if q.User != "" {
 			bucket, prefix = usersBucket, textKey(q.User)
 		}
-		limit := len(ids) + idBatch
 		for key := range r.Under(bucket, prefix, numbers(first)) {
 			ids = append(ids, number(key))
-			if len(ids) == limit {
+			if len(ids) == idBatch {
 				last = number(key)
 				break
 			}
 		}
 		return nil
 	})
-	ids = slices.DeleteFunc(ids, func(id int64) bool { return id < first || id > last })
-	slices.Sort(ids)
-	return slices.Compact(ids), err
+	return ids, last, err
 }
 
 // appendEnded adds the jobs of one user, or else of all, that ended in or after the minute of since.

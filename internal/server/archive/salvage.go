@@ -2,9 +2,12 @@ package archive
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
+	"hash/crc32"
 	"io/fs"
+	"time"
 
 	"github.com/myxce/xce/internal/server/boltfile"
 	"github.com/myxce/xce/internal/server/state"
@@ -26,7 +29,20 @@ func (a *Archive) Salvage(path string) (jobs int, err error) {
 			return 0, err
 		}
 	}
-	return s.jobCount, nil
+	if !isWhole(path) {
+		a.addEntry(gapEntry(salvagedGap, time.Now().UnixNano()))
+	}
+	return s.jobCount, a.Flush()
+}
+
+// isWhole is true of an archive that is salvaged only to make it smaller.
+func isWhole(path string) bool {
+	old, err := Inspect(path)
+	if err != nil {
+		return false
+	}
+	defer old.Close()
+	return <-old.Verify(context.Background()) == nil
 }
 
 type salvaging struct {
@@ -69,6 +85,12 @@ func (s *salvaging) saveBlob(key, value []byte) error {
 
 // saveRecord keeps the later of two records with one key, since a page that was freed may hold an earlier attempt.
 func (s *salvaging) saveRecord(key, value []byte) error {
+	for _, bucket := range entryBuckets {
+		if _, isSound := payloadOf(bucket, key, value); isSound && len(value) > crc32.Size {
+			s.addEntry(state.ArchiveItem{Bucket: bucket, Key: bytes.Clone(key), Value: bytes.Clone(value)})
+			return s.added(value)
+		}
+	}
 	switch len(key) {
 	case len(numbers(0)):
 		return s.saveJob(number(key), value)

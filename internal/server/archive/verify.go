@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"github.com/myxce/xce/internal/server/boltfile"
@@ -46,11 +45,13 @@ func checkRecords(r *boltfile.Reader) error {
 		case blobsBucket:
 			hash := sha256.Sum256(item.Value)
 			isSound = bytes.Equal(hash[:], item.Key)
+		case ledgerBucket, auditBucket, causesBucket, gapsBucket:
+			_, isSound = payloadOf(item.Bucket, item.Key, item.Value)
 		default:
-			isSound = slices.Contains(sharedBuckets, item.Bucket) || item.Bucket == templatesBucket
+			isSound = slices.Contains(sharedBuckets, item.Bucket) || item.Bucket == templatesBucket || item.Bucket == progressBucket
 		}
 		if !isSound {
-			return &boltfile.DamageError{What: fmt.Sprintf("key %.32x in %.40q does not match its checksum", item.Key, item.Bucket)}
+			return errChecksum(item.Bucket, item.Key)
 		}
 	}
 	return nil

@@ -100,10 +100,12 @@ func (t *term) targets(who caller, filter wire.Filter) ([]sched.JobRef, error) {
 }
 
 func (t *term) act(ctx context.Context, c call, ref sched.JobRef, action wire.Action) error {
-	if action.Verb == wire.Signal {
-		return t.signal(ctx, c.who, ref, action.Signal)
-	}
-	return t.store.Act(ctx, t.request(c.who, c.Key), ref, action, t.gate.Refresh)
+	return t.auditedOnJob(ctx, c.who, ref, describeAction(action), func(ctx context.Context) error {
+		if action.Verb == wire.Signal {
+			return t.signal(ctx, c.who, ref, action.Signal)
+		}
+		return t.store.Act(ctx, t.request(c.who, c.Key), ref, action, t.gate.Refresh)
+	})
 }
 
 // signal sends a signal to each element that runs. One that asks a process to end also ends those that wait.

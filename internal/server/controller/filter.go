@@ -47,12 +47,17 @@ func newSelection(filter wire.Filter) (selection, error) {
 	return selection{filter, strings.Split(filter.Name, "*")}, nil
 }
 
+func (s selection) period() state.Query {
+	return state.Query{EndedSince: s.EndedSince, EndedBefore: s.EndedBefore}
+}
+
 // candidates yields, in order, the jobs that may match, by the narrowest path that the store has.
 func (s selection) candidates(from *store.Store, after sched.JobRef) iter.Seq2[state.Job, error] {
 	if len(s.Jobs) > 0 {
 		return named(from, s.Jobs, after)
 	}
-	query := state.Query{After: after, User: s.User, Waiting: true, Active: true, Ended: s.Ended, EndedSince: s.EndedSince}
+	query := s.period()
+	query.After, query.User, query.Waiting, query.Active, query.Ended = after, s.User, true, true, s.Ended
 	if len(s.States) > 0 {
 		query.Waiting = slices.ContainsFunc(s.States, waiting)
 		query.Active = slices.ContainsFunc(s.States, active)
@@ -111,7 +116,7 @@ func (s selection) matches(job state.Job) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
 	return is(s.User, job.User()) && is(s.Queue, job.Queue()) && is(s.Project, job.Project()) &&
 		(len(s.States) == 0 || slices.Contains(s.States, job.State)) &&
-		(!job.State.Ended() || !job.Ended().Before(s.EndedSince)) &&
+		(!job.State.Ended() || s.period().AdmitsEnd(job.Ended())) &&
 		(s.Host == "" || onHost(job, s.Host)) &&
 		(s.Name == "" || matchParts(s.nameParts, job.Name())) &&
 		(s.Search == "" || s.finds(job))

@@ -23,10 +23,16 @@ func (t *term) storeConfig() error {
 	if !t.unstored {
 		return nil
 	}
-	return t.store.SetConfig(t.ctx, storable(t.config()))
+	return t.setConfig(t.ctx, caller{Caller: rpc.Caller{User: "(controller)"}, host: t.hostname}, "start", t.config())
 }
 
-func (t *term) reload(ctx context.Context, _ call) (rpc.Reply, error) {
+func (t *term) setConfig(ctx context.Context, who caller, action string, settings *config.Config) error {
+	old, _ := t.store.View().Config()
+	next := storable(settings)
+	return t.audited(ctx, who, describeConfig(action, old, next), func(ctx context.Context) error { return t.store.SetConfig(ctx, next) })
+}
+
+func (t *term) reload(ctx context.Context, c call) (rpc.Reply, error) {
 	t.reloadMu.Lock()
 	defer t.reloadMu.Unlock()
 	loaded, err := t.loadFile()
@@ -35,7 +41,7 @@ func (t *term) reload(ctx context.Context, _ call) (rpc.Reply, error) {
 		return rpc.Reply{}, err
 	}
 	loaded.Warnings = append(loaded.Warnings, t.unixGroups.look(ctx, loaded)...)
-	if err := t.store.SetConfig(ctx, storable(loaded)); err != nil {
+	if err := t.setConfig(ctx, c.who, "reload", loaded); err != nil {
 		return rpc.Reply{}, err
 	}
 	t.applyUnixGroups() // for a file that has not changed

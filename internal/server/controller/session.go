@@ -47,6 +47,9 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpJobGroup:      (*term).controlJobGroup,
 	rpc.OpUsers:         (*term).listUsers,
 	rpc.OpDemand:        (*term).listDemand,
+	rpc.OpReport:        (*term).report,
+	rpc.OpWaits:         (*term).waits,
+	rpc.OpAudit:         (*term).listAudit,
 	rpc.OpPeers:         (*term).listPeers,
 	rpc.OpAdminHost:     forAdmins((*term).controlHost),
 	rpc.OpAdminQueue:    forAdmins((*term).controlQueue),
@@ -189,7 +192,7 @@ func (s *session) answer(ctx context.Context, c call) {
 	case len(c.Key) > maxKeyLen:
 		s.reply(c, rpc.Reply{}, wire.ErrLimit.Errorf("a request key may have at most %d bytes", maxKeyLen))
 	default:
-		reply, err := handle(s.term, ctx, c)
+		reply, err := s.term.handle(ctx, handle, c)
 		s.reply(c, reply, err)
 	}
 }

@@ -64,9 +64,12 @@ func (t *term) modify(ctx context.Context, c call) (reply rpc.Reply, err error) 
 		return reply, wire.ErrInvalid.Errorf("nothing to modify")
 	}
 	change := wire.Modification{Fields: c.Fields, To: given(c.Submission)}
-	err = t.store.Modify(ctx, t.request(c.who, ""), c.Job.ID, func(e *state.Edit) (err error) {
-		reply.Warnings, err = t.gate.Modify(ctx, t.applicant(c.who), c.Job.ID, change, e)
-		return err
+	ref := sched.JobRef{ID: c.Job.ID}
+	err = t.auditedOnJob(ctx, c.who, ref, describeModification(change, t.requestOf(ref)), func(ctx context.Context) error {
+		return t.store.Modify(ctx, t.request(c.who, ""), ref.ID, func(e *state.Edit) (err error) {
+			reply.Warnings, err = t.gate.Modify(ctx, t.applicant(c.who), ref.ID, change, e)
+			return err
+		})
 	})
 	return reply, err
 }

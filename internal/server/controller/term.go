@@ -58,12 +58,15 @@ type term struct {
 	reprobe   chan struct{}
 	outsiders outsiders
 	estimates estimates
-	scans     *turns
-	deadlines deadlines
-	streams   streams
-	waiters   registry[int64, waiter]
-	watchers  registry[struct{}, *watcher]
-	tasks     registry[sched.JobRef, task]
+	// rounds wakes the goroutine that looks at why jobs wait.
+	rounds chan struct{}
+	// Reports have turns of their own, since one may take seconds.
+	scans, reports *turns
+	deadlines      deadlines
+	streams        streams
+	waiters        registry[int64, waiter]
+	watchers       registry[struct{}, *watcher]
+	tasks          registry[sched.JobRef, task]
 	// certified holds the connections of each host that has shown a certificate.
 	certified registry[string, visitor]
 }
@@ -77,7 +80,8 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t := &term{
 		store: c.store, network: c.network, membership: c.membership, clients: &c.clients, log: c.log, hostname: c.hostname,
 		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: guarded(c.options.Strategy, c.fail),
-		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(),
+		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(), reports: newTurns(),
+		rounds: make(chan struct{}, 1),
 	}
 	t.reshare = make(chan struct{}, 1)
 	t.estimates.unsaved = make(chan struct{}, 1)
@@ -111,6 +115,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t.running.Go(t.keepShareRules)
 	t.running.Go(t.followUnixGroups)
 	t.running.Go(t.findDeadlines)
+	t.running.Go(t.keepCauses)
 	if t.strategy.Ended != nil {
 		t.running.Go(t.keepMemory)
 	}
@@ -185,6 +190,7 @@ func (t *term) newDriver(core *sched.Core, disk statefile.Disk) *driver.Driver {
 func (t *term) decided(in sched.Input, out sched.Outcome) {
 	t.store.Decide(in, out.Decisions)
 	t.estimates.note(out.Estimates, t.config().Queries)
+	nudge(t.rounds)
 }
 
 func (t *term) config() *config.Config { return t.settings.Load() }

@@ -110,6 +110,7 @@ func (s *State) killUntouched(j *job, reason, text string) {
 		History: withEvent(j.extra.History, event{Time: s.Clock, State: wire.Exited, Text: text}),
 	}
 	j = s.editJob(j, func(x *extra) { x.Killed = killed })
+	s.book([]Use{j.killedTogether(s.progressOf(j).untouched)})
 	for _, part := range slices.Collect(s.spans(j, 0)) {
 		if part.element == nil {
 			s.putTombstone(j, part.first, part.last, false, exitKilledWaiting)

@@ -43,6 +43,7 @@ func (c modify) apply(s *State) Result {
 		x.Revision, x.Modification = x.Revision+1, s.Modifications+1
 		x.First = x.First && j.queue() == old.queue()
 	})
+	j = s.noteCohort(old, j)
 	s.putJob(old, j)
 	text := c.text(old, j)
 	for _, el := range live {
@@ -52,6 +53,9 @@ func (c modify) apply(s *State) Result {
 			if was := old.specOf(el); was.Limits() != r.Settings.Limits {
 				order = OrderLimit
 			}
+		}
+		if old.payer() != j.payer() {
+			e.cut(cut{At: s.Clock, Payer: old.payer(), Suspended: e.suspended()})
 		}
 		e.save(order, text)
 	}

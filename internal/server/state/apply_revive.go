@@ -7,7 +7,7 @@ type revive struct {
 	// Description and Outcome are read only if the whole job has ended.
 	Description description
 	Outcome     *outcome
-	// Elements have the attempt numbers and histories that were archived.
+	// Elements have the attempt numbers, histories and totals that were archived.
 	Elements []Element
 	By       string
 	Hold     bool
@@ -36,6 +36,9 @@ func (c revive) apply(s *State) Result {
 		}
 		e := s.draft(j.ref(old.Index))
 		e.Attempt, e.History, e.Stopped = old.Attempt, old.History, c.Hold
+		if old.Tab != nil {
+			e.Booked, e.Tab = s.Clock, old.Tab
+		}
 		e.save(NoOrder, "requeued by "+c.By)
 		s.tell(sched.Requeue{Job: e.Ref()})
 		s.tell(sched.Hold{Job: e.Ref(), Release: !c.Hold})

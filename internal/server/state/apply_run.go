@@ -60,6 +60,7 @@ func (e *draft) dispatch(by Decide, allocation sched.Allocation) {
 		s.tell(sched.Requeue{Job: e.Ref()})
 		return
 	}
+	e.openTab()
 	e.Phase, e.Started, e.Since, e.Settings = active, by.Now, by.Now, len(e.job.extra.Earlier)
 	e.Attempt++
 	e.confirm()
@@ -116,7 +117,7 @@ func (c Finish) apply(s *State) Result {
 	if e == nil || e.Phase != active || e.Attempt != f.Attempt.Number || e.host() != c.Host {
 		return Result{}
 	}
-	e.CPUTime, e.PeakMemory = f.CPUTime, f.PeakMemory
+	e.CPUTime, e.PeakMemory, e.run = f.CPUTime, f.PeakMemory, e.reportedRun(f)
 	if !f.Ended.IsZero() {
 		// The host's clock may be off.
 		e.Ended = min(max(f.Ended.UnixNano(), e.Started), s.Clock)
@@ -170,9 +171,11 @@ func (e *draft) avoidHost() {
 	if slices.Contains(e.job.extra.AvoidHosts, e.host()) {
 		return
 	}
-	e.job = e.s.editJob(e.job, func(x *extra) {
+	old := e.job
+	e.job = e.s.noteCohort(old, old.edited(func(x *extra) {
 		x.AvoidHosts = append(slices.Clip(x.AvoidHosts), e.host())
 		x.Revision++
-	})
+	}))
+	e.s.putJob(old, e.job)
 	e.s.tell(e.s.modifyChange(e.job))
 }

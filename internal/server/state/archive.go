@@ -7,12 +7,17 @@ import (
 	"time"
 
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
 )
 
 // An Archive keeps what has ended. What is added can be read at once, and adding it again does no harm.
 type Archive interface {
 	AddElement(*Element)
 	AddJob(*EndedJob)
+	// AddUse does not keep its argument.
+	AddUse(*Use)
+	AddCause(Cause)
+	AddAuditEntry(wire.AuditEntry)
 
 	// Job and Element return nil for one that the archive lacks.
 	Job(id int64) (*EndedJob, error)
@@ -21,6 +26,8 @@ type Archive interface {
 	NextIDs(first int64, q Query) ([]int64, error)
 	// Named lists a user's jobs that ended since a time and whose names pass NameMatches.
 	Named(user, name string, isPrefix bool, since time.Time) ([]int64, error)
+	// Causes lists, in order, those of a cohort that held at some time from since up to until.
+	Causes(cohort Cohort, since, until int64) ([]Cause, error)
 }
 
 // NameMatches reports whether a job has the wanted name or, with isPrefix, one that starts so.

@@ -104,6 +104,19 @@ var joinCodec = codec.Type[Join]{Words: 0, Pointers: 3, Fields: func(s codec.Str
 	codec.Sparse(s, 2, &v.Attributes, &agentprotoAttributesCodec)
 }}
 
+var noteCodec = codec.Type[Note]{Words: 0, Pointers: 0, Fields: func(s codec.Struct, v *Note) {
+}}
+
+var causeCodec = codec.Type[Cause]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *Cause) {
+	codec.Int(s, 0, &v.Cohort)
+	codec.Int(s, 1, &v.Since)
+	codec.Sparse(s, 0, &v.Reason, &schedcodec.Reason)
+}}
+
+var noteCausesCodec = codec.Type[NoteCauses]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *NoteCauses) {
+	codec.List(s, 0, &v.Causes, &causeCodec)
+}}
+
 var raiseLevelCodec = codec.Type[RaiseLevel]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *RaiseLevel) {
 	codec.Int(s, 0, &v.Level)
 }}
@@ -160,7 +173,27 @@ var eventCodec = codec.Type[event]{Words: 1, Pointers: 2, Fields: func(s codec.S
 	codec.String(s, 1, &v.Text)
 }}
 
-var elementCodec = codec.Type[Element]{Words: 16, Pointers: 5, SpareBit: 515, Strict: true, Fields: func(s codec.Struct, v *Element) {
+var payerCodec = codec.Type[Payer]{Words: 0, Pointers: 5, Fields: func(s codec.Struct, v *Payer) {
+	codec.String(s, 0, &v.User)
+	codec.String(s, 1, &v.Project)
+	codec.String(s, 2, &v.Queue)
+	codec.String(s, 3, &v.UserGroup)
+	codec.String(s, 4, &v.JobGroup)
+}}
+
+var cutCodec = codec.Type[cut]{Words: 2, Pointers: 1, SpareBit: 65, Fields: func(s codec.Struct, v *cut) {
+	codec.Int(s, 0, &v.At)
+	codec.Sparse(s, 0, &v.Payer, &payerCodec)
+	codec.Bool(s, 64, &v.Suspended)
+}}
+
+var tabCodec = codec.Type[tab]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *tab) {
+	codec.Sparse(s, 0, &v.Earlier, &wirecodec.Totals)
+	codec.List(s, 1, &v.Cuts, &cutCodec)
+	codec.Bool(s, 0, &v.Partly)
+}}
+
+var elementCodec = codec.Type[Element]{Words: 17, Pointers: 6, SpareBit: 515, Strict: true, Fields: func(s codec.Struct, v *Element) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.Int(s, 2, &v.Through)
@@ -184,6 +217,8 @@ var elementCodec = codec.Type[Element]{Words: 16, Pointers: 5, SpareBit: 515, St
 	codec.Int(s, 14, &v.PeakMemory)
 	codec.List(s, 4, &v.History, &eventCodec)
 	codec.Int(s, 15, &v.Settings)
+	codec.Int(s, 16, &v.Booked)
+	codec.Optional(s, 5, &v.Tab, &tabCodec)
 }}
 
 var limitsCodec = codec.Type[Limits]{Words: 4, Pointers: 0, Fields: func(s codec.Struct, v *Limits) {
@@ -221,7 +256,12 @@ var settingsCodec = codec.Type[settings]{Words: 4, Pointers: 10, SpareBit: 129, 
 	codec.Sparse(s, 9, &v.Asked, &askedCodec)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 3, Fields: func(s codec.Struct, v *extra) {
+var membershipCodec = codec.Type[membership]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *membership) {
+	codec.Int(s, 0, &v.Cohort)
+	codec.Int(s, 1, &v.Until)
+}}
+
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 3, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -235,6 +275,7 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 7, SpareBit: 3, Fields: f
 	codec.Int(s, 3, &v.Modification)
 	codec.List(s, 6, &v.Earlier, &settingsCodec)
 	codec.Bool(s, 2, &v.First)
+	codec.List(s, 7, &v.Cohorts, &membershipCodec)
 }}
 
 var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 8, Fields: func(s codec.Struct, v *jobRecord) {
@@ -301,6 +342,8 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 6, v, &expireCodec):
 	case codec.Arm(s, 7, v, &finishCodec):
 	case codec.Arm(s, 8, v, &joinCodec):
+	case codec.Arm(s, 20, v, &noteCodec):
+	case codec.Arm(s, 21, v, &noteCausesCodec):
 	case codec.Arm(s, 15, v, &raiseLevelCodec):
 	case codec.Arm(s, 11, v, &setConfigCodec):
 	case codec.Arm(s, 17, v, &setEstimatesCodec):
@@ -316,9 +359,10 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	}
 }}
 
-var requestCodec = codec.Type[Request]{Words: 0, Pointers: 2, Strict: true, Fields: func(s codec.Struct, v *Request) {
+var requestCodec = codec.Type[Request]{Words: 0, Pointers: 3, Strict: true, Fields: func(s codec.Struct, v *Request) {
 	codec.Array(s, 0, v.Key[:])
 	codec.Nested(s, 1, &v.Command, &commandCodec)
+	codec.Optional(s, 2, &v.Audit, &wirecodec.AuditEntry)
 }}
 
 var agentprotoUserCodec = codec.Type[agentproto.User]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.User) {
@@ -344,7 +388,7 @@ var jobGroupCodec = codec.Type[JobGroup]{Words: 1, Pointers: 2, Fields: func(s c
 	codec.Int(s, 0, &v.Limit)
 }}
 
-var headCodec = codec.Type[head]{Words: 5, Pointers: 7, Fields: func(s codec.Struct, v *head) {
+var headCodec = codec.Type[head]{Words: 6, Pointers: 7, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
@@ -357,6 +401,7 @@ var headCodec = codec.Type[head]{Words: 5, Pointers: 7, Fields: func(s codec.Str
 	codec.List(s, 4, &v.Estimates, &schedcodec.PoolEstimate)
 	codec.List(s, 5, &v.JobGroups, &jobGroupCodec)
 	codec.Nested(s, 6, &v.ShareRules, &shareRulesCodec)
+	codec.Int(s, 5, &v.Audited)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {

@@ -20,6 +20,8 @@ var generatedUnions = codectest.Unions{
 		Expire{},
 		Finish{},
 		Join{},
+		Note{},
+		NoteCauses{},
 		RaiseLevel{},
 		SetConfig{},
 		SetEstimates{},

@@ -16,6 +16,8 @@ type draft struct {
 	s      *State
 	job    *job
 	stored *Element
+	// run is set if a host has said when the attempt's command ran.
+	run run
 }
 
 // draft returns nil unless ref names something that waits or is active.
@@ -48,6 +50,9 @@ func (e *draft) settle(at int64, text string) *Element {
 }
 
 func (e *draft) save(order Order, text string) {
+	if e.stored != nil && e.stored.suspended() != e.suspended() {
+		e.cut(cut{At: e.Since, Payer: e.job.payer(), Suspended: e.stored.suspended()})
+	}
 	el := e.settle(e.s.Clock, text)
 	e.s.putElement(e.job, el)
 	e.s.announce(e.job, e.Index, el, order)
@@ -64,6 +69,7 @@ func (e *draft) end(order Order, done bool, exitCode int, text string) {
 		e.Ended = s.Clock
 	}
 	el := e.settle(e.Ended, text)
+	e.bookEnd(el)
 	s.archive.AddElement(el)
 	s.putTombstone(e.job, e.Index, e.Index, done, exitCode)
 	s.chargeUsage(e.job, el)
@@ -79,9 +85,10 @@ func (e *draft) requeue(text string) {
 		e.Stopped = true
 		e.s.tell(sched.Hold{Job: e.Ref()})
 	}
+	booked, tab := e.bookRequeue()
 	e.Element = Element{
 		ID: e.ID, Index: e.Index, Through: e.Index,
-		Attempt: e.Attempt, Stopped: e.Stopped, PreExecFailures: e.PreExecFailures, History: e.History,
+		Attempt: e.Attempt, Stopped: e.Stopped, PreExecFailures: e.PreExecFailures, History: e.History, Booked: booked, Tab: tab,
 	}
 	e.save(NoOrder, text)
 }

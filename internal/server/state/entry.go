@@ -37,6 +37,8 @@ var ErrStale = errors.New("the state changed meanwhile")
 type Request struct {
 	Key     Key
 	Command Command
+	// Audit is kept if the command succeeds. It needs version.Second.
+	Audit *wire.AuditEntry
 }
 
 // An Entry is the unit of the log. It is written as checksummed frames: a header, then one for each request.

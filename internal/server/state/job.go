@@ -112,6 +112,7 @@ func (j Job) Info(withHistory bool) wire.Job {
 	}
 	if el.Phase == ended {
 		info.ExitCode, info.ExitReason, info.ExitMessage = el.ExitCode, el.Reason, el.Message
+		info.Total = j.job.totals(el, el.Ended)
 	}
 	if withHistory {
 		info.History = j.history()

@@ -144,7 +144,7 @@ func (l *listing) ended(j *job, whole *EndedJob, first, last int) bool {
 		if err != nil {
 			return l.fail(err)
 		}
-		if !timeOf(el.Ended).Before(l.query.EndedSince) && !l.yield(l.view.jobAt(j, index, el), nil) {
+		if l.query.AdmitsEnd(timeOf(el.Ended)) && !l.yield(l.view.jobAt(j, index, el), nil) {
 			return false
 		}
 	}

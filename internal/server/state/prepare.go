@@ -164,7 +164,11 @@ func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now 
 		if err != nil {
 			return nil, err
 		}
-		c.Elements = append(c.Elements, Element{ID: id, Index: index, Attempt: el.Attempt, History: el.History})
+		kept := Element{ID: id, Index: index, Attempt: el.Attempt, History: el.History}
+		if el.Booked != 0 {
+			kept.Tab = &tab{Earlier: j.totals(el, el.Ended)}
+		}
+		c.Elements = append(c.Elements, kept)
 	}
 	if len(c.Elements) == 0 {
 		return nil, wire.ErrState.Errorf("job %d has just been requeued", id)

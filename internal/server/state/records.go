@@ -46,6 +46,8 @@ type extra struct {
 	Earlier []settings
 	// First means that an admin has moved the job to the top of the queue that it is in.
 	First bool
+	// Cohorts are those that the job was in before it was modified.
+	Cohorts []membership
 }
 
 var noExtra = &extra{}
@@ -199,6 +201,10 @@ type Element struct {
 	History          []event
 	// Settings is a place in the job's extra.Earlier. The place after the last means the job's own, as does waiting.
 	Settings int
+	// Booked is the time up to which the element is in the ledger, and so when its latest wait began.
+	// It is 0 until a dispatch at version.Second. Tab is nil for most.
+	Booked int64
+	Tab    *tab
 }
 
 // Ref names the job or element.

@@ -120,6 +120,8 @@ struct Element {
   peakMemory @20 :Int64;
   history @21 :List(Event);
   settings @22 :Int64;
+  booked @23 :Int64;
+  tab @24 :Tab;
 }
 
 struct Extra {
@@ -136,6 +138,7 @@ struct Extra {
   modification @10 :Int64;
   earlier @11 :List(Settings);
   first @12 :Bool;
+  cohorts @13 :List(Membership);
 }
 
 struct JobRecord {
@@ -231,12 +234,15 @@ struct Command {
     setEstimates @17 :SetEstimates;
     actOnJobGroup @18 :ActOnJobGroup;
     setShareRules @19 :SetShareRules;
+    note @20 :Note;
+    noteCauses @21 :NoteCauses;
   }
 }
 
 struct Request {
   key @0 :Data;
   command @1 :Command;
+  audit @2 :WireSchema.AuditEntry;
 }
 
 struct AgentprotoUser {
@@ -269,6 +275,7 @@ struct Head {
   estimates @9 :List(SchedSchema.PoolEstimate);
   jobGroups @10 :List(JobGroup);
   shareRules @11 :ShareRules;
+  audited @12 :Int64;
 }
 
 struct Host {
@@ -403,6 +410,44 @@ struct JobGroup {
   path @0 :Data;
   owner @1 :Data;
   limit @2 :Int64;
+}
+
+struct Note {
+}
+
+struct Cause {
+  cohort @0 :UInt64;
+  since @1 :Int64;
+  reason @2 :SchedSchema.Reason;
+}
+
+struct NoteCauses {
+  causes @0 :List(Cause);
+}
+
+struct Payer {
+  user @0 :Data;
+  project @1 :Data;
+  queue @2 :Data;
+  userGroup @3 :Data;
+  jobGroup @4 :Data;
+}
+
+struct Cut {
+  at @0 :Int64;
+  payer @1 :Payer;
+  suspended @2 :Bool;
+}
+
+struct Tab {
+  earlier @0 :WireSchema.Totals;
+  cuts @1 :List(Cut);
+  partly @2 :Bool;
+}
+
+struct Membership {
+  cohort @0 :UInt64;
+  until @1 :Int64;
 }
 
 const endingExited :UInt64 = 0;

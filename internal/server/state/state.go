@@ -40,6 +40,8 @@ type State struct {
 	effects Effects
 	// unheard is nil unless a scheduler follows this state.
 	unheard *unheard
+	// parts is scratch space for the uses of one attempt.
+	parts []Use
 
 	// The rest is derived from the View.
 	receiptJobs map[Key]int64
@@ -100,6 +102,9 @@ func (s *State) applyOnce(r Request) Result {
 		return Result{Job: id}
 	}
 	res := r.Command.apply(s)
+	if res.Err == nil && r.Audit != nil {
+		s.addAuditEntry(*r.Audit)
+	}
 	if res.Err == nil && r.Key != (Key{}) {
 		s.addReceipt(receipt{Key: r.Key, Job: res.Job, Time: s.Clock})
 	}

@@ -50,8 +50,17 @@ type Query struct {
 	User string
 	// Waiting selects PEND and PSUSP, Active the states that hold an allocation, and Ended DONE and EXIT.
 	Waiting, Active, Ended bool
-	// EndedSince leaves out jobs that ended earlier.
-	EndedSince time.Time
+	// EndedSince and EndedBefore are as in wire.Filter.
+	EndedSince, EndedBefore time.Time
+}
+
+// AdmitsEnd reports whether a job that ended at a time is within the query's period. The time is zero for an element
+// of a live array whose record was lost, which is listed unless the period has an end.
+func (q Query) AdmitsEnd(at time.Time) bool {
+	if at.IsZero() {
+		return q.EndedBefore.IsZero()
+	}
+	return !at.Before(q.EndedSince) && (q.EndedBefore.IsZero() || at.Before(q.EndedBefore))
 }
 
 // Effects are what follows from one log entry, in order.

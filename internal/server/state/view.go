@@ -53,6 +53,8 @@ type head struct {
 	// JobGroups are in order of path.
 	JobGroups  []JobGroup
 	ShareRules ShareRules
+	// Audited counts the entries of the audit.
+	Audited int64
 }
 
 // A Secret is a value that every controller must have.

@@ -117,12 +117,12 @@ func (m *machine) Restore(source io.ReadCloser) error {
 	counted := &byteCounter{}
 	r := bufio.NewReader(io.TeeReader(source, counted))
 	s, err := state.Read(r, m.archive)
-	stateBytes := counted.n
+	stateBytes, imported := counted.n, false
 	for err == nil {
 		if _, end := r.Peek(1); end != nil {
 			break
 		}
-		err = m.archive.Import(r)
+		imported, err = true, m.archive.Import(r)
 	}
 	if err != nil {
 		return err
@@ -133,6 +133,9 @@ func (m *machine) Restore(source io.ReadCloser) error {
 	m.snapshotBytes.Store(stateBytes)
 	// An archive that came from a peer counts as log, so that a plain snapshot soon replaces this one.
 	m.logBytes.Store(counted.n - stateBytes)
+	if imported {
+		return m.archive.Imported()
+	}
 	return nil
 }
 

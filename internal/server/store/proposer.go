@@ -107,8 +107,8 @@ func (s *Store) await(ctx context.Context, signal <-chan bool) error {
 	}
 }
 
-// propose waits until a request has been applied or refused.
-func (s *Store) propose(ctx context.Context, r state.Request) (res state.Result) {
+// sendAndWait waits until a request has been applied or refused.
+func (s *Store) sendAndWait(ctx context.Context, r state.Request) (res state.Result) {
 	answered := make(chan state.Result, 1)
 	s.send(r, proposal{answer: func(res state.Result) { answered <- res }})
 	select {

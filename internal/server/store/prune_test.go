@@ -38,7 +38,7 @@ func TestArchiveKeepPrunesOnlyWhatHasEnded(t *testing.T) {
 	must(t, f.SetConfig(t.Context(), state.Config{Text: "archive_keep: 1s\n"}))
 	eventually(t, "only the elements of live arrays are left", func() bool {
 		counts := f.archived()
-		return len(counts) == 1 && counts["tasks"] == 3
+		return len(counts) == 2 && counts["tasks"] == 3 && counts["gaps"] == 1
 	})
 
 	for range 2 {

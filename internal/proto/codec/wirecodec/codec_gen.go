@@ -17,6 +17,18 @@ var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, SpareBit: 67, Fields
 	codec.Bool(s, 66, &v.Hold)
 }}
 
+var AuditEntry = codec.Type[wire.AuditEntry]{Words: 1, Pointers: 8, Fields: func(s codec.Struct, v *wire.AuditEntry) {
+	codec.Int(s, 0, &v.Number)
+	codec.Sparse(s, 0, &v.Time, &codec.Time)
+	codec.String(s, 1, &v.User)
+	codec.String(s, 2, &v.From)
+	codec.String(s, 3, &v.Kind)
+	codec.String(s, 4, &v.Name)
+	codec.String(s, 5, &v.Owner)
+	codec.String(s, 6, &v.Action)
+	codec.String(s, 7, &v.Detail)
+}}
+
 var Cluster = codec.Type[wire.Cluster]{Words: 4, Pointers: 10, SpareBit: 65, Fields: func(s codec.Struct, v *wire.Cluster) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Version)
@@ -43,13 +55,20 @@ var Labels = codec.Type[wire.Labels]{Words: 0, Pointers: 1, Fields: func(s codec
 	codec.String(s, 0, &v.JobGroup)
 }}
 
+var Totals = codec.Type[wire.Totals]{Words: 4, Pointers: 0, Fields: func(s codec.Struct, v *wire.Totals) {
+	codec.Int(s, 0, &v.Wait)
+	codec.Int(s, 1, &v.Run)
+	codec.Int(s, 2, &v.Suspended)
+	codec.Int(s, 3, &v.CPU)
+}}
+
 var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.JobEvent) {
 	codec.Sparse(s, 0, &v.Time, &codec.Time)
 	codec.String(s, 1, &v.State)
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 13, Pointers: 29, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 13, Pointers: 30, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -93,6 +112,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 29, SpareBit: 771, Fields: f
 	codec.Int(s, 9, &v.CPUTime)
 	codec.Int(s, 10, &v.MemoryLimit)
 	codec.Int(s, 11, &v.PeakMemory)
+	codec.Sparse(s, 29, &v.Total, &Totals)
 	codec.List(s, 22, &v.History, &JobEvent)
 }}
 
@@ -122,7 +142,7 @@ var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: f
 	codec.Bool(s, 0, &v.HostRemoved)
 }}
 
-var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, SpareBit: 3, Fields: func(s codec.Struct, v *wire.Filter) {
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 3, Fields: func(s codec.Struct, v *wire.Filter) {
 	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Queue)
@@ -133,6 +153,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 9, SpareBit: 3, Fields:
 	codec.Strings(s, 7, &v.States)
 	codec.Bool(s, 0, &v.Ended)
 	codec.Sparse(s, 8, &v.EndedSince, &codec.Time)
+	codec.Sparse(s, 9, &v.EndedBefore, &codec.Time)
 	codec.Bool(s, 1, &v.History)
 	codec.Bool(s, 2, &v.Public)
 }}
@@ -156,6 +177,11 @@ var JobGroup = codec.Type[wire.JobGroup]{Words: 1, Pointers: 4, Fields: func(s c
 	codec.Int(s, 0, &v.Limit)
 	codec.Sparse(s, 2, &v.Jobs, &StateCounts)
 	codec.Sparse(s, 3, &v.Slots, &StateCounts)
+}}
+
+var LicenceUse = codec.Type[wire.LicenceUse]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *wire.LicenceUse) {
+	codec.String(s, 0, &v.Resource)
+	codec.Float(s, 0, &v.Hours)
 }}
 
 var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 25, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
@@ -271,6 +297,46 @@ var ReloadPreview = codec.Type[wire.ReloadPreview]{Words: 0, Pointers: 10, Field
 	codec.Strings(s, 9, &v.Stranded)
 }}
 
+var WaitBucket = codec.Type[wire.WaitBucket]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *wire.WaitBucket) {
+	codec.Int(s, 0, &v.UpTo)
+	codec.Int(s, 1, &v.Attempts)
+}}
+
+var ReportRow = codec.Type[wire.ReportRow]{Words: 13, Pointers: 3, Fields: func(s codec.Struct, v *wire.ReportRow) {
+	codec.Strings(s, 0, &v.Keys)
+	codec.Int(s, 0, &v.Done)
+	codec.Int(s, 1, &v.Exited)
+	codec.Int(s, 2, &v.Attempts)
+	codec.Float(s, 3, &v.WaitHours)
+	codec.Int(s, 4, &v.LongestWait)
+	codec.List(s, 1, &v.Waits, &WaitBucket)
+	codec.Float(s, 5, &v.SlotHours)
+	codec.Float(s, 6, &v.SuspendedSlotHours)
+	codec.Float(s, 7, &v.CPUHours)
+	codec.Float(s, 8, &v.GPUHours)
+	codec.List(s, 2, &v.Licences, &LicenceUse)
+	codec.Float(s, 9, &v.ReservedGBHours)
+	codec.Float(s, 10, &v.PeakGBHours)
+	codec.Int(s, 11, &v.MaxReservedMemory)
+	codec.Int(s, 12, &v.MaxPeakMemory)
+}}
+
+var Report = codec.Type[wire.Report]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.Report) {
+	codec.Sparse(s, 0, &v.Until, &codec.Time)
+	codec.List(s, 1, &v.Rows, &ReportRow)
+	codec.Strings(s, 2, &v.Warnings)
+}}
+
+var ReportQuery = codec.Type[wire.ReportQuery]{Words: 0, Pointers: 7, Fields: func(s codec.Struct, v *wire.ReportQuery) {
+	codec.Strings(s, 0, &v.By)
+	codec.Sparse(s, 1, &v.Since, &codec.Time)
+	codec.Sparse(s, 2, &v.Until, &codec.Time)
+	codec.String(s, 3, &v.User)
+	codec.String(s, 4, &v.Project)
+	codec.String(s, 5, &v.Queue)
+	codec.String(s, 6, &v.Zone)
+}}
+
 var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Resource) {
 	codec.Sparse(s, 0, &v.Definition, &resmgrcodec.Definition)
 	codec.Bool(s, 0, &v.Builtin)
@@ -297,4 +363,9 @@ var User = codec.Type[wire.User]{Words: 5, Pointers: 1, Fields: func(s codec.Str
 	codec.Int(s, 2, &v.Running)
 	codec.Int(s, 3, &v.SystemSuspended)
 	codec.Int(s, 4, &v.UserSuspended)
+}}
+
+var Wait = codec.Type[wire.Wait]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *wire.Wait) {
+	codec.Sparse(s, 0, &v.Reason, &schedcodec.Reason)
+	codec.Int(s, 0, &v.Time)
 }}
