@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/wire"
@@ -21,11 +22,23 @@ func (a *account) add(job wire.Job) {
 	} else {
 		a.exited++
 	}
-	a.cpu = append(a.cpu, job.CPUTime.Seconds())
-	a.wait = append(a.wait, waitOf(job, job.Ended).Seconds())
-	a.run = append(a.run, usercmd.RunTime(job, job.Ended).Seconds())
-	a.turnaround = append(a.turnaround, job.Ended.Sub(job.Submitted).Seconds())
+	total := totalOf(job)
+	a.cpu = append(a.cpu, total.CPU.Seconds())
+	a.wait = append(a.wait, total.Wait.Seconds())
+	a.run = append(a.run, total.Run.Seconds())
+	a.turnaround = append(a.turnaround, turnaroundOf(job).Seconds())
 }
+
+// totalOf falls back on the last attempt, which is all that an older controller tells.
+func totalOf(job wire.Job) wire.Totals {
+	if job.Total != (wire.Totals{}) || job.Ended.IsZero() {
+		return job.Total
+	}
+	return wire.Totals{Wait: waitOf(job, job.Ended), Run: usercmd.RunTime(job, job.Ended), CPU: job.CPUTime}
+}
+
+// turnaroundOf is 0 for a job whose time of ending a salvage has lost.
+func turnaroundOf(job wire.Job) time.Duration { return max(job.Ended.Sub(job.Submitted), 0) }
 
 func showAccounting(c *call) error {
 	s, err := c.selection(c.args)
@@ -37,7 +50,8 @@ func showAccounting(c *call) error {
 	}
 	var sum account
 	err = c.report(s, func(_ int, job wire.Job) {
-		if sum.add(job); c.options.has("l", "UF") {
+		sum.add(job)
+		if c.options.has("l", "UF") {
 			c.printJobAccount(job)
 		}
 	})
@@ -62,7 +76,8 @@ func (c *call) printJobAccount(job wire.Job) {
 	c.printf("")
 	c.printf("Accounting information about this job:")
 	c.printf(row, "CPU_T", "WAIT", "TURNAROUND", "STATUS", "MEM")
-	c.printf(row, fmt.Sprintf("%.2f", job.CPUTime.Seconds()), seconds(waitOf(job, job.Ended)), seconds(job.Ended.Sub(job.Submitted)),
+	total := totalOf(job)
+	c.printf(row, fmt.Sprintf("%.2f", total.CPU.Seconds()), seconds(total.Wait), seconds(turnaroundOf(job)),
 		strings.ToLower(string(job.State)), fmt.Sprintf("%dM", wholeMegabytes(job.PeakMemory)))
 	c.printRule()
 }

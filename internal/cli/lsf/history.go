@@ -15,7 +15,9 @@ func showHistory(c *call) error {
 	if err != nil {
 		return err
 	}
-	if s.filter.History, s.filter.Ended = true, c.options.has("a") || c.options.has("C", "S") && c.options.statesAsked(wire.Done) == nil; !s.filter.Ended {
+	s.filter.History = true
+	s.filter.Ended = c.options.has("a") || c.options.has("C", "S") && c.options.statesAsked(wire.Done) == nil
+	if !s.filter.Ended {
 		s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
 	}
 	return c.report(s, func(earlier int, job wire.Job) {
@@ -41,7 +43,13 @@ func (c *call) report(s selection, visit func(earlier int, job wire.Job)) (err e
 	if s.submitted, err = c.period("S"); err != nil {
 		return err
 	}
-	s.filter.EndedSince = s.ended.from
+	s.filter.EndedSince, s.filter.EndedBefore = s.ended.from, s.ended.until
+	if s.submitted.from.After(s.ended.from) {
+		s.filter.EndedSince = s.submitted.from // no job ends before it is submitted
+	}
+	if c.options.has("C") && s.filter.States == nil {
+		s.filter.States = []wire.State{wire.Done, wire.Exited}
+	}
 	listed := 0
 	missing, err := c.each(s, func(job wire.Job) { visit(listed, job); listed++ })
 	if err != nil {

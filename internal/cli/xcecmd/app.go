@@ -26,6 +26,7 @@ func app() *cli.App {
 			controlCommand(wire.Stop, "suspend running jobs, and hold waiting ones"),
 			controlCommand(wire.Resume, "let stopped or held jobs go on"),
 			controlCommand(wire.Requeue, "run jobs again under the same id, whether they run or have ended"),
+			reportCommand(), auditCommand(),
 			hostsCommand(), queuesCommand(), sharesCommand(), resourcesCommand(),
 			hostCommand(), queueCommand(), reloadCommand(), linkCommand(),
 		},

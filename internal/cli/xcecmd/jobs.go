@@ -87,9 +87,10 @@ func waitForJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) er
 func whyCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "why",
-		Usage:     "explain why a job waits or is suspended",
+		Usage:     "explain why a job waits or is suspended, or why it had to wait",
 		ArgsUsage: "ID",
 		Description: `Gives the scheduler's own reason, the hosts by cause, and the jobs that hold what this one needs.
+Of a job that has ended, it gives the outcome, and the wait split by cause.
 
 Examples:
   xce why 12
@@ -108,8 +109,9 @@ func explainJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) er
 		}
 		if errors.Is(err, wire.ErrEnded) {
 			var job wire.Job
-			job, err = cluster.Wait(c.Context, ref)
-			text = outcome(job.Ref(), job)
+			if job, err = cluster.Wait(c.Context, ref); err == nil {
+				text, err = retrospect(c.Context, cluster, job)
+			}
 		}
 		if err != nil {
 			return err

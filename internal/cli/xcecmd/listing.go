@@ -2,6 +2,7 @@ package xcecmd
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -26,11 +27,14 @@ func jobsCommand() *cli.Command {
 
 Examples:
   xce jobs -a --user ann
+  xce jobs --since 2h --project falcon
   xce jobs --json 12 '13[1-5]'`,
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "all", Aliases: []string{"a"}, Usage: "include jobs that have ended", DisableDefaultText: true},
 			&cli.StringFlag{Name: "user", Aliases: []string{"u"}, Usage: "only jobs of `USER`"},
 			&cli.StringFlag{Name: "queue", Aliases: []string{"q"}, Usage: "only jobs in `QUEUE`"},
+			&cli.StringFlag{Name: "project", Aliases: []string{"P"}, Usage: "only jobs of `PROJECT`"},
+			&cli.StringFlag{Name: "since", Usage: "include jobs that have ended from time `T` on, such as 2026-03-09, or 2h for two hours ago"},
 			&cli.StringFlag{Name: "name", Usage: "only jobs called `NAME`, in which * is any text"},
 			jsonFlag(), cliutil.DirFlag(),
 		},
@@ -44,12 +48,13 @@ func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error
 	if asJSON {
 		visit = func(job wire.Job) { views = append(views, view.NewJob(job)) }
 	}
-	user := c.String("user")
-	if user == "all" { // as LSF's users type it
-		user = ""
+	p, err := readPeriod(c)
+	if err != nil {
+		return err
 	}
 	missing, err := usercmd.EachJob(c.Context, cluster, wire.Filter{
-		Jobs: refs, Ended: c.Bool("all"), User: user, Queue: c.String("queue"), Name: c.String("name"),
+		Jobs: refs, Ended: c.Bool("all") || c.IsSet("since"), EndedSince: p.since,
+		User: userAsked(c), Queue: c.String("queue"), Project: c.String("project"), Name: c.String("name"),
 		History: len(refs) > 0 && asJSON,
 	}, visit)
 	switch table.flush(); {
@@ -58,7 +63,7 @@ func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error
 		err = usercmd.WriteJSON(c.App.Writer, views)
 	case table.Len() > 0:
 		err = table.Write(c.App.Writer)
-	case len(refs) == 0 && (c.IsSet("user") || c.IsSet("queue") || c.IsSet("name")):
+	case len(refs) == 0 && slices.ContainsFunc([]string{"user", "queue", "project", "name", "since"}, c.IsSet):
 		fmt.Fprintln(c.App.ErrWriter, "No jobs match.")
 	case len(refs) == 0 && c.Bool("all"):
 		fmt.Fprintln(c.App.ErrWriter, "No jobs.")
@@ -69,6 +74,14 @@ func listJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) error
 		return err
 	}
 	return failures(view.All(missing, func(ref sched.JobRef) error { return notFound(c, cluster, ref) })).report(c)
+}
+
+// userAsked takes "all" for everyone, as LSF's users type it.
+func userAsked(c *cli.Context) string {
+	if user := c.String("user"); user != "all" {
+		return user
+	}
+	return ""
 }
 
 // jobTable gives one row to a long run of an array's elements that wait alike.
