@@ -131,6 +131,32 @@ func (c *fakeCluster) Resources(context.Context) ([]wire.Resource, error) {
 	}}, nil
 }
 
+func (c *fakeCluster) Demand(context.Context) ([]sched.Demand, error) {
+	licence := sched.Reason{Cause: sched.CauseResource, Subject: "vcs"}
+	return []sched.Demand{
+		{Request: sched.Job{Queue: "normal", User: "ann"}, Reason: licence, Jobs: 2},
+		{Request: sched.Job{Queue: "normal", User: "bob"}, Reason: licence, Jobs: 3},
+		{Request: sched.Job{Queue: "normal"}, Reason: sched.Reason{Cause: sched.CauseLimit, Subject: "per_user"}, Jobs: 1},
+	}, nil
+}
+
+// Report has a row for each job, of one slot hour after a wait of a minute.
+func (c *fakeCluster) Report(_ context.Context, q wire.ReportQuery) (wire.Report, error) {
+	report := wire.Report{Until: time.Now()}
+	for _, j := range c.jobs {
+		keys := map[string]string{"user": j.User, "project": j.Name, "queue": j.Queue}
+		row := wire.ReportRow{
+			Attempts: 1, SlotHours: 1, WaitHours: time.Minute.Hours(), Licences: []wire.LicenceUse{{Resource: "vcs", Hours: 2}},
+			Waits: []wire.WaitBucket{{UpTo: time.Second}, {UpTo: time.Minute, Attempts: 1}},
+		}
+		for _, name := range q.By {
+			row.Keys = append(row.Keys, keys[name])
+		}
+		report.Rows = append(report.Rows, row)
+	}
+	return report, nil
+}
+
 func (c *fakeCluster) Watch(ctx context.Context, ready func() error, handle func(wire.Event) error) error {
 	err := ready()
 	for err == nil {

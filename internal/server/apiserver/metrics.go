@@ -36,7 +36,7 @@ func (a *api) metrics() http.Handler {
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxQueries, ErrorHandling: promhttp.ContinueOnError})
 }
 
-// clusterCollector has no series for each host or user, so a scrape stays small in a large cluster.
+// clusterCollector has no series for each host, and a bounded number for users, so a scrape stays small in a large cluster.
 type clusterCollector struct{ *api }
 
 // Describe sends nothing, which spares the cluster a query at registration.
@@ -60,6 +60,7 @@ func (c clusterCollector) Collect(metrics chan<- prometheus.Metric) {
 	out.queues(s)
 	out.hosts(s)
 	out.pools(s)
+	c.meter.collect(ctx, c.source, out)
 }
 
 type sink chan<- prometheus.Metric

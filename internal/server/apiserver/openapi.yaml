@@ -81,6 +81,24 @@ paths:
             application/json:
               schema: {type: array, items: {$ref: "#/components/schemas/Resource"}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/report:
+    get:
+      operationId: getReport
+      summary: What jobs have used in a period, by all their attempts
+      parameters:
+        - {name: by, in: query, description: "Keys, parted by commas: user, project, queue, group, job_group or month.", schema: {type: string, default: user}}
+        - {name: since, in: query, description: "A time such as 2026-03, 2026-03-09T14:30, or 7d for a week ago.", schema: {type: string}}
+        - {name: until, in: query, description: The period ends just before this time., schema: {type: string}}
+        - {name: user, in: query, schema: {type: string}}
+        - {name: project, in: query, schema: {type: string}}
+        - {name: queue, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: The report.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Report"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/summary:
     get:
       operationId: getSummary
@@ -312,6 +330,40 @@ components:
                     host: {type: string}
                     checked_out: {type: number}
               more_holders: {type: integer, description: The holders that are left out.}
+    Report:
+      type: object
+      required: [rows, warnings]
+      properties:
+        warnings: {type: array, items: {type: string}, description: Why the report may be incomplete.}
+        rows:
+          type: array
+          items:
+            type: object
+            description: It has only those of the first six fields that the report is grouped by.
+            properties:
+              user: {type: string}
+              project: {type: string}
+              queue: {type: string}
+              group: {type: string}
+              job_group: {type: string}
+              month: {type: string, example: 2026-03}
+              jobs: {type: integer, description: Jobs and array elements that ended in the period.}
+              done: {type: integer}
+              exited: {type: integer}
+              attempts: {type: integer, description: Dispatches in the period. The waits are those before them.}
+              slot_hours: {type: number}
+              suspended_slot_hours: {type: number, description: No other hours include this time.}
+              cpu_hours: {type: number}
+              gpu_hours: {type: number}
+              licence_hours: {type: number}
+              licences: {type: object, additionalProperties: {type: number}, description: The same hours by resource.}
+              wait_hours: {type: number}
+              mean_wait_s: {type: number}
+              max_wait_s: {type: number}
+              reserved_gb_hours: {type: number}
+              peak_gb_hours: {type: number, description: Each attempt's peak memory times its run time.}
+              max_reserved_bytes: {type: integer, format: int64}
+              max_peak_bytes: {type: integer, format: int64}
     Summary:
       type: object
       required: [cluster, version, policy, time, hosts, queues, shared_resources, throughput, recently_ended]

@@ -90,7 +90,7 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	for id, status := range map[string]int{"1": 200, "2": 200, "5": 200, "99": 404, "2[3]": 404, "two": 400, "0": 400} {
 		checkAnswer(t, doc, base, "/api/v1/jobs/{id}", "/api/v1/jobs/"+url.PathEscape(id), status)
 	}
-	samples := map[string]string{"state": "RUN,EXIT", "all": "true"}
+	samples := map[string]string{"state": "RUN,EXIT", "all": "true", "by": "project,month", "since": "7d", "until": "2030-01"}
 	for path, item := range doc.Paths.Map() {
 		for _, p := range item.Get.Parameters {
 			if name := p.Value.Name; p.Value.In == "query" {

@@ -31,10 +31,11 @@ type api struct {
 	hub      *hub
 	queries  chan struct{}
 	snapshot snapshotCache
+	meter    *meter
 }
 
 func newAPI(source Source, logger *slog.Logger) *api {
-	return &api{source: source, hub: newHub(source, logger), queries: make(chan struct{}, maxQueries)}
+	return &api{source: source, hub: newHub(source, logger), queries: make(chan struct{}, maxQueries), meter: newMeter()}
 }
 
 // handlers maps each path of openapi.yaml to its handler.
@@ -45,6 +46,7 @@ func (a *api) handlers() map[string]http.Handler {
 		"/api/v1/hosts":        query(a, a.hosts),
 		"/api/v1/queues":       query(a, a.queues),
 		"/api/v1/resources":    query(a, a.resources),
+		"/api/v1/report":       query(a, a.report),
 		"/api/v1/summary":      query(a, a.summary),
 		"/api/v1/events":       http.HandlerFunc(a.events),
 		"/api/v1/openapi.yaml": http.HandlerFunc(serveDescription),
@@ -147,7 +149,7 @@ func statusOf(err error) int {
 		return r.status
 	case errors.Is(err, wire.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, wire.ErrInvalid):
+	case errors.Is(err, wire.ErrInvalid), errors.Is(err, wire.ErrLimit):
 		return http.StatusBadRequest
 	case errors.Is(err, wire.ErrUnavailable), errors.Is(err, wire.ErrNoCluster), errors.Is(err, context.DeadlineExceeded):
 		return http.StatusServiceUnavailable

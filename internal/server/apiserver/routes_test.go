@@ -72,6 +72,18 @@ func TestHiddenHostsAreListedOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestMetricsBoundTheirLabels(t *testing.T) {
+	cluster := newFakeCluster(1, 3*maxLabelValues)
+	cluster.jobs[0].Name = "\xff\"\n" + strings.Repeat("long", 1000)
+	_, body := get(t, serve(t, cluster, Options{})+"/metrics")
+	if n := strings.Count(body, "\nxce_project_slot_seconds_total{"); n != maxLabelValues+1 {
+		t.Errorf("%d projects have series", n)
+	}
+	if want := `xce_project_slot_seconds_total{project="(other)"} 720000`; !strings.Contains(body, want) || strings.Contains(body, strings.Repeat("long", 30)) {
+		t.Errorf("no %s, or a long label, in:\n%.2000s", want, body)
+	}
+}
+
 func TestMetricsAndHealth(t *testing.T) {
 	cluster := newFakeCluster(12, 10)
 	base := serve(t, cluster, Options{})
@@ -83,6 +95,9 @@ func TestMetricsAndHealth(t *testing.T) {
 		"xce_up 1", `xce_jobs{queue="normal",state="running"} 4`, `xce_hosts{status="unavail"} 1`, "xce_slots 352",
 		`xce_pool_outside{pool="vcs",resource="vcs"} 0`, `xce_pool_stale{pool="vcs",resource="vcs"} 0`,
 		`xce_pool_used{pool="vcs",resource="vcs"} 2`, `xce_jobs_ended_total{state="done"} 1`, `xce_jobs_ended_total{state="exit"} 0`,
+		`xce_pending_jobs{queue="normal",reason="resource",resource="vcs"} 5`, `xce_pending_jobs{queue="normal",reason="limit",resource=""} 1`,
+		`xce_wait_seconds_bucket{queue="normal",le="1"} 0`, `xce_wait_seconds_bucket{queue="normal",le="60"} 10`,
+		`xce_user_slot_seconds_total{user="user1"} 10800`, `xce_project_licence_seconds_total{project="regress-1"} 7200`,
 	} {
 		if !strings.Contains(body, "\n"+want+"\n") {
 			t.Errorf("no %s in:\n%s", want, body)

@@ -13,7 +13,10 @@ import (
 
 // reuseFactor is how many times as long as it took to gather a snapshot is reused. So however many
 // dashboards and scrapers there are, and however large the cluster, they take a small share of the controller.
-const reuseFactor = 20
+const (
+	reuseFactor  = 20
+	longestReuse = 10 * time.Second
+)
 
 // snapshot is the state of everything but single jobs.
 type snapshot struct {
@@ -30,7 +33,6 @@ type snapshotCache struct {
 }
 
 func (c *snapshotCache) get(ctx context.Context, source Source) (snapshot, error) {
-	const longestReuse = 10 * time.Second
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if time.Now().Before(c.expires) {
