@@ -205,7 +205,7 @@ func (j *job) totals(el *Element, until int64) wire.Totals {
 func (v *View) Unbooked(now int64, usage func(Job) agentproto.Usage, visit func(uses []Use, booked int64)) {
 	var uses []Use
 	for stored := range v.elements.all() {
-		if stored.Phase == ended || stored.Phase == waiting && (stored.Booked != 0 || stored.Attempt == 0) {
+		if stored.Phase == ended || stored.Phase == waiting && stored.Booked != 0 {
 			continue
 		}
 		j, el := v.job(stored.ID), *stored

@@ -89,6 +89,9 @@ func (j *job) pastUses(el *Element, now int64) (uses []Use, waitingSince int64) 
 		default:
 			end := j.ending(el, s.from, s.done)
 			end.Attempt, end.Wait = part.Attempt, part.Wait
+			if j.wasKilledTogether(el) && s.from == j.extra.Killed.Ended {
+				end.Exited = 0
+			}
 			uses = append(uses, end)
 		}
 	}
@@ -114,7 +117,7 @@ func (v *View) PastUses(after int64, enough int, visit func(*Use) error) (next i
 		killed = 0
 		return visit(&u)
 	}
-	for job, err := range v.Jobs(Query{Ended: true, After: sched.JobRef{ID: after, Index: lastIndex}}) {
+	for job, err := range v.Jobs(Query{Waiting: true, Active: true, Ended: true, After: sched.JobRef{ID: after, Index: lastIndex}}) {
 		if err != nil {
 			return 0, err
 		}
@@ -124,28 +127,30 @@ func (v *View) PastUses(after int64, enough int, visit func(*Use) error) (next i
 			}
 		}
 		current, enough = job.job, enough-1
-		together, err := v.wasKilledTogether(job)
-		switch {
-		case err != nil:
-			return 0, err
-		case together:
+		if current.wasKilledTogether(job.element) {
 			killed++
-		case job.element.Booked == 0:
-			uses, _ := current.pastUses(job.element, 0)
-			for i := range uses {
-				if err := visit(&uses[i]); err != nil {
-					return 0, err
-				}
+		}
+		if job.element.Phase != ended || job.element.Booked != 0 {
+			continue
+		}
+		uses, _ := current.pastUses(job.element, 0)
+		for i := range uses {
+			if uses[i].isBlank() {
+				continue
+			}
+			if err := visit(&uses[i]); err != nil {
+				return 0, err
 			}
 		}
 	}
 	return 0, finish()
 }
 
-func (v *View) wasKilledTogether(j Job) (bool, error) {
-	if killed := j.job.extra.Killed; killed == nil || j.element.Attempt > 0 || j.element.Ended != killed.Ended {
-		return false, nil
-	}
-	own, err := v.archive.Element(j.Ref)
-	return own == nil, err
+// wasKilledTogether reports whether killedTogether counts an element's first end. It may have been requeued since.
+func (j *job) wasKilledTogether(el *Element) bool {
+	killed := j.extra.Killed
+	return killed != nil && slices.Equal(el.History[:min(len(el.History), len(killed.History))], killed.History)
 }
+
+// isBlank is true of what pastUses gives for an end that killedTogether counts.
+func (u *Use) isBlank() bool { return u.Part == endPart && u.Done+u.Exited == 0 }
