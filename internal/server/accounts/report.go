@@ -35,8 +35,6 @@ func (b Books) Report(ctx context.Context, q wire.ReportQuery) (wire.Report, err
 	if until < since {
 		return wire.Report{}, wire.ErrInvalid.Errorf("the period ends before it begins")
 	}
-	// What ends while the ledger is read is left to a later period.
-	until = min(until, b.Now+1)
 	t, err := newTable(q, since, until, b.GroupOf)
 	if err != nil {
 		return wire.Report{}, err
@@ -67,7 +65,7 @@ func (b Books) Report(ctx context.Context, q wire.ReportQuery) (wire.Report, err
 	if err != nil {
 		return wire.Report{}, err
 	}
-	return wire.Report{Until: time.Unix(0, until), Rows: t.sortedRows(), Warnings: warnings}, t.err
+	return wire.Report{Until: time.Unix(0, min(until, b.Now+1)), Rows: t.sortedRows(), Warnings: warnings}, t.err
 }
 
 func (b Books) warnings(since int64) (warnings []string, err error) {

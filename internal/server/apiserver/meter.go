@@ -99,8 +99,9 @@ func (out sink) use(descs [len(useKinds)]*prometheus.Desc, all labelled) {
 
 // readUse leaves a time that it cannot read to the next scrape, unless that would fail too.
 func (m *meter) readUse(ctx context.Context, source Source) {
-	report, err := source.Report(ctx, wire.ReportQuery{By: []string{"user", "project", "queue"}, Since: m.until})
+	// The period has an end, or what a wrong clock has dated years ahead would be added at every scrape.
 	now := time.Now()
+	report, err := source.Report(ctx, wire.ReportQuery{By: []string{"user", "project", "queue"}, Since: m.until, Until: now.Add(time.Second)})
 	if errors.Is(err, wire.ErrLimit) || errors.Is(err, context.DeadlineExceeded) {
 		m.until = now
 	}
