@@ -49,7 +49,7 @@ func run() int {
 			&cli.StringFlag{Name: "token", EnvVars: []string{"XCE_TOKEN"}, Usage: "the `TOKEN` that \"xce-controller token\" prints"},
 			&cli.StringFlag{Name: "name", Usage: "the host's `NAME` in the cluster", DefaultText: "the machine's"},
 			cliutil.DirFlag(),
-			&cli.StringFlag{Name: "containment", Value: string(contain.Auto), Usage: "hold jobs by `MODE`: auto, cgroup2, cgroup1 or process-groups"},
+			&cli.StringFlag{Name: "containment", Value: string(contain.Auto), Usage: "hold jobs by `MODE`: auto, systemd, cgroup2, cgroup1 or process-groups"},
 			&cli.BoolFlag{Name: "kill-on-exit", Usage: "kill the jobs when the worker is stopped", DisableDefaultText: true},
 		},
 		Action: serve,

@@ -22,7 +22,7 @@ type Options struct {
 	Token string
 	// Executor, if set, runs the jobs in place of the supervisor process.
 	Executor Executor
-	// Containment is how the supervisor holds jobs: "auto" (the default), "cgroup2", "cgroup1" or "process-groups".
+	// Containment is how the supervisor holds jobs: "auto" (the default), "systemd", "cgroup2", "cgroup1" or "process-groups".
 	// It is an error beside an Executor.
 	Containment string
 	// KillOnExit makes Run kill the jobs before it returns. Otherwise they go on, and the next Run takes them over.

@@ -22,8 +22,11 @@ type cgroup struct {
 	dirs       []string
 	tasksFiles tasksFiles
 	cpu, peak  counter
-	// limit is the memory limit that the kernel holds, or 0. The kernel had killed oomKills processes before it.
-	limit, oomKills int64
+	// limit is the memory limit that the kernel holds, or 0.
+	limit int64
+	oom   oomRecord
+	// sampler is for a cgroup without the memory controller.
+	sampler sampler
 	// used says that a job has run here, and limited that one had a memory limit.
 	used, limited bool
 	// suspect says that a fork has failed, perhaps because the cgroup is gone.
@@ -125,14 +128,17 @@ func (g *cgroup) Usage() Usage {
 	}
 	if g.host.layout.memory {
 		g.last.Peak = number(g.peak.read())
-		g.last.OutOfMemory = g.limit > 0 && g.countOOMKills() > g.oomKills
+		if g.limit > 0 {
+			g.noteOOMKills()
+		}
+		g.last.OutOfMemory = g.oom.forLimit
 	}
 	return g.last
 }
 
 func (g *cgroup) Memory() int64 {
 	if !g.host.layout.memory {
-		return total(g.Processes()).memory
+		return g.sampler.memory(g.Processes())
 	}
 	stat := readFile(g.dirs[0] + "/memory.stat")
 	if g.v2() {
@@ -144,14 +150,14 @@ func (g *cgroup) Memory() int64 {
 // Release takes the latest Usage to be the final one.
 func (g *cgroup) Release() {
 	// Under v2 the peak cannot be reset.
-	reusable := !g.limited && !g.suspect && g.last.Peak < reusablePeak &&
+	reusable := !g.limited && !g.suspect && g.oom.kills == 0 && g.last.Peak < reusablePeak &&
 		(!g.host.layout.memory || !g.v2() && writeControl(g.dirs[0], "memory.max_usage_in_bytes", "0") == nil)
 	if !reusable {
 		g.remove()
 		return
 	}
 	g.spent += g.last.CPUTime
-	g.last = Usage{}
+	g.last, g.sampler = Usage{}, sampler{}
 	g.host.mu.Lock()
 	defer g.host.mu.Unlock()
 	g.host.idle = append(g.host.idle, g)

@@ -21,9 +21,10 @@ import (
 // Mode is a means of containment.
 type Mode string
 
-// The modes. Auto takes the best that the machine allows.
+// The modes. Auto takes the best that the machine allows, and Systemd does so in a scope unit of its own.
 const (
 	Auto          Mode = "auto"
+	Systemd       Mode = "systemd"
 	CgroupV2      Mode = "cgroup2"
 	CgroupV1      Mode = "cgroup1"
 	ProcessGroups Mode = "process-groups"
@@ -31,8 +32,8 @@ const (
 
 // ParseMode reads the name of a mode.
 func ParseMode(name string) (Mode, error) {
-	if !slices.Contains([]Mode{Auto, CgroupV2, CgroupV1, ProcessGroups}, Mode(name)) {
-		return "", fmt.Errorf("containment %q must be %s, %s, %s or %s", name, Auto, CgroupV2, CgroupV1, ProcessGroups)
+	if !slices.Contains([]Mode{Auto, Systemd, CgroupV2, CgroupV1, ProcessGroups}, Mode(name)) {
+		return "", fmt.Errorf("containment %q must be %s, %s, %s, %s or %s", name, Auto, Systemd, CgroupV2, CgroupV1, ProcessGroups)
 	}
 	return Mode(name), nil
 }
@@ -58,6 +59,9 @@ type Group interface {
 	Usage() Usage
 	// Memory is the memory in use now, in bytes.
 	Memory() int64
+	// HostRanOut reports whether the OOM killer has ended a process for a shortage that was not the group's limit.
+	// Only a cgroup with the memory controller can tell.
+	HostRanOut() bool
 	// LimitMemory replaces the limit that the group was made with.
 	LimitMemory(bytes int64) error
 	// Release gives up a group that has no processes.
@@ -122,11 +126,21 @@ func Suspend(g Group) {
 // their process groups are orphans.
 func AskToStop(g Group) {
 	pids := g.Processes()
-	heedless := slices.DeleteFunc(slices.Clone(pids), func(pid int) bool { return handles(pid, syscall.SIGTSTP) })
+	heedless := slices.DeleteFunc(slices.Clone(pids), func(pid int) bool { return inSignalSet(pid, syscall.SIGTSTP, caught, ignored) })
 	signalAll(pids, syscall.SIGTSTP)
 	for _, pid := range heedless {
 		_ = syscall.Kill(pid, syscall.SIGSTOP) // it may have ended
 	}
+}
+
+// WarnOfStop sends SIGTSTP to g if one of its processes would act on it, and reports whether it did.
+func WarnOfStop(g Group) bool {
+	pids := g.Processes()
+	if !slices.ContainsFunc(pids, func(pid int) bool { return inSignalSet(pid, syscall.SIGTSTP, caught, blocked) }) {
+		return false
+	}
+	signalAll(pids, syscall.SIGTSTP)
+	return true
 }
 
 // Empty kills the processes of g until none is left, or patience runs out.

@@ -19,10 +19,10 @@ import (
 
 // Host makes the groups of one process, which must reap all its children. Goroutines may share it.
 type Host struct {
-	// Mode is never Auto. Notice says what the machine did not allow, if anything.
-	Mode   Mode
-	Notice string
-	Site   Site
+	// Mode is never Auto or Systemd. Notices say what the machine did not allow.
+	Mode    Mode
+	Notices []string
+	Site    Site
 	// Files is for the threads that fork. Set it after Open, whose own files must be in every table.
 	Files FileTable
 
@@ -44,6 +44,12 @@ func Open(mode Mode) (*Host, error) {
 	if mode == ProcessGroups {
 		return h, nil
 	}
+	if mode == Systemd {
+		mode = Auto
+		if err := enterScope("xce-supervisor-" + h.Site.Tag + ".scope"); err != nil {
+			h.Notices = append(h.Notices, "the supervisor has no scope unit of its own: "+err.Error())
+		}
+	}
 	cause := errors.New("no such cgroup hierarchy is mounted")
 	for _, l := range findLayouts() {
 		if mode != Auto && mode != l.mode {
@@ -57,7 +63,8 @@ func Open(mode Mode) (*Host, error) {
 	if mode != Auto {
 		return nil, fmt.Errorf("cannot use %s: %w", mode, cause)
 	}
-	h.Notice = fmt.Sprintf("no cgroup can be made (%v), so jobs are held by process group and their memory is sampled", cause)
+	notice := fmt.Sprintf("no cgroup can be made (%v), so jobs are held by process group and their memory is sampled", cause)
+	h.Notices = append(h.Notices, notice)
 	return h, nil
 }
 
@@ -88,7 +95,7 @@ func (h *Host) try(l layout) (err error) {
 	}
 	h.Mode = l.mode
 	if !l.memory {
-		h.Notice = "the cgroup has no memory controller, so the memory of jobs is sampled"
+		h.Notices = append(h.Notices, "the cgroup has no memory controller, so the memory of jobs is sampled")
 	}
 	return nil
 }

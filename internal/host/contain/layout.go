@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// daemonLeaf is the cgroup in which a service manager keeps the daemons, beside the subtree of the jobs.
+// daemonLeaf is the cgroup that holds the supervisor under a service manager, beside the subtree of the jobs.
 // Under v2, a cgroup that holds processes cannot give the memory controller to its children.
 const daemonLeaf = "xce-daemon"
 

@@ -20,9 +20,8 @@ func (g *cgroup) LimitMemory(bytes int64) error {
 	if !g.host.layout.memory || bytes == g.limit {
 		return nil
 	}
-	// A cgroup that has been used may have met the host's own OOM killer.
-	if g.limit == 0 && g.used {
-		g.oomKills = g.countOOMKills()
+	if g.used {
+		g.closeOOMRecord()
 	}
 	g.limited = true
 	for _, c := range g.memoryControls(bytes) {
@@ -56,11 +55,4 @@ func (g *cgroup) memoryControls(bytes int64) []memoryControl {
 		slices.Reverse(controls)
 	}
 	return controls
-}
-
-func (g *cgroup) countOOMKills() int64 {
-	if g.v2() {
-		return keyed(readFile(g.dirs[0]+"/memory.events"), "oom_kill")
-	}
-	return keyed(readFile(g.dirs[0]+"/memory.oom_control"), "oom_kill")
 }

@@ -36,7 +36,8 @@ type process struct {
 	stuck bool
 	// cpuTime includes the children that it has waited for.
 	cpuTime time.Duration
-	memory  int64
+	// resident counts each page that it shares in full.
+	resident int64
 }
 
 // readProcess returns false for a process that has ended.
@@ -55,8 +56,8 @@ func readProcess(pid int) (process, bool) {
 	state, threads := fields[0], field(20)
 	return process{
 		parent: int(field(4)), session: int(field(6)), busy: state == "R" || state == "D",
-		cpuTime: time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
-		memory:  field(24) * int64(os.Getpagesize()),
+		cpuTime:  time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
+		resident: field(24) * int64(os.Getpagesize()),
 	}, state != "Z" && state != "X" || threads > 1
 }
 
@@ -71,7 +72,7 @@ var stuckReads sync.Map
 // readLocked reads a file for which the kernel takes a lock of the process. One that waits for a dead file server
 // may hold that lock.
 func readLocked(pid int, name string) (text string, stuck bool) {
-	if errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+	if pid == 0 || errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 		return "", false
 	}
 	path := procPath(pid, name)
@@ -93,12 +94,19 @@ func readLocked(pid int, name string) (text string, stuck bool) {
 	return "", true
 }
 
-// handles reports whether a process catches or ignores sig.
-func handles(pid int, sig syscall.Signal) bool {
+// The sets of signals in a process's status file.
+const (
+	caught  = "SigCgt"
+	ignored = "SigIgn"
+	blocked = "SigBlk"
+)
+
+// inSignalSet reports whether a process has sig in one of the sets.
+func inSignalSet(pid int, sig syscall.Signal, sets ...string) bool {
 	for line := range strings.Lines(readFile(procPath(pid, "status"))) {
 		key, value, _ := strings.Cut(line, ":")
 		mask, _ := strconv.ParseUint(strings.TrimSpace(value), 16, 64)
-		if (key == "SigCgt" || key == "SigIgn") && mask&(1<<(sig-1)) != 0 {
+		if slices.Contains(sets, key) && mask&(1<<(sig-1)) != 0 {
 			return true
 		}
 	}
@@ -109,7 +117,7 @@ func total(pids []int) (sum process) {
 	for _, pid := range pids {
 		p, _ := readProcess(pid)
 		sum.cpuTime += p.cpuTime
-		sum.memory += p.memory
+		sum.resident += p.resident
 	}
 	return sum
 }

@@ -7,13 +7,17 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // processTree is a Group made of a session leader's descendants, and of the adopted orphans that are in its
 // session or carry its tag. Only a process that leaves all three escapes, until Host.Close.
 type processTree struct {
-	tag    string
-	leader int
+	tag string
+	// leader is 0 once its session is empty, as the number may then go to another job's process.
+	leader  int
+	sampler sampler
 }
 
 func (t *processTree) Fork(path string, argv []string, attr syscall.ProcAttr) (pid int, err error) {
@@ -33,8 +37,21 @@ func (t *processTree) Processes() []int {
 		before := adopted
 		adopted = orphans()
 		if len(pids) > 0 || slices.Equal(before, adopted) || tries == 10 {
+			t.forgetEmptySession(pids)
 			return pids
 		}
+	}
+}
+
+// forgetEmptySession is for the daemons of a task, which may outlast its leader by days.
+func (t *processTree) forgetEmptySession(pids []int) {
+	// A process that has just ended may have left a child in the session.
+	mayBeInSession := func(pid int) bool {
+		session, err := unix.Getsid(pid)
+		return err != nil || session == t.leader
+	}
+	if len(pids) > 0 && !slices.Contains(pids, t.leader) && !slices.ContainsFunc(pids, mayBeInSession) {
+		t.leader = 0
 	}
 }
 
@@ -55,7 +72,9 @@ func (t *processTree) owns(pid int) bool {
 
 func (t *processTree) Usage() Usage { return Usage{CPUTime: total(t.Processes()).cpuTime} }
 
-func (t *processTree) Memory() int64 { return total(t.Processes()).memory }
+func (t *processTree) Memory() int64 { return t.sampler.memory(t.Processes()) }
+
+func (t *processTree) HostRanOut() bool { return false }
 
 func (t *processTree) LimitMemory(int64) error { return nil }
 

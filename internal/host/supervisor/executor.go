@@ -84,6 +84,8 @@ type Exit struct {
 	Code   int
 	Signal syscall.Signal
 	Usage  Usage
+	// HostRanOut says that the program failed, and that the host's OOM killer had ended some of it.
+	HostRanOut bool
 	// Lost, if set, is why the outcome is not known.
 	Lost error
 }

@@ -76,10 +76,18 @@ func (p *forked) Collect() Exit {
 		p.l.log.Warn("a job ends before its processes, which may be waiting for a file server", "attempt", p.attempt, "error", err)
 		p.survivors = true
 	}
+	exit := p.Status()
+	exit.Usage = p.finalUsage()
+	return exit
+}
+
+func (p *forked) Status() Exit {
+	exit := Exit{Code: p.leader.status.ExitStatus()}
 	if p.leader.status.Signaled() {
-		return Exit{Signal: p.leader.status.Signal(), Usage: p.finalUsage()}
+		exit = Exit{Signal: p.leader.status.Signal()}
 	}
-	return Exit{Code: p.leader.status.ExitStatus(), Usage: p.finalUsage()}
+	exit.HostRanOut = exit.code() != 0 && p.group.HostRanOut()
+	return exit
 }
 
 // finalUsage catches the peaks that fell between samples. The leader's largest resident size may be the

@@ -83,6 +83,11 @@ func memoryMessage(limit, peak int64) string {
 	return fmt.Sprintf("the job was killed on reaching its memory limit of %s, with a peak of %s", textui.Bytes(limit), textui.Bytes(peak))
 }
 
+// hostRanOut is the verdict on a job that failed after the OOM killer had ended one of its processes.
+func hostRanOut(host string) verdict {
+	return verdict{agentproto.Exited, agentproto.ReasonSignal, "host " + host + " ran out of memory, and its OOM killer ended a process of the job"}
+}
+
 func (j *job) sample(now time.Time) {
 	j.nextSample = now.Add(sampleInterval)
 	if j.process == nil {

@@ -115,9 +115,7 @@ func newStandalone(dir string, mode contain.Mode) (*standalone, error) {
 	if err != nil {
 		return nil, err
 	}
-	if groups.Notice != "" {
-		notices = append(notices, groups.Notice)
-	}
+	notices = append(notices, groups.Notices...)
 	log, threads := slog.New(slog.NewTextHandler(os.Stderr, nil)), newThreads(false)
 	launcher, weakness := newLauncher(log, groups, threads) // before the journal opens a file that it will close
 	if weakness != nil {

@@ -100,6 +100,8 @@ func (j *job) judge(stage Stage, exit Exit, err error) {
 		j.hostFault(err)
 	case exit.Lost != nil:
 		j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, exit.Lost.Error()})
+	case stage == Main && exit.HostRanOut:
+		j.terminate(hostRanOut(j.Host))
 	case stage == PreExec && err != nil:
 		j.failPreExec(err.Error())
 	case stage == PreExec && exit.code() != 0:
