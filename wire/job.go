@@ -126,6 +126,8 @@ type Job struct {
 	RunLimit, CPULimit, CPUTime time.Duration
 	// MemoryLimit and PeakMemory are in bytes.
 	MemoryLimit, PeakMemory int64
+	// Memory is what a job that has started holds now, in bytes, with its tasks. It is 0 if that is not known.
+	Memory int64
 	// Total is for all the attempts of a job that has ended, where Started, CPUTime and PeakMemory are the last one's.
 	Total Totals
 	// History is filled only on request.

@@ -56,6 +56,7 @@ struct Job {
   labels @42 :Labels;
   reason @43 :SchedSchema.Reason;
   total @44 :Totals;
+  memory @45 :Int64;
 }
 
 struct Submission {

@@ -33,6 +33,7 @@ type Job struct {
 
 	RunLimitSeconds float64    `json:"run_limit_s"`
 	CPUSeconds      float64    `json:"cpu_time_s"`
+	MemoryBytes     int64      `json:"memory_bytes,omitzero"`
 	PeakMemoryBytes int64      `json:"peak_memory_bytes"`
 	History         []JobEvent `json:"history,omitempty"`
 }
@@ -51,7 +52,7 @@ func NewJob(j wire.Job) Job {
 		ExitReason: j.ExitReason, ExitMessage: j.ExitMessage, Hosts: []string{}, PendReason: j.PendReason,
 		Project: j.Project, JobGroup: j.Labels.JobGroup, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
 		Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
-		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), PeakMemoryBytes: j.PeakMemory,
+		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), MemoryBytes: j.Memory, PeakMemoryBytes: j.PeakMemory,
 	}
 	if j.State.Ended() {
 		v.ExitCode = new(j.ExitCode)

@@ -200,6 +200,7 @@ components:
         ended: {$ref: "#/components/schemas/Time"}
         run_limit_s: {type: number}
         cpu_time_s: {type: number}
+        memory_bytes: {type: integer, format: int64, description: What a job that has started holds now. Absent if that is not known.}
         peak_memory_bytes: {type: integer, format: int64}
         history:
           type: array

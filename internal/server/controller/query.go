@@ -113,7 +113,7 @@ func (v view) job(job state.Job, withHistory bool) wire.Job {
 	}
 	if active(job.State) {
 		if usage, ok := v.fleet.Usage(job); ok {
-			info.CPUTime, info.PeakMemory = usage.CPUTime, usage.PeakMemory
+			info.CPUTime, info.Memory, info.PeakMemory = usage.CPUTime, usage.Memory, usage.PeakMemory
 		}
 	}
 	return info

@@ -68,7 +68,7 @@ var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 13, Pointers: 30, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 14, Pointers: 30, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -112,6 +112,7 @@ var Job = codec.Type[wire.Job]{Words: 13, Pointers: 30, SpareBit: 771, Fields: f
 	codec.Int(s, 9, &v.CPUTime)
 	codec.Int(s, 10, &v.MemoryLimit)
 	codec.Int(s, 11, &v.PeakMemory)
+	codec.Int(s, 13, &v.Memory)
 	codec.Sparse(s, 29, &v.Total, &Totals)
 	codec.List(s, 22, &v.History, &JobEvent)
 }}

@@ -61,6 +61,7 @@ function factParts(job) {
     ["Submitted", when(job.submitted)],
     ["Exit code", job.exit_code !== null && `${job.exit_code} ${job.exit_reason} ${job.exit_message}`],
     ["CPU time", job.cpu_time_s && `${number(job.cpu_time_s)} s`],
+    ["Memory", job.memory_bytes && `${number(job.memory_bytes / 2 ** 20)} MB`],
     ["Peak memory", job.peak_memory_bytes && `${number(job.peak_memory_bytes / 2 ** 20)} MB`],
   ]);
 }
