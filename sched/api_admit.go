@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/myxce/xce/resmgr"
 )
 
-// Admit judges a job before it is submitted, and changes nothing. It returns the job with its queue, slots and run
+// Admit judges a job before it is submitted, and changes nothing. It returns the job with its queue, profile, slots and run
 // limit filled in, or the cause for refusing it. A job that no host can ever run draws only a warning, for such
 // a host may yet join.
 func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
@@ -20,19 +18,23 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	if q == nil || q.missing {
 		return Job{}, nil, fmt.Errorf("%w %q: the queues are %s", errNoQueue, spec.Queue, c.queueNames())
 	}
-	spec.Slots = cmp.Or(spec.Slots, 1)
-	spec.RunLimit = cmp.Or(spec.RunLimit, q.DefaultRunLimit, q.MaxRunLimit)
-	if q.MaxJobSlots > 0 && spec.Slots <= q.MaxJobSlots && spec.MaxSlots > q.MaxJobSlots {
-		spec.Derived.MaxSlots, spec.MaxSlots = spec.MaxSlots, q.MaxJobSlots
+	app, warnings, err := c.chooseApplication(&spec)
+	if err != nil {
+		return Job{}, nil, err
 	}
-	if err := cmp.Or(c.checkOpen(q, spec.ID), q.admits(&spec), checkForm(&spec), c.checkPriority(spec.Priority), c.checkHosts(spec.Hosts)); err != nil {
+	spec.Slots = cmp.Or(spec.Slots, 1)
+	spec.RunLimit = cmp.Or(spec.RunLimit, app.DefaultRunLimit, tighter(cmp.Or(q.DefaultRunLimit, q.MaxRunLimit), app.MaxRunLimit))
+	if widest := tighter(q.MaxJobSlots, app.MaxJobSlots); widest > 0 && spec.Slots <= widest && spec.MaxSlots > widest {
+		spec.Derived.MaxSlots, spec.MaxSlots = spec.MaxSlots, widest
+	}
+	if err := cmp.Or(c.checkOpen(q, spec.ID), app.admits(&spec, q), q.admits(&spec), checkForm(&spec), c.checkPriority(spec.Priority), c.checkHosts(spec.Hosts)); err != nil {
 		return Job{}, nil, err
 	}
 	cl := c.classOf(&spec)
-	if err := cmp.Or(cl.shape.fault, c.checkCeilings(cl.shape)); err != nil {
+	if err := cmp.Or(cl.shape.fault, c.checkUsage(cl.shape)); err != nil {
 		return Job{}, nil, err
 	}
-	return spec, c.admissionWarnings(cl), nil
+	return spec, append(warnings, c.admissionWarnings(cl)...), nil
 }
 
 func (c *Core) queueNames() string {
@@ -97,26 +99,6 @@ func (c *Core) checkHosts(list []string) error {
 		name = strings.TrimLeft(name, "~")
 		if name != "all" && name != "others" && !isGlob(name) && !c.hostGroups.has(name) && c.knownHost(name) == nil {
 			return fmt.Errorf("no such host or host group %q", name)
-		}
-	}
-	return nil
-}
-
-// checkCeilings holds a job to what its queue reserves of each built-in resource.
-func (c *Core) checkCeilings(s *shape) error {
-	if s.fault != nil || len(s.queue.requirement.Usage) == 0 {
-		return nil
-	}
-	ceilings := map[string]resmgr.Amount{}
-	for _, u := range slices.Concat(s.queue.requirement.Usage...) {
-		if _, builtin := resmgr.Builtin(u.Resource); builtin {
-			ceilings[u.Resource] = max(ceilings[u.Resource], u.Amount)
-		}
-	}
-	for _, u := range slices.Concat(s.requirement.Usage...) {
-		if most, capped := ceilings[u.Resource]; capped && u.Amount > most {
-			return fmt.Errorf("error in rusage section: %s of %s is above the %s that queue %s allows",
-				c.amount(u.Resource, u.Amount), u.Resource, c.amount(u.Resource, most), s.queue.Name)
 		}
 	}
 	return nil

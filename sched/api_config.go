@@ -32,6 +32,8 @@ type Config struct {
 	Limits     []Limit
 	HostGroups []Group
 	UserGroups []Group
+	// Applications are the application profiles.
+	Applications []Application
 	// ReservePerSlot multiplies rusage amounts that name no scope by the job's slots.
 	ReservePerSlot bool
 	// Grace is the time between a job's run limit and its kill. It counts toward estimated ends.
@@ -79,6 +81,8 @@ type Queue struct {
 	Users, Hosts     []string
 	// Requirement is merged with each job's. Bare memory numbers are MB.
 	Requirement string
+	// UsageRanges bound rusage[]. For a built-in resource without one, the amount in Requirement is the most.
+	UsageRanges []UsageRange
 	// DefaultRunLimit is given to jobs without a limit; if it is 0, MaxRunLimit is.
 	DefaultRunLimit, MaxRunLimit time.Duration
 	// MaxJobSlots is the widest job that the queue accepts, or 0 for any.

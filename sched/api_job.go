@@ -37,6 +37,8 @@ type Job struct {
 	Slots, MaxSlots int
 	// Requirement is in the language of package resreq. Bare memory numbers are MB.
 	Requirement string
+	// Application names a profile, or is empty.
+	Application string
 	// Hosts lists the hosts and groups to run on. "name+2" prefers one, and "others" allows the rest.
 	Hosts []string
 	// AvoidHosts lists hosts not to run on.
@@ -79,8 +81,8 @@ func (j *Job) affiliation() Affiliation {
 
 // Derived says where a Job differs from what its user asked for. The zero value means nowhere.
 type Derived struct {
-	// Queue and RunLimit mean that the user named none, so a default applies.
-	Queue, RunLimit bool
+	// Queue, RunLimit and Application mean that the user named none, so a default applies.
+	Queue, RunLimit, Application bool
 	// MaxSlots is what the user asked for, if the queue allows fewer.
 	MaxSlots int
 }
@@ -89,6 +91,9 @@ type Derived struct {
 func (j Job) Asked() Job {
 	if j.Derived.Queue {
 		j.Queue = ""
+	}
+	if j.Derived.Application {
+		j.Application = ""
 	}
 	if j.Derived.RunLimit {
 		j.RunLimit = 0

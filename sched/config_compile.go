@@ -21,6 +21,9 @@ type settings struct {
 	queueByName map[string]*queue
 	tiers       []*tier
 	limits      []*limit
+
+	applications       map[string]*application
+	defaultApplication string
 }
 
 // resources is the core's own catalogue. Accounts have a column for each consumable resource.
@@ -128,6 +131,7 @@ func compile(cfg Config) (*settings, []*ConfigError) {
 	k.userGroups = k.compileGroups("UserGroups", "user group", cfg.UserGroups)
 	k.compileGroupShares()
 	k.compilePools()
+	k.compileApplications()
 	k.compileQueues()
 	k.compileLimits()
 	return k.settings, k.faults

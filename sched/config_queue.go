@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
@@ -19,6 +20,7 @@ type queue struct {
 	users                     *nameSet
 	hosts                     hostChoice
 	requirement               *resreq.Requirement
+	usageRanges               []UsageRange
 	dispatchWindow, runWindow *watchedWindow
 	thresholds                []threshold
 	victims                   []*queue
@@ -105,20 +107,31 @@ func (k *compiler) compileQueue(spec Queue) *queue {
 	var err error
 	q.hosts, err = compileHostChoice(k.hostGroups, spec.Hosts)
 	k.check("Hosts", err)
-	if q.requirement, err = resreq.Parse(spec.Requirement); err == nil {
-		_, err = q.requirement.Bind(k.catalog)
-	}
-	k.check("Requirement", err)
+	q.requirement = k.compileRequirement(spec.Requirement)
+	k.compileUsageRanges(q)
 	_, err = window.Parse(spec.DispatchWindow)
 	k.check("DispatchWindow", err)
 	_, err = window.Parse(spec.RunWindow)
 	k.check("RunWindow", err)
 	q.thresholds, err = k.bindThresholds(spec.Thresholds)
 	k.check("Thresholds", err)
-	if spec.MaxRunLimit > 0 && spec.DefaultRunLimit > spec.MaxRunLimit {
-		k.failf("DefaultRunLimit", "the default run limit %s is above the maximum %s", spec.DefaultRunLimit, spec.MaxRunLimit)
-	}
+	k.checkRunLimits(spec.DefaultRunLimit, spec.MaxRunLimit)
 	return q
+}
+
+func (k *compiler) compileRequirement(text string) *resreq.Requirement {
+	requirement, err := resreq.Parse(text)
+	if err == nil {
+		_, err = requirement.Bind(k.catalog)
+	}
+	k.check("Requirement", err)
+	return requirement
+}
+
+func (k *compiler) checkRunLimits(byDefault, most time.Duration) {
+	if most > 0 && byDefault > most {
+		k.failf("DefaultRunLimit", "the default run limit %s is above the maximum %s", byDefault, most)
+	}
 }
 
 func (k *compiler) compilePreemption(q *queue) {

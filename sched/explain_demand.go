@@ -58,7 +58,7 @@ func compareRequests(a, b *Job) int {
 	return cmp.Or(
 		cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User), cmp.Compare(a.Project, b.Project),
 		cmp.Compare(a.Slots, b.Slots), cmp.Compare(a.MaxSlots, b.MaxSlots), cmp.Compare(a.Requirement, b.Requirement),
-		slices.Compare(a.Hosts, b.Hosts), slices.Compare(a.AvoidHosts, b.AvoidHosts),
+		cmp.Compare(a.Application, b.Application), slices.Compare(a.Hosts, b.Hosts), slices.Compare(a.AvoidHosts, b.AvoidHosts),
 		cmp.Compare(a.RunLimit, b.RunLimit), cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.MinLevel, b.MinLevel),
 		compareBools(a.Exclusive, b.Exclusive), cmp.Compare(restOfRequest(a), restOfRequest(b)),
 	)

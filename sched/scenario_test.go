@@ -19,7 +19,7 @@ var monday = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // TestScenarios runs the files in testdata. Their commands are:
 //
-//	config [policy=P] [grace=D] [unit=U] [per-slot] [max-sp=N]   lines of resource, pool, hostgroup, usergroup, queue and limit
+//	config [policy=P] [grace=D] [unit=U] [per-slot] [max-sp=N]   lines of resource, pool, hostgroup, usergroup, queue, app and limit
 //	round [at=D] [zone=D] [budget=N]                  lines of changes; prints the decisions
 //	admit                                             a submit line; prints the verdict
 //	why job=J, place job=J, shares, holders pool=P, accounts, waits, reset
@@ -191,6 +191,8 @@ func (s *scenario) configure(args fields, input string) string {
 			cfg.UserGroups = append(cfg.UserGroups, sched.Group{Name: name, Members: f.list("members"), Shares: f.shares(), Unix: f.has("unix")})
 		case "queue":
 			cfg.Queues = append(cfg.Queues, parseQueue(name, f))
+		case "app":
+			cfg.Applications = append(cfg.Applications, parseApplication(name, f))
 		case "limit":
 			per := f.list("per")
 			cfg.Limits = append(cfg.Limits, sched.Limit{
@@ -218,6 +220,7 @@ func parseQueue(name string, f fields) sched.Queue {
 		DispatchWindow: f["dispatch-window"], RunWindow: f["run-window"], Thresholds: f.thresholds(),
 		Preempts: f.list("preempts"), RequeuePreempted: f.has("requeue"),
 	}
+	q.UsageRanges = f.usageRanges()
 	q.Shares, q.ShareQueues, q.SharesFirst, q.ShareFactors = f.shares(), f.list("share-queues"), f.has("shares-first"), f.factors()
 	return q
 }
@@ -229,6 +232,7 @@ func parseJob(id int, f fields) sched.Job {
 		Priority: f.int("sp"), Rank: int64(f.int("rank")), Dependency: f["w"], Throttle: f.int("throttle"),
 	}
 	j.First, j.Affiliation = f.has("first"), &sched.Affiliation{JobGroup: f["g"], UserGroup: f["G"]}
+	j.Application = f["app"]
 	if f.has("b") {
 		j.Begin = monday.Add(f.duration("b")).UnixNano()
 	}
@@ -340,6 +344,9 @@ func (s *scenario) admit(input string) string {
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("admitted to %s with run limit %s", job.Queue, job.RunLimit))
+		if job.Application != "" {
+			lines = append(lines, fmt.Sprintf("  profile %s, at most %d slots", job.Application, max(job.Slots, job.MaxSlots)))
+		}
 		for _, warning := range warnings {
 			lines = append(lines, "  warning: "+warning)
 		}

@@ -173,7 +173,7 @@ func (saved *savedJob) spec() Job {
 	spec := *saved.template
 	spec.ID, spec.Name, spec.Submitted, spec.Begin = saved.id, saved.name, saved.submitted, saved.begin
 	spec.Rank, spec.Held = saved.rank, saved.held
-	spec.Derived = Derived{Queue: saved.defaults.queue, RunLimit: saved.defaults.runLimit}
+	spec.Derived = saved.defaults.derived(0)
 	if more := saved.more; more != nil {
 		spec.Dependency, spec.Array, spec.Throttle = more.dependency, more.array, more.throttle
 		spec.Derived.MaxSlots = more.askedMaxSlots

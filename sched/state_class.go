@@ -155,7 +155,7 @@ func (c *Core) preferredGroup(spec *Job) string {
 func (s *shape) request(spec *Job) Job {
 	request := Job{
 		User: spec.User, Queue: s.queue.Name, Project: spec.Project, Slots: s.minSlots,
-		Requirement: spec.Requirement, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
+		Requirement: spec.Requirement, Application: spec.Application, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
 		RunLimit: max(spec.RunLimit, 0), Exclusive: spec.Exclusive, Priority: spec.Priority, MinLevel: spec.MinLevel,
 		First: spec.First,
 	}

@@ -67,7 +67,11 @@ type job struct {
 }
 
 // defaults says what a job has only because its user named none.
-type defaults struct{ queue, runLimit bool }
+type defaults struct{ queue, runLimit, application bool }
+
+func (d defaults) derived(askedMaxSlots int) Derived {
+	return Derived{Queue: d.queue, RunLimit: d.runLimit, Application: d.application, MaxSlots: askedMaxSlots}
+}
 
 type waitCounts struct {
 	waiting, unpaired, held int32
@@ -282,7 +286,7 @@ func (c *Core) recountWaiting(j *job, now waitCounts) {
 // describe gives a job without a class all that a Modify may change.
 func (c *Core) describe(j *job, spec *Job) {
 	j.name, j.begin, j.rank = spec.Name, spec.Begin, spec.Rank
-	j.defaults, j.askedMaxSlots = defaults{spec.Derived.Queue, spec.Derived.RunLimit}, spec.Derived.MaxSlots
+	j.defaults, j.askedMaxSlots = defaults{spec.Derived.Queue, spec.Derived.RunLimit, spec.Derived.Application}, spec.Derived.MaxSlots
 	j.class = c.classOf(spec)
 	j.class.jobCount++
 	if j.array != nil {
@@ -338,7 +342,7 @@ func (c *Core) findLive(ref JobRef) (*job, int, error) {
 func (j *job) spec() Job {
 	spec := j.class.template
 	spec.ID, spec.Name, spec.Submitted, spec.Begin, spec.Rank = j.id, j.name, j.submitted, j.begin, j.rank
-	spec.Derived = Derived{Queue: j.defaults.queue, RunLimit: j.defaults.runLimit, MaxSlots: j.askedMaxSlots}
+	spec.Derived = j.defaults.derived(j.askedMaxSlots)
 	if j.dependency != nil {
 		spec.Dependency = j.dependency.text
 	}

@@ -34,6 +34,7 @@ type shape struct {
 
 type shapeKey struct {
 	queue, requirement string
+	application        string
 	hosts, avoid       string
 	minSlots, maxSlots int
 	exclusive          bool
@@ -73,7 +74,7 @@ func (c *Core) shapeOf(spec *Job) *shape {
 	key := shapeKey{
 		queue: spec.Queue, requirement: spec.Requirement, hosts: joinWords(spec.Hosts), avoid: joinWords(spec.AvoidHosts),
 		minSlots: max(spec.Slots, 1), maxSlots: max(spec.Slots, spec.MaxSlots, 1), exclusive: spec.Exclusive,
-		minLevel: spec.MinLevel,
+		minLevel: spec.MinLevel, application: spec.Application,
 	}
 	if key.queue == "" {
 		key.queue = c.defaultQueue().Name
@@ -101,7 +102,11 @@ func (c *Core) bindShape(s *shape, spec *Job) error {
 	if err != nil {
 		return err
 	}
-	s.requirement = resreq.Merge(s.queue.requirement, own)
+	app, err := c.applicationNamed(spec.Application)
+	if err != nil {
+		return err
+	}
+	s.requirement = resreq.Merge(s.queue.requirement, app.over(own))
 	terms, err := s.requirement.Bind(c.catalog)
 	if err != nil {
 		return err

@@ -123,6 +123,7 @@ func (w *world) config() sched.Config {
 	if w.oneIn(3) {
 		cfg.Queues[1].Thresholds = []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(1), Stop: resmgr.Int(2)}}
 	}
+	cfg.Applications = w.applications()
 	for _, l := range []sched.Limit{
 		{PerUser: true, Caps: []resmgr.NameValue{number("slots", 6)}},
 		{Projects: []string{"p1"}, PerQueue: true, Caps: []resmgr.NameValue{number("jobs", 2), number("mem", 120)}},
@@ -177,6 +178,9 @@ func (w *world) job() (changes []sched.Change) {
 	j.First, j.Affiliation = w.oneIn(12), pick(w, affiliations...)
 	if w.oneIn(5) {
 		j.MinLevel, j.Derived = 2, sched.Derived{Queue: w.oneIn(2), RunLimit: w.oneIn(2), MaxSlots: pick(w, 0, 20)}
+	}
+	if w.oneIn(5) {
+		j.Application, j.Derived.Application = pick(w, "sim", "lint"), w.oneIn(2)
 	}
 	if w.oneIn(4) {
 		j.Array, j.Throttle = []sched.Range{{First: 1, Last: 5, Step: 2}}, w.between(0, 2)

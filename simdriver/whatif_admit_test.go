@@ -96,6 +96,7 @@ func TestAWhatIfDropsNoFieldOfAJob(t *testing.T) {
 	want := replaytest.FullJob()
 	want.Submitted = int64(10 * time.Second)
 	config := sched.Config{Queues: []sched.Queue{{Name: "normal", DefaultRunLimit: want.RunLimit, MaxJobSlots: want.MaxSlots}}}
+	config.Applications = []sched.Application{{Name: want.Application, Default: true}}
 	bare := sched.Job{ID: want.ID, Array: want.Array, Held: true}
 	for way, changes := range map[string][]sched.Change{"submitted": {want}, "modified": {bare, sched.Modify{Job: want}}} {
 		run := newScriptedRun(t, t.TempDir(), config, sched.Host{Name: "h1", Slots: 1}).record(1)

@@ -39,7 +39,7 @@ func (s *simulation) submitRecorded(job *recordedJob, fromCheckpoint bool) {
 		spec.Queue = s.cluster.defaultQueue
 	}
 	var admission simAdmission
-	if !fromCheckpoint || spec.Derived != (sched.Derived{}) {
+	if !fromCheckpoint || spec.Derived != (sched.Derived{}) || spec.Application != "" {
 		admission = s.admit(&spec)
 	}
 	if fromCheckpoint {

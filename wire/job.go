@@ -81,6 +81,8 @@ type GPUs struct {
 type Labels struct {
 	// JobGroup is a path such as "/chip/regress".
 	JobGroup string
+	// Application names an application profile. A cluster that has none drops it, with a warning.
+	Application string
 }
 
 // EmptyUmask is the Submission.Umask that lets a job make files which anyone may write.
@@ -108,6 +110,9 @@ type Job struct {
 	Labels          Labels
 	Slots, MaxSlots int
 	Priority        int
+	// EffectiveRequirement is Requirement merged with what the queue and the application profile now require.
+	// It is empty where they add nothing, and in events.
+	EffectiveRequirement string
 	// AskedHosts are the hosts and groups that the submission named.
 	AskedHosts                         []string
 	Exclusive, Rerunnable, Interactive bool

@@ -36,6 +36,7 @@ func build(r *report, doc *Document, base sched.Config) *Config {
 	b.Sched.UserGroups = b.groups("UserGroups", top.key("user_groups"), doc.UserGroups)
 	b.fairShare()
 	b.queues()
+	b.applications()
 	b.limits()
 	b.simulation()
 	b.Sched = b.Over(base)

@@ -21,7 +21,7 @@ var fieldKeys = map[string]string{
 	"Requirement": "resreq", "DefaultRunLimit": "default_run_limit", "MaxRunLimit": "run_limit",
 	"MaxJobSlots": "max_job_slots", "DispatchWindow": "dispatch_window", "RunWindow": "run_window",
 	"Shares": "fairshare", "Caps": "resources", "Values": "amount", "Grace": "kill_grace", "MemoryUnit": "memory_unit",
-	"ShareFactors": "share_factors", "ShareQueues": "fairshare_queues", "SharesFirst": "dispatch_order",
+	"ShareFactors": "share_factors", "ShareQueues": "fairshare_queues", "SharesFirst": "dispatch_order", "UsageRanges": "rusage_limits",
 }
 
 func keyOf(field string) string { return cmp.Or(fieldKeys[field], strings.ToLower(field)) }

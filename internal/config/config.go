@@ -3,7 +3,6 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -32,7 +31,9 @@ type Config struct {
 	Hosts workermgr.Config
 	// Queues holds what the scheduler need not know of each queue, by name.
 	Queues map[string]Queue
-	Probes []Probe
+	// Applications holds the same of each application profile.
+	Applications map[string]Application
+	Probes       []Probe
 	// Queries are the commands of the pools of consumable resources.
 	Queries     []Query
 	HealthCheck HealthCheck
@@ -59,6 +60,8 @@ type Config struct {
 // Queue holds the settings of a queue that concern running its jobs.
 type Queue struct {
 	PreExec, PostExec string
+	// JobStarter is a line for sh that runs the job, which stands at %USRCMD or else at the end.
+	JobStarter string
 	// RequeueExitCodes make a job wait again. RequeueElsewhereExitCodes also keep it off that host.
 	RequeueExitCodes, RequeueElsewhereExitCodes []int
 	Rerunnable                                  bool
@@ -69,14 +72,8 @@ type Queue struct {
 	Controls    Controls
 }
 
-// Bound is a queue's default for a limit, and the most that a job may ask for. 0 means none.
+// Bound is a queue's or a profile's default for a limit, and the most that a job may ask for. 0 means none.
 type Bound[T ~int64] struct{ Default, Max T }
-
-// Apply returns the limit of a job that asked for the given one, or for none with 0.
-// It reports false if the job asked for too much.
-func (b Bound[T]) Apply(asked T) (T, bool) {
-	return cmp.Or(asked, b.Default, b.Max), b.Max == 0 || asked <= b.Max
-}
 
 // Probe is a command that prints the values of dynamic resources.
 type Probe struct {
@@ -165,7 +162,7 @@ func parse(file string, source []byte, base sched.Config) (*Config, error) {
 // Has reports whether the file gives a top-level key, such as "queues".
 func (c *Config) Has(key string) bool { return slices.Contains(c.given, key) }
 
-// Over returns c.Sched with base's resources, queues, groups, share factors and cap on priority in place of those
+// Over returns c.Sched with base's resources, queues, profiles, groups, share factors and cap on priority in place of those
 // that the file does not give. Unix groups have base's members.
 func (c *Config) Over(base sched.Config) sched.Config {
 	s := c.Sched
@@ -174,6 +171,9 @@ func (c *Config) Over(base sched.Config) sched.Config {
 	}
 	if !c.Has("queues") && len(base.Queues) > 0 {
 		s.Queues = base.Queues
+	}
+	if !c.Has("applications") {
+		s.Applications = base.Applications
 	}
 	if !c.Has("host_groups") {
 		s.HostGroups = base.HostGroups

@@ -167,24 +167,6 @@ func TestLimitsOfAFile(t *testing.T) {
 	}
 }
 
-func TestBound(t *testing.T) {
-	for _, c := range []struct {
-		bound       Bound[int64]
-		asked, want int64
-		ok          bool
-	}{
-		{Bound[int64]{}, 0, 0, true},
-		{Bound[int64]{Max: 8}, 0, 8, true},
-		{Bound[int64]{Default: 2, Max: 8}, 0, 2, true},
-		{Bound[int64]{Default: 2}, 9, 9, true},
-		{Bound[int64]{Default: 2, Max: 8}, 9, 9, false},
-	} {
-		if got, ok := c.bound.Apply(c.asked); got != c.want || ok != c.ok {
-			t.Errorf("%+v: got %d, %v", c, got, ok)
-		}
-	}
-}
-
 func TestPublishedSite(t *testing.T) {
 	dir := os.Getenv("XCE_TESTDATA")
 	if dir == "" {

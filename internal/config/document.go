@@ -28,6 +28,8 @@ type Document struct {
 	Limits     []LimitEntry        `yaml:"limits,omitempty"`
 	Simulation SimulationEntry     `yaml:"simulation,omitempty"`
 
+	Applications []ApplicationEntry `yaml:"applications,omitempty"`
+
 	UnixGroups      []string                  `yaml:"unix_groups,omitempty"`
 	GroupShares     map[string]map[string]int `yaml:"group_shares,omitempty"`
 	ShareFactors    FactorsEntry              `yaml:"share_factors,omitempty"`
@@ -119,6 +121,9 @@ type QueueEntry struct {
 	FairshareQueues []string     `yaml:"fairshare_queues,omitempty"`
 	DispatchOrder   string       `yaml:"dispatch_order,omitempty"`
 	ShareFactors    FactorsEntry `yaml:"share_factors,omitempty"`
+
+	RusageLimits map[string]RangeEntry `yaml:"rusage_limits,omitempty"`
+	JobStarter   string                `yaml:"job_starter,omitempty"`
 
 	DefaultRunLimit    Duration `yaml:"default_run_limit,omitempty"`
 	RunLimit           Duration `yaml:"run_limit,omitempty"`

@@ -19,7 +19,7 @@ func (b *builder) queues() {
 	for i, q := range entries {
 		p := top.key("queues").item(i)
 		scheduling, execution := b.schedulingOf(p, q), b.executionOf(p, q)
-		if execution.Controls.IsSet() {
+		if execution.Controls.IsSet() || execution.JobStarter != "" {
 			scheduling.MinLevel = int(version.Second)
 		}
 		b.Sched.Queues = append(b.Sched.Queues, scheduling)
@@ -34,6 +34,7 @@ func (b *builder) schedulingOf(p place, q QueueEntry) sched.Queue {
 		Default: q.Default, Closed: q.Closed, Inactive: q.Inactive,
 		Users: q.Users, Hosts: q.Hosts,
 		Requirement:     b.requirement(p.key("resreq"), q.ResReq),
+		UsageRanges:     b.usageRanges(p.key("rusage_limits"), q.RusageLimits),
 		DefaultRunLimit: time.Duration(q.DefaultRunLimit), MaxRunLimit: time.Duration(q.RunLimit),
 		MaxJobSlots:    b.between(p.key("max_job_slots"), q.MaxJobSlots, 0, math.MaxInt32),
 		DispatchWindow: q.DispatchWindow, RunWindow: q.RunWindow,
@@ -65,10 +66,14 @@ func (b *builder) executionOf(p place, q QueueEntry) Queue {
 		RequeueExitCodes:          b.exitCodes(p.key("requeue_exit_codes"), q.RequeueExitCodes),
 		RequeueElsewhereExitCodes: b.exitCodes(p.key("requeue_elsewhere_exit_codes"), q.RequeueElsewhereExitCodes),
 		CPULimit:                  bound(b, p, "cpu_limit", time.Duration(q.DefaultCPULimit), time.Duration(q.CPULimit)),
-		MemoryLimit: bound(b, p, "memory_limit",
-			b.bytes(p.key("default_memory_limit"), q.DefaultMemoryLimit, b.Sched.MemoryUnit),
-			b.bytes(p.key("memory_limit"), q.MemoryLimit, b.Sched.MemoryUnit)),
+		MemoryLimit:               b.memoryBound(p, q.DefaultMemoryLimit, q.MemoryLimit),
+		JobStarter:                q.JobStarter,
 	}
+}
+
+func (b *builder) memoryBound(p place, byDefault, most string) Bound[int64] {
+	unit := b.Sched.MemoryUnit
+	return bound(b, p, "memory_limit", b.bytes(p.key("default_memory_limit"), byDefault, unit), b.bytes(p.key("memory_limit"), most, unit))
 }
 
 func (b *builder) exitCodes(p place, codes []int) []int {
@@ -78,9 +83,9 @@ func (b *builder) exitCodes(p place, codes []int) []int {
 	return codes
 }
 
-func bound[T ~int64](b *builder, queue place, key string, byDefault, most T) Bound[T] {
+func bound[T ~int64](b *builder, p place, key string, byDefault, most T) Bound[T] {
 	if most > 0 && byDefault > most {
-		b.errorf(queue.key("default_"+key), "it is above the queue's %s", key)
+		b.errorf(p.key("default_"+key), "it is above %s", key)
 	}
 	return Bound[T]{Default: byDefault, Max: most}
 }

@@ -84,7 +84,9 @@ func describe(c *supervisor.Command) Job {
 		Stdin: c.Streams[0], Stdout: c.Streams[1], Stderr: c.Streams[2], StdoutPath: c.Setting.Stdout, StderrPath: c.Setting.Stderr,
 		Host: j.Host, Allocation: j.Allocation, Limits: describeLimits(c.Limits),
 	}
-	if c.Stage == supervisor.Main && j.Script != "" {
+	if c.Stage == supervisor.Main && j.JobStarter != "" {
+		job.Command = j.StarterLine(c.Setting.ScriptFile)
+	} else if c.Stage == supervisor.Main && j.Script != "" {
 		job.Command, job.Script = "", j.ScriptText()
 	}
 	if c.Task {

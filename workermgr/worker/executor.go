@@ -96,6 +96,7 @@ type Job struct {
 	Path string
 	Args []string
 	// Command or Script is the text behind them, for an Executor that cannot reach that file.
+	// With a job starter, Command is the starter's line, which does name the file.
 	Command, Script string
 	// Env is the whole environment, with the LSB_ variables and the job's GPUs.
 	Env         []string

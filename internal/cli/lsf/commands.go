@@ -1,8 +1,8 @@
 package lsf
 
 const (
-	selectors       = "J: q: u: m: P: g:"
-	selectorsUsage  = "[-J NAME] [-q QUEUE] [-u USER|all] [-m HOST] [-P PROJECT] [-g JOB_GROUP]"
+	selectors       = "J: q: u: m: P: g: app:"
+	selectorsUsage  = "[-J NAME] [-q QUEUE] [-u USER|all] [-m HOST] [-P PROJECT] [-g JOB_GROUP] [-app PROFILE]"
 	targetsSynopsis = selectorsUsage + " [0 | ID...]"
 )
 
@@ -51,6 +51,8 @@ var commands = []command{
 		synopsis: "[-w | -l] [-a] [-noheader] [-R REQUIREMENT] [HOST|GROUP...] | -s [RESOURCE...]", example: "bhosts -l h1"},
 	{name: "bqueues", summary: "show queues", options: "w l r noheader u: m:", run: showQueues,
 		synopsis: "[-w | -l | -r] [-noheader] [-u USER] [-m HOST] [QUEUE...]", example: "bqueues -l normal"},
+	{name: "bapp", summary: "show application profiles", options: "w l", run: showApplications,
+		synopsis: "[-w | -l] [PROFILE...]", example: "bapp -l vcs"},
 	{name: "busers", summary: "show users' slots", options: "w", run: showUsers,
 		synopsis: "[all | USER|GROUP...]", example: "busers all"},
 	{name: "blimits", summary: "show the use of limits", options: "w c n: u: q: m: P:", run: showLimits,

@@ -42,7 +42,7 @@ func (c *call) printEvent(at time.Time, text string) {
 // printSubmission starts every long form.
 func (c *call) printSubmission(job wire.Job) {
 	c.printf("%s", clauses("Job", job.Ref().String(), "Job Name", jobName(job), "User", job.User, "Project", projectOf(job),
-		"User Group", job.UserGroup, "Status", string(job.State), "Queue", job.Queue, "Job Priority", positive(job.Priority),
+		"Application", job.Labels.Application, "User Group", job.UserGroup, "Status", string(job.State), "Queue", job.Queue, "Job Priority", positive(job.Priority),
 		"Command", commandOf(job), "Job Description", job.Description))
 	c.printEvent(job.Submitted, fmt.Sprintf("%s, %d Task(s);", clauses(
 		"Submitted from host", orDash(job.SubmitHost), "CWD", job.SubmitDir, "Input File", job.Stdin,
@@ -108,4 +108,7 @@ func (c *call) printJobDetails(job wire.Job) {
 		c.printSection("SUSPENDING REASONS:", job.PendReason+";")
 	}
 	c.printUsage(job)
+	if job.EffectiveRequirement != "" {
+		c.printSection("RESOURCE REQUIREMENT DETAILS:", "Effective: "+job.EffectiveRequirement)
+	}
 }

@@ -29,6 +29,7 @@ var jobFields = []jobField{
 	{"user_group", "ugroup", 15, func(j *wire.Job) string { return j.UserGroup }},
 	{"queue", "", 10, func(j *wire.Job) string { return j.Queue }},
 	{"job_name", "name", 10, func(j *wire.Job) string { return jobName(*j) }},
+	{"application", "app", 13, func(j *wire.Job) string { return j.Labels.Application }},
 	{"job_description", "description", 17, func(j *wire.Job) string { return j.Description }},
 	{"proj_name", "project", 11, func(j *wire.Job) string { return projectOf(*j) }},
 	{"job_group", "group", 10, func(j *wire.Job) string { return j.Labels.JobGroup }},
@@ -47,8 +48,8 @@ var jobFields = []jobField{
 	{"nalloc_slot", "", 10, slotsHeldBy},
 	{"min_req_proc", "nreq_slot", 12, func(j *wire.Job) string { return strconv.Itoa(max(j.Slots, 1)) }},
 	{"max_req_proc", "", 12, func(j *wire.Job) string { return strconv.Itoa(max(j.Slots, j.MaxSlots, 1)) }},
-	{"effective_resreq", "eresreq", 17, func(j *wire.Job) string { return j.Requirement }},
-	{"combined_resreq", "cresreq", 20, func(j *wire.Job) string { return j.Requirement }},
+	{"effective_resreq", "eresreq", 17, effectiveRequirement},
+	{"combined_resreq", "cresreq", 20, effectiveRequirement},
 	{"submit_time", "", 15, func(j *wire.Job) string { return shortTime(j.Submitted) }},
 	{"start_time", "", 15, func(j *wire.Job) string { return shortTime(j.Started) }},
 	{"finish_time", "", 16, func(j *wire.Job) string { return shortTime(j.Ended) }},
@@ -70,7 +71,7 @@ var jobFields = []jobField{
 }
 
 // untrackedFields are LSF's, and common in a site's $LSB_BJOBS_FORMAT, so they are shown empty and do not fail it.
-var untrackedFields = []string{"mem", "avg_mem", "swap", "pids", "nthreads", "application", "service_class"}
+var untrackedFields = []string{"mem", "avg_mem", "swap", "pids", "nthreads", "service_class"}
 
 func findJobField(name string) (jobField, error) {
 	if name = strings.ToLower(name); slices.Contains(untrackedFields, name) {

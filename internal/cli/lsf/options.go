@@ -47,7 +47,13 @@ var unsupportedWords = []string{"-Jd", "-app", "-aps", "-ms", "-prio", "-psum", 
 
 // take reads one word of options, and returns what is left of the arguments after it.
 func (o options) take(known []string, word string, after []string) ([]string, error) {
-	if slices.Contains(unsupportedWords, word) {
+	switch takesValue := slices.Contains(known, word[1:]+":"); {
+	case takesValue && len(after) == 0:
+		return nil, usagef("%s needs a value", word)
+	case takesValue:
+		o[word[1:]] = after[0]
+		return after[1:], nil
+	case slices.Contains(unsupportedWords, word):
 		return nil, usagef("%s is not supported", word)
 	}
 	for text := word[1:]; text != ""; text = text[1:] {

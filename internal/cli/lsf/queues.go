@@ -87,6 +87,7 @@ func (c *call) printQueueRules(q sched.Queue, isDefault bool) {
 	c.printSettings(
 		"USERS", cmp.Or(strings.Join(q.Users, " "), "all"), "HOSTS", cmp.Or(strings.Join(q.Hosts, " "), "all"), "RES_REQ", q.Requirement,
 		"DEFAULT RUNLIMIT (min)", minutes(q.DefaultRunLimit), "MAXIMUM RUNLIMIT (min)", minutes(q.MaxRunLimit), "TASKLIMIT", positive(q.MaxJobSlots),
+		"RESRSV_LIMIT", usageRanges(q.UsageRanges),
 		"DISPATCH_WINDOW", q.DispatchWindow, "RUN_WINDOW", q.RunWindow, "LOAD THRESHOLDS", thresholds(q.Thresholds),
 		"PREEMPTIVE", strings.Join(q.Preempts, " "))
 }

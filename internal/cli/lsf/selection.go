@@ -15,20 +15,22 @@ import (
 // selection is the jobs that a command's options and ids pick.
 type selection struct {
 	filter wire.Filter
-	// The controller's filter knows no groups or indices, so these narrow what it returns.
+	// The controller's filter knows no groups, profiles or indices, so these narrow what it returns.
 	users, hosts []string
 	indices      []sched.Range
 	jobGroup     groupSelector
+	application  string
 	// ended and submitted are the periods of -C and -S.
 	ended, submitted period
 	// cluster is not fetched when ids alone select, which is how most clients poll.
 	cluster wire.Cluster
 }
 
-// selection reads ids and -J -q -u -m -P -g. Without ids or -u, only the caller's jobs count.
+// selection reads ids and -J -q -u -m -P -g -app. Without ids or -u, only the caller's jobs count.
 func (c *call) selection(ids []string) (s selection, err error) {
 	s.filter = wire.Filter{Queue: c.options["q"], Project: c.options["P"]}
 	s.jobGroup = newGroupSelector(c.options["g"])
+	s.application = c.options["app"]
 	if s.filter.Queue == "all" {
 		s.filter.Queue = ""
 	}
@@ -71,6 +73,7 @@ func (s selection) admits(job wire.Job) bool {
 	}
 	return (s.users == nil || s.cluster.Config.UsersMatch(s.users, job.User)) &&
 		(len(s.hosts) == 0 || slices.ContainsFunc(job.Allocation.Hosts, onHost)) &&
+		(s.application == "" || s.application == job.Labels.Application) &&
 		(s.indices == nil || slices.ContainsFunc(s.indices, inRange)) &&
 		s.jobGroup.admits(job) && s.ended.holds(job.Ended) && s.submitted.holds(job.Submitted)
 }
@@ -93,7 +96,7 @@ func (c *call) each(s selection, visit func(wire.Job)) (missing []sched.JobRef, 
 // targets returns the jobs to act on: those with the given ids; with the id 0 or -J, all that the options match;
 // and with other options alone, as in LSF, the newest that they match. With states, only elements in those count.
 func (c *call) targets(states ...wire.State) ([]sched.JobRef, error) {
-	ids, filtered := c.args, c.options.has("J", "q", "u", "m", "P", "g")
+	ids, filtered := c.args, c.options.has("J", "q", "u", "m", "P", "g", "app")
 	all := slices.Equal(ids, []string{"0"})
 	if all {
 		ids = nil

@@ -24,7 +24,7 @@ const (
 var searchPatterns = []string{".", "configdir", "*/configdir", "lsbatch/*/configdir", "conf", "conf/lsbatch/*/configdir"}
 
 // fileKinds are the files that are read, in the order of reading.
-var fileKinds = []string{"lsf.conf", "lsf.shared", "lsf.cluster", "lsb.params", "lsb.hosts", "lsb.users", "lsb.queues", "lsb.resources"}
+var fileKinds = []string{"lsf.conf", "lsf.shared", "lsf.cluster", "lsb.params", "lsb.hosts", "lsb.users", "lsb.queues", "lsb.applications", "lsb.resources"}
 
 // Import reads the LSF files in dir. It returns an xce.yaml that passes every check,
 // and a note, with file and line, for each setting that it left out or changed. The notes come under headings.
@@ -67,6 +67,7 @@ func importFS(files fs.FS, dir string) ([]byte, []string, error) {
 	im.hosts()
 	im.queues()
 	im.fairShare()
+	im.applications()
 	im.userLimits()
 	im.resourceLimits()
 	im.preemptableResources()

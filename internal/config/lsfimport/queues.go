@@ -58,6 +58,8 @@ func (im *importer) queue(r *record, path string) config.QueueEntry {
 	q.DefaultMemoryLimit, q.MemoryLimit = defaultAndMax(im, take("memory_limit", "MEMLIMIT"), im.parseMemoryLimit)
 	q.RequeueExitCodes, q.RequeueElsewhereExitCodes = im.requeueCodes(take("requeue_exit_codes", "REQUEUE_EXIT_VALUES"))
 	q.Thresholds = im.thresholds(r, path)
+	q.RusageLimits = im.usageRanges(take("rusage_limits", "RESRSV_LIMIT"))
+	q.JobStarter = im.jobStarter(r.take("JOB_STARTER"))
 
 	own := []string{q.Name}
 	im.slotLimit(r.take("QJOB_LIMIT"), config.LimitEntry{Queues: own})

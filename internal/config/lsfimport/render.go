@@ -176,7 +176,7 @@ func (out *output) text() ([]byte, error) {
 
 // flowDepth keeps a line for each key of a queue, since queues are what people edit most.
 func flowDepth(section string) int {
-	if section == "queues" {
+	if section == "queues" || section == "applications" {
 		return 2
 	}
 	return 1

@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -35,22 +36,28 @@ var builtins = strings.Fields(`. : alias bg bind break builtin caller case cd ch
 	return select set shift shopt source suspend test then time times trap true type typeset ulimit umask unalias
 	unset until wait while`)
 
-// CommandLine returns the job's Command, with the shell told to replace itself if the line is one program.
+// CommandLine returns the job's Command, as the shell is to read it.
+func (j Job) CommandLine() string { return j.replacingShell(j.Command) }
+
+// replacingShell tells the shell to replace itself if the line is one program.
 // Otherwise some shells stay, and die of a signal that the program would have handled.
-func (j Job) CommandLine() string {
-	match := simpleCommand.FindStringSubmatch(j.Command)
+func (j Job) replacingShell(line string) string {
+	match := simpleCommand.FindStringSubmatch(line)
 	if match == nil || match[1][0] == '-' || slices.Contains(builtins, match[1]) || j.Getenv("BASH_FUNC_"+match[1]+"%%") != "" {
-		return j.Command
+		return line
 	}
-	return "exec " + j.Command
+	return "exec " + line
 }
 
 // Program returns what runs the job's command. scriptFile holds the ScriptText, if there is one.
 func (j Job) Program(scriptFile string) Program {
 	var program Program
-	if scriptFile == "" {
+	switch {
+	case j.JobStarter != "":
+		program = Shell(j.StarterLine(scriptFile))
+	case scriptFile == "":
 		program = Shell(j.CommandLine())
-	} else {
+	default:
 		program = Interpreter(j.ScriptText(), scriptFile)
 	}
 	if j.LoginShell != "" {
@@ -60,8 +67,15 @@ func (j Job) Program(scriptFile string) Program {
 }
 
 // ScriptText returns what must be in a file for the job to run, or nothing if Shell can run its Command.
-// A script loses its byte order mark, and the CRs of its line ends if the first line has one.
 func (j Job) ScriptText() string {
+	if j.JobStarter != "" {
+		return executable(cmp.Or(j.ownScript(), j.CommandLine()))
+	}
+	return j.ownScript()
+}
+
+// ownScript drops a script's byte order mark, and the CRs of its line ends if the first line has one.
+func (j Job) ownScript() string {
 	if j.Script == "" && len(j.Command) > maxArgument {
 		return j.Command
 	}

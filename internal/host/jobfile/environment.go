@@ -79,6 +79,7 @@ func (j Job) variables(s Setting) []variable {
 		{"LSB_QUEUE", j.Queue},
 		{"LSB_PROJECT_NAME", cmp.Or(j.Project, "default")},
 		{"LSB_JOBGROUP", j.Labels.JobGroup},
+		{"LSB_APPLICATION_NAME", j.Labels.Application},
 		{"LSB_HOSTS", strings.TrimSpace(j.HostList(" "))},
 		{"LSB_MCPU_HOSTS", strings.Join(counts, " ")},
 		{"LSB_DJOB_NUMPROC", slots},

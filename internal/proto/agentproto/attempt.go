@@ -40,6 +40,8 @@ type Start struct {
 	LoginShell                     string
 	// PreExec and PostExec are lines for sh, run in order as the user. Empty ones are skipped.
 	PreExec, PostExec []string
+	// JobStarter, if set, is a line for sh that runs the job. It needs version.Second.
+	JobStarter string
 	// An Interactive job waits for an Open that attaches to it.
 	Interactive, Terminal bool
 

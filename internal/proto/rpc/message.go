@@ -128,6 +128,9 @@ const (
 	OpWithdraw   Op = "withdraw-token"
 	OpShares     Op = "shares"
 	OpJobGroups  Op = "job-groups"
+
+	OpApplications Op = "applications"
+
 	// OpJobGroup does Verb to the job group Name, which gets Limit.
 	OpJobGroup Op = "job-group"
 	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
@@ -207,4 +210,6 @@ type Reply struct {
 	Report     *wire.Report
 	Waits      []wire.Wait
 	Audit      *AuditPage
+
+	Applications []wire.Application
 }

@@ -4,6 +4,7 @@ package submission
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -46,7 +47,7 @@ type Field struct {
 	index []int
 }
 
-// Fields has a row for each field of wire.Submission. Those of its Labels need none written.
+// Fields has a row for each field of wire.Submission. Those of its Labels that can always be modified need none written.
 var Fields = sync.OnceValue(func() []Field {
 	fields := []Field{
 		{Name: "Command", Words: "command", Modifiable: UntilStart, OwnerOnly: true, MaxSize: MaxCommand},
@@ -83,6 +84,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "Nodes", Words: "number of hosts", Modifiable: UntilStart},
 		{Name: "GPUs", Words: "GPUs", Modifiable: UntilStart},
 		{Name: "Requirements", Words: "requirements", Modifiable: UntilStart},
+		{Name: "Labels.Application", Words: "application profile", Modifiable: UntilStart, MaxSize: MaxText},
 		{Name: "Hosts", Words: "hosts", Modifiable: UntilStart},
 		{Name: "Exclusive", Words: "exclusive use of hosts", Modifiable: UntilStart},
 		{Name: "Dependency", Words: "dependency", Modifiable: UntilStart, MaxSize: MaxCommand},
@@ -94,7 +96,10 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "MemoryLimit", Words: "memory limit", Modifiable: Limit, MaxSize: MaxText},
 	}
 	for label := range reflect.TypeFor[wire.Labels]().Fields() {
-		fields = append(fields, Field{Name: "Labels." + label.Name, Words: inWords(label.Name), Modifiable: Always, MaxSize: MaxText})
+		name := "Labels." + label.Name
+		if !slices.ContainsFunc(fields, func(f Field) bool { return f.Name == name }) {
+			fields = append(fields, Field{Name: name, Words: inWords(label.Name), Modifiable: Always, MaxSize: MaxText})
+		}
 	}
 	for i := range fields {
 		fields[i].index = indexOf(fields[i].Name)

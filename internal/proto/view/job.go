@@ -23,6 +23,7 @@ type Job struct {
 	PendReason  string   `json:"pend_reason"`
 	Project     string   `json:"project"`
 	JobGroup    string   `json:"job_group,omitzero"`
+	Application string   `json:"application,omitzero"`
 	Slots       int      `json:"slots"`
 	Requirement string   `json:"resreq"`
 	Attempt     int      `json:"attempt"`
@@ -51,7 +52,7 @@ func NewJob(j wire.Job) Job {
 		ID: j.ID, Index: j.Index, Name: j.Name, User: j.User, Queue: j.Queue, State: string(j.State),
 		ExitReason: j.ExitReason, ExitMessage: j.ExitMessage, Hosts: []string{}, PendReason: j.PendReason,
 		Project: j.Project, JobGroup: j.Labels.JobGroup, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
-		Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
+		Application: j.Labels.Application, Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
 		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), MemoryBytes: j.Memory, PeakMemoryBytes: j.PeakMemory,
 	}
 	if j.State.Ended() {

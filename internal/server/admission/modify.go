@@ -41,6 +41,9 @@ func (g *Gate) Modify(ctx context.Context, by Caller, id int64, change wire.Modi
 			return nil, err
 		}
 	}
+	if len(e.Started) > 0 && len(old.Submission.Array) == 0 {
+		admitted.Labels.Application = old.Submission.Labels.Application // whatever a hook says, its starter has run
+	}
 	site := g.Site()
 	spec, warnings, err := Resolve(admitted, id, old, site)
 	if err != nil {
@@ -48,6 +51,9 @@ func (g *Gate) Modify(ctx context.Context, by Caller, id int64, change wire.Modi
 	}
 	if !slices.Contains(change.Fields, "Queue") {
 		keepDefaultQueue(&spec, old)
+	}
+	if !slices.Contains(change.Fields, "Labels.Application") {
+		keepDefaultApplication(&spec, old)
 	}
 	if len(kept) > 0 {
 		warnings = append(warnings, "the elements that have started keep their "+strings.Join(kept, ", "))
@@ -138,5 +144,12 @@ func checkModifiable(field submission.Field, by Caller, e *state.Edit) error {
 func keepDefaultQueue(spec *state.Spec, old state.Spec) {
 	if spec.Asked != nil && old.Asked != nil && spec.Submission.Queue == old.Submission.Queue {
 		spec.Asked.DefaultQueue = spec.Asked.DefaultQueue || old.Asked.DefaultQueue
+	}
+}
+
+// keepDefaultApplication is keepDefaultQueue for the application profile.
+func keepDefaultApplication(spec *state.Spec, old state.Spec) {
+	if spec.Asked != nil && old.Asked != nil && spec.Submission.Labels.Application == old.Submission.Labels.Application {
+		spec.Asked.DefaultApplication = old.Asked.DefaultApplication
 	}
 }

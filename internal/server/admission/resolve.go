@@ -7,7 +7,6 @@ import (
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/internal/server/state"
-	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
@@ -19,7 +18,7 @@ import (
 type Site struct {
 	Config *config.Config
 	Level  version.Level
-	// Admit is sched.Core.Admit, which applies the queue's rules. A what-if calls the same.
+	// Admit is sched.Core.Admit, which applies the queue's and the profile's rules. A what-if calls the same.
 	Admit func(sched.Job) (sched.Job, []string, error)
 	// HostValues returns a host's attributes, or nil for a machine that is no worker.
 	HostValues func(host string) []resmgr.NameValue
@@ -51,7 +50,7 @@ func Resolve(request wire.Submission, id int64, job state.Spec, site Site) (spec
 	if err != nil {
 		return spec, nil, wire.ErrInvalid.Errorf("%v", err)
 	}
-	return spec, append(warnings, doubts...), applyLimits(&spec, asked, site.Config.Queues[spec.Submission.Queue])
+	return spec, append(warnings, doubts...), site.applyLimits(&spec, asked)
 }
 
 // read puts a request in terms that no later change of the site's memory unit, or of a host, can alter.
@@ -119,20 +118,10 @@ func (s Site) applyQueue(spec *state.Spec, id int64) (warnings []string, err err
 	}
 	sub := &spec.Submission
 	sub.Queue, sub.Slots, sub.MaxSlots, sub.RunLimit, sub.Array = job.Queue, job.Slots, job.MaxSlots, job.RunLimit, job.Array
+	if spec.Asked != nil {
+		sub.Labels.Application, spec.Asked.DefaultApplication = job.Application, job.Derived.Application
+	} else if job.Application != "" {
+		warnings = append(warnings, "the default application profile does not apply in full until every controller has been upgraded")
+	}
 	return warnings, nil
-}
-
-// applyLimits settles the limits on memory and CPU time, which the hosts enforce and the scheduler never sees.
-func applyLimits(spec *state.Spec, asked state.Asked, queue config.Queue) error {
-	sub := &spec.Submission
-	var ok bool
-	if spec.MemoryLimit, ok = queue.MemoryLimit.Apply(asked.MemoryLimit); !ok {
-		return wire.ErrInvalid.Errorf("the memory limit of %s is above the %s that queue %s allows",
-			textui.Bytes(asked.MemoryLimit), textui.Bytes(queue.MemoryLimit.Max), sub.Queue)
-	}
-	if sub.CPULimit, ok = queue.CPULimit.Apply(asked.CPULimit); !ok {
-		return wire.ErrInvalid.Errorf("the CPU limit of %s is above the %s that queue %s allows",
-			textui.Duration(asked.CPULimit), textui.Duration(queue.CPULimit.Max), sub.Queue)
-	}
-	return nil
 }

@@ -192,6 +192,7 @@ components:
         pend_reason: {type: string, description: One line. Empty in events.}
         project: {type: string}
         job_group: {type: string}
+        application: {type: string}
         slots: {type: integer}
         resreq: {type: string}
         attempt: {type: integer, description: The number of dispatches so far.}

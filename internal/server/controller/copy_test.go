@@ -54,6 +54,7 @@ func checkCopy(t *testing.T, from wire.Submission, to any, mayBeZero ...string) 
 
 func TestNoCopyBetweenJobTypesDropsAField(t *testing.T) {
 	const yaml = `
+applications: [{name: the Labels.Application, resreq: "order[slots]", job_starter: env}]
 queues: [{name: q, nice: 5, job_controls: {suspend: SIGTSTP}}]
 resources: [{name: gpu, type: number, consumable: true}]
 hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`

@@ -42,6 +42,7 @@ func (t *term) listJobs(ctx context.Context, c call) (rpc.Reply, error) {
 	page, err := t.page(c.who, selected, c.Job, limit)
 	done()
 	if err == nil {
+		addEffectiveRequirements(&t.config().Sched, page.Jobs)
 		err = t.addReasons(ctx, page.Jobs)
 	}
 	// A reason may quote a long dependency.

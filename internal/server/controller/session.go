@@ -40,6 +40,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpCluster:       (*term).cluster,
 	rpc.OpHosts:         (*term).listHosts,
 	rpc.OpQueues:        (*term).listQueues,
+	rpc.OpApplications:  (*term).listApplications,
 	rpc.OpResources:     (*term).listResources,
 	rpc.OpLimits:        (*term).listLimits,
 	rpc.OpShares:        (*term).listShares,

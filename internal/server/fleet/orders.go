@@ -99,6 +99,7 @@ func (f *Fleet) Start(job state.Job) *agentproto.Start {
 		Submitted: job.Info(false).Submitted, Allocation: job.Allocation(),
 		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: spec.MemoryLimit, Deadline: sub.Deadline,
 	}
+	start.JobStarter = cmp.Or(f.opts.Config().Applications[sub.Labels.Application].JobStarter, queue.JobStarter)
 	if queue.Controls.IsSet() {
 		start.Controls = f.controlsOf(job)
 	}

@@ -29,12 +29,13 @@ type Spec struct {
 // Asked is a user's own word on each setting that a queue, or another setting, may alter. Units are as in Spec.
 type Asked struct {
 	// DefaultQueue means that the user named no queue. The job stays in the one that it was given.
-	DefaultQueue       bool
-	Slots, MaxSlots    int
-	Exclusive          bool
-	Requirement        string
-	RunLimit, CPULimit time.Duration
-	MemoryLimit        int64
+	// DefaultApplication means the same of its application profile.
+	DefaultQueue, DefaultApplication bool
+	Slots, MaxSlots                  int
+	Exclusive                        bool
+	Requirement                      string
+	RunLimit, CPULimit               time.Duration
+	MemoryLimit                      int64
 }
 
 // Applied returns a submission that would be accepted as s in any queue that takes it, whatever the memory unit.
@@ -83,7 +84,7 @@ func (s *Spec) Sched() sched.Job {
 	job := sched.Job{
 		Name: sub.Name, User: s.User.Name, Queue: sub.Queue, Project: sub.Project,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots,
-		Requirement: s.Requirement, Hosts: sub.Hosts, AvoidHosts: s.AvoidHosts,
+		Application: sub.Labels.Application, Requirement: s.Requirement, Hosts: sub.Hosts, AvoidHosts: s.AvoidHosts,
 		RunLimit: sub.RunLimit, Exclusive: sub.Exclusive, Held: sub.Held, Priority: sub.Priority,
 		Dependency: sub.Dependency, Array: sub.Array, Throttle: sub.Throttle, Begin: nanosOf(sub.Begin),
 	}
@@ -94,7 +95,7 @@ func (s *Spec) Sched() sched.Job {
 		job.Affiliation = &sched.Affiliation{JobGroup: sub.Labels.JobGroup, UserGroup: sub.UserGroup}
 	}
 	if a := s.Asked; a != nil {
-		job.Derived = sched.Derived{Queue: a.DefaultQueue, RunLimit: a.RunLimit == 0}
+		job.Derived = sched.Derived{Queue: a.DefaultQueue, Application: a.DefaultApplication, RunLimit: a.RunLimit == 0}
 		if a.MaxSlots > sub.MaxSlots {
 			job.Derived.MaxSlots = a.MaxSlots
 		}

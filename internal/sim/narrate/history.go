@@ -34,6 +34,7 @@ func Request(w io.Writer, ref sched.JobRef, job sched.Job) {
 	}
 	add(job.MaxSlots > job.Slots, fmt.Sprintf("at most %d", job.MaxSlots))
 	add(job.Requirement != "", job.Requirement)
+	add(job.Application != "", "application profile "+job.Application)
 	add(job.Exclusive, "exclusive")
 	add(len(job.Hosts) > 0, "on "+strings.Join(job.Hosts, " "))
 	add(job.RunLimit > 0, "run limit "+textui.Duration(job.RunLimit))

@@ -118,10 +118,10 @@ func TestAPIServerShowsNoCommand(t *testing.T) {
 func TestImportedConfigurationPassesCheck(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	writeFile(t, dir, "lsb.queues", "Begin Queue\nQUEUE_NAME = night\nPRIORITY = 20\nJOB_STARTER = wrap\nEnd Queue\n")
+	writeFile(t, dir, "lsb.queues", "Begin Queue\nQUEUE_NAME = night\nPRIORITY = 20\nSLOT_POOL = pool\nEnd Queue\n")
 	out := clustertest.Run(t, clustertest.Command(t, "xce-controller", "import-lsf", dir))
 	wantExit(t, out, 0)
 	wantText(t, out.Stdout, "night")
-	wantText(t, out.Stderr, "lsb.queues:4", "JOB_STARTER")
+	wantText(t, out.Stderr, "lsb.queues:4", "SLOT_POOL")
 	wantExit(t, clustertest.Run(t, clustertest.Command(t, "xce-controller", "check", "--config", writeFile(t, dir, "xce.yaml", out.Stdout))), 0)
 }

@@ -74,6 +74,7 @@ queues:
     thresholds: {r1m: {sched: 0.7, stop: 2.0}}
     fairshare: {default: 1, testers@: 5}
     preempts: [night]
+    job_starter: /bin/csh -c
     default_memory_limit: 4GB
     memory_limit: 16GB
     requeue_exit_codes: [99]
