@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/resmgr/resreq"
-	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
@@ -48,15 +48,7 @@ func setSlots(r *Request, v string) (err error) {
 	return err
 }
 
-const maxCount = 1<<31 - 1
-
-func parseCount(text string) (int, error) {
-	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || n < 1 || n > maxCount {
-		return 0, fmt.Errorf("expected a whole number from 1 to %d", maxCount)
-	}
-	return n, nil
-}
+func parseCount(text string) (int, error) { return submission.ParseCount(text) }
 
 func setMemoryLimit(r *Request, v string) error {
 	r.MemoryLimit = strings.TrimSuffix(strings.Join(strings.Fields(v), ""), "!") // every limit is a hard one
@@ -106,66 +98,10 @@ func setGPUs(r *Request, v string) error {
 	return nil
 }
 
-// setName reads "name" or "name[1-100:2,200]%10".
 func setName(r *Request, v string) (err error) {
-	name, rest, isArray := strings.Cut(v, "[")
-	if r.Name = name; !isArray {
-		return nil
+	if i := strings.IndexByte(v, '['); i >= 0 {
+		v = v[:i] + plainPunctuation(v[i:])
 	}
-	r.Name = strings.TrimSpace(name)
-	list, rest, closed := strings.Cut(rest, "]")
-	if !closed {
-		return errors.New("the array's [ is not closed")
-	}
-	if r.Array, err = ParseRanges(plainPunctuation(list)); err != nil {
-		return err
-	}
-	if rest = strings.TrimSpace(rest); rest == "" {
-		return nil
-	}
-	limit, throttled := strings.CutPrefix(rest, "%")
-	if r.Throttle, err = parseCount(limit); err != nil || !throttled {
-		return errors.New("only %N, the most elements that run at once, may follow the array's ]")
-	}
-	return nil
-}
-
-// ParseRanges reads array indices such as "1-100:2,200".
-func ParseRanges(list string) ([]sched.Range, error) {
-	var ranges []sched.Range
-	size := 0
-	for item := range strings.SplitSeq(list, ",") {
-		r, err := parseRange(item)
-		if err != nil {
-			return nil, err
-		}
-		if size += (r.Last-r.First)/r.Step + 1; size > sched.MaxArraySize {
-			return nil, fmt.Errorf("the array is too large: the limit is %d elements", sched.MaxArraySize)
-		}
-		ranges = append(ranges, r)
-	}
-	return ranges, nil
-}
-
-func parseRange(item string) (sched.Range, error) {
-	span, step, stepped := strings.Cut(item, ":")
-	first, last, spans := strings.Cut(span, "-")
-	if !spans {
-		last = first
-	}
-	if !stepped {
-		step = "1"
-	}
-	var r sched.Range
-	var errs [3]error
-	r.First, errs[0] = parseCount(first)
-	r.Last, errs[1] = parseCount(last)
-	r.Step, errs[2] = parseCount(step)
-	if errors.Join(errs[:]...) != nil || stepped && !spans {
-		return r, fmt.Errorf("bad array index %s: expected FIRST[-LAST[:STEP]], each a whole number from 1", quote(item))
-	}
-	if r.Last < r.First {
-		return r, fmt.Errorf("the array range %s runs backwards", quote(item))
-	}
-	return r, nil
+	r.Name, r.Array, r.Throttle, err = submission.ParseName(v)
+	return err
 }

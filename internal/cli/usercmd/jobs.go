@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/myxce/xce/internal/cli/bsub"
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
@@ -52,7 +52,7 @@ func SplitIndices(text string) (string, []sched.Range, error) {
 	if !closed {
 		return "", nil, fmt.Errorf("%q does not end in ]", text)
 	}
-	ranges, err := bsub.ParseRanges(list)
+	ranges, err := submission.ParseRanges(list)
 	return name, ranges, err
 }
 
