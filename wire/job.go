@@ -68,6 +68,9 @@ type Submission struct {
 	Nodes int
 	GPUs  GPUs
 
+	// Hooks names esub scripts to run after the site's mandatory ones, as in "fluent mpi(intel,4)". It is not kept.
+	Hooks string
+
 	Labels Labels
 }
 

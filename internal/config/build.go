@@ -65,6 +65,7 @@ func (b *builder) settings() {
 	} else if b.LoadInterval*2 > b.HostTimeout {
 		b.errorf(top.key("load_interval"), "it must be at most half of host_timeout, %s, or healthy hosts would be lost", b.HostTimeout)
 	}
+	b.Esub = b.esub(top.key("esub"), doc.Esub)
 	b.HealthCheck = b.healthCheck(top.key("health_check"), doc.HealthCheck)
 	b.CleanPeriod = b.atLeast(top.key("clean_period"), doc.CleanPeriod, time.Second)
 	if doc.ArchiveKeep != 0 {

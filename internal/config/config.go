@@ -37,6 +37,7 @@ type Config struct {
 	// Queries are the commands of the pools of consumable resources.
 	Queries     []Query
 	HealthCheck HealthCheck
+	Esub        Esub
 
 	// Admins lists users and user groups; see IsAdmin.
 	Admins          []string

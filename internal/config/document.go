@@ -18,6 +18,8 @@ type Document struct {
 	ArchiveKeep       Duration `yaml:"archive_keep,omitempty"`
 	RecordingMaxSize  string   `yaml:"recording_max_size,omitempty"`
 
+	Esub EsubEntry `yaml:"esub,omitempty"`
+
 	HealthCheck HealthCheckEntry `yaml:"health_check,omitempty"`
 
 	Resources  []ResourceEntry     `yaml:"resources,omitempty"`

@@ -28,7 +28,7 @@ type Options struct {
 	//
 	// It runs on whichever controller leads, so give each the same, and on many goroutines at once. It may be called
 	// twice for one request, and a modification shows it its own earlier changes, so making one again must do no harm.
-	// A requeue is no request.
+	// A requeue is no request. The configuration's esub scripts have seen the request before.
 	Admit func(context.Context, *Request) error
 
 	// Listen is a TCP address for workers and controllers on other machines. Without it, nothing listens on TCP.

@@ -1,6 +1,7 @@
 package bsub
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/myxce/xce/wire"
@@ -9,6 +10,9 @@ import (
 // Blame adds to the cluster's refusal the option that caused it, and its line. That is the option without which
 // check, the cluster's verdict on a job, is another. If there is none, the refusal stays as it is.
 func (r *Request) Blame(refusal error, check func(wire.Submission) error) error {
+	if errors.Is(refusal, wire.ErrDenied) {
+		return refusal // a site's hook gives its own reason, and may be slow to ask again
+	}
 	same := func(err error) bool { return err != nil && err.Error() == refusal.Error() }
 	named := func(name string) int {
 		return slices.IndexFunc(r.settings, func(s setting) bool { return s.option.Name == name })

@@ -170,12 +170,12 @@ func TestCommandLineWinsPerOption(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	r := mustRead(t, "#BSUB -B -a mpi\n#BSUB -u ann -B stray words\n")
+	r := mustRead(t, "#BSUB -B -sla gold\n#BSUB -u ann -B stray words\n")
 	want := []string{
 		`standard input, line 2: ignoring "stray words", which belongs to no option; quote a value that has blanks`,
-		"ignoring -B, -u (mail); -a (site hook)",
+		"ignoring -B, -u (mail); -sla (service class)",
 	}
-	if d := cmp.Diff(want, r.Warnings); d != "" || !slices.Equal(r.Ignored, []string{"-B", "-a", "-u"}) {
+	if d := cmp.Diff(want, r.Warnings); d != "" || !slices.Equal(r.Ignored, []string{"-B", "-sla", "-u"}) {
 		t.Errorf("ignored %q\n%s", r.Ignored, d)
 	}
 }

@@ -64,7 +64,7 @@ func (r *Request) apply(s setting) error {
 	return s.place.errorf("%s %s: %w%s", s.option.Name, quote(s.value), err, s.hint())
 }
 
-// warnOfIgnored gives one warning for all ignored options: "ignoring -B, -u (mail); -a (site hook)".
+// warnOfIgnored gives one warning for all ignored options: "ignoring -B, -u (mail); -sla (service class)".
 func (r *Request) warnOfIgnored(settings []setting) {
 	var features []string
 	names := map[string][]string{}

@@ -51,7 +51,7 @@ const mayBeSubmitted = cliutil.Exit(cliutil.ExitFailure)
 // notSubmitted adds LSF's words for the cause of a refusal, by which clients know not to try again.
 func notSubmitted(err error) error {
 	verdict := "Job not submitted."
-	for _, cause := range []string{"No such queue", "No such application profile", "Too many processors requested", "Error in rusage section"} {
+	for _, cause := range []string{"Request aborted by esub", "No such queue", "No such application profile", "Too many processors requested", "Error in rusage section"} {
 		if strings.Contains(err.Error(), strings.ToLower(cause)) {
 			verdict = cause + ". " + verdict
 		}

@@ -28,6 +28,7 @@ type plan struct {
 	Project         string       `json:"project,omitzero"`
 	JobGroup        string       `json:"job_group,omitzero"`
 	Application     string       `json:"application,omitzero"`
+	Hooks           string       `json:"hooks,omitzero"`
 	Hosts           []string     `json:"hosts,omitempty"`
 	Exclusive       bool         `json:"exclusive,omitzero"`
 	Held            bool         `json:"held,omitzero"`
@@ -58,6 +59,6 @@ func newPlan(r bsub.Request) plan {
 		Project: r.Project, JobGroup: r.Labels.JobGroup, Hosts: r.Hosts, Exclusive: r.Exclusive, Held: r.Held, Rerunnable: r.Rerunnable,
 		Priority: r.Priority, Dependency: r.Dependency, Begin: r.Begin, Deadline: r.Deadline,
 		CPULimitSeconds: r.CPULimit.Seconds(), MemoryLimit: r.MemoryLimit, Stdin: r.Stdin, Dir: r.Dir,
-		Application: r.Labels.Application,
+		Application: r.Labels.Application, Hooks: r.Hooks,
 	}
 }

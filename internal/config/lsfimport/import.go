@@ -62,6 +62,7 @@ func importFS(files fs.FS, dir string) ([]byte, []string, error) {
 		return nil, nil, err
 	}
 	im.cluster()
+	im.esub()
 	im.resources()
 	im.groups()
 	im.hosts()

@@ -51,6 +51,9 @@ func ForLevel(s *wire.Submission, level version.Level) (warnings []string, err e
 			warnings = append(warnings, "ignoring the "+field.Words+" until every controller has been upgraded")
 		}
 	}
+	if s.Hooks != "" {
+		s.Hooks, warnings = "", append(warnings, "ignoring -a (site hook) until every controller has been upgraded")
+	}
 	s.Labels = wire.Labels{}
 	if *s, err = Expand(*s); err != nil {
 		return nil, wire.ErrInvalid.Errorf("%v", err)

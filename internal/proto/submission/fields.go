@@ -76,6 +76,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "Priority", Words: "priority", Modifiable: Always},
 		{Name: "Rerunnable", Words: "rerun setting", Modifiable: Always},
 		{Name: "Throttle", Words: "throttle", Modifiable: Always},
+		{Name: "Hooks", Words: "hooks", Modifiable: Always, MaxSize: MaxText},
 		{Name: "Array", Words: "array indices"},
 		{Name: "Held", Words: "hold"},
 

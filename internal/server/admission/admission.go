@@ -1,6 +1,6 @@
 // Package admission decides whether a submission or a modification is accepted, and what then applies to the job.
 //
-// A request goes through the site's hook, and then through [Resolve], a pure function. Submission, modification,
+// A request goes through the site's esub scripts, its hook, and then [Resolve], a pure function. Submission, modification,
 // a switch of queue and a requeue all call that on what the user asked for, so no queue's default outlasts the
 // job's stay in it.
 package admission
@@ -9,7 +9,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/server/admission/esub"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/wire"
@@ -27,10 +29,14 @@ type Caller struct {
 type Gate struct {
 	// Site returns the site as it now stands.
 	Site func() Site
+	// Config returns the Config of Site, at less cost.
+	Config func() *config.Config
 	// HostLevel returns the feature level of a host's worker, if that is connected.
 	HostLevel func(host string) (level version.Level, connected bool)
 	// Hook may be nil.
 	Hook Hook
+
+	scripts esub.Runner
 }
 
 // Submit returns the job to store. With dryRun the hook is told that none will be.

@@ -30,8 +30,17 @@ type Request struct {
 	Warnings []string
 }
 
-// consult returns the request as the hook leaves it.
+// consult returns the request as the site's scripts, and then its hook, leave it.
 func (g *Gate) consult(ctx context.Context, by Caller, r Request) (job wire.Submission, warnings []string, err error) {
+	if r.Job, warnings, err = g.runScripts(ctx, by, r); err != nil {
+		return job, nil, err
+	}
+	job, advice, err := g.callHook(ctx, by, r)
+	job.Hooks = ""
+	return job, append(warnings, advice...), err
+}
+
+func (g *Gate) callHook(ctx context.Context, by Caller, r Request) (job wire.Submission, warnings []string, err error) {
 	if g.Hook == nil {
 		return r.Job, nil, nil
 	}

@@ -24,7 +24,7 @@ func everyField(t *testing.T) wire.Submission {
 	}
 	for _, field := range submission.Fields() {
 		switch value := field.In(&job); {
-		case !value.IsZero() || slices.Contains([]string{"Interactive", "Terminal", "Held"}, field.Name):
+		case !value.IsZero() || slices.Contains([]string{"Interactive", "Terminal", "Held", "Hooks"}, field.Name):
 		case value.Kind() == reflect.String:
 			value.SetString("the " + field.Name)
 		case value.Kind() == reflect.Bool:

@@ -99,7 +99,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		t.cancel()
 		return nil, err
 	}
-	t.gate = admission.Gate{Site: t.site, HostLevel: t.fleet.Level, Hook: c.options.Admit}
+	t.gate = admission.Gate{Site: t.site, Config: t.config, HostLevel: t.fleet.Level, Hook: c.options.Admit}
 	// The timers that Restore sets must not find the term half built.
 	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
 		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), c.options.Rig.Disk)
