@@ -35,7 +35,9 @@ type Application struct {
 }
 
 func (b *builder) applications() {
-	b.Applications = map[string]Application{}
+	if len(b.doc.Applications) > 0 {
+		b.Applications = map[string]Application{}
+	}
 	for i, a := range b.doc.Applications {
 		p := top.key("applications").item(i)
 		b.Sched.Applications = append(b.Sched.Applications, sched.Application{
