@@ -55,6 +55,7 @@ struct Queue {
   shareQueues @19 :List(Data);
   sharesFirst @20 :Bool;
   shareFactors @21 :ShareFactors;
+  usageRanges @22 :List(UsageRange);
 }
 
 struct Limit {
@@ -91,6 +92,7 @@ struct Config {
   memoryUnit @9 :Data;
   shareFactors @10 :ShareFactors;
   maxPriority @11 :Int64;
+  applications @12 :List(Application);
 }
 
 struct Range {
@@ -162,6 +164,7 @@ struct Job {
   derived @21 :Derived;
   first @22 :Bool;
   affiliation @23 :Affiliation;
+  application @24 :Data;
 }
 
 struct Load {
@@ -368,6 +371,7 @@ struct Derived {
   queue @0 :Bool;
   runLimit @1 :Bool;
   maxSlots @2 :Int64;
+  application @3 :Bool;
 }
 
 struct Memo {
@@ -505,6 +509,22 @@ struct ShareTree {
   queues @0 :List(Data);
   factors @1 :ShareFactors;
   holders @2 :List(ShareHolder);
+}
+
+struct Application {
+  name @0 :Data;
+  description @1 :Data;
+  default @2 :Bool;
+  requirement @3 :Data;
+  defaultRunLimit @4 :Int64;
+  maxRunLimit @5 :Int64;
+  maxJobSlots @6 :Int64;
+}
+
+struct UsageRange {
+  resource @0 :Data;
+  min @1 :ResmgrSchema.Value;
+  max @2 :ResmgrSchema.Value;
 }
 
 const causeBeginTime :Text = "begin_time";

@@ -57,6 +57,7 @@ struct Job {
   reason @43 :SchedSchema.Reason;
   total @44 :Totals;
   memory @45 :Int64;
+  effectiveRequirement @46 :Data;
 }
 
 struct Submission {
@@ -101,6 +102,7 @@ struct Submission {
   labels @38 :Labels;
   nodes @39 :Int64;
   gpus @40 :GPUs;
+  hooks @41 :Data;
 }
 
 struct Action {
@@ -241,6 +243,7 @@ struct User {
 
 struct Labels {
   jobGroup @0 :Data;
+  application @1 :Data;
 }
 
 struct GPUs {
@@ -364,6 +367,19 @@ struct ReportQuery {
 struct Wait {
   reason @0 :SchedSchema.Reason;
   time @1 :Int64;
+}
+
+struct Application {
+  profile @0 :SchedSchema.Application;
+  jobStarter @1 :Data;
+  defaultCPULimit @2 :Int64;
+  maxCPULimit @3 :Int64;
+  defaultMemoryLimit @4 :Int64;
+  maxMemoryLimit @5 :Int64;
+  pending @6 :Int64;
+  running @7 :Int64;
+  systemSuspended @8 :Int64;
+  userSuspended @9 :Int64;
 }
 
 const codeErrDenied :Text = "permission denied";

@@ -87,6 +87,7 @@ struct AgentprotoStart {
   memoryLimit @30 :Int64;
   deadline @31 :TimeSchema.Time;
   controls @32 :AgentprotoControls;
+  jobStarter @33 :Data;
 }
 
 struct Entry {

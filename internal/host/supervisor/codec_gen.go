@@ -44,7 +44,7 @@ var agentprotoControlsCodec = codec.Type[agentproto.Controls]{Words: 2, Pointers
 	codec.Int(s, 1, &v.Reasons)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 23, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 24, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -63,6 +63,7 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 23, 
 	codec.String(s, 10, &v.LoginShell)
 	codec.Strings(s, 11, &v.PreExec)
 	codec.Strings(s, 12, &v.PostExec)
+	codec.String(s, 23, &v.JobStarter)
 	codec.Bool(s, 131, &v.Interactive)
 	codec.Bool(s, 132, &v.Terminal)
 	codec.String(s, 13, &v.Name)

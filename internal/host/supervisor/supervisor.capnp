@@ -59,6 +59,7 @@ struct AgentprotoStart {
   deadline @30 :TimeSchema.Time;
   labels @31 :WireSchema.Labels;
   controls @32 :AgentprotoControls;
+  jobStarter @33 :Data;
 }
 
 struct AgentprotoOpen {

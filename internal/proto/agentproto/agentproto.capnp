@@ -80,6 +80,7 @@ struct Start {
   deadline @30 :TimeSchema.Time;
   labels @31 :WireSchema.Labels;
   controls @32 :Controls;
+  jobStarter @33 :Data;
 }
 
 struct Kill {

@@ -70,7 +70,7 @@ var controlsCodec = codec.Type[Controls]{Words: 2, Pointers: 4, Fields: func(s c
 	codec.Int(s, 1, &v.Reasons)
 }}
 
-var startCodec = codec.Type[Start]{Words: 6, Pointers: 23, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
+var startCodec = codec.Type[Start]{Words: 6, Pointers: 24, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
 	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Nested(s, 1, &v.User, &userCodec)
 	codec.String(s, 2, &v.Command)
@@ -89,6 +89,7 @@ var startCodec = codec.Type[Start]{Words: 6, Pointers: 23, SpareBit: 133, Fields
 	codec.String(s, 10, &v.LoginShell)
 	codec.Strings(s, 11, &v.PreExec)
 	codec.Strings(s, 12, &v.PostExec)
+	codec.String(s, 23, &v.JobStarter)
 	codec.Bool(s, 131, &v.Interactive)
 	codec.Bool(s, 132, &v.Terminal)
 	codec.String(s, 13, &v.Name)

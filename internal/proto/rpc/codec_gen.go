@@ -78,7 +78,7 @@ var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s
 	codec.Int(s, 0, &v.Next)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 23, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 24, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -104,6 +104,7 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 23, SpareBit: 65, Fields:
 	codec.Optional(s, 20, &v.Report, &wirecodec.Report)
 	codec.List(s, 21, &v.Waits, &wirecodec.Wait)
 	codec.Optional(s, 22, &v.Audit, &auditPageCodec)
+	codec.List(s, 23, &v.Applications, &wirecodec.Application)
 }}
 
 var chunkCodec = codec.Type[Chunk]{Words: 4, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {

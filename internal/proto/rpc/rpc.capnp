@@ -84,6 +84,7 @@ struct Reply {
   report @22 :WireSchema.Report;
   waits @23 :List(WireSchema.Wait);
   audit @24 :AuditPage;
+  applications @25 :List(WireSchema.Application);
 }
 
 struct Chunk {
@@ -168,3 +169,4 @@ const opShares :Text = "shares";
 const opAudit :Text = "audit";
 const opReport :Text = "report";
 const opWaits :Text = "waits";
+const opApplications :Text = "applications";

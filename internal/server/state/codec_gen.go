@@ -228,8 +228,9 @@ var limitsCodec = codec.Type[Limits]{Words: 4, Pointers: 0, Fields: func(s codec
 	codec.Int(s, 3, &v.Deadline)
 }}
 
-var askedCodec = codec.Type[Asked]{Words: 6, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *Asked) {
+var askedCodec = codec.Type[Asked]{Words: 6, Pointers: 1, SpareBit: 3, Fields: func(s codec.Struct, v *Asked) {
 	codec.Bool(s, 0, &v.DefaultQueue)
+	codec.Bool(s, 2, &v.DefaultApplication)
 	codec.Int(s, 1, &v.Slots)
 	codec.Int(s, 2, &v.MaxSlots)
 	codec.Bool(s, 1, &v.Exclusive)

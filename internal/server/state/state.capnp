@@ -372,6 +372,7 @@ struct Asked {
   runLimit @5 :Int64;
   cpuLimit @6 :Int64;
   memoryLimit @7 :Int64;
+  defaultApplication @8 :Bool;
 }
 
 struct Revision {

@@ -32,10 +32,26 @@ var Allocation = codec.Type[sched.Allocation]{Words: 0, Pointers: 2, Fields: fun
 	codec.List(s, 1, &v.Charges, &Charge)
 }}
 
+var Application = codec.Type[sched.Application]{Words: 4, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Application) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Description)
+	codec.Bool(s, 0, &v.Default)
+	codec.String(s, 2, &v.Requirement)
+	codec.Int(s, 1, &v.DefaultRunLimit)
+	codec.Int(s, 2, &v.MaxRunLimit)
+	codec.Int(s, 3, &v.MaxJobSlots)
+}}
+
 var Pool = codec.Type[sched.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *sched.Pool) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Hosts)
 	codec.List(s, 2, &v.Values, &resmgrcodec.NameValue)
+}}
+
+var UsageRange = codec.Type[sched.UsageRange]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *sched.UsageRange) {
+	codec.String(s, 0, &v.Resource)
+	codec.Sparse(s, 1, &v.Min, &resmgrcodec.Value)
+	codec.Sparse(s, 2, &v.Max, &resmgrcodec.Value)
 }}
 
 var Share = codec.Type[sched.Share]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Share) {
@@ -50,7 +66,7 @@ var ShareFactors = codec.Type[sched.ShareFactors]{Words: 4, Pointers: 0, Fields:
 	codec.Int(s, 3, &v.History)
 }}
 
-var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 12, SpareBit: 69, Fields: func(s codec.Struct, v *sched.Queue) {
+var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 13, SpareBit: 69, Fields: func(s codec.Struct, v *sched.Queue) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Description)
 	codec.Int(s, 0, &v.Priority)
@@ -60,6 +76,7 @@ var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 12, SpareBit: 69, Fields
 	codec.Strings(s, 2, &v.Users)
 	codec.Strings(s, 3, &v.Hosts)
 	codec.String(s, 4, &v.Requirement)
+	codec.List(s, 12, &v.UsageRanges, &UsageRange)
 	codec.Int(s, 2, &v.DefaultRunLimit)
 	codec.Int(s, 3, &v.MaxRunLimit)
 	codec.Int(s, 4, &v.MaxJobSlots)
@@ -96,7 +113,7 @@ var Group = codec.Type[sched.Group]{Words: 1, Pointers: 3, SpareBit: 1, Fields: 
 	codec.Bool(s, 0, &v.Unix)
 }}
 
-var Config = codec.Type[sched.Config]{Words: 3, Pointers: 9, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Config) {
+var Config = codec.Type[sched.Config]{Words: 3, Pointers: 10, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Config) {
 	codec.String(s, 0, &v.Policy)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Pools, &Pool)
@@ -104,6 +121,7 @@ var Config = codec.Type[sched.Config]{Words: 3, Pointers: 9, SpareBit: 1, Fields
 	codec.List(s, 4, &v.Limits, &Limit)
 	codec.List(s, 5, &v.HostGroups, &Group)
 	codec.List(s, 6, &v.UserGroups, &Group)
+	codec.List(s, 9, &v.Applications, &Application)
 	codec.Bool(s, 0, &v.ReservePerSlot)
 	codec.Int(s, 1, &v.Grace)
 	codec.String(s, 7, &v.MemoryUnit)
@@ -155,13 +173,14 @@ var Host = codec.Type[sched.Host]{Words: 3, Pointers: 6, SpareBit: 67, Fields: f
 	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)
 }}
 
-var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 2, Fields: func(s codec.Struct, v *sched.Derived) {
+var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 3, Fields: func(s codec.Struct, v *sched.Derived) {
 	codec.Bool(s, 0, &v.Queue)
 	codec.Bool(s, 1, &v.RunLimit)
+	codec.Bool(s, 2, &v.Application)
 	codec.Int(s, 1, &v.MaxSlots)
 }}
 
-var Job = codec.Type[sched.Job]{Words: 11, Pointers: 11, SpareBit: 387, Fields: func(s codec.Struct, v *sched.Job) {
+var Job = codec.Type[sched.Job]{Words: 11, Pointers: 12, SpareBit: 387, Fields: func(s codec.Struct, v *sched.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.User)
@@ -172,6 +191,7 @@ var Job = codec.Type[sched.Job]{Words: 11, Pointers: 11, SpareBit: 387, Fields: 
 	codec.Int(s, 3, &v.Slots)
 	codec.Int(s, 4, &v.MaxSlots)
 	codec.String(s, 4, &v.Requirement)
+	codec.String(s, 11, &v.Application)
 	codec.Strings(s, 5, &v.Hosts)
 	codec.Strings(s, 6, &v.AvoidHosts)
 	codec.Int(s, 5, &v.RunLimit)

@@ -38,6 +38,7 @@ var generatedUnions = codectest.Unions{
 var generatedMessages = []codectest.Message{
 	codectest.Of(&Affiliation),
 	codectest.Of(&Allocation),
+	codectest.Of(&Application),
 	codectest.Of(&Change),
 	codectest.Of(&Charge),
 	codectest.Of(&Checkout),
@@ -94,6 +95,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Sweep),
 	codectest.Of(&Terms),
 	codectest.Of(&Usage),
+	codectest.Of(&UsageRange),
 	codectest.Of(&UserAhead),
 	codectest.Of(&WaitCount),
 }

@@ -17,6 +17,19 @@ var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, SpareBit: 67, Fields
 	codec.Bool(s, 66, &v.Hold)
 }}
 
+var Application = codec.Type[wire.Application]{Words: 8, Pointers: 2, Fields: func(s codec.Struct, v *wire.Application) {
+	codec.Sparse(s, 0, &v.Profile, &schedcodec.Application)
+	codec.String(s, 1, &v.JobStarter)
+	codec.Int(s, 0, &v.DefaultCPULimit)
+	codec.Int(s, 1, &v.MaxCPULimit)
+	codec.Int(s, 2, &v.DefaultMemoryLimit)
+	codec.Int(s, 3, &v.MaxMemoryLimit)
+	codec.Int(s, 4, &v.Pending)
+	codec.Int(s, 5, &v.Running)
+	codec.Int(s, 6, &v.SystemSuspended)
+	codec.Int(s, 7, &v.UserSuspended)
+}}
+
 var AuditEntry = codec.Type[wire.AuditEntry]{Words: 1, Pointers: 8, Fields: func(s codec.Struct, v *wire.AuditEntry) {
 	codec.Int(s, 0, &v.Number)
 	codec.Sparse(s, 0, &v.Time, &codec.Time)
@@ -51,8 +64,9 @@ var Error = codec.Type[wire.Error]{Words: 0, Pointers: 2, Fields: func(s codec.S
 	codec.String(s, 1, &v.Message)
 }}
 
-var Labels = codec.Type[wire.Labels]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *wire.Labels) {
+var Labels = codec.Type[wire.Labels]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Labels) {
 	codec.String(s, 0, &v.JobGroup)
+	codec.String(s, 1, &v.Application)
 }}
 
 var Totals = codec.Type[wire.Totals]{Words: 4, Pointers: 0, Fields: func(s codec.Struct, v *wire.Totals) {
@@ -68,7 +82,7 @@ var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 14, Pointers: 30, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 14, Pointers: 31, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -91,6 +105,7 @@ var Job = codec.Type[wire.Job]{Words: 14, Pointers: 30, SpareBit: 771, Fields: f
 	codec.Int(s, 2, &v.Slots)
 	codec.Int(s, 3, &v.MaxSlots)
 	codec.Int(s, 4, &v.Priority)
+	codec.String(s, 30, &v.EffectiveRequirement)
 	codec.Strings(s, 24, &v.AskedHosts)
 	codec.Bool(s, 768, &v.Exclusive)
 	codec.Bool(s, 769, &v.Rerunnable)
@@ -185,7 +200,7 @@ var LicenceUse = codec.Type[wire.LicenceUse]{Words: 1, Pointers: 1, Fields: func
 	codec.Float(s, 0, &v.Hours)
 }}
 
-var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 25, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
+var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 26, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
 	codec.Strings(s, 2, &v.Env)
@@ -226,6 +241,7 @@ var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 25, SpareBit: 7
 	codec.String(s, 22, &v.MemoryLimit)
 	codec.Int(s, 8, &v.Nodes)
 	codec.Sparse(s, 24, &v.GPUs, &GPUs)
+	codec.String(s, 25, &v.Hooks)
 	codec.Sparse(s, 23, &v.Labels, &Labels)
 }}
 

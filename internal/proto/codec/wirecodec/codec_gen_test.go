@@ -12,6 +12,7 @@ var generatedUnions = codectest.Unions{}
 
 var generatedMessages = []codectest.Message{
 	codectest.Of(&Action),
+	codectest.Of(&Application),
 	codectest.Of(&AuditEntry),
 	codectest.Of(&Cluster),
 	codectest.Of(&Error),
