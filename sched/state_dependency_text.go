@@ -78,8 +78,7 @@ func ResolveDependency(text string, lookup func(name string) ([]int64, error)) (
 	if strings.TrimSpace(text) == "" {
 		return "", nil, nil
 	}
-	p := dependencyParser{text: text, lookup: lookup}
-	root, err := p.parse(maxDependency)
+	root, err := parseTypedDependency(text, lookup)
 	if err != nil {
 		return "", nil, err
 	}
@@ -91,6 +90,21 @@ func ResolveDependency(text string, lookup func(name string) ([]int64, error)) (
 	root.eachTerm(func(t *term) { ids = append(ids, t.id) })
 	slices.Sort(ids)
 	return out.String(), slices.Compact(ids), nil
+}
+
+// parseTypedDependency also takes a condition in quotes that no shell has removed, unless they enclose a job's name.
+func parseTypedDependency(text string, lookup func(string) ([]int64, error)) (*clause, error) {
+	root, err := (&dependencyParser{text: text, lookup: lookup}).parse(maxDependency)
+	text = strings.TrimSpace(text)
+	if last := len(text) - 1; err == nil || last < 2 || text[0] != text[last] || text[0] != '"' && text[0] != '\'' {
+		return root, err
+	}
+	inner := text[1 : len(text)-1]
+	root, innerErr := (&dependencyParser{text: inner, lookup: lookup}).parse(maxDependency)
+	if innerErr == nil || strings.Contains(inner, "(") {
+		return root, innerErr
+	}
+	return nil, err
 }
 
 var errTooManyJobs = fmt.Errorf("the dependency names too many jobs: the limit is %d bytes once names are ids", maxResolvedDependency)
