@@ -72,6 +72,8 @@ type Submission struct {
 	Hooks string
 
 	Labels Labels
+	// Options may be nil.
+	Options *Options
 }
 
 // GPUs asks for Count devices on each host or, with PerSlot, for each slot.
@@ -138,6 +140,8 @@ type Job struct {
 	Memory int64
 	// Total is for all the attempts of a job that has ended, where Started, CPUTime and PeakMemory are the last one's.
 	Total Totals
+	// Options is nil for most jobs. Its sizes have units.
+	Options *Options
 	// History is filled only on request.
 	History []JobEvent
 }

@@ -67,6 +67,7 @@ func (b *builder) settings() {
 	}
 	b.Esub = b.esub(top.key("esub"), doc.Esub)
 	b.HealthCheck = b.healthCheck(top.key("health_check"), doc.HealthCheck)
+	b.Jobs = b.jobSettings()
 	b.CleanPeriod = b.atLeast(top.key("clean_period"), doc.CleanPeriod, time.Second)
 	if doc.ArchiveKeep != 0 {
 		b.ArchiveKeep = b.atLeast(top.key("archive_keep"), doc.ArchiveKeep, time.Second)

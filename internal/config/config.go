@@ -38,6 +38,7 @@ type Config struct {
 	Queries     []Query
 	HealthCheck HealthCheck
 	Esub        Esub
+	Jobs        JobSettings
 
 	// Admins lists users and user groups; see IsAdmin.
 	Admins          []string
@@ -71,6 +72,8 @@ type Queue struct {
 	MemoryLimit Bound[int64]
 	CPULimit    Bound[time.Duration]
 	Controls    Controls
+	// Warning is the default for each of its parts.
+	Warning Warning
 }
 
 // Bound is a queue's or a profile's default for a limit, and the most that a job may ask for. 0 means none.

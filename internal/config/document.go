@@ -19,6 +19,10 @@ type Document struct {
 	RecordingMaxSize  string   `yaml:"recording_max_size,omitempty"`
 
 	Esub EsubEntry `yaml:"esub,omitempty"`
+	JobShell        string `yaml:"job_shell,omitempty"`
+	JobReport       string `yaml:"job_report,omitempty"`
+	DependencyNames string `yaml:"dependency_names,omitempty"`
+	Mail            Mail   `yaml:"mail,omitempty"`
 
 	HealthCheck HealthCheckEntry `yaml:"health_check,omitempty"`
 
@@ -140,6 +144,9 @@ type QueueEntry struct {
 	Rerunnable                bool   `yaml:"rerunnable,omitempty"`
 	RequeueExitCodes          []int  `yaml:"requeue_exit_codes,omitempty"`
 	RequeueElsewhereExitCodes []int  `yaml:"requeue_elsewhere_exit_codes,omitempty"`
+
+	WarningSignal string   `yaml:"warning_signal,omitempty"`
+	WarningTime   Duration `yaml:"warning_time,omitempty"`
 
 	JobControls ControlsEntry `yaml:"job_controls,omitempty"`
 }

@@ -19,7 +19,7 @@ func (b *builder) queues() {
 	for i, q := range entries {
 		p := top.key("queues").item(i)
 		scheduling, execution := b.schedulingOf(p, q), b.executionOf(p, q)
-		if execution.Controls.IsSet() || execution.JobStarter != "" {
+		if execution.Controls.IsSet() || execution.JobStarter != "" || execution.Warning != (Warning{}) || b.Jobs.Shell != "" {
 			scheduling.MinLevel = int(version.Second)
 		}
 		b.Sched.Queues = append(b.Sched.Queues, scheduling)
@@ -68,6 +68,7 @@ func (b *builder) executionOf(p place, q QueueEntry) Queue {
 		CPULimit:                  bound(b, p, "cpu_limit", time.Duration(q.DefaultCPULimit), time.Duration(q.CPULimit)),
 		MemoryLimit:               b.memoryBound(p, q.DefaultMemoryLimit, q.MemoryLimit),
 		JobStarter:                q.JobStarter,
+		Warning:                   b.warning(p, q),
 	}
 }
 

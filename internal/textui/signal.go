@@ -24,3 +24,14 @@ func SignalNumber(text string) int {
 	}
 	return number
 }
+
+// SignalName is the inverse of SignalNumber.
+func SignalName(number int) string {
+	switch {
+	case number <= 0:
+		return ""
+	case number > len(SignalNames):
+		return strconv.Itoa(number)
+	}
+	return SignalNames[number-1]
+}

@@ -58,6 +58,7 @@ struct Job {
   total @44 :Totals;
   memory @45 :Int64;
   effectiveRequirement @46 :Data;
+  options @47 :Options;
 }
 
 struct Submission {
@@ -103,6 +104,7 @@ struct Submission {
   nodes @39 :Int64;
   gpus @40 :GPUs;
   hooks @41 :Data;
+  options @42 :Options;
 }
 
 struct Action {
@@ -380,6 +382,31 @@ struct Application {
   running @7 :Int64;
   systemSuspended @8 :Int64;
   userSuspended @9 :Int64;
+}
+
+struct Rlimit {
+  resource @0 :Data;
+  value @1 :Int64;
+}
+
+struct Options {
+  coreLimit @0 :Data;
+  dataLimit @1 :Data;
+  fileLimit @2 :Data;
+  stackLimit @3 :Data;
+  shellLimits @4 :List(Rlimit);
+  swapLimit @5 :Data;
+  processLimit @6 :Int64;
+  threadLimit @7 :Int64;
+  warningSignal @8 :Int64;
+  warningTime @9 :Int64;
+  runEstimate @10 :Int64;
+  requeueCodes @11 :Data;
+  outputDir @12 :Data;
+  mailTo @13 :Data;
+  mailAtStart @14 :Bool;
+  mailAtEnd @15 :Bool;
+  mailAtExit @16 :Bool;
 }
 
 const codeErrDenied :Text = "permission denied";

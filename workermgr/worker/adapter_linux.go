@@ -82,7 +82,7 @@ func describe(c *supervisor.Command) Job {
 		Name: j.Name, Queue: j.Queue, Project: j.Project, Labels: j.Labels, User: User(j.User),
 		Path: c.Program.Path, Args: c.Program.Args, Command: c.Line, Env: c.Env, Dir: j.WorkDir, Umask: j.Umask, Nice: j.Nice,
 		Stdin: c.Streams[0], Stdout: c.Streams[1], Stderr: c.Streams[2], StdoutPath: c.Setting.Stdout, StderrPath: c.Setting.Stderr,
-		Host: j.Host, Allocation: j.Allocation, Limits: describeLimits(c.Limits),
+		Host: j.Host, Allocation: j.Allocation, Limits: describeLimits(c.Limits), Rlimits: c.Rlimits(),
 	}
 	if c.Stage == supervisor.Main && j.JobStarter != "" {
 		job.Command = j.StarterLine(c.Setting.ScriptFile)

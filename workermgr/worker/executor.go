@@ -64,7 +64,8 @@ type Limiter interface {
 	SetLimits(ctx context.Context, limits Limits) error
 }
 
-// A Lister is a Process that runs on the worker's machine, and can tell the commands of job controls its processes.
+// A Lister is a Process that runs on the worker's machine, and can name its processes. The commands of job controls
+// need that, and so do the limits on a job's processes, threads and swap.
 type Lister interface {
 	PIDs(ctx context.Context) ([]int, error)
 }
@@ -116,6 +117,8 @@ type Job struct {
 	Host       string
 	Allocation sched.Allocation
 	Limits     Limits
+	// Rlimits are for the Executor to set in the program's process. The worker cannot enforce them.
+	Rlimits []wire.Rlimit
 }
 
 // Stage is the part that a program has in its job.

@@ -60,7 +60,7 @@ func TestDirectives(t *testing.T) {
 		`-q a -q "b c"`:                           {Queue: "b"},
 		`-oo a -o b -e c -eo d`:                   {Stdout: "b", Stderr: "d", TruncateStderr: true},
 		`-xr -H -sp 12`:                           {Exclusive: true, Rerunnable: true, Held: true, Priority: 12},
-		`-r -rn -N`:                               {NoReport: true},
+		`-r -rn -N`:                               {NoReport: true, Options: &wire.Options{MailAtEnd: true}},
 		`-m h1+2 others -P "" -G g`:               {Hosts: []string{"h1+2", "others"}, UserGroup: "g"},
 		`-w done(1) && ended(b) -i in`:            {Dependency: "done(1) && ended(b)", Stdin: "in"},
 		`-E "test -d \"a b\"" -Ep x`:              {PreExec: `test -d "a b"`, PostExec: "x"},
@@ -170,12 +170,12 @@ func TestCommandLineWinsPerOption(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	r := mustRead(t, "#BSUB -B -sla gold\n#BSUB -u ann -B stray words\n")
+	r := mustRead(t, "#BSUB -ar -sla gold\n#BSUB -rnc x -ar stray words\n")
 	want := []string{
 		`standard input, line 2: ignoring "stray words", which belongs to no option; quote a value that has blanks`,
-		"ignoring -B, -u (mail); -sla (service class)",
+		"ignoring -ar, -rnc (resizing); -sla (service class)",
 	}
-	if d := cmp.Diff(want, r.Warnings); d != "" || !slices.Equal(r.Ignored, []string{"-B", "-sla", "-u"}) {
+	if d := cmp.Diff(want, r.Warnings); d != "" || !slices.Equal(r.Ignored, []string{"-ar", "-sla", "-rnc"}) {
 		t.Errorf("ignored %q\n%s", r.Ignored, d)
 	}
 }

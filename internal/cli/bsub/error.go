@@ -13,14 +13,18 @@ type Error struct {
 	Err error
 }
 
-// Place is a line of a script. The zero Place is the command line.
+// Place is a line of a script, or a variable. The zero Place is the command line.
 type Place struct {
-	File string
-	Line int
+	File     string
+	Line     int
+	Variable string
 }
 
 // prefix starts a message about the place.
 func (p Place) prefix() string {
+	if p.Variable != "" {
+		return "$" + p.Variable + ": "
+	}
 	if p.Line == 0 {
 		return ""
 	}

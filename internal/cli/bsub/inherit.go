@@ -22,6 +22,7 @@ func (r *Request) Inherit() error {
 	}
 	r.SubmitDir = here
 	r.Env = r.env.apply(os.Environ())
+	r.heedReportVariable()
 	r.Umask = umask
 	r.Stdin = expandHome(r.Stdin)
 	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")
@@ -29,7 +30,7 @@ func (r *Request) Inherit() error {
 	return nil
 }
 
-// settleDir makes the job's directory absolute, and returns this process's.
+// settleDir makes the job's directories absolute, and returns this process's.
 func (r *Request) settleDir() (here string, err error) {
 	here, err = os.Getwd()
 	if err != nil {
@@ -43,6 +44,9 @@ func (r *Request) settleDir() (here string, err error) {
 		r.Dir = strings.ReplaceAll(r.Dir, "%U", me.Username)
 	}
 	r.Dir = absolute(r.Dir, here)
+	if r.Options != nil && r.Options.OutputDir != "" {
+		r.options().OutputDir = absolute(r.Options.OutputDir, here)
+	}
 	return here, nil
 }
 
@@ -51,8 +55,10 @@ func (r *Request) settleDir() (here string, err error) {
 func (r *Request) warnOfMissingDirs() {
 	dirs := []string{r.Dir}
 	for _, file := range []string{r.Stdout, r.Stderr} {
-		if file != "" && (filepath.IsAbs(file) || exists(r.Dir)) {
-			dirs = append(dirs, filepath.Dir(absolute(file, r.Dir)))
+		dir := filepath.Dir(absolute(file, r.Dir))
+		willBeMade := r.Options != nil && strings.HasPrefix(r.Options.OutputDir+"/", dir+"/")
+		if file != "" && !willBeMade && (filepath.IsAbs(file) || exists(r.Dir)) {
+			dirs = append(dirs, dir)
 		}
 	}
 	for _, dir := range slices.Compact(dirs) {

@@ -1,6 +1,7 @@
 package bsub
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,14 @@ func ParseModification(args []string) (change wire.Modification, warnings []stri
 		text, isOption := optionText(words[0].text)
 		if !isOption {
 			return change, nil, Place{}.errorf("%s belongs to no option; the job's id comes last", quote(text))
+		}
+		if text == "-Z" {
+			if len(words) < 2 || strings.TrimSpace(words[1].text) == "" {
+				return change, nil, Place{}.errorf("-Z needs a value: -Z COMMAND")
+			}
+			settings, changed = append(settings, setting{option: &newCommand, value: words[1].text}), append(changed, &newCommand)
+			words = words[2:]
+			continue
 		}
 		if cleared := lookup(strings.TrimSuffix(text, "n")); cleared != nil && lookup(text) == nil {
 			changed, words = append(changed, cleared), words[1:]
@@ -49,11 +58,24 @@ func ParseModification(args []string) (change wire.Modification, warnings []stri
 		}
 		change.Fields[slices.Index(change.Fields, "Name")] = "Throttle"
 	}
-	if r.Dir != "" {
-		if _, err := r.settleDir(); err != nil {
-			return change, nil, err
-		}
-	}
+	err = r.settleChanges(change.Fields)
 	change.To = r.Submission
-	return change, r.Warnings, nil
+	return change, r.Warnings, err
+}
+
+// newCommand is bmod's one option of its own.
+var newCommand = Option{Name: "-Z", Value: "COMMAND", fields: []string{"Command", "Script"},
+	apply: func(r *Request, v string) error { r.Command = v; return nil }}
+
+// settleChanges is Inherit for the fields of a modification. An empty Dir stays so, and means the job's first.
+func (r *Request) settleChanges(fields []string) error {
+	if slices.Contains(fields, "Env") {
+		r.Env = r.env.apply(os.Environ())
+	}
+	namesDir := r.Dir != ""
+	_, err := r.settleDir()
+	if !namesDir {
+		r.Dir = ""
+	}
+	return err
 }

@@ -132,7 +132,7 @@ func setOwnFlag(f *flag.Flag, words []word) (rest []word, err error) {
 // Without a command the script is read from stdin, and a command that names a script brings that script's directives.
 func (line CommandLine) Read(stdin io.Reader) (Request, error) {
 	now := time.Now()
-	typed, err := newRequest(line.settings, now) // so that a bad option is named before stdin is awaited
+	typed, err := newRequest(withStandIns(line.settings), now) // so that a bad option is named before stdin is awaited
 	if err != nil {
 		return typed, err
 	}
@@ -160,6 +160,7 @@ func (line CommandLine) Read(stdin io.Reader) (Request, error) {
 	if typed.Command = ShellLine(line.Command); strings.Trim(typed.Command, " '") == "" {
 		return typed, Place{}.errorf("the command is empty")
 	}
+	typed.warnOfLostArray(line.settings)
 	if isMissingFile(line.Command[0], here) {
 		typed.Warnings = append(typed.Warnings, fmt.Sprintf("there is no script or program %s on this host", quote(line.Command[0])))
 	}
@@ -167,8 +168,9 @@ func (line CommandLine) Read(stdin io.Reader) (Request, error) {
 }
 
 func (line CommandLine) withDirectives(d directives, now time.Time) (Request, error) {
-	r, err := newRequest(override(d.settings, line.settings), now)
+	r, err := newRequest(withStandIns(override(slices.Clone(d.settings), line.settings)), now)
 	r.Warnings = append(d.warnings, r.Warnings...)
+	r.warnOfLostArray(slices.Concat(d.settings, line.settings))
 	return r, err
 }
 

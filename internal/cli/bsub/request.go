@@ -64,7 +64,7 @@ func (r *Request) apply(s setting) error {
 	return s.place.errorf("%s %s: %w%s", s.option.Name, quote(s.value), err, s.hint())
 }
 
-// warnOfIgnored gives one warning for all ignored options: "ignoring -B, -u (mail); -sla (service class)".
+// warnOfIgnored gives one warning for all ignored options: "ignoring -ar, -rnc (resizing); -freq (CPU frequency)".
 func (r *Request) warnOfIgnored(settings []setting) {
 	var features []string
 	names := map[string][]string{}
@@ -81,6 +81,15 @@ func (r *Request) warnOfIgnored(settings []setting) {
 	}
 	if len(features) > 0 {
 		r.Warnings = append(r.Warnings, "ignoring "+strings.Join(features, "; "))
+	}
+}
+
+// warnOfLostArray speaks up if a later -J has left one job where an earlier asked for an array.
+func (r *Request) warnOfLostArray(settings []setting) {
+	i := slices.IndexFunc(settings, func(s setting) bool { return s.option.Name == "-J" && strings.Contains(s.value, "[") })
+	if i >= 0 && len(r.Array) == 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s-J %s is replaced by -J %s, so this is one job and not an array",
+			settings[i].place.prefix(), quote(settings[i].value), quote(r.Name)))
 	}
 }
 

@@ -42,7 +42,7 @@ func readScript(name string, r io.Reader) (script, error) {
 	if trimmed := strings.TrimLeftFunc(text, isBlank); strings.HasPrefix(trimmed, "#!") {
 		text = trimmed
 	} else if line := lateInterpreterLine(text); line > 0 {
-		d.warnings = append(d.warnings, Place{name, line}.prefix()+"#! counts only on the first line, so sh runs this script")
+		d.warnings = append(d.warnings, Place{File: name, Line: line}.prefix()+"#! counts only on the first line, so sh runs this script")
 	}
 	return script{directives: d, text: text, cleaned: text != string(raw)}, err
 }

@@ -22,11 +22,11 @@ type Option struct {
 
 // Options lists the options that are accepted, in the order of the help.
 func Options() []Option {
-	return slices.DeleteFunc(slices.Concat(actedOn, notActedOn), func(o Option) bool { return o.refused })
+	return slices.DeleteFunc(slices.Concat(actedOn, rare, notActedOn), func(o Option) bool { return o.refused })
 }
 
 func lookup(name string) *Option {
-	for _, table := range [][]Option{actedOn, notActedOn} {
+	for _, table := range [][]Option{actedOn, rare, notActedOn} {
 		for i := range table {
 			if table[i].Name == name {
 				return &table[i]
@@ -118,38 +118,20 @@ var actedOn = []Option{
 }
 
 const (
-	mail         = "mail"
-	processLimit = "per-process limit"
 	systemsMgmt  = "CSM setting"
 	checkpoint   = "checkpoint and migration"
 	fileTransfer = "file transfer"
 )
 
 var notActedOn = []Option{
-	{Name: "-N", Help: mail, Ignored: true, apply: leaveReportOut},
-	{Name: "-Ne", Help: mail, Ignored: true},
-	{Name: "-B", Help: mail, Ignored: true},
-	{Name: "-u", Value: "ADDRESS", Help: mail, Ignored: true},
-	{Name: "-notify", Value: "EVENTS", Help: mail, Ignored: true},
+	{Name: "-notify", Value: "EVENTS", Help: "notification", Ignored: true},
 	{Name: "-sla", Value: "CLASS", Help: "service class", Ignored: true},
 	{Name: "-U", Value: "ID", Help: "advance reservation", Ignored: true},
 	{Name: "-Lp", Value: "PROJECT", Help: "licence project", Ignored: true},
-	{Name: "-We", Value: "[H:]M", Help: "estimated run time", Ignored: true},
-	{Name: "-wa", Value: "SIGNAL", Help: "warning before a limit", Ignored: true},
-	{Name: "-wt", Value: "[H:]M", Help: "warning before a limit", Ignored: true},
 	{Name: "-s", Value: "SIGNAL", Help: "signal when a run window closes", Ignored: true},
 	{Name: "-ti", Help: "ending a job whose dependency is impossible", Ignored: true},
 	{Name: "-ptl", Value: "[H:]M", Help: "pending time limit", Ignored: true},
 	{Name: "-eptl", Value: "[H:]M", Help: "pending time limit", Ignored: true},
-	{Name: "-Q", Value: "CODES", Help: "requeue exit codes of one job", Ignored: true},
-	{Name: "-C", Value: "SIZE", Help: processLimit, Ignored: true},
-	{Name: "-D", Value: "SIZE", Help: processLimit, Ignored: true},
-	{Name: "-F", Value: "SIZE", Help: processLimit, Ignored: true},
-	{Name: "-S", Value: "SIZE", Help: processLimit, Ignored: true},
-	{Name: "-v", Value: "SIZE", Help: processLimit, Ignored: true},
-	{Name: "-p", Value: "N", Help: processLimit, Ignored: true},
-	{Name: "-T", Value: "N", Help: processLimit, Ignored: true},
-	{Name: "-ul", Help: processLimit, Ignored: true},
 	{Name: "-hl", Help: "per-host memory limit", Ignored: true},
 	{Name: "-k", Value: "DIR", Help: checkpoint, Ignored: true},
 	{Name: "-mig", Value: "MINUTES", Help: checkpoint, Ignored: true},
@@ -159,7 +141,6 @@ var notActedOn = []Option{
 	{Name: "-datagrp", Value: "GROUP", Help: fileTransfer, Ignored: true},
 	{Name: "-stage", Value: "SPEC", Help: fileTransfer, Ignored: true},
 	{Name: "-Zs", Help: fileTransfer, Ignored: true},
-	{Name: "-outdir", Value: "DIR", Help: "output directory", Ignored: true},
 	{Name: "-ar", Help: "resizing", Ignored: true},
 	{Name: "-rnc", Value: "COMMAND", Help: "resizing", Ignored: true},
 	{Name: "-clusters", Value: "NAMES", Help: "other clusters", Ignored: true},

@@ -14,7 +14,6 @@ import (
 func setInput(r *Request, v string) error       { r.Stdin = v; return nil }
 func setInteractive(r *Request, _ string) error { r.Interactive = true; return nil }
 func setTerminal(r *Request, _ string) error    { r.Interactive, r.Terminal = true, true; return nil }
-func leaveReportOut(r *Request, _ string) error { r.NoReport = true; return nil }
 func setDependency(r *Request, v string) error  { r.Dependency = plainPunctuation(v); return nil }
 
 func setHosts(r *Request, v string) error {

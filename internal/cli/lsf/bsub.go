@@ -16,6 +16,9 @@ import (
 
 func submitJob(c *call) error {
 	line, err := bsub.ParseArgs(c.args, nil)
+	if err == nil && isSet("BSUB_CHK_RESREQ") {
+		return c.checkRequirement(line)
+	}
 	var request bsub.Request
 	if err == nil {
 		request, err = c.ReadRequest(line)
@@ -27,13 +30,10 @@ func submitJob(c *call) error {
 		return notSubmitted(err)
 	}
 	submitted := false
+	c.QuietStart, c.QuietEnd = isSet("BSUB_QUIET"), isSet("BSUB_QUIET2")
 	err = c.Submit(c.ctx, c.cluster, request, func(r wire.Receipt) error {
-		queue := "queue"
-		if submitted = true; request.Queue == "" {
-			queue = "default queue"
-		}
-		c.printf("Job <%d> is submitted to %s <%s>.", r.ID, queue, r.Queue)
-		return c.out.Flush()
+		submitted = true
+		return c.announce(r, request.NamesQueue())
 	})
 	switch {
 	case errors.Is(err, client.ErrOutcomeUnknown), submitted && errors.Is(err, wire.ErrUnavailable):
@@ -43,6 +43,37 @@ func submitJob(c *call) error {
 		return notSubmitted(err)
 	}
 	return err
+}
+
+func (c *call) announce(r wire.Receipt, namesQueue bool) error {
+	queue, say := "default queue", c.printf
+	if namesQueue {
+		queue = "queue"
+	}
+	if isSet("BSUB_STDERR") {
+		say = c.complainf
+	}
+	if !c.QuietStart {
+		say("Job <%d> is submitted to %s <%s>.", r.ID, queue, r.Queue)
+	}
+	return c.out.Flush()
+}
+
+// checkRequirement has the cluster judge the command line's -R, and submits nothing.
+func (c *call) checkRequirement(line bsub.CommandLine) error {
+	line.Command = []string{"true"}
+	request, err := c.ReadRequest(line)
+	if err == nil {
+		err = c.connect()
+	}
+	if err == nil {
+		_, err = c.cluster.Check(c.ctx, wire.Submission{Command: request.Command, Queue: request.Queue, Requirements: request.Requirements})
+	}
+	if err != nil {
+		return notSubmitted(err)
+	}
+	c.printf("Resource requirement string is valid.")
+	return nil
 }
 
 // mayBeSubmitted is not LSF's 255, on which clients submit the job again.

@@ -44,12 +44,13 @@ func (c *call) printSubmission(job wire.Job) {
 	c.printf("%s", clauses("Job", job.Ref().String(), "Job Name", jobName(job), "User", job.User, "Project", projectOf(job),
 		"Application", job.Labels.Application, "User Group", job.UserGroup, "Status", string(job.State), "Queue", job.Queue, "Job Priority", positive(job.Priority),
 		"Command", commandOf(job), "Job Description", job.Description))
-	c.printEvent(job.Submitted, fmt.Sprintf("%s, %d Task(s);", clauses(
+	c.printEvent(job.Submitted, fmt.Sprintf("%s, %d Task(s)%s;", clauses(
 		"Submitted from host", orDash(job.SubmitHost), "CWD", job.SubmitDir, "Input File", job.Stdin,
 		"Output File", expandPattern(job.Stdout, job), "Error File", expandPattern(job.Stderr, job),
 		"Requested Resources", job.Requirement, "Dependency Condition", job.Dependency,
 		"Specified Hosts", strings.Join(job.AskedHosts, " "),
-		"Specified Start Time", shortTime(job.Begin), "Specified Termination Time", shortTime(job.Deadline)), max(job.Slots, 1)))
+		"Specified Start Time", shortTime(job.Begin), "Specified Termination Time", shortTime(job.Deadline)), max(job.Slots, 1),
+		optionClauses(job.Options)))
 }
 
 func (c *call) printStart(job wire.Job) {
@@ -93,6 +94,9 @@ func (c *call) printUsage(job wire.Job) {
 		c.printSection("CPULIMIT", minutes(job.CPULimit)+" min")
 	}
 	c.printSection("MEMLIMIT", megabytes(job.MemoryLimit))
+	if job.Options != nil {
+		c.printOptionLimits(job.Options)
+	}
 	if job.PeakMemory > 0 || job.State.Ended() && !job.Started.IsZero() {
 		c.printSection("MEMORY USAGE:", "MAX MEM: "+cmp.Or(megabytes(job.PeakMemory), "0 Mbytes")+";")
 	}

@@ -67,6 +67,7 @@ func Run(ctx context.Context, console usercmd.Console, args []string) (code int,
 	if flushErr := c.out.Flush(); err == nil {
 		err = flushErr
 	}
+	c.warnOfVariables()
 	return c.exitCode(err), true
 }
 
@@ -115,6 +116,9 @@ func (c *call) connect() (err error) {
 	patience := client.DefaultPatience
 	if c.command.polled {
 		patience = 24 * time.Hour
+	}
+	if limit, set := patienceOfTries(); set {
+		patience = limit
 	}
 	if c.cluster == nil {
 		c.cluster, err = c.ConnectOrWait(c.ctx, patience)

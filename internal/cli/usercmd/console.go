@@ -13,12 +13,21 @@ type Console struct {
 	Name           string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// QuietStart and QuietEnd leave out the lines that tell of a job that is followed.
+	QuietStart, QuietEnd bool
 }
 
 // Warn prints each warning on a line of stderr.
 func (c Console) Warn(warnings ...string) {
 	for _, w := range warnings {
 		fmt.Fprintf(c.Stderr, "%s: warning: %s\n", c.Name, textui.SafeLines(w))
+	}
+}
+
+// tell prints a line of progress on stderr, unless quiet.
+func (c Console) tell(quiet bool, progress string) {
+	if !quiet {
+		fmt.Fprintf(c.Stderr, "<<%s>>\n", textui.Safe(progress))
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/myxce/xce/internal/cli/bsub"
 	"github.com/myxce/xce/internal/cli/cliutil"
-	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
@@ -61,11 +60,11 @@ func (c Console) Submit(ctx context.Context, cluster *client.Client, r bsub.Requ
 	if err != nil || !follows {
 		return err
 	}
-	fmt.Fprintln(c.Stderr, "<<Waiting for dispatch ...>>")
+	c.tell(c.QuietStart, "Waiting for dispatch ...")
 	if r.Interactive {
 		err = c.attach(ctx, cluster, job, r.Terminal)
 	} else if err = exitAsJob(ctx, cluster, job); err == nil || isExit(err) {
-		fmt.Fprintln(c.Stderr, "<<Job is finished>>")
+		c.tell(c.QuietEnd, "Job is finished")
 	}
 	if ctx.Err() != nil {
 		return cliutil.Exit(exitInterrupted)
@@ -148,7 +147,7 @@ func (c Console) attach(ctx context.Context, cluster *client.Client, job sched.J
 	}
 	var saved *term.State
 	stdio.Started = func(host string) {
-		fmt.Fprintf(c.Stderr, "<<Starting on %s>>\n", textui.Safe(host))
+		c.tell(c.QuietStart, "Starting on "+host)
 		if stdio.Sizes != nil {
 			saved, _ = term.MakeRaw(fd) // without it the job still works, a line at a time
 		}

@@ -63,6 +63,7 @@ func importFS(files fs.FS, dir string) ([]byte, []string, error) {
 	}
 	im.cluster()
 	im.esub()
+	im.jobSettings()
 	im.resources()
 	im.groups()
 	im.hosts()

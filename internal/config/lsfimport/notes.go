@@ -95,6 +95,7 @@ var harmlessReasons = map[string]string{
 	"MAX_CONCURRENT_QUERY": noTuning, "MAX_JOB_NUM": noTuning, "NEWJOB_REFRESH": noTuning, "JOB_ARRAY_EVENTS_COMBINE": noTuning,
 	"MAX_SBD_FAIL": noTuning, "MBD_REFRESH_TIME": noTuning, "LSB_MODE": noTuning,
 	"JOB_ACCEPT_INTERVAL": noPolling,
+	"LSB_MAILTO":          "XCE sends mail only through a command that LSB_MAILPROG, or the key mail, names",
 	"ABS_RUNLIMIT":        "XCE never scales limits by CPU speed",
 	"ARCHITECTURE":        "workers detect their own model",
 	"DESCRIPTION":         "XCE keeps no description of this",
@@ -112,10 +113,9 @@ var reasons = map[string]string{
 	"INTERACTIVE":    "every queue accepts both batch and interactive jobs",
 	"ADMINISTRATORS": "admins are those of the whole cluster",
 
-	"RELEASE":          "a suspended job gives up only preemptable resources",
-	"METHOD":           "write /job, /host or /task in rusage[]",
-	"GPU_REQ":          "put rusage[gpu=N] in the queue's resreq",
-	"JOB_DEP_LAST_SUB": "a name in a dependency stands for all of the user's jobs of that name",
+	"RELEASE": "a suspended job gives up only preemptable resources",
+	"METHOD":  "write /job, /host or /task in rusage[]",
+	"GPU_REQ": "put rusage[gpu=N] in the queue's resreq",
 
 	"FAIRSHARE_QUEUES": "the queue has no FAIRSHARE", "ENABLE_HIST_RUN_TIME": "of an ended job, only the CPU time counts in fair share",
 }

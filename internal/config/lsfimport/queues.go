@@ -43,6 +43,7 @@ func (im *importer) queue(r *record, path string) config.QueueEntry {
 		Rerunnable:     r.take("RERUNNABLE").yes(),
 		MaxJobSlots:    im.widestJob(take("max_job_slots", "PROCLIMIT", "TASKLIMIT")),
 	}
+	im.jobWarning(&q, take("warning_signal", "JOB_WARNING_ACTION"), take("warning_time", "JOB_ACTION_WARNING_TIME"))
 	im.jobControls(&q, take("job_controls", "JOB_CONTROLS"))
 	if priority, ok := im.integer(take("priority", "PRIORITY")); ok {
 		q.Priority = priority

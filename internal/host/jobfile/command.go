@@ -10,21 +10,14 @@ import (
 	"github.com/myxce/xce/internal/textui"
 )
 
-const (
-	// ShellPath runs command lines, and the scripts that name no interpreter.
-	ShellPath = "/bin/sh"
-	// maxArgument is a little under the kernel's limit on one argument or variable.
-	maxArgument = 120 << 10
-)
+// maxArgument is a little under the kernel's limit on one argument or variable.
+const maxArgument = 120 << 10
 
 // Program is something to exec.
 type Program struct {
 	Path string
 	Args []string
 }
-
-// Shell returns the program that runs a line.
-func Shell(line string) Program { return Program{ShellPath, []string{ShellPath, "-c", line}} }
 
 // simpleCommand matches a line that is one program with arguments and redirections. It captures the program.
 var simpleCommand = regexp.MustCompile(`^ *([\w./+@%,:-]+|'[^']*/[^']*')( (?:[^'"\\;&|()#\n\x60]|>&|'[^']*'|\\'|"[^"\\\x60(]*")*)?$`)
@@ -37,13 +30,13 @@ var builtins = strings.Fields(`. : alias bg bind break builtin caller case cd ch
 	unset until wait while`)
 
 // CommandLine returns the job's Command, as the shell is to read it.
-func (j Job) CommandLine() string { return j.replacingShell(j.Command) }
+func (j Job) CommandLine() string { return j.replacingShell(j.inOwnShell(j.Command)) }
 
 // replacingShell tells the shell to replace itself if the line is one program.
 // Otherwise some shells stay, and die of a signal that the program would have handled.
 func (j Job) replacingShell(line string) string {
 	match := simpleCommand.FindStringSubmatch(line)
-	if match == nil || match[1][0] == '-' || slices.Contains(builtins, match[1]) || j.Getenv("BASH_FUNC_"+match[1]+"%%") != "" {
+	if match == nil || match[1][0] == '-' || slices.Contains(builtins, match[1]) || j.Getenv(functionPrefix+match[1]+"%%") != "" {
 		return line
 	}
 	return "exec " + line
@@ -54,11 +47,11 @@ func (j Job) Program(scriptFile string) Program {
 	var program Program
 	switch {
 	case j.JobStarter != "":
-		program = Shell(j.StarterLine(scriptFile))
+		program = j.Shell(j.StarterLine(scriptFile))
 	case scriptFile == "":
-		program = Shell(j.CommandLine())
+		program = j.Shell(j.CommandLine())
 	default:
-		program = Interpreter(j.ScriptText(), scriptFile)
+		program = j.interpreter(j.ScriptText(), scriptFile)
 	}
 	if j.LoginShell != "" {
 		return j.UnderLoginShell(program)
@@ -69,7 +62,7 @@ func (j Job) Program(scriptFile string) Program {
 // ScriptText returns what must be in a file for the job to run, or nothing if Shell can run its Command.
 func (j Job) ScriptText() string {
 	if j.JobStarter != "" {
-		return executable(cmp.Or(j.ownScript(), j.CommandLine()))
+		return j.executable(cmp.Or(j.ownScript(), j.CommandLine()))
 	}
 	return j.ownScript()
 }
@@ -87,21 +80,6 @@ func (j Job) ownScript() string {
 		return "\n"
 	}
 	return text
-}
-
-// Interpreter returns the program that runs the script text, stored at path. It reads the #! line as the kernel
-// would, so the file need not be executable, but also after blank lines.
-func Interpreter(text, path string) Program {
-	first, _, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
-	line, found := strings.CutPrefix(first, "#!")
-	line = strings.TrimSpace(line)
-	if !found || line == "" {
-		return Program{ShellPath, []string{ShellPath, path}}
-	}
-	if end := strings.IndexAny(line, " \t"); end >= 0 {
-		return Program{line[:end], []string{line[:end], strings.TrimSpace(line[end:]), path}}
-	}
-	return Program{line, []string{line, path}}
 }
 
 // UnderLoginShell returns the program that runs p once the job's login shell has read its profile.

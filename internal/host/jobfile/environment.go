@@ -36,9 +36,14 @@ func named(entry, name string) bool {
 // Environment returns the submitter's environment with the job's own variables in place.
 func (j Job) Environment(s Setting) []string {
 	own := j.variables(s)
+	others := own[slices.IndexFunc(own, func(v variable) bool { return !strings.HasPrefix(v.name, lsfPrefix) }):]
 	env := make([]string, 0, len(j.Env)+len(own))
 	for _, entry := range j.Env {
-		replaced := slices.ContainsFunc(own, func(v variable) bool { return named(entry, v.name) })
+		rivals := others
+		if strings.HasPrefix(entry, lsfPrefix) {
+			rivals = own
+		}
+		replaced := slices.ContainsFunc(rivals, func(v variable) bool { return named(entry, v.name) })
 		if !replaced && (j.LoginShell == "" || survivesLogin(entry)) {
 			env = append(env, entry)
 		}
@@ -62,6 +67,10 @@ const devicesVariable = "CUDA_VISIBLE_DEVICES"
 // variable replaces any of the same name. An empty value only removes it.
 type variable struct{ name, value string }
 
+// lsfPrefix starts the names of all of LSF's variables, and of few others.
+const lsfPrefix = "LS"
+
+// variables lists LSF's first.
 func (j Job) variables(s Setting) []variable {
 	ref := j.Attempt.Job
 	var counts []string
@@ -92,7 +101,18 @@ func (j Job) variables(s Setting) []variable {
 		{"LSB_OUTPUTFILE", s.Stdout},
 		{"LSB_ERRORFILE", s.Stderr},
 		{"LSB_INTERACTIVE", map[bool]string{true: "Y"}[j.Interactive]},
+		{"LSB_SUB_RES_REQ", j.Requirement},
+		{"LSB_EFFECTIVE_RSRCREQ", j.EffectiveRequirement},
+		{"LSB_EXEC_RUSAGE", j.reserved()},
+		{"LSB_SUB_USER", j.User.Name},
+		{"LSB_JOB_EXECUSER", j.User.Name},
+		{"LSB_EXEC_CLUSTER", j.Cluster},
+		{"LSB_DJOB_RANKFILE", s.HostFile},
+		{"LSB_OUTDIR", j.OutputDir()},
+		{"LSB_EXIT_REQUEUE", j.Extra().RequeueCodes},
+		{"LSB_EXIT_PRE_ABORT", strconv.Itoa(AbortCode)},
 		{"LSB_JOBEXIT_STAT", ""},
+		{PIDVariable, ""},
 		{"XCE_HOST", j.Host},
 		{"XCE_ATTEMPT", strconv.Itoa(j.Attempt.Number)},
 		{"XCE_DIR", cmp.Or(s.ClusterDir, j.Getenv("XCE_DIR"))},
@@ -111,6 +131,20 @@ func (j Job) variables(s Setting) []variable {
 		own = append(own, variable{devicesVariable, s.Devices})
 	}
 	return own
+}
+
+// AbortCode is the exit code with which a pre-exec command ends its job, which would otherwise wait again.
+const AbortCode = 99
+
+// reserved lists each resource that the job has reserved here or in a pool, with its amount, as in "mem 512 vcs 2".
+func (j Job) reserved() string {
+	var words []string
+	for _, c := range j.Allocation.Charges {
+		if c.Pool != "" || c.Host == j.Host {
+			words = append(words, c.Resource, c.Amount.String())
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func positive(n int) string {

@@ -19,12 +19,12 @@ func (j Job) StarterLine(scriptFile string) string {
 	return j.replacingShell(strings.ReplaceAll(line, userCommand, textui.ShellQuote(scriptFile)))
 }
 
-// executable returns a script in a form that the kernel runs as Interpreter would.
-func executable(script string) string {
+// executable returns a script in a form that the kernel runs as interpreter would.
+func (j Job) executable(script string) string {
 	text := strings.TrimLeft(script, " \t\n")
 	first, _, _ := strings.Cut(text, "\n")
 	if interpreter, found := strings.CutPrefix(first, "#!"); found && strings.TrimSpace(interpreter) != "" {
 		return text
 	}
-	return "#!" + ShellPath + "\n" + script
+	return "#!" + j.shellPath() + "\n" + script
 }

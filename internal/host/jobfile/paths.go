@@ -17,6 +17,8 @@ type Job struct {
 	Host, Cluster string
 	// Home is the user's home directory, and WorkDir the one that the job runs in.
 	Home, WorkDir string
+	// Bash is the path of bash, if the job uses it and the host has it.
+	Bash string
 }
 
 // Expand replaces %J, %I and a leading ~ in path.
@@ -45,6 +47,22 @@ func (j Job) NamesDir() bool { return j.Dir != "" && j.Dir != j.SubmitDir }
 
 // Path returns the whole path of one of the job's files.
 func (j Job) Path(name string) string { return under(j.WorkDir, j.Expand(name)) }
+
+// OutputDir returns the whole path of the job's output directory, or "" if it has none.
+func (j Job) OutputDir() string {
+	if dir := j.Extra().OutputDir; dir != "" {
+		return under(cmp.Or(j.SubmitDir, j.WorkDir), j.Expand(dir))
+	}
+	return ""
+}
+
+// OutputPath is Path for an output. One that is named without a directory goes into any output directory.
+func (j Job) OutputPath(name string) string {
+	if dir := j.OutputDir(); dir != "" && !strings.Contains(name, "/") && name != "~" {
+		return under(dir, j.Expand(name))
+	}
+	return j.Path(name)
+}
 
 // DefaultName returns the name of an output file that the submitter did not name, such as "xce-12_3.out".
 func (j Job) DefaultName(extension string) string {

@@ -63,7 +63,19 @@ var agentprotoControlsCodec = codec.Type[agentproto.Controls]{Words: 2, Pointers
 	codec.Int(s, 1, &v.Reasons)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 24, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoExtrasCodec = codec.Type[agentproto.Extras]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *agentproto.Extras) {
+	codec.String(s, 0, &v.Shell)
+	codec.List(s, 1, &v.Rlimits, &wirecodec.Rlimit)
+	codec.Int(s, 0, &v.SwapLimit)
+	codec.Int(s, 1, &v.ProcessLimit)
+	codec.Int(s, 2, &v.ThreadLimit)
+	codec.Int(s, 3, &v.WarningSignal)
+	codec.Int(s, 4, &v.WarningTime)
+	codec.String(s, 2, &v.OutputDir)
+	codec.String(s, 3, &v.RequeueCodes)
+}}
+
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 27, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -98,6 +110,9 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 24, 
 	codec.Int(s, 5, &v.MemoryLimit)
 	codec.Sparse(s, 21, &v.Deadline, &codec.Time)
 	codec.Optional(s, 22, &v.Controls, &agentprotoControlsCodec)
+	codec.String(s, 24, &v.Requirement)
+	codec.String(s, 25, &v.EffectiveRequirement)
+	codec.Optional(s, 26, &v.Extras, &agentprotoExtrasCodec)
 }}
 
 var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *Entry) {
@@ -149,7 +164,7 @@ var verdictCodec = codec.Type[Verdict]{Words: 1, Pointers: 2, Fields: func(s cod
 	codec.String(s, 1, &v.Message)
 }}
 
-var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 16, SpareBit: 67, Fields: func(s codec.Struct, v *Progress) {
+var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 16, SpareBit: 68, Fields: func(s codec.Struct, v *Progress) {
 	codec.String(s, 0, &v.Name)
 	codec.Sparse(s, 1, &v.Place, &placeCodec)
 	codec.Sparse(s, 2, &v.Setting, &jobfileSettingCodec)
@@ -169,6 +184,7 @@ var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 16, SpareBit: 67, F
 	codec.String(s, 15, &v.ControlID)
 	codec.Int(s, 3, &v.Ran)
 	codec.Sparse(s, 9, &v.Since, &codec.Time)
+	codec.Bool(s, 67, &v.Warned)
 	codec.Optional(s, 10, &v.Verdict, &verdictCodec)
 	codec.Ints(s, 11, &v.Signals)
 	codec.Sparse(s, 12, &v.NextSignal, &codec.Time)

@@ -52,6 +52,9 @@ type Progress struct {
 	Ran   time.Duration
 	Since time.Time
 
+	// Warned means that the warning of the present limits has been sent.
+	Warned bool
+
 	Verdict *Verdict
 	// Signals are still to be sent, the first of them at NextSignal.
 	Signals    []int

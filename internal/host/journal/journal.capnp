@@ -88,6 +88,9 @@ struct AgentprotoStart {
   deadline @31 :TimeSchema.Time;
   controls @32 :AgentprotoControls;
   jobStarter @33 :Data;
+  requirement @34 :Data;
+  effectiveRequirement @35 :Data;
+  extras @36 :AgentprotoExtras;
 }
 
 struct Entry {
@@ -163,6 +166,7 @@ struct Progress {
   controls @20 :AgentprotoControls;
   undo @21 :AgentprotoControl;
   controlID @22 :Data;
+  warned @23 :Bool;
 }
 
 struct Registered {
@@ -182,6 +186,18 @@ struct AgentprotoControls {
   terminate @3 :AgentprotoControl;
   timeout @4 :Int64;
   reasons @5 :Int64;
+}
+
+struct AgentprotoExtras {
+  shell @0 :Data;
+  rlimits @1 :List(WireSchema.Rlimit);
+  swapLimit @2 :Int64;
+  processLimit @3 :Int64;
+  threadLimit @4 :Int64;
+  warningSignal @5 :Int64;
+  warningTime @6 :Int64;
+  outputDir @7 :Data;
+  requeueCodes @8 :Data;
 }
 
 const endingExited :UInt64 = 0;

@@ -44,7 +44,19 @@ var agentprotoControlsCodec = codec.Type[agentproto.Controls]{Words: 2, Pointers
 	codec.Int(s, 1, &v.Reasons)
 }}
 
-var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 24, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
+var agentprotoExtrasCodec = codec.Type[agentproto.Extras]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *agentproto.Extras) {
+	codec.String(s, 0, &v.Shell)
+	codec.List(s, 1, &v.Rlimits, &wirecodec.Rlimit)
+	codec.Int(s, 0, &v.SwapLimit)
+	codec.Int(s, 1, &v.ProcessLimit)
+	codec.Int(s, 2, &v.ThreadLimit)
+	codec.Int(s, 3, &v.WarningSignal)
+	codec.Int(s, 4, &v.WarningTime)
+	codec.String(s, 2, &v.OutputDir)
+	codec.String(s, 3, &v.RequeueCodes)
+}}
+
+var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 27, SpareBit: 133, Fields: func(s codec.Struct, v *agentproto.Start) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Nested(s, 1, &v.User, &agentprotoUserCodec)
 	codec.String(s, 2, &v.Command)
@@ -79,6 +91,9 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 24, 
 	codec.Int(s, 5, &v.MemoryLimit)
 	codec.Sparse(s, 20, &v.Deadline, &codec.Time)
 	codec.Optional(s, 22, &v.Controls, &agentprotoControlsCodec)
+	codec.String(s, 24, &v.Requirement)
+	codec.String(s, 25, &v.EffectiveRequirement)
+	codec.Optional(s, 26, &v.Extras, &agentprotoExtrasCodec)
 }}
 
 var agentprotoOpenCodec = codec.Type[agentproto.Open]{Words: 3, Pointers: 4, SpareBit: 129, Fields: func(s codec.Struct, v *agentproto.Open) {

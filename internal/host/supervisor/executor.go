@@ -12,6 +12,7 @@ import (
 
 	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/wire"
 )
 
 // Executor runs the programs of jobs. The built-in one is the launcher. Its methods may block, and are called
@@ -67,6 +68,14 @@ type Command struct {
 	// Streams are the standard ones, and are nil for Adopt. Terminal is the number of one that is a terminal, or -1.
 	Streams  [3]*os.File
 	Terminal int
+}
+
+// Rlimits returns those that the program is to start with. Only a job's command and its tasks have any.
+func (c *Command) Rlimits() []wire.Rlimit {
+	if c.Stage != Main {
+		return nil
+	}
+	return c.Job.Extra().Rlimits
 }
 
 // Usage is what a Process has used. Memory is in bytes.

@@ -118,6 +118,11 @@ func (f *files) open() (err error) {
 		return err
 	}
 	job := f.job
+	if dir := job.OutputDir(); dir != "" {
+		if err := os.MkdirAll(dir, fs.FileMode(0o777&^f.mask)); err != nil {
+			return fmt.Errorf("cannot make the output directory: %w", err)
+		}
+	}
 	stdout, stderr := fileName(job.Stdout), fileName(job.Stderr)
 	if stdout == "" && !job.Interactive {
 		stdout = job.DefaultName(".out")
@@ -163,7 +168,7 @@ func (f *files) chooseDir() error {
 	switch err := syscall.Stat(dir+"/.", new(syscall.Stat_t)); {
 	case err == nil:
 		f.job.WorkDir = dir
-	case f.job.NamesDir():
+	case f.job.NamesDir() || strings.EqualFold(f.job.Getenv("LSB_EXIT_IF_CWD_NOTEXIST"), "Y"):
 		return fmt.Errorf("%w %s: %w", errNoDir, dir, err)
 	default:
 		f.job.WorkDir = fallbackDir
@@ -178,7 +183,7 @@ func (f *files) openOutput(name, extension string, truncate bool) (*os.File, str
 	if truncate && !f.appendOnly {
 		flags |= unix.O_TRUNC
 	}
-	path := f.job.Path(name)
+	path := f.job.OutputPath(name)
 	file, err := openOrCreate(path, flags, f.mask)
 	if errors.Is(err, syscall.EISDIR) {
 		path = strings.TrimSuffix(path, "/") + "/" + f.job.DefaultName(extension)

@@ -62,8 +62,9 @@ func (l *launcher) Start(ctx context.Context, c *Command) (Process, error) {
 }
 
 func (l *launcher) start(ctx context.Context, c *Command) (*forked, error) {
-	if isLocal(c.Program.Path) {
-		return l.fork(ctx, c, c.Program)
+	program, suffices := withoutStarter(c)
+	if suffices && (program.Path == c.Job.Bash || isLocal(program.Path)) {
+		return l.fork(ctx, c, program)
 	}
 	return l.forkStarter(ctx, c)
 }
@@ -89,9 +90,10 @@ func (l *launcher) forkStarter(ctx context.Context, c *Command) (*forked, error)
 		return nil, HostFault{Cause: err}
 	}
 	defer ours.Close()
-	p, err := l.fork(ctx, c, throughStarter(c.Program), theirs)
+	limits := c.Rlimits()
+	p, err := l.fork(ctx, c, throughStarter(c.Program, limits), theirs)
 	theirs.Close()
-	if errors.Is(err, syscall.EACCES) { // the site keeps its users from running this binary
+	if errors.Is(err, syscall.EACCES) && len(limits) == 0 { // the site keeps its users from running this binary
 		return l.fork(ctx, c, c.Program)
 	}
 	if err != nil {

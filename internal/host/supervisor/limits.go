@@ -26,6 +26,7 @@ func (j *job) setLimits(limits agentproto.Limits) {
 	if j.Verdict != nil || limits.Equal(j.Limits) {
 		return
 	}
+	j.Warned = j.Warned && limits.RunLimit == j.Limits.RunLimit && limits.Deadline.Equal(j.Limits.Deadline)
 	j.Limits, j.limitsChanged, j.nextSample = limits, true, time.Now()
 	j.save()
 }
@@ -60,6 +61,8 @@ func (j *job) enforce() {
 		j.exceed(agentproto.ReasonRunLimit, "its run limit of "+textui.Duration(j.Limits.RunLimit), syscall.SIGUSR2, syscall.SIGKILL)
 	case due(j.Limits.Deadline):
 		j.exceed(agentproto.ReasonDeadline, "its deadline of "+j.Limits.Deadline.Format(time.DateTime), syscall.SIGUSR2, syscall.SIGKILL)
+	case due(j.warningDue()):
+		j.warn()
 	}
 	j.alarm.Reset(next.Sub(now))
 }
@@ -102,6 +105,9 @@ func (j *job) sample(now time.Time) {
 	}
 	j.Usage.Memory = reading.Memory
 	j.measure(reading)
+	if j.needsCensus() {
+		j.enforceCensus(reading.Memory)
+	}
 	if limit := j.Limits.CPULimit; limit > 0 && j.Usage.CPUTime >= limit {
 		j.exceed(agentproto.ReasonCPULimit, "its CPU time limit of "+textui.Duration(limit), syscall.SIGXCPU, syscall.SIGKILL)
 	}

@@ -41,6 +41,7 @@ func (j *job) prepare() bool {
 	if j.Getenv("XCE_DIR") == "" || j.SubmitHost != machineName() {
 		j.Setting.ClusterDir = j.entry.ClusterDir
 	}
+	j.chooseShell()
 	j.prepared = true
 	return true
 }

@@ -41,8 +41,8 @@ var initCalled atomic.Bool
 
 // Init runs the supervisor and exits, if this process was started as one. Otherwise it lets Clients start them.
 func Init() {
-	if len(os.Args) > 2 && os.Args[0] == starterName {
-		runStarter(os.Args[1], os.Args[2:])
+	if len(os.Args) > 3 && os.Args[0] == starterName {
+		runStarter(os.Args[1], os.Args[2], os.Args[3:])
 	}
 	if len(os.Args) != 3 || os.Args[0] != processName {
 		initCalled.Store(true)

@@ -82,11 +82,11 @@ func (j *job) command(st step) *Command {
 	}
 	switch st.stage {
 	case PreExec, Control:
-		c.Program = jobfile.Shell(st.line)
+		c.Program = j.Shell(st.line)
 	case Main:
 		c.Program = j.Program(j.Setting.ScriptFile)
 	case PostExec:
-		c.Program = jobfile.Shell(st.line)
+		c.Program = j.Shell(st.line)
 		c.Env = append(c.Env, fmt.Sprintf("LSB_JOBEXIT_STAT=%d", j.End.ExitCode<<8)) // LSF gives a wait status
 	}
 	return c
@@ -104,6 +104,8 @@ func (j *job) judge(stage Stage, exit Exit, err error) {
 		j.terminate(hostRanOut(j.Host))
 	case stage == PreExec && err != nil:
 		j.failPreExec(err.Error())
+	case stage == PreExec && exit.code() == jobfile.AbortCode:
+		j.refuse(agentproto.ReasonPreExec, errors.New("the pre-exec command aborted the job"))
 	case stage == PreExec && exit.code() != 0:
 		j.failPreExec(fmt.Sprintf("it exited with code %d", exit.code()))
 	case err != nil:

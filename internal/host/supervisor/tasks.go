@@ -20,6 +20,7 @@ func (s *supervisor) startTask(st *stream, open agentproto.Open) {
 		Attempt: open.Attempt, User: t.User, Command: t.Command, Interactive: true,
 		Env: t.Env, Dir: t.Dir, SubmitDir: t.SubmitDir, Umask: t.Umask, Nice: t.Nice,
 		Name: t.Name, Queue: t.Queue, Project: t.Project, Labels: t.Labels, SubmitHost: t.SubmitHost, Array: t.Array,
+		Requirement: t.Requirement, EffectiveRequirement: t.EffectiveRequirement, Extras: t.Extras.ForTask(),
 		Allocation: t.Allocation, CPULimit: t.CPULimit, MemoryLimit: t.MemoryLimit,
 	}, true))
 	j.journalErr, s.unreported[j] = j.register(), true

@@ -81,6 +81,9 @@ struct Start {
   labels @31 :WireSchema.Labels;
   controls @32 :Controls;
   jobStarter @33 :Data;
+  requirement @34 :Data;
+  effectiveRequirement @35 :Data;
+  extras @36 :Extras;
 }
 
 struct Kill {
@@ -213,6 +216,18 @@ struct Controls {
 struct Health {
   fault @0 :Data;
   checked @1 :Bool;
+}
+
+struct Extras {
+  shell @0 :Data;
+  rlimits @1 :List(WireSchema.Rlimit);
+  swapLimit @2 :Int64;
+  processLimit @3 :Int64;
+  threadLimit @4 :Int64;
+  warningSignal @5 :Int64;
+  warningTime @6 :Int64;
+  outputDir @7 :Data;
+  requeueCodes @8 :Data;
 }
 
 const endingExited :UInt64 = 0;

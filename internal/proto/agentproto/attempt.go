@@ -59,6 +59,9 @@ type Start struct {
 	Deadline           time.Time
 	// Controls is nil unless the queue has some.
 	Controls *Controls
+	// Requirement is the job's own, and EffectiveRequirement has its queue's and profile's too. They are for it to read.
+	Requirement, EffectiveRequirement string
+	Extras                            *Extras
 }
 
 // Limits replaces those of an attempt's Start. It needs version.Second, and can be repeated.

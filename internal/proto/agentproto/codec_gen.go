@@ -70,7 +70,19 @@ var controlsCodec = codec.Type[Controls]{Words: 2, Pointers: 4, Fields: func(s c
 	codec.Int(s, 1, &v.Reasons)
 }}
 
-var startCodec = codec.Type[Start]{Words: 6, Pointers: 24, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
+var extrasCodec = codec.Type[Extras]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *Extras) {
+	codec.String(s, 0, &v.Shell)
+	codec.List(s, 1, &v.Rlimits, &wirecodec.Rlimit)
+	codec.Int(s, 0, &v.SwapLimit)
+	codec.Int(s, 1, &v.ProcessLimit)
+	codec.Int(s, 2, &v.ThreadLimit)
+	codec.Int(s, 3, &v.WarningSignal)
+	codec.Int(s, 4, &v.WarningTime)
+	codec.String(s, 2, &v.OutputDir)
+	codec.String(s, 3, &v.RequeueCodes)
+}}
+
+var startCodec = codec.Type[Start]{Words: 6, Pointers: 27, SpareBit: 133, Fields: func(s codec.Struct, v *Start) {
 	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
 	codec.Nested(s, 1, &v.User, &userCodec)
 	codec.String(s, 2, &v.Command)
@@ -105,6 +117,9 @@ var startCodec = codec.Type[Start]{Words: 6, Pointers: 24, SpareBit: 133, Fields
 	codec.Int(s, 5, &v.MemoryLimit)
 	codec.Sparse(s, 20, &v.Deadline, &codec.Time)
 	codec.Optional(s, 22, &v.Controls, &controlsCodec)
+	codec.String(s, 24, &v.Requirement)
+	codec.String(s, 25, &v.EffectiveRequirement)
+	codec.Optional(s, 26, &v.Extras, &extrasCodec)
 }}
 
 var killCodec = codec.Type[Kill]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Kill) {

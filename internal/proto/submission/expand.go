@@ -55,6 +55,9 @@ func ForLevel(s *wire.Submission, level version.Level) (warnings []string, err e
 		s.Hooks, warnings = "", append(warnings, "ignoring -a (site hook) until every controller has been upgraded")
 	}
 	s.Labels = wire.Labels{}
+	if lost := dropOptions(s); len(lost) > 0 {
+		warnings = append(warnings, "until every controller has been upgraded, the job goes without its "+strings.Join(lost, ", "))
+	}
 	if *s, err = Expand(*s); err != nil {
 		return nil, wire.ErrInvalid.Errorf("%v", err)
 	}

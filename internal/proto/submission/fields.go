@@ -45,6 +45,8 @@ type Field struct {
 	MaxSize int
 
 	index []int
+	// isOption means that index is within wire.Options.
+	isOption bool
 }
 
 // Fields has a row for each field of wire.Submission. Those of its Labels that can always be modified need none written.
@@ -52,7 +54,7 @@ var Fields = sync.OnceValue(func() []Field {
 	fields := []Field{
 		{Name: "Command", Words: "command", Modifiable: UntilStart, OwnerOnly: true, MaxSize: MaxCommand},
 		{Name: "Script", Words: "script", Modifiable: UntilStart, OwnerOnly: true},
-		{Name: "Env", Words: "environment"},
+		{Name: "Env", Words: "environment", Modifiable: UntilStart, OwnerOnly: true},
 		{Name: "Dir", Words: "working directory", Modifiable: UntilStart, OwnerOnly: true, MaxSize: MaxText},
 		{Name: "SubmitDir", Words: "submission directory", MaxSize: MaxText},
 		{Name: "Umask", Words: "umask"},
@@ -79,6 +81,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "Hooks", Words: "hooks", Modifiable: Always, MaxSize: MaxText},
 		{Name: "Array", Words: "array indices"},
 		{Name: "Held", Words: "hold"},
+		{Name: "Options", Words: "options"}, // see OptionFields
 
 		{Name: "Slots", Words: "slots", Modifiable: UntilStart},
 		{Name: "MaxSlots", Words: "slots", Modifiable: UntilStart},
@@ -131,7 +134,11 @@ func inWords(name string) string {
 
 // Lookup returns a Field that is Never modifiable for a name that the table lacks.
 func Lookup(name string) Field {
-	for _, field := range Fields() {
+	fields := Fields()
+	if strings.HasPrefix(name, optionPrefix) {
+		fields = OptionFields()
+	}
+	for _, field := range fields {
 		if field.Name == name {
 			return field
 		}
@@ -139,7 +146,10 @@ func Lookup(name string) Field {
 	return Field{Name: name}
 }
 
-// In returns the field of s, which can be set.
+// In returns the field of s, which can be set. For an option, s gets Options of its own.
 func (f Field) In(s *wire.Submission) reflect.Value {
+	if f.isOption {
+		return reflect.ValueOf(OwnOptions(s)).Elem().FieldByIndex(f.index)
+	}
 	return reflect.ValueOf(s).Elem().FieldByIndex(f.index)
 }

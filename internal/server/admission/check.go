@@ -30,7 +30,16 @@ func CheckText(what, text string, limit int) error {
 
 // Check refuses what is wrong under any configuration.
 func Check(s *wire.Submission) error {
-	for _, field := range submission.Fields() {
+	if s.Options != nil {
+		if err := checkOptions(*s); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkTexts(s, submission.Fields()), checkShape(s), checkEnv(s.Env), checkLists(s))
+}
+
+func checkTexts(s *wire.Submission, fields []submission.Field) error {
+	for _, field := range fields {
 		if field.MaxSize == 0 {
 			continue
 		}
@@ -38,7 +47,7 @@ func Check(s *wire.Submission) error {
 			return CheckText("the job's "+field.Words, text, field.MaxSize)
 		}
 	}
-	return cmp.Or(checkShape(s), checkEnv(s.Env), checkLists(s))
+	return nil
 }
 
 func checkShape(s *wire.Submission) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/wire"
 )
 
@@ -53,6 +54,9 @@ func (g *Gate) callHook(ctx context.Context, by Caller, r Request) (job wire.Sub
 	sub := &seen.Job
 	sub.Env, sub.Array = slices.Clone(sub.Env), slices.Clone(sub.Array)
 	sub.Requirements, sub.Hosts = slices.Clone(sub.Requirements), slices.Clone(sub.Hosts)
+	if sub.Options != nil {
+		submission.OwnOptions(sub)
+	}
 	if err := g.Hook.call(ctx, seen); err != nil {
 		return job, nil, cmp.Or(ctx.Err(), error(wire.ErrDenied.Errorf("refused by the site's admission hook: %v", err)))
 	}

@@ -2,6 +2,7 @@ package admission
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/myxce/xce/internal/config"
@@ -50,7 +51,12 @@ func Resolve(request wire.Submission, id int64, job state.Spec, site Site) (spec
 	if err != nil {
 		return spec, nil, wire.ErrInvalid.Errorf("%v", err)
 	}
-	return spec, append(warnings, doubts...), site.applyLimits(&spec, asked)
+	if err := site.applyLimits(&spec, asked); err != nil {
+		return spec, nil, err
+	}
+	spec.Names = state.NameRule{Life: site.Config.CleanPeriod, Newest: site.Config.Jobs.NewestOfName}
+	remarks, err := site.applyOptions(&spec)
+	return spec, slices.Concat(warnings, doubts, remarks), err
 }
 
 // read puts a request in terms that no later change of the site's memory unit, or of a host, can alter.

@@ -27,13 +27,18 @@ func (t *term) waitFor(ctx context.Context, c call) (rpc.Reply, error) {
 	})
 }
 
-// findJobs returns the ids of the user's jobs that have a name, which may end in *.
+// findJobs returns the ids of the user's jobs that a name stands for, as in state.NameRule.
 func (t *term) findJobs(who caller, name string) (ids []int64, err error) {
-	refs, err := t.targets(who, wire.Filter{User: who.User, Name: name, Ended: true})
+	settings := t.config()
+	refs, err := t.targets(who, wire.Filter{User: who.User, Name: name, Ended: true, EndedSince: time.Now().Add(-settings.CleanPeriod)})
 	for _, ref := range refs {
 		ids = append(ids, ref.ID)
 	}
-	return ids, err
+	if err != nil || !settings.Jobs.NewestOfName {
+		return ids, err
+	}
+	slices.Sort(ids)
+	return t.store.View().NewestOfEachName(ids)
 }
 
 // holds judges a condition as the scheduler would: it asks a scratch core that knows only the jobs named, ids,

@@ -20,7 +20,7 @@ func everyField(t *testing.T) wire.Submission {
 		Queue: "q", Env: []string{"A=1"}, Umask: 0o27, Array: []sched.Range{{First: 3, Last: 3, Step: 1}}, Throttle: 4,
 		Slots: 2, MaxSlots: 3, Nodes: 1, GPUs: wire.GPUs{Count: 1}, Requirements: []string{"rusage[mem=1MB]"}, Hosts: []string{"h1"},
 		Priority: 5, Dependency: "ended(1)", Begin: later.Add(-2 * time.Hour), Deadline: later,
-		RunLimit: time.Hour, CPULimit: time.Minute, MemoryLimit: "1024MB",
+		RunLimit: time.Hour, CPULimit: time.Minute, MemoryLimit: "1024MB", Options: &wire.Options{StackLimit: "8192KB"},
 	}
 	for _, field := range submission.Fields() {
 		switch value := field.In(&job); {

@@ -32,6 +32,7 @@ func (t *term) tell(effect *state.JobEffect) {
 	t.waiters.each(job.Ref.ID, func(w waiter) { w.notice(effect) })
 	t.tasks.each(job.Ref, func(k task) { k.endWith(job) })
 	t.publish(change{time: effect.Time, job: job})
+	t.outbox.Notice(effect)
 	if effect.Last {
 		t.deadlines.set(job.Ref.ID, nil)
 	} else if waiting(job.State) {

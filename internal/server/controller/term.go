@@ -15,6 +15,7 @@ import (
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/server/admission"
 	"github.com/myxce/xce/internal/server/fleet"
+	"github.com/myxce/xce/internal/server/mail"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/internal/statefile"
@@ -53,6 +54,7 @@ type term struct {
 	recordingDir string
 	fleet        *fleet.Fleet
 	gate         admission.Gate
+	outbox       *mail.Outbox
 	strategy     sched.Strategy
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
@@ -84,6 +86,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		rounds: make(chan struct{}, 1),
 	}
 	t.reshare = make(chan struct{}, 1)
+	t.outbox = mail.NewOutbox(t.config, t.log)
 	t.estimates.unsaved = make(chan struct{}, 1)
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	t.settings.Store(t.restoreUnixGroups(settings, view))
@@ -116,6 +119,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t.running.Go(t.followUnixGroups)
 	t.running.Go(t.findDeadlines)
 	t.running.Go(t.keepCauses)
+	t.running.Go(func() { t.outbox.Run(t.ctx) })
 	if t.strategy.Ended != nil {
 		t.running.Go(t.keepMemory)
 	}

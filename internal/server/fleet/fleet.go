@@ -41,6 +41,8 @@ type Options struct {
 
 // Fleet lasts for one term. Goroutines may share it.
 type Fleet struct {
+	requirements requirementCache
+
 	opts  Options
 	life  context.Context
 	table *workermgr.Table

@@ -87,19 +87,22 @@ const defaultUmask = 0o022
 func (f *Fleet) Start(job state.Job) *agentproto.Start {
 	spec := job.Spec()
 	sub := &spec.Submission
-	queue := f.opts.Config().Queues[sub.Queue]
+	settings := f.opts.Config()
+	queue := settings.Queues[sub.Queue]
 	start := &agentproto.Start{
 		Attempt: job.Attempt(), User: spec.User, Command: sub.Command, Script: sub.Script, Env: job.Env(),
 		Dir: sub.Dir, SubmitDir: sub.SubmitDir, Umask: max(cmp.Or(sub.Umask, defaultUmask), 0), Nice: queue.Nice,
 		Stdin: sub.Stdin, Stdout: sub.Stdout, Stderr: sub.Stderr,
-		TruncateStdout: sub.TruncateStdout, TruncateStderr: sub.TruncateStderr, NoReport: sub.NoReport,
+		TruncateStdout: sub.TruncateStdout, TruncateStderr: sub.TruncateStderr, NoReport: sub.NoReport || settings.Jobs.NoReport,
 		LoginShell: sub.LoginShell, Interactive: sub.Interactive, Terminal: sub.Terminal,
 		PreExec: nonEmpty(queue.PreExec, sub.PreExec), PostExec: nonEmpty(sub.PostExec, queue.PostExec),
 		Name: sub.Name, Queue: sub.Queue, Project: sub.Project, Labels: sub.Labels, SubmitHost: spec.SubmitHost,
 		Submitted: job.Info(false).Submitted, Allocation: job.Allocation(),
 		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, MemoryLimit: spec.MemoryLimit, Deadline: sub.Deadline,
+		Requirement: spec.Requirement, EffectiveRequirement: f.requirements.effective(&spec, settings),
+		Extras: extrasOf(&spec, job.Host(), settings, &queue),
 	}
-	start.JobStarter = cmp.Or(f.opts.Config().Applications[sub.Labels.Application].JobStarter, queue.JobStarter)
+	start.JobStarter = cmp.Or(settings.Applications[sub.Labels.Application].JobStarter, queue.JobStarter)
 	if queue.Controls.IsSet() {
 		start.Controls = f.controlsOf(job)
 	}
@@ -123,8 +126,9 @@ func (f *Fleet) finish(host string, finished agentproto.Finished, durable func()
 	if job, err := f.opts.Store.View().Job(finished.Attempt.Job); err == nil {
 		queue := f.opts.Config().Queues[job.Queue()]
 		if finished.Ending != agentproto.Exited || finished.ExitCode != 0 {
-			report.AvoidHost = slices.Contains(queue.RequeueElsewhereExitCodes, finished.ExitCode)
-			report.Requeue = report.AvoidHost || slices.Contains(queue.RequeueExitCodes, finished.ExitCode)
+			codes := requeueCodesOf(job.Options(), &queue)
+			report.AvoidHost = slices.Contains(codes.Elsewhere, finished.ExitCode)
+			report.Requeue = report.AvoidHost || slices.Contains(codes.Anywhere, finished.ExitCode)
 			report.Rerun = queue.Rerunnable
 		}
 		if job.MayRequeue(report) {

@@ -2,7 +2,6 @@ package state
 
 import (
 	"crypto/sha256"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -12,12 +11,8 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-const (
-	// maxNameSize keeps a job's name within what the archive can index.
-	maxNameSize = 4096
-	// nameLife is how long a dependency can find an ended job by its name. By its id it can while it is kept.
-	nameLife = time.Hour
-)
+// maxNameSize keeps a job's name within what the archive can index.
+const maxNameSize = 4096
 
 // describe splits a Spec into a record and its blobs.
 func (v *View) describe(spec Spec, now time.Time) (description, error) {
@@ -98,32 +93,12 @@ func (v *View) extraOf(spec *Spec, now time.Time) (*extra, error) {
 	}
 	if sub.Dependency != "" {
 		var err error
-		lookup := func(name string) ([]int64, error) { return v.named(spec.User.Name, name, now) }
+		lookup := func(name string) ([]int64, error) { return v.named(spec.User.Name, name, spec.Names, now) }
 		if x.Dependency, x.DependsOn, err = sched.ResolveDependency(sub.Dependency, lookup); err != nil {
 			return nil, wire.ErrInvalid.Errorf("%v", err)
 		}
 	}
 	return x, nil
-}
-
-// named lists a user's live and recently ended jobs of a name, which may end in * for any text.
-func (v *View) named(user, pattern string, now time.Time) ([]int64, error) {
-	name, isPrefix := strings.CutSuffix(pattern, "*")
-	ids, err := v.archive.Named(user, name, isPrefix, now.Add(-nameLife))
-	if err != nil {
-		return nil, err
-	}
-	for j := range jobsOf(v.byName, user, name, 0) {
-		if !NameMatches(j.name, name, isPrefix) {
-			break
-		}
-		ids = append(ids, j.id)
-	}
-	if len(ids) == 0 {
-		return nil, errors.New(user + " has no job named " + pattern)
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids), nil
 }
 
 // addOutcomes looks up how the jobs that d depends on ended, for those that have.

@@ -32,6 +32,9 @@ func (j Job) Queue() string { return j.job.queue() }
 // Project returns the job's project.
 func (j Job) Project() string { return j.job.shared().Submission.Project }
 
+// Options returns nil for a job that has none.
+func (j Job) Options() *wire.Options { return j.job.shared().Submission.Options }
+
 // Allocation returns what the job holds, or held when it ended.
 func (j Job) Allocation() sched.Allocation { return j.element.Allocation }
 
@@ -108,7 +111,7 @@ func (j Job) Info(withHistory bool) wire.Job {
 		Allocation: el.Allocation, Attempt: el.Attempt,
 		Submitted: timeOf(j.job.submitted), Started: timeOf(el.Started), Ended: timeOf(el.Ended),
 		RunLimit: sub.RunLimit, CPULimit: sub.CPULimit, CPUTime: el.CPUTime,
-		MemoryLimit: spec.MemoryLimit, PeakMemory: el.PeakMemory,
+		MemoryLimit: spec.MemoryLimit, PeakMemory: el.PeakMemory, Options: sub.Options,
 	}
 	if el.Phase == ended {
 		info.ExitCode, info.ExitReason, info.ExitMessage = el.ExitCode, el.Reason, el.Message

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
@@ -24,6 +25,8 @@ type Spec struct {
 	AvoidHosts []string
 	// Asked needs version.Second. A job without it counts as having asked for what it has.
 	Asked *Asked
+	// Names serves to resolve the dependency, and is not kept.
+	Names NameRule `wire:"-"`
 }
 
 // Asked is a user's own word on each setting that a queue, or another setting, may alter. Units are as in Spec.
@@ -88,7 +91,7 @@ func (s *Spec) Sched() sched.Job {
 		RunLimit: sub.RunLimit, Exclusive: sub.Exclusive, Held: sub.Held, Priority: sub.Priority,
 		Dependency: sub.Dependency, Array: sub.Array, Throttle: sub.Throttle, Begin: nanosOf(sub.Begin),
 	}
-	if sub.Labels != (wire.Labels{}) {
+	if sub.Labels != (wire.Labels{}) || submission.ConcernsHost(sub.Options) {
 		job.MinLevel = int(version.Second)
 	}
 	if sub.Labels.JobGroup != "" || sub.UserGroup != "" {

@@ -133,7 +133,7 @@ func specOf(user string, sub wire.Submission) state.Spec {
 	if sub.Command == "" && sub.Script == "" {
 		sub.Command = "true"
 	}
-	return state.Spec{Submission: sub, User: agentproto.User{Name: user, UID: 1000, GID: 1000}, SubmitHost: "login"}
+	return state.Spec{Submission: sub, User: agentproto.User{Name: user, UID: 1000, GID: 1000}, SubmitHost: "login", Names: state.NameRule{Life: time.Hour}}
 }
 
 func (f *fixture) submit(sub wire.Submission) sched.JobRef {

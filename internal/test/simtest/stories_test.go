@@ -4,6 +4,7 @@ package simtest
 
 import (
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/myxce/xce/sched"
@@ -26,6 +27,7 @@ var stories = []story{
 	{"dependency", dependent},
 	{"preemption", preempting},
 	{"requeue by exit code", requeuedByExitCode},
+	{"requeue by own code", requeuedByOwnCode},
 	{"requeue", requeued},
 	{"kill", killed},
 	{"kill and requeue", revived},
@@ -84,6 +86,12 @@ func preempting(u *user) {
 func requeuedByExitCode(u *user) {
 	k := u.newTicket()
 	k.firstExitCode = requeueCode
+	u.submit(k)
+}
+
+func requeuedByOwnCode(u *user) {
+	k := u.newTicket()
+	k.Queue, k.firstExitCode, k.Options = "spare", requeueCode, &wire.Options{RequeueCodes: strconv.Itoa(requeueCode)}
 	u.submit(k)
 }
 

@@ -76,13 +76,38 @@ var Totals = codec.Type[wire.Totals]{Words: 4, Pointers: 0, Fields: func(s codec
 	codec.Int(s, 3, &v.CPU)
 }}
 
+var Rlimit = codec.Type[wire.Rlimit]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *wire.Rlimit) {
+	codec.String(s, 0, &v.Resource)
+	codec.Int(s, 0, &v.Value)
+}}
+
+var Options = codec.Type[wire.Options]{Words: 6, Pointers: 9, SpareBit: 323, Fields: func(s codec.Struct, v *wire.Options) {
+	codec.String(s, 0, &v.CoreLimit)
+	codec.String(s, 1, &v.DataLimit)
+	codec.String(s, 2, &v.FileLimit)
+	codec.String(s, 3, &v.StackLimit)
+	codec.List(s, 4, &v.ShellLimits, &Rlimit)
+	codec.String(s, 5, &v.SwapLimit)
+	codec.Int(s, 0, &v.ProcessLimit)
+	codec.Int(s, 1, &v.ThreadLimit)
+	codec.Int(s, 2, &v.WarningSignal)
+	codec.Int(s, 3, &v.WarningTime)
+	codec.Int(s, 4, &v.RunEstimate)
+	codec.String(s, 6, &v.RequeueCodes)
+	codec.String(s, 7, &v.OutputDir)
+	codec.String(s, 8, &v.MailTo)
+	codec.Bool(s, 320, &v.MailAtStart)
+	codec.Bool(s, 321, &v.MailAtEnd)
+	codec.Bool(s, 322, &v.MailAtExit)
+}}
+
 var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *wire.JobEvent) {
 	codec.Sparse(s, 0, &v.Time, &codec.Time)
 	codec.String(s, 1, &v.State)
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 14, Pointers: 31, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 14, Pointers: 32, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -129,6 +154,7 @@ var Job = codec.Type[wire.Job]{Words: 14, Pointers: 31, SpareBit: 771, Fields: f
 	codec.Int(s, 11, &v.PeakMemory)
 	codec.Int(s, 13, &v.Memory)
 	codec.Sparse(s, 29, &v.Total, &Totals)
+	codec.Optional(s, 31, &v.Options, &Options)
 	codec.List(s, 22, &v.History, &JobEvent)
 }}
 
@@ -200,7 +226,7 @@ var LicenceUse = codec.Type[wire.LicenceUse]{Words: 1, Pointers: 1, Fields: func
 	codec.Float(s, 0, &v.Hours)
 }}
 
-var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 26, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
+var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 27, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
 	codec.Strings(s, 2, &v.Env)
@@ -243,6 +269,7 @@ var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 26, SpareBit: 7
 	codec.Sparse(s, 24, &v.GPUs, &GPUs)
 	codec.String(s, 25, &v.Hooks)
 	codec.Sparse(s, 23, &v.Labels, &Labels)
+	codec.Optional(s, 26, &v.Options, &Options)
 }}
 
 var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Modification) {

@@ -50,7 +50,7 @@ set_ LSB_SUB_RLIMIT_RSS=$((LSB_SUB_RLIMIT_RSS + LSB_SUB_MEM_USAGE))
 set_ LSB_SUB_NUM_PROCESSORS=$((LSB_SUB_MAX_NUM_PROCESSORS - 1))
 set_ LSB_SUB_EXCLUSIVE=SUB_RESET
 set_ LSB_SUB_QUEUE=first; set_ 'LSB_SUB_QUEUE = "last"'
-set_ LSB_SUB_MAIL_USER=x
+set_ LSB_SUB_CHKPNT_DIR=x
 grep COMMAND_LINE "$LSB_SUB_PARM_FILE" >>"$LSB_SUB_MODIFY_FILE"
 printf 'A="$(no) b"\nB=SUB_RESET\n' >"$LSB_SUB_MODIFY_ENVFILE"
 echo for eexec; echo moved >&2`})
@@ -64,7 +64,7 @@ echo for eexec; echo moved >&2`})
 		RunLimit: 2 * time.Minute, MemoryLimit: "3072", Slots: 2, Requirements: []string{"rusage[mem=2GB]", "span[ptile=1]"},
 	}
 	got, said, err := submit(t, site, job)
-	if d := cmp.Diff(want, got) + cmp.Diff([]string{"moved", "ignoring LSB_SUB_MAIL_USER, which esub.site sets"}, said); err != nil || d != "" {
+	if d := cmp.Diff(want, got) + cmp.Diff([]string{"moved", "ignoring LSB_SUB_CHKPNT_DIR, which esub.site sets"}, said); err != nil || d != "" {
 		t.Errorf("%v\n%s", err, d)
 	}
 }

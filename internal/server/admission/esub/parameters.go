@@ -31,7 +31,7 @@ type parameter struct {
 	bare, implied bool
 }
 
-var parameters = []parameter{
+var parameters = append([]parameter{
 	{name: "LSB_SUB_JOB_NAME", get: fullName, set: setName},
 	text("LSB_SUB_JOB_DESCRIPTION", func(j *job) *string { return &j.Description }),
 	text("LSB_SUB3_JOB_DESCRIPTION", func(j *job) *string { return &j.Description }),
@@ -72,7 +72,7 @@ var parameters = []parameter{
 	seconds("LSB_SUB_RLIMIT_RUN", func(j *job) *time.Duration { return &j.RunLimit }),
 	seconds("LSB_SUB_RLIMIT_CPU", func(j *job) *time.Duration { return &j.CPULimit }),
 	{name: "LSB_SUB_RLIMIT_RSS", get: memoryLimit, set: func(j *job, v string) error { j.MemoryLimit = v; return nil }, bare: true},
-}
+}, optionParameters()...)
 
 func readOnly(p parameter) parameter { p.set = nil; return p }
 func implied(p parameter) parameter  { p.implied = true; return p }
