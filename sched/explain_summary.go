@@ -72,6 +72,9 @@ func (c *Core) summarizeSuspension(t *task) (Reason, string) {
 	case t.suspended == CausePreempted:
 		return Reason{Cause: CausePreempted}, c.summarizeVictim(t)
 	}
+	if _, missing := c.retaken(t); len(missing.charges) > 0 {
+		return Reason{Cause: t.suspended}, "it resumes once it gets back " + c.describeHolding(&missing)
+	}
 	return Reason{Cause: t.suspended}, "it is about to resume"
 }
 

@@ -141,3 +141,15 @@ func (c *Core) resumption(t *task) (whole, missing, kept holding) {
 	}
 	return whole, missing, t.holding
 }
+
+// retaken returns what a job that was stopped in place would be charged if it ran, and the part of that which it
+// has handed back.
+func (c *Core) retaken(t *task) (whole, missing holding) {
+	whole = t.holding
+	for _, h := range c.holds[t.ref] {
+		granted := h.meter.amountIn(&t.granted)
+		h.meter.raise(&whole, t, granted)
+		h.meter.raise(&missing, t, granted-h.meter.amountIn(&t.holding))
+	}
+	return whole, missing
+}

@@ -123,9 +123,20 @@ func (p *Pass) resumeInPlace() {
 				p.resumeVictim(t)
 			}
 		} else if p.core.keepsSuspended(t).Cause == "" {
-			p.decideResume(t, t.holding)
+			p.resumeStopped(t)
 		}
 	}
+}
+
+// resumeStopped waits for the licences that the job has handed back, since it may check them out again.
+func (p *Pass) resumeStopped(t *task) {
+	whole, missing := p.core.retaken(t)
+	if !hasRoomFor(&missing) {
+		p.await(missing)
+		return
+	}
+	p.shift(missing, +1)
+	p.decideResume(t, whole)
 }
 
 // resumeVictims gives the tier's preempted jobs, oldest first, the first claim on what they yielded.
@@ -153,11 +164,15 @@ func (p *Pass) resumeVictim(t *task) {
 		p.decideResume(t, whole)
 		return
 	}
-	if slices.ContainsFunc(yielded.charges, func(ch charge) bool { return ch.amount > ch.supply().room[ch.column] }) {
+	p.await(yielded)
+}
+
+// await overfills the overlay, so that no later job takes what a suspended one waits for.
+func (p *Pass) await(missing holding) {
+	if slices.ContainsFunc(missing.charges, func(ch charge) bool { return ch.amount > ch.supply().room[ch.column] }) {
 		return // No job stands in its way, so it holds up none.
 	}
-	// The claim overfills the overlay, so that no later job takes what the victim waits for.
-	p.shift(yielded, +1)
+	p.shift(missing, +1)
 }
 
 // isAwaited reports whether a job that holds others up waits for what a victim keeps. Neither would ever run again
