@@ -91,7 +91,8 @@ func requeuedByExitCode(u *user) {
 
 func requeuedByOwnCode(u *user) {
 	k := u.newTicket()
-	k.Queue, k.firstExitCode, k.Options = "spare", requeueCode, &wire.Options{RequeueCodes: strconv.Itoa(requeueCode)}
+	k.Queue, k.mayYield = "spare", true // it has no codes of its own
+	k.firstExitCode, k.Options = requeueCode, &wire.Options{RequeueCodes: strconv.Itoa(requeueCode)}
 	u.submit(k)
 }
 
