@@ -13,7 +13,10 @@ func (r *Request) Blame(refusal error, check func(wire.Submission) error) error 
 	if errors.Is(refusal, wire.ErrDenied) {
 		return refusal // a site's hook gives its own reason, and may be slow to ask again
 	}
-	same := func(err error) bool { return err != nil && err.Error() == refusal.Error() }
+	// A hook that refuses the job without some option says nothing of that option's part in this refusal.
+	same := func(err error) bool {
+		return err != nil && (err.Error() == refusal.Error() || errors.Is(err, wire.ErrDenied))
+	}
 	named := func(name string) int {
 		return slices.IndexFunc(r.settings, func(s setting) bool { return s.option.Name == name })
 	}

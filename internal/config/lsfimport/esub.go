@@ -39,7 +39,7 @@ func (im *importer) esub() {
 		}
 	}
 	im.notef(origin.file, origin.line, "the esub scripts of %s will run on the controller, as nobody unless esub names a user, "+
-		"and without the submitter's environment: see docs/policy.md for which need changing", dir)
+		"and without the submitter's environment: see docs/esub.md for which need changing", dir)
 }
 
 func findScripts(dir string) (names []string, err error) {

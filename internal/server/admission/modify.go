@@ -41,7 +41,7 @@ func (g *Gate) Modify(ctx context.Context, by Caller, id int64, change wire.Modi
 			return nil, err
 		}
 	}
-	if len(e.Started) > 0 && len(old.Submission.Array) == 0 {
+	if len(e.Started) > 0 {
 		admitted.Labels.Application = old.Submission.Labels.Application // whatever a hook says, its starter has run
 	}
 	site := g.Site()
@@ -130,6 +130,8 @@ func checkModifiable(field submission.Field, by Caller, e *state.Edit) error {
 	switch {
 	case field.Modifiable == submission.Never:
 		return wire.ErrInvalid.Errorf("a job's %.40q cannot be modified", field.Name)
+	case len(e.Started) > 0 && field.Name == "Labels.Application": // an array's elements all have the same
+		return wire.ErrState.Errorf("the job has started, so its %s cannot be modified while any of it runs", field.Words)
 	case tooLate && field.Modifiable == submission.Limit:
 		return wire.ErrState.Errorf("the job has started, so its %s can now be modified only by an admin", field.Words)
 	case tooLate:

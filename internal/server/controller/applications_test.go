@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
@@ -22,13 +23,16 @@ func TestAProfileFollowsItsJob(t *testing.T) {
 	dir := t.TempDir()
 	h := startHarness(t, dir, profiles)
 	sim, lint := wire.Submission{Labels: wire.Labels{Application: "sim"}}, wire.Submission{Labels: wire.Labels{Application: "lint"}}
-	first, second := h.submit(sim), h.submit(sim)
+	plain := h.submit(sim)
+	sim.Array = []sched.Range{{First: 1, Last: 1, Step: 1}}
+	array := h.submit(sim)
+	array.Index = 1
 	describe := func(job wire.Job) string {
 		return fmt.Sprint(job.MemoryLimit>>20, " ", job.RunLimit, " ", job.CPULimit, " ", job.EffectiveRequirement)
 	}
-	expect(t, "under sim", describe(h.job(first)), "2048 1h0m0s 1m0s order[slots] rusage[mem=5MB]")
-	must(t, h.modify(second, lint, "Labels.Application"))
-	expect(t, "under lint", describe(h.job(second)), "512 0s 0s order[slots] rusage[mem=10MB]")
+	expect(t, "under sim", describe(h.job(array)), "2048 1h0m0s 1m0s order[slots] rusage[mem=5MB]")
+	must(t, h.modify(plain, lint, "Labels.Application"))
+	expect(t, "under lint", describe(h.job(plain)), "512 0s 0s order[slots] rusage[mem=10MB]")
 
 	refused := func(err error, want string) {
 		t.Helper()
@@ -36,14 +40,14 @@ func TestAProfileFollowsItsJob(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	refused(h.modify(first, wire.Submission{Queue: "small"}, "Queue"), "memory limit of application profile sim")
-	refused(h.modify(first, wire.Submission{CPULimit: time.Hour}, "CPULimit"), "that application profile sim allows")
+	refused(h.modify(array, wire.Submission{Queue: "small"}, "Queue"), "memory limit of application profile sim")
+	refused(h.modify(array, wire.Submission{CPULimit: time.Hour}, "CPULimit"), "that application profile sim allows")
 
 	h.stop()
 	h = startHarness(t, dir, profiles)
 	a := h.join(upToDate)
-	expect(t, "the starters", a.nextStart().JobStarter+" "+a.nextStart().JobStarter, "of-sim of-queue")
-	refused(h.modify(first, lint, "Labels.Application"), "has started")
+	expect(t, "the starters", a.nextStart().JobStarter+" "+a.nextStart().JobStarter, "of-queue of-sim")
+	refused(h.modify(array, lint, "Labels.Application"), "has started")
 	apps, err := h.client.Applications(t.Context())
 	must(t, err)
 	expect(t, "the running slots", fmt.Sprint(apps[0].Running, apps[1].Running, apps[0].Pending), "1 1 0")
