@@ -60,6 +60,13 @@ func (c *call) printStart(job wire.Job) {
 	}
 }
 
+func (c *call) printPresentUse(job wire.Job) {
+	if job.Memory > 0 {
+		c.printEvent(time.Now(), fmt.Sprintf("Resource usage collected. The CPU time used is %d seconds. MEM: %s;",
+			seconds(job.CPUTime), megabytes(job.Memory)))
+	}
+}
+
 // printEnd prints the lines by which clients tell how a job ended.
 func (c *call) printEnd(job wire.Job) {
 	cpu := fmt.Sprintf("The CPU time used is %.1f seconds.", job.CPUTime.Seconds())
@@ -105,6 +112,7 @@ func (c *call) printUsage(job wire.Job) {
 func (c *call) printJobDetails(job wire.Job) {
 	c.printSubmission(job)
 	c.printStart(job)
+	c.printPresentUse(job)
 	c.printEnd(job)
 	if job.State == wire.Pending || job.State == wire.Held {
 		c.printSection("PENDING REASONS:", cmp.Or(job.PendReason, "New job is waiting for scheduling")+";")

@@ -61,6 +61,7 @@ var jobFields = []jobField{
 	{"time_left", "", 11, timeLeftOf},
 	{"runtimelimit", "rtlimit", 12, func(j *wire.Job) string { return minutes(j.RunLimit) }},
 	{"cpulimit", "", 10, func(j *wire.Job) string { return minutes(j.CPULimit) }},
+	{"mem", "", 10, func(j *wire.Job) string { return megabytes(j.Memory) }},
 	{"max_mem", "", 10, func(j *wire.Job) string { return megabytes(j.PeakMemory) }},
 	{"memlimit", "", 10, func(j *wire.Job) string { return megabytes(j.MemoryLimit) }},
 	{"input_file", "", 10, func(j *wire.Job) string { return j.Stdin }},
@@ -71,7 +72,7 @@ var jobFields = []jobField{
 }
 
 // untrackedFields are LSF's, and common in a site's $LSB_BJOBS_FORMAT, so they are shown empty and do not fail it.
-var untrackedFields = []string{"mem", "avg_mem", "swap", "pids", "nthreads", "service_class"}
+var untrackedFields = []string{"avg_mem", "swap", "pids", "nthreads", "service_class"}
 
 func findJobField(name string) (jobField, error) {
 	if name = strings.ToLower(name); slices.Contains(untrackedFields, name) {
