@@ -41,8 +41,9 @@ type Executor interface {
 // Wait runs beside the other methods, which are called one at a time and have ten seconds each.
 // Their errors are logged.
 type Process interface {
-	// Signal sends sig to all of it. SIGSTOP suspends it and SIGCONT resumes it. SIGCONT also follows each signal
-	// of a kill, suspended or not. A suspension, a resumption or a last SIGKILL that fails is tried again.
+	// Signal sends sig to all of it. SIGSTOP suspends it, a second after SIGTSTP if it is parallel or interactive,
+	// and SIGCONT resumes it. SIGCONT also follows each signal of a kill, suspended or not. A suspension, a resumption
+	// or a last SIGKILL that fails is tried again.
 	Signal(ctx context.Context, sig syscall.Signal) error
 
 	// Usage measures it. It is called every 100 ms while the job is young or has a limit on memory or CPU time,

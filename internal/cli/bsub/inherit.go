@@ -23,6 +23,7 @@ func (r *Request) Inherit() error {
 	r.SubmitDir = here
 	r.Env = r.env.apply(os.Environ())
 	r.heedReportVariable()
+	r.keepCommands()
 	r.Umask = umask
 	r.Stdin = expandHome(r.Stdin)
 	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")

@@ -117,7 +117,7 @@ func (c *call) runTasks(task wire.Task, hosts []string) error {
 			stdio.Stdin = c.Stdin
 		}
 		task := task
-		task.Host = host
+		task.Host, task.Env = host, withTaskID(task.Env, i+1)
 		tasks.Go(func() {
 			if code, err := c.cluster.Launch(c.ctx, task, stdio); err != nil {
 				outcomes[i] = fmt.Errorf("task on %s: %w", host, err)
@@ -128,6 +128,12 @@ func (c *call) runTasks(task wire.Task, hosts []string) error {
 	}
 	tasks.Wait()
 	return cmp.Or(outcomes...)
+}
+
+func withTaskID(env []string, id int) []string {
+	const prefix = "LSF_PM_TASKID="
+	others := slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, prefix) })
+	return append(others, prefix+strconv.Itoa(id))
 }
 
 type lockedWriter struct {

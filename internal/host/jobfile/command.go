@@ -85,6 +85,9 @@ func (j Job) ownScript() string {
 // UnderLoginShell returns the program that runs p once the job's login shell has read its profile.
 func (j Job) UnderLoginShell(p Program) Program {
 	line := "cd " + textui.ShellQuote(j.WorkDir) + " && exec"
+	if suffix := j.pathSuffix(); suffix != "" { // the profile may have set PATH afresh, and sh and csh assign differently
+		line += ` /usr/bin/env PATH="$PATH"` + textui.ShellQuote(suffix)
+	}
 	for _, arg := range p.Args {
 		line += " " + textui.ShellQuote(arg)
 	}

@@ -62,7 +62,10 @@ func survivesLogin(entry string) bool {
 	})
 }
 
-const devicesVariable = "CUDA_VISIBLE_DEVICES"
+const (
+	devicesVariable = "CUDA_VISIBLE_DEVICES"
+	taskVariable    = "LSF_PM_TASKID"
+)
 
 // variable replaces any of the same name. An empty value only removes it.
 type variable struct{ name, value string }
@@ -94,6 +97,7 @@ func (j Job) variables(s Setting) []variable {
 		{"LSB_DJOB_NUMPROC", slots},
 		{"LSB_MAX_NUM_PROCESSORS", slots},
 		{"LSB_DJOB_HOSTFILE", s.HostFile},
+		{taskVariable, j.taskID()},
 		{"LSB_JOBFILENAME", s.ScriptFile},
 		{"LSB_SUB_HOST", j.SubmitHost},
 		{"LS_SUBCWD", j.SubmitDir},
@@ -125,7 +129,7 @@ func (j Job) variables(s Setting) []variable {
 		own = append(own, variable{"SHELL", j.LoginShell})
 	}
 	if j.LoginShell != "" || j.Getenv("PATH") == "" {
-		own = append(own, variable{"PATH", defaultPath})
+		own = append(own, variable{"PATH", defaultPath + j.pathSuffix()})
 	}
 	if s.ManagesDevices {
 		own = append(own, variable{devicesVariable, s.Devices})
@@ -145,6 +149,22 @@ func (j Job) reserved() string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// taskID is the number that a task's launcher has given it. A job has none, even if a task has submitted it.
+func (j Job) taskID() string {
+	if !j.Task {
+		return ""
+	}
+	return cmp.Or(j.Getenv(taskVariable), "1")
+}
+
+// pathSuffix keeps blaunch and its kin within reach of a job that does not get its submitter's PATH.
+func (j Job) pathSuffix() string {
+	if dir := j.Getenv("LSF_BINDIR"); dir != "" {
+		return ":" + dir
+	}
+	return ""
 }
 
 func positive(n int) string {

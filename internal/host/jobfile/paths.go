@@ -15,6 +15,8 @@ import (
 type Job struct {
 	*agentproto.Start
 	Host, Cluster string
+	// Task is true for a command of blaunch.
+	Task bool
 	// Home is the user's home directory, and WorkDir the one that the job runs in.
 	Home, WorkDir string
 	// Bash is the path of bash, if the job uses it and the host has it.

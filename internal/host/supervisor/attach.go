@@ -47,10 +47,12 @@ func (j *job) attach(st *stream) {
 	j.stream = st
 	go func() {
 		<-st.gone
+		if j.Task {
+			time.AfterFunc(leaveWait, func() { j.post(j.loseClient) })
+			return
+		}
 		signals := killSequence
-		if j.entry.Task {
-			signals = []syscall.Signal{syscall.SIGKILL}
-		} else if j.Terminal {
+		if j.Terminal {
 			signals = []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM, syscall.SIGKILL}
 		}
 		j.post(func() { j.terminate(clientGone, signals...) })

@@ -36,13 +36,13 @@ func (j *job) setControls(controls agentproto.Controls) {
 }
 
 // controls returns those in force. They are for the job's command, and not for what runs before or after it.
-// A task gets only signals, since a control's command is to run once for a job.
+// A task gets only signals, since a control's command is to run once for a job. Those of a kill come from its job.
 func (j *job) controls() (controls agentproto.Controls) {
 	if j.Controls == nil || j.Started.IsZero() || j.End != nil {
 		return controls
 	}
 	controls = *j.Controls
-	if j.entry.Task {
+	if j.Task {
 		controls.Terminate = agentproto.Control{}
 		if controls.Suspend.Command != "" || controls.Resume.Command != "" {
 			controls.Suspend, controls.Resume = agentproto.Control{}, agentproto.Control{}

@@ -40,12 +40,21 @@ func (p *forked) Signal(sig syscall.Signal) error {
 	return nil
 }
 
+func (p *forked) WarnOfStop() bool { return contain.WarnOfStop(p.group) }
+
 func (p *forked) PIDs() []int { return p.group.Processes() }
 
 func (p *forked) Usage() (Usage, error) {
 	memory := p.group.Memory()
 	usage := fromGroup(p.group.Usage())
 	usage.Memory = memory
+	select {
+	case <-p.leader.exited:
+		if p.l.groups.Mode == contain.ProcessGroups { // only the living are measured
+			usage.CPUTime += p.leader.cpuTime()
+		}
+	default:
+	}
 	return usage, nil
 }
 
@@ -95,7 +104,7 @@ func (p *forked) Status() Exit {
 func (p *forked) finalUsage() Usage {
 	group, leader := p.group.Usage(), p.leader.usage
 	usage, resident := fromGroup(group), leader.Maxrss<<10
-	usage.CPUTime = max(usage.CPUTime, time.Duration(leader.Utime.Nano()+leader.Stime.Nano()))
+	usage.CPUTime = max(usage.CPUTime, p.leader.cpuTime())
 	var own syscall.Rusage
 	switch {
 	case group.Peak > 0:

@@ -154,7 +154,7 @@ func (j *job) hostFault(cause error) {
 	closed := j.blameless && j.s.config.TakesHealth
 	j.s.mu.Unlock()
 	retry := time.Now().Add(faultPause)
-	if j.until(func() bool { return closed || j.entry.Task || time.Now().After(retry) }) {
+	if j.until(func() bool { return closed || j.Task || time.Now().After(retry) }) {
 		j.terminate(handedBack(j.Host, cause.Error()))
 	}
 }

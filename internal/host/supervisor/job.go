@@ -36,6 +36,8 @@ type job struct {
 	published atomic.Pointer[agentproto.Usage]
 	files     atomic.Pointer[files]
 	done      chan struct{}
+	// tally is nil until the attempt has tasks.
+	tally atomic.Pointer[tally]
 	// peeks counts the readers of its output.
 	peeks          atomic.Int32
 	streamFinished sync.Once
@@ -53,6 +55,10 @@ type job struct {
 	early      []syscall.Signal
 	alarm      *time.Timer
 	nextSample time.Time
+	// stopAt is when SIGSTOP is to follow SIGTSTP, or zero.
+	stopAt time.Time
+	// unattended means that a task goes on without its client: only its daemons are left, or its job is being killed.
+	unattended bool
 	// limitsChanged means that the process has yet to be told.
 	limitsChanged bool
 	// complaint is the last fault logged, so that a lasting one is logged once.
@@ -81,7 +87,7 @@ func (s *supervisor) newEntry(spec *agentproto.Start, task bool) journal.Entry {
 
 func (s *supervisor) newJob(entry journal.Entry) *job {
 	return &job{
-		Job: jobfile.Job{Start: entry.Start, Host: entry.Host, Cluster: entry.Cluster},
+		Job: jobfile.Job{Start: entry.Start, Host: entry.Host, Cluster: entry.Cluster, Task: entry.Task},
 		s:   s, entry: entry, wake: make(chan struct{}, 1), done: make(chan struct{}),
 		Progress: journal.Progress{Name: entry.Name, Since: entry.Arrived, Limits: entry.Start.Limits(), Controls: entry.Start.Controls},
 		alarm:    time.NewTimer(sampleInterval), nextSample: time.Now().Add(sampleInterval),
@@ -135,6 +141,12 @@ func (j *job) handleEvent(ready <-chan struct{}) bool {
 	return false
 }
 
+// pause handles events for a moment, between looks at something that sends none.
+func (j *job) pause() {
+	j.alarm.Reset(10 * time.Millisecond)
+	j.handleEvent(nil)
+}
+
 // halted reports whether nothing more is to be started for the job.
 func (j *job) halted() bool { return j.Verdict != nil || j.detached }
 
@@ -154,6 +166,7 @@ func (j *job) run() {
 		return
 	}
 	end := j.outcome()
+	j.leaveTally()
 	j.releaseOrAbandon(end)
 	j.s.finished(j, end)
 	j.stopListening()

@@ -20,7 +20,7 @@ const (
 
 // setLimits replaces the limits of a job that is not yet being killed. A task has no limits on time but its job's.
 func (j *job) setLimits(limits agentproto.Limits) {
-	if j.entry.Task {
+	if j.Task {
 		limits.RunLimit, limits.Deadline = 0, time.Time{}
 	}
 	if j.Verdict != nil || limits.Equal(j.Limits) {
@@ -42,6 +42,9 @@ func (j *job) enforce() {
 		j.limitsChanged = j.complain("cannot change a job's limits", j.process.SetLimits(j.Limits))
 	}
 	next := j.nextSample
+	if !j.stopAt.IsZero() && j.stopAt.Before(next) {
+		next = j.stopAt
+	}
 	due := func(t time.Time) bool {
 		if !t.IsZero() && t.Before(next) {
 			next = t
@@ -77,18 +80,33 @@ func (j *job) runLimitEnds() time.Time {
 }
 
 func (j *job) exceed(reason, limit string, signals ...syscall.Signal) {
-	if j.Verdict == nil && j.End == nil {
-		j.terminate(verdict{agentproto.Killed, reason, "the job was killed on reaching " + limit}, signals...)
+	if j.Verdict != nil || j.End != nil {
+		return
 	}
+	if t := j.tally.Load(); t != nil && j.Task {
+		t.noteOverrun(reason)
+	}
+	j.terminate(verdict{agentproto.Killed, reason, "the job was killed on reaching " + limit}, signals...)
+}
+
+func (j *job) exceedCPULimit() {
+	j.exceed(agentproto.ReasonCPULimit, "its CPU time limit of "+textui.Duration(j.Limits.CPULimit), syscall.SIGXCPU, syscall.SIGKILL)
+}
+
+func (j *job) exceedMemoryLimit() {
+	j.exceed(agentproto.ReasonMemoryLimit, "its memory limit", killSequence...)
 }
 
 func memoryMessage(limit, peak int64) string {
 	return fmt.Sprintf("the job was killed on reaching its memory limit of %s, with a peak of %s", textui.Bytes(limit), textui.Bytes(peak))
 }
 
-// hostRanOut is the verdict on a job that failed after the OOM killer had ended one of its processes.
-func hostRanOut(host string) verdict {
-	return verdict{agentproto.Exited, agentproto.ReasonSignal, "host " + host + " ran out of memory, and its OOM killer ended a process of the job"}
+// blameHost gives the verdict on a job that failed after a host's OOM killer had ended one of its processes.
+func (j *job) blameHost(host string) {
+	if t := j.tally.Load(); t != nil {
+		t.noteOutOfMemory(host)
+	}
+	j.terminate(verdict{agentproto.Exited, agentproto.ReasonSignal, "host " + host + " ran out of memory, and its OOM killer ended a process of the job"})
 }
 
 func (j *job) sample(now time.Time) {
@@ -109,8 +127,9 @@ func (j *job) sample(now time.Time) {
 		j.enforceCensus(reading.Memory)
 	}
 	if limit := j.Limits.CPULimit; limit > 0 && j.Usage.CPUTime >= limit {
-		j.exceed(agentproto.ReasonCPULimit, "its CPU time limit of "+textui.Duration(limit), syscall.SIGXCPU, syscall.SIGKILL)
+		j.exceedCPULimit()
 	}
+	j.enforceTally()
 	usage := j.Usage
 	usage.Attempt = j.Attempt
 	j.published.Store(&usage)
@@ -123,6 +142,6 @@ func (j *job) measure(reading Usage) {
 	j.Usage.PeakMemory = max(j.Usage.PeakMemory, reading.Memory, reading.PeakMemory)
 	if limit > 0 && (reading.OutOfMemory || reading.Memory > limit) {
 		j.Usage.PeakMemory = max(j.Usage.PeakMemory, limit)
-		j.exceed(agentproto.ReasonMemoryLimit, "its memory limit", killSequence...)
+		j.exceedMemoryLimit()
 	}
 }

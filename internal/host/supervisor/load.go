@@ -22,6 +22,9 @@ func (s *supervisor) reportLoad(conn *agentproto.ControllerConn) {
 		s.tryIfDue()
 		load := s.load()
 		conn.Send(agentproto.Report{Load: &load})
+		for _, t := range s.tallies {
+			s.reportTally(t)
+		}
 	}
 }
 
@@ -33,8 +36,8 @@ func (s *supervisor) load() (load agentproto.Load) {
 		if usage == nil {
 			continue
 		}
-		if !j.entry.Task {
-			load.Jobs = append(load.Jobs, *usage)
+		if !j.Task {
+			load.Jobs = append(load.Jobs, j.withTasks(*usage))
 		}
 		reserved, seen := unspent[j.Attempt]
 		if !seen {
@@ -48,6 +51,13 @@ func (s *supervisor) load() (load agentproto.Load) {
 		load.Measured = []resmgr.NameValue{{Name: "mem", Value: resmgr.Number(measured)}}
 	}
 	return load
+}
+
+func (j *job) withTasks(own agentproto.Usage) agentproto.Usage {
+	if t := j.tally.Load(); t != nil {
+		return t.total().Usage
+	}
+	return own
 }
 
 // reserved returns how much of a resource the job has reserved on this host, as of now.

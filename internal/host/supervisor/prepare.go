@@ -37,8 +37,8 @@ func (j *job) prepare() bool {
 	if j.Interactive && !j.awaitClient() || !j.openFiles() || !j.takeDevices() {
 		return false
 	}
-	// A job from another machine carries that machine's directory.
-	if j.Getenv("XCE_DIR") == "" || j.SubmitHost != machineName() {
+	// A job or task from another machine carries that machine's directory.
+	if j.Task || j.Getenv("XCE_DIR") == "" || j.SubmitHost != machineName() {
 		j.Setting.ClusterDir = j.entry.ClusterDir
 	}
 	j.chooseShell()

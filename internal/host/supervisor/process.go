@@ -163,17 +163,22 @@ func (j *job) wait() (Exit, error) {
 	if j.detached {
 		return Exit{}, errHalted
 	}
+	if j.Task {
+		j.keepDaemons()
+	}
 	// The others get what is left of their grace, as a shell often dies before the program that it waits for.
-	if len(j.Signals) > 0 && j.Signals[0] == int(syscall.SIGTERM) && j.process.Lingers() {
+	if len(j.Signals) > 0 && j.Signals[0] == int(syscall.SIGTERM) && j.lingers() {
 		j.escalate()
 	}
-	for len(j.Signals) > 0 && j.process.Lingers() {
-		j.alarm.Reset(10 * time.Millisecond)
-		j.handleEvent(nil)
+	for len(j.Signals) > 0 && j.lingers() {
+		j.pause()
 	}
 	j.cancelControl()
 	exit := j.process.Collect()
 	j.process = nil
 	j.measure(exit.Usage)
+	j.Usage.Memory = 0
 	return exit, nil
 }
+
+func (j *job) lingers() bool { return j.hasTasks() || j.process.Lingers() }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // child is a process that the supervisor forked. Its status and usage are set when exited closes.
@@ -16,6 +17,11 @@ type child struct {
 	usage  syscall.Rusage
 	// stuck means that it has not died of SIGKILL, and is no longer waited for.
 	stuck bool
+}
+
+// cpuTime includes the children that it had waited for.
+func (c *child) cpuTime() time.Duration {
+	return time.Duration(c.usage.Utime.Nano() + c.usage.Stime.Nano())
 }
 
 // reaper waits for all children, adopted orphans included, on one thread.

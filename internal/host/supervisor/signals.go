@@ -60,6 +60,7 @@ func (j *job) withTerminateControl(signals []syscall.Signal) []syscall.Signal {
 }
 
 func (j *job) runTerminateCommand() {
+	j.killTasks(syscall.SIGCONT)
 	j.send(syscall.SIGCONT)
 	j.Stopped = false
 	j.runControl(j.controls().Terminate.Command, func(succeeded bool) {
@@ -77,7 +78,9 @@ func (j *job) escalate() {
 		j.runTerminateCommand()
 		return
 	}
-	if !j.send(syscall.Signal(j.Signals[0])) && len(j.Signals) == 1 {
+	sig := syscall.Signal(j.Signals[0])
+	j.killTasks(sig)
+	if !j.send(sig) && len(j.Signals) == 1 {
 		j.NextSignal = time.Now().Add(killRetry)
 		return
 	}
@@ -101,50 +104,4 @@ func (j *job) signal(sig syscall.Signal) {
 	default:
 		j.early = append(j.early, sig)
 	}
-}
-
-func (j *job) suspend() {
-	if j.Suspended || j.Verdict != nil {
-		return
-	}
-	j.Suspended = true
-	j.Ran += time.Since(j.Since)
-	j.save()
-	j.applySuspension()
-	j.s.devices.lend(j, true)
-}
-
-func (j *job) resume() {
-	if !j.Suspended {
-		return
-	}
-	j.Suspended, j.Since = false, time.Now()
-	j.save()
-	j.s.devices.lend(j, false)
-	j.applySuspension()
-}
-
-// applySuspension stops or continues the process, if it is not as it should be. A killed one is left to run.
-func (j *job) applySuspension() {
-	if j.process == nil || j.Verdict != nil || j.control != nil || j.Stopped == j.Suspended {
-		return
-	}
-	if j.Suspended {
-		controls := j.controls()
-		j.Undo = controls.Resume
-		j.perform(controls.Suspend, syscall.SIGSTOP, func() { j.setStopped(true) })
-		return
-	}
-	j.perform(j.Undo, syscall.SIGCONT, func() {
-		// Whatever the control does, nothing may stay stopped.
-		continued := j.Undo == agentproto.Control{} || j.Undo.Signal == int(syscall.SIGCONT)
-		if continued || j.send(syscall.SIGCONT) {
-			j.setStopped(false)
-		}
-	})
-}
-
-func (j *job) setStopped(stopped bool) {
-	j.Stopped = stopped
-	j.save()
 }

@@ -56,6 +56,9 @@ func (j *job) runSteps() {
 		if err == nil {
 			exit, err = j.wait()
 		}
+		if st.stage == Main {
+			j.collectTasks()
+		}
 		j.judge(st.stage, exit, err)
 		if j.detached {
 			return
@@ -74,7 +77,7 @@ func (j *job) runSteps() {
 // command describes the present step to the executor.
 func (j *job) command(st step) *Command {
 	c := &Command{
-		Job: j.Job, Stage: st.stage, Task: j.entry.Task, Line: st.line,
+		Job: j.Job, Stage: st.stage, Task: j.Task, Line: st.line,
 		Env: j.Environment(j.Setting), Setting: j.Setting, Limits: j.Limits, Terminal: -1,
 	}
 	if j.s.adopts {
@@ -100,8 +103,8 @@ func (j *job) judge(stage Stage, exit Exit, err error) {
 		j.hostFault(err)
 	case exit.Lost != nil:
 		j.terminate(verdict{agentproto.Lost, agentproto.ReasonZombie, exit.Lost.Error()})
-	case stage == Main && exit.HostRanOut:
-		j.terminate(hostRanOut(j.Host))
+	case stage == Main && j.exhaustedHost(exit) != "":
+		j.blameHost(j.exhaustedHost(exit))
 	case stage == PreExec && err != nil:
 		j.failPreExec(err.Error())
 	case stage == PreExec && exit.code() == jobfile.AbortCode:
@@ -138,9 +141,10 @@ func exitCode(exit Exit, err error) int {
 
 // conclude says how the job's command has ended.
 func (j *job) conclude(exitCode int) agentproto.Finished {
+	usage := j.whole()
 	end := agentproto.Finished{
 		Attempt: j.Attempt, ExitCode: exitCode, Message: j.Place.Notice, Started: j.Started, Ended: j.s.rig.now(),
-		CPUTime: j.Usage.CPUTime, PeakMemory: j.Usage.PeakMemory,
+		CPUTime: usage.CPUTime, PeakMemory: usage.PeakMemory,
 	}
 	j.applyVerdict(&end)
 	return end

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -26,9 +27,11 @@ const (
 	keepAlive = time.Second
 	// sizeWait is how long a job waits to be told the size of its terminal.
 	sizeWait = 200 * time.Millisecond
-	// strayWait is how long output may pause after the job's end, if a process outside the job holds it open.
-	strayWait = time.Second
-	endOfFile = "\x04"
+	// After the program's end, a daemon or a process outside the job may hold its output open. That is then read for
+	// strayWait in all, and for no more than the largest pipe holds.
+	strayWait  = time.Second
+	strayBytes = 1 << 20
+	endOfFile  = "\x04"
 )
 
 // stream joins a client to a job, a task or a peek.
@@ -37,6 +40,8 @@ type stream struct {
 	// gone closes with conn, when the client has left.
 	gone <-chan struct{}
 	task bool
+	// daemons means that processes outlast the task's program, and may still write.
+	daemons bool
 
 	input    *os.File
 	terminal bool
@@ -179,21 +184,33 @@ func unblock(file *os.File) (*os.File, error) {
 func (st *stream) pump(output *os.File, kind rpc.ChunkKind) {
 	st.outputs = append(st.outputs, output)
 	st.pumps.Go(func() {
-		for buffer := make([]byte, chunkSize); ; {
-			if st.ended.Load() {
-				limitRead(output)
+		buffer, wait, left := make([]byte, chunkSize), strayWait, strayBytes
+		for left > 0 {
+			ended, began := st.ended.Load(), time.Now()
+			if ended {
+				limitRead(output, wait)
 			}
 			n, err := output.Read(buffer)
 			if err != nil {
 				return
+			}
+			if ended {
+				wait, left = wait-time.Since(began), left-n
 			}
 			st.send(rpc.Chunk{Kind: kind, Data: buffer[:n]})
 		}
 	})
 }
 
-func limitRead(output *os.File) {
-	_ = output.SetReadDeadline(time.Now().Add(strayWait)) // pipes and terminals take deadlines
+func limitRead(output *os.File, wait time.Duration) {
+	_ = output.SetReadDeadline(time.Now().Add(wait)) // pipes and terminals take deadlines
+}
+
+// discardOutput spares daemons the SIGPIPE that closing their output would bring.
+func discardOutput(output *os.File) {
+	defer output.Close()
+	_ = output.SetReadDeadline(time.Time{})
+	_, _ = io.Copy(io.Discard, output) // it ends with the last of them
 }
 
 // read starts, once, to take the client's chunks. With no job it drops them.
@@ -231,11 +248,16 @@ func (st *stream) deliver(j *job, chunk rpc.Chunk) {
 func (st *stream) finish(end agentproto.Finished) {
 	st.ended.Store(true)
 	for _, output := range st.outputs {
-		limitRead(output)
+		limitRead(output, strayWait)
 	}
 	st.pumps.Wait()
-	for _, file := range append(st.outputs, st.input) {
-		file.Close()
+	st.input.Close()
+	for _, output := range st.outputs {
+		if st.daemons {
+			go discardOutput(output)
+		} else {
+			output.Close()
+		}
 	}
 	if end.Ending == agentproto.NotStarted || end.Ending == agentproto.PreExecFailed {
 		st.fail("%s", end.Message)

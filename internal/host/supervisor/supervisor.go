@@ -48,6 +48,7 @@ type supervisor struct {
 	unreported map[*job]bool
 	// abandoned are those of the unreported whose end has been told, and that wait for a call that hangs.
 	abandoned map[*job]bool
+	tallies   map[agentproto.Attempt]*tally
 	// endpoints are the streams that resume. One may outlast its job, with output and an exit code to deliver.
 	endpoints map[streamKey]*endpoint
 	// acked is for this session only. After a restore, the controller may rightly ask for an attempt again.
@@ -69,7 +70,7 @@ func newSupervisor(j *journal.Journal, log *slog.Logger, threads *threads, holdi
 			return j.SetHoldings(holdings)
 		}),
 		jobs: map[agentproto.Attempt]*job{}, unreported: map[*job]bool{}, abandoned: map[*job]bool{},
-		endpoints: map[streamKey]*endpoint{}, changed: make(chan struct{}, 1),
+		tallies: map[agentproto.Attempt]*tally{}, endpoints: map[streamKey]*endpoint{}, changed: make(chan struct{}, 1),
 	}
 }
 
@@ -104,6 +105,9 @@ func (s *supervisor) runSession(conn *agentproto.ControllerConn, place Place) {
 		s.mu.Lock()
 		if s.session == conn && err != nil {
 			s.session, s.welcomed = nil, false
+			for _, t := range s.tallies {
+				t.forgetElsewhere()
+			}
 		}
 		current := s.session == conn
 		if current {
@@ -141,6 +145,10 @@ func (s *supervisor) handle(c agentproto.Command) {
 		s.tell(c.Controls.Attempt, func(j *job) { j.setControls(*c.Controls) })
 	case c.EndTasks != nil:
 		s.endTasks(*c.EndTasks)
+	case c.KillTasks != nil:
+		s.killTasks(*c.KillTasks, agentproto.ReasonZombie)
+	case c.TaskUsage != nil:
+		s.takeTaskUsage(*c.TaskUsage)
 	case c.Ack != nil:
 		if end, _ := s.journal.Find(*c.Ack); end != nil {
 			s.acked.add(*c.Ack)
@@ -184,6 +192,7 @@ func (s *supervisor) dropStale(a agentproto.Attempt) {
 			j.terminate(verdict{agentproto.Killed, agentproto.ReasonZombie, "the controller had given this run up"}, syscall.SIGKILL)
 		})
 		delete(s.jobs, a)
+		s.endTasks(a)
 		s.unreported[j] = true
 	}
 	s.check(s.journal.Forget(a))
@@ -206,6 +215,7 @@ func (s *supervisor) start(spec *agentproto.Start) {
 	j.journalErr = errors.Join(j.register(), s.journal.Begin(spec.Attempt))
 	s.check(j.journalErr)
 	s.jobs[spec.Attempt] = j
+	j.tally.Store(s.tallies[spec.Attempt]) // a task may have overtaken it
 	s.run(j)
 }
 
@@ -239,7 +249,7 @@ func (s *supervisor) tell(a agentproto.Attempt, order func(*job)) {
 
 func (s *supervisor) tellTasks(a agentproto.Attempt, order func(*job)) {
 	for task := range s.unreported {
-		if task.entry.Task && task.Attempt == a {
+		if task.Task && task.Attempt == a {
 			task.post(func() { order(task) })
 		}
 	}
@@ -273,9 +283,8 @@ func (s *supervisor) endAttempt(j *job, end agentproto.Finished) {
 		return
 	}
 	delete(s.jobs, j.Attempt)
-	s.tellTasks(j.Attempt, func(task *job) {
-		task.terminate(verdict{Ending: agentproto.Killed, Message: "its job has ended"}, syscall.SIGKILL)
-	})
+	delete(s.tallies, j.Attempt)
+	s.killTasks(agentproto.KillTasks{Attempt: j.Attempt, Signal: int(syscall.SIGKILL)}, "")
 	s.record(end)
 }
 

@@ -21,6 +21,7 @@ struct Config {
   silence @6 :Int64;
   healthCheck @7 :HealthCheck;
   takesHealth @8 :Bool;
+  takesTasks @9 :Bool;
 }
 
 struct Attempt {
@@ -127,6 +128,8 @@ struct Command {
   controls @11 :Controls;
   endTasks @12 :Attempt;
   sameEnv @13 :Bool;
+  taskUsage @14 :TaskUsage;
+  killTasks @15 :KillTasks;
 }
 
 struct Attributes {
@@ -183,6 +186,8 @@ struct Report {
   finished @2 :Finished;
   health @3 :Health;
   tasks @4 :Attempt;
+  taskUsage @5 :TaskUsage;
+  killTasks @6 :KillTasks;
 }
 
 struct Limits {
@@ -228,6 +233,19 @@ struct Extras {
   warningTime @6 :Int64;
   outputDir @7 :Data;
   requeueCodes @8 :Data;
+}
+
+struct TaskUsage {
+  usage @0 :Usage;
+  since @1 :TimeSchema.Time;
+  running @2 :Int64;
+  overrun @3 :Data;
+  outOfMemory @4 :Data;
+}
+
+struct KillTasks {
+  attempt @0 :Attempt;
+  signal @1 :Int64;
 }
 
 const endingExited :UInt64 = 0;

@@ -21,7 +21,7 @@ var healthCheckCodec = codec.Type[HealthCheck]{Words: 2, Pointers: 1, Fields: fu
 	codec.Int(s, 1, &v.Timeout)
 }}
 
-var configCodec = codec.Type[Config]{Words: 4, Pointers: 5, SpareBit: 193, Fields: func(s codec.Struct, v *Config) {
+var configCodec = codec.Type[Config]{Words: 4, Pointers: 5, SpareBit: 194, Fields: func(s codec.Struct, v *Config) {
 	codec.String(s, 0, &v.Cluster)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Values, &resmgrcodec.NameValue)
@@ -31,6 +31,7 @@ var configCodec = codec.Type[Config]{Words: 4, Pointers: 5, SpareBit: 193, Field
 	codec.Int(s, 2, &v.Silence)
 	codec.Sparse(s, 4, &v.HealthCheck, &healthCheckCodec)
 	codec.Bool(s, 192, &v.TakesHealth)
+	codec.Bool(s, 193, &v.TakesTasks)
 }}
 
 var attemptCodec = codec.Type[Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Attempt) {
@@ -156,7 +157,27 @@ var limitsCodec = codec.Type[Limits]{Words: 3, Pointers: 2, Fields: func(s codec
 	codec.Sparse(s, 1, &v.Deadline, &codec.Time)
 }}
 
-var commandCodec = codec.Type[Command]{Words: 1, Pointers: 13, SpareBit: 1, Fields: func(s codec.Struct, v *Command) {
+var usageCodec = codec.Type[Usage]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Usage) {
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
+	codec.Int(s, 0, &v.CPUTime)
+	codec.Int(s, 1, &v.Memory)
+	codec.Int(s, 2, &v.PeakMemory)
+}}
+
+var taskUsageCodec = codec.Type[TaskUsage]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *TaskUsage) {
+	codec.Sparse(s, 0, &v.Usage, &usageCodec)
+	codec.Sparse(s, 1, &v.Since, &codec.Time)
+	codec.Int(s, 0, &v.Running)
+	codec.String(s, 2, &v.Overrun)
+	codec.String(s, 3, &v.OutOfMemory)
+}}
+
+var killTasksCodec = codec.Type[KillTasks]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *KillTasks) {
+	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
+	codec.Int(s, 0, &v.Signal)
+}}
+
+var commandCodec = codec.Type[Command]{Words: 1, Pointers: 15, SpareBit: 1, Fields: func(s codec.Struct, v *Command) {
 	codec.Optional(s, 0, &v.Welcome, &welcomeCodec)
 	codec.Optional(s, 1, &v.Refusal, &refusalCodec)
 	codec.Optional(s, 2, &v.Config, &configCodec)
@@ -170,6 +191,8 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 13, SpareBit: 1, Fiel
 	codec.Optional(s, 10, &v.Limits, &limitsCodec)
 	codec.Optional(s, 11, &v.Controls, &controlsCodec)
 	codec.Optional(s, 12, &v.EndTasks, &attemptCodec)
+	codec.Optional(s, 13, &v.TaskUsage, &taskUsageCodec)
+	codec.Optional(s, 14, &v.KillTasks, &killTasksCodec)
 	codec.Bool(s, 0, &v.SameEnv)
 }}
 
@@ -181,13 +204,6 @@ var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func
 	codec.Int(s, 2, &v.Memory)
 	codec.Int(s, 3, &v.Swap)
 	codec.Int(s, 4, &v.Tmp)
-}}
-
-var usageCodec = codec.Type[Usage]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Usage) {
-	codec.Sparse(s, 0, &v.Attempt, &attemptCodec)
-	codec.Int(s, 0, &v.CPUTime)
-	codec.Int(s, 1, &v.Memory)
-	codec.Int(s, 2, &v.PeakMemory)
 }}
 
 var loadCodec = codec.Type[Load]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Load) {
@@ -226,10 +242,12 @@ var finishedCodec = codec.Type[Finished]{Words: 5, Pointers: 5, SpareBit: 257, F
 	codec.Bool(s, 256, &v.Blameless)
 }}
 
-var reportCodec = codec.Type[Report]{Words: 0, Pointers: 5, Fields: func(s codec.Struct, v *Report) {
+var reportCodec = codec.Type[Report]{Words: 0, Pointers: 7, Fields: func(s codec.Struct, v *Report) {
 	codec.Optional(s, 0, &v.Join, &joinCodec)
 	codec.Optional(s, 1, &v.Load, &loadCodec)
 	codec.Optional(s, 2, &v.Finished, &finishedCodec)
 	codec.Optional(s, 3, &v.Health, &healthCodec)
 	codec.Optional(s, 4, &v.Tasks, &attemptCodec)
+	codec.Optional(s, 5, &v.TaskUsage, &taskUsageCodec)
+	codec.Optional(s, 6, &v.KillTasks, &killTasksCodec)
 }}

@@ -66,4 +66,16 @@
 //     its host, whatever has become of the job. It is refused if that host is silent and the job is no longer on it.
 //  10. The host reports Tasks as each task starts, and after every Welcome. If the attempt is over, the controller
 //     answers with EndTasks. Otherwise it repeats Limits and Suspend or Resume, and sends EndTasks at the end.
+//
+// # Tasks
+//
+// An attempt's first host accounts for all of it, and the controller only carries messages and adds them up:
+//
+//  1. A task lasts until its last process has gone or its attempt is over. Its client hears of its program's exit.
+//  2. Every other host reports TaskUsage as a task starts or ends, and with each Load. The figures are totals, so a
+//     report can be lost or repeated, and a new leader learns them afresh. It sends the first host each new sum.
+//  3. The first host holds that sum and its own use to the limits. The others hold their own tasks to them too.
+//  4. The first host passes each signal of a kill on with KillTasks, and SIGKILL when the command has ended.
+//     It then waits a few seconds for a sum in which nothing runs, so Finished counts all. It does not wait for a
+//     host that is away, or without a controller.
 package agentproto

@@ -63,7 +63,9 @@ type Report struct {
 	Finished *Finished
 	Health   *Health
 	// Tasks says that the host runs tasks of this attempt.
-	Tasks *Attempt
+	Tasks     *Attempt
+	TaskUsage *TaskUsage
+	KillTasks *KillTasks
 }
 
 // Command is a message from the controller. At most one field is set.
@@ -82,7 +84,9 @@ type Command struct {
 	Limits   *Limits
 	Controls *Controls
 	// EndTasks kills the host's tasks of an attempt that is over.
-	EndTasks *Attempt
+	EndTasks  *Attempt
+	TaskUsage *TaskUsage
+	KillTasks *KillTasks
 	// SameEnv means that Start has the environment of the last one. Only a Conn sees it set.
 	SameEnv bool
 }
@@ -118,6 +122,8 @@ type Config struct {
 	HealthCheck       HealthCheck
 	// TakesHealth means that the controller sends no jobs to a host with a Fault. The first release's does not.
 	TakesHealth bool
+	// TakesTasks means that the controller follows the rules for tasks. The first release's does not.
+	TakesTasks bool
 }
 
 // The defaults of Config.
@@ -145,7 +151,7 @@ type Open struct {
 	Attempt Attempt
 	Peek    *Peek
 	// Task runs a command on this host as part of the attempt, whose first host may be another.
-	// Only User, Command, Env, Dir, Umask, Nice, Allocation and the job's names, labels and limits are read.
+	// Only User, Command, Env, Dir, Umask, Nice, Allocation and the job's names, labels, limits and controls are read.
 	Task *Start
 	// Key names a stream that resumes, which outlasts an outage of Patience. They need version.Second.
 	Key      string

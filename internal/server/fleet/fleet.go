@@ -52,7 +52,7 @@ type Fleet struct {
 	// links have been welcomed. Those in joining wait for their join to reach the disk.
 	links, joining map[string]*link
 	silence        map[string]*time.Timer
-	tasks          map[sched.JobRef]map[taskHost]bool
+	tasks          map[sched.JobRef]*taskHosts
 	// hasControls says that some queue has had job controls in this term.
 	hasControls bool
 }
@@ -70,7 +70,7 @@ type Host struct {
 // New returns a fleet with no hosts. It changes nothing more once life has ended.
 func New(life context.Context, opts Options) (f *Fleet, err error) {
 	f = &Fleet{opts: opts, life: life, links: map[string]*link{}, joining: map[string]*link{}, silence: map[string]*time.Timer{}}
-	f.tasks = map[sched.JobRef]map[taskHost]bool{}
+	f.tasks = map[sched.JobRef]*taskHosts{}
 	f.noteControls()
 	f.table, err = workermgr.New(opts.Config().Hosts, workermgr.Options{
 		BeforeJoin: f.retireOldWorker, AfterJoin: f.storeJoin, OnJoin: f.queueWelcome, MaxHosts: opts.MaxHosts, Logger: opts.Logger,

@@ -133,6 +133,10 @@ func (f *Fleet) takeReports(l *link) (lastHeard time.Time, err error) {
 			f.takeHealth(l, *report.Health)
 		case report.Tasks != nil:
 			f.takeTasks(l, *report.Tasks)
+		case report.TaskUsage != nil:
+			f.takeTaskUsage(l, *report.TaskUsage)
+		case report.KillTasks != nil:
+			f.killTasks(l, *report.KillTasks)
 		case report.Load != nil:
 			f.takeLoad(l, *report.Load)
 			l.conn.Send(agentproto.Command{})

@@ -115,7 +115,7 @@ func (h handle) Signal(signal syscall.Signal) error {
 	h.d.w.mu.Lock()
 	defer h.d.w.mu.Unlock()
 	switch p := h.p; {
-	case h.d.dead || p.ending != notYet:
+	case h.d.dead || p.ending != notYet || signal == syscall.SIGTSTP:
 	case signal == syscall.SIGSTOP:
 		p.halt()
 	case signal == syscall.SIGCONT:
