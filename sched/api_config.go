@@ -17,6 +17,8 @@ const (
 	FCFS Policy = "fcfs"
 	// Greedy skips the blocked job.
 	Greedy Policy = "greedy"
+	// Adaptive is Easy, in an order that follows learnt run times. The core needs WithAdaptive for it.
+	Adaptive Policy = "adaptive"
 )
 
 // Config is the change that replaces the whole configuration. Hosts and jobs stay.

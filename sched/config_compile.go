@@ -140,8 +140,8 @@ func compile(cfg Config) (*settings, []*ConfigError) {
 func (k *compiler) compileScalars() {
 	cfg := k.config
 	k.section = "Policy"
-	if !slices.Contains([]Policy{Easy, FCFS, Greedy}, cfg.Policy) {
-		k.failf("", "unknown policy %q: use easy, fcfs or greedy", cfg.Policy)
+	if !slices.Contains([]Policy{Easy, FCFS, Greedy, Adaptive}, cfg.Policy) {
+		k.failf("", "unknown policy %q: use easy, fcfs, greedy or adaptive", cfg.Policy)
 	}
 	k.section = "MemoryUnit"
 	if !slices.Contains([]string{"", "KB", "MB", "GB", "TB"}, cfg.MemoryUnit) {
@@ -203,6 +203,7 @@ func (cfg Config) applyTo(c *Core) {
 	}
 	saved, old := c.snapshot(), c.state
 	c.reset(compiled)
+	c.chooseStrategy()
 	for i, p := range c.pools {
 		c.setPoolValues(p, cfg.Pools[i].Values)
 	}

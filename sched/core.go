@@ -15,8 +15,10 @@ const maxWarnings = 100
 
 // Core is the scheduler's state. It is not safe for concurrent use, inspection included.
 type Core struct {
-	picker   Picker
+	picker Picker
+	// strategy is the one in use: that of WithStrategy, or else that of the policy.
 	strategy Strategy
+	offered  offeredStrategies
 	memory   Memory
 	now      int64
 	zone     int

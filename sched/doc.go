@@ -13,6 +13,7 @@
 // skips an unknown one with a warning.
 //
 // A [Strategy] changes which job goes next and to which hosts, and keeps the rest of the scheduler.
+// Package adaptive has one that learns run times.
 //
 // [Core.Explain] says why a job waits, [Core.Demand] groups all that wait, and [Core.Hosts], [Core.Pools],
 // [Core.Queues], [Core.Limits] and [Core.Shares] show the accounts. No inspection changes a later decision.
@@ -87,7 +88,7 @@
 //  6. Placement, reservation, preemption and explanation all ask one function, capacity, what a host can give.
 //     It gives nothing outside the domain.
 //  7. If the first job of a class cannot start, none behind it can. So a pass costs by classes, not jobs.
-//  8. Under Easy, no job that starts later in a pass delays a reservation made earlier in it.
+//  8. Under Easy and Adaptive, no job that starts later in a pass delays a reservation made earlier in it.
 //  9. Each new job gets a DISPATCH or a PEND in its first round.
 //  10. Without a change, nothing is left to decide before Outcome.Wake. Only the order and the reservations drift
 //     with time alone: by fair share, a strategy, or a job that outlives its run limit. That waits for the next round.

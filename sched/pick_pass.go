@@ -70,11 +70,12 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 		p.schedule()
 	}
 	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
+	// What has started may change a strategy's order of those that failed, and so who has a reservation.
+	again = again || c.strategy.ranks() && len(p.decisions) > 0 && p.budget.failures > 0
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
-	// A job that was overtaken may now find victims, or take a reservation from another. Under a strategy, the job
-	// behind one that has started may outrank it.
-	again = again || p.overtaken && (c.tiers[0].mayPreempt || c.strategy.ranks() || len(p.reservations) > 0 && c.canShiftReservations())
+	// A job that was overtaken may now find victims, or take a reservation from another.
+	again = again || p.overtaken && (c.tiers[0].mayPreempt || len(p.reservations) > 0 && c.canShiftReservations())
 	return p.close(), again
 }
 

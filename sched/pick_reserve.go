@@ -35,7 +35,7 @@ func (p *Pass) wait(cl *class, j *job) {
 		if p.isBlocked(cl) {
 			p.stopped = cl
 		}
-	case Easy:
+	case Easy, Adaptive:
 		s.domain.update(c)
 		hostsClaimed := len(p.reservations) > 0 && p.claimedHosts.overlaps(s.domain.members)
 		pools := s.shortPools()

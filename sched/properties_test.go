@@ -477,15 +477,15 @@ func TestNothingIsDecidedBeforeTheWake(t *testing.T) {
 }
 
 // lastQuietInstant returns the latest time, up to two hours ahead, at which the core must still decide nothing.
-// Two things move reservations with no wake, and are left to the next round: a job that outlives its run limit, and
-// the drift of fair share.
+// Three things move reservations with no wake, and are left to the next round: a job that outlives its run limit,
+// the drift of fair share, and that of adaptive's order as jobs wait.
 func lastQuietInstant(c *sched.Core, wake int64) int64 {
 	until := c.Now() + int64(2*time.Hour)
 	if wake != 0 {
 		until = min(until, wake)
 	}
 	cfg := c.Config()
-	if cfg.Policy != sched.Greedy && len(cfg.Queues[0].Shares) > 0 {
+	if cfg.Policy == sched.Adaptive || cfg.Policy != sched.Greedy && len(cfg.Queues[0].Shares) > 0 {
 		return c.Now()
 	}
 	for job := range c.Jobs() {

@@ -24,7 +24,7 @@ type Strategy struct {
 	// so only the first of them is ranked. It is asked afresh in each round, but time alone brings no round.
 	Rank func(View, Job) int64
 	// RankBackfill takes the place of Rank among jobs that fit now, on hosts or pools that a reservation claims.
-	// Only the policy Easy makes reservations.
+	// Only the policies Easy and Adaptive make reservations.
 	RankBackfill func(View, Job) int64
 
 	// Filter reports whether a request may use a host at all. If not, its jobs are not placed there, reserve
@@ -45,11 +45,34 @@ func WithStrategy(s Strategy) Option {
 	if s.Name == "" && (s.ranks() || s.Filter != nil || s.Score != nil || s.Ended != nil || s.Explain != nil) {
 		s.Name = "unnamed"
 	}
-	return func(c *Core) { c.strategy = s }
+	return func(c *Core) { c.strategy, c.offered.own = s, s }
 }
 
-// Strategy returns the name of the core's strategy, or "" if it has none.
-func (c *Core) Strategy() string { return c.strategy.Name }
+// WithAdaptive gives the core the strategy of package adaptive, to use while its Policy is Adaptive and it has none
+// from WithStrategy. A change to another policy empties the Memory. Packages controller and simdriver do this for you.
+func WithAdaptive(s Strategy) Option { return func(c *Core) { c.offered.adaptive = s } }
+
+type offeredStrategies struct{ own, adaptive Strategy }
+
+// chooseStrategy follows a new configuration.
+func (c *Core) chooseStrategy() {
+	chosen := c.offered.own
+	switch {
+	case c.config.Policy != Adaptive:
+	case chosen.Name != "":
+		c.warn("policy adaptive works as easy, since strategy %q takes its place", chosen.Name)
+	case c.offered.adaptive.Name == "":
+		c.warn("policy adaptive works as easy, since the core was made without WithAdaptive")
+	default:
+		chosen = c.offered.adaptive
+	}
+	if chosen.Name != c.strategy.Name {
+		c.strategy, c.memory = chosen, Memory{}
+	}
+}
+
+// Strategy returns the name of the strategy that the core has from WithStrategy, or "".
+func (c *Core) Strategy() string { return c.offered.own.Name }
 
 func (s *Strategy) ranks() bool { return s.Rank != nil || s.RankBackfill != nil }
 
@@ -58,6 +81,10 @@ type View struct{ core *Core }
 
 // Now returns the time of the round, in Unix nanoseconds.
 func (v View) Now() int64 { return v.core.now }
+
+// FreeSlots returns the slots that no job holds on the hosts that take jobs, after those that the round has given out
+// so far. A job that needs more cannot start now.
+func (v View) FreeSlots() int { return v.core.freeSlots }
 
 // Recall returns what the strategy's Memory has under a key, or nil. Do not alter the result.
 func (v View) Recall(key string) []int64 { return v.core.memory.values(key) }

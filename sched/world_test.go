@@ -9,6 +9,7 @@ import (
 
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/sched/adaptive"
 )
 
 // world draws a contended history that uses every feature, and plays the part of the controller.
@@ -37,11 +38,11 @@ func newWorld(t *rapid.T) *world {
 }
 
 func (w *world) newCore(opts ...sched.Option) *sched.Core {
-	return sched.New(append(opts, sched.WithStrategy(w.strategy))...)
+	return sched.New(append(opts, sched.WithStrategy(w.strategy), sched.WithAdaptive(adaptive.Strategy()))...)
 }
 
 func (w *world) restore(cp sched.Checkpoint, opts ...sched.Option) (*sched.Core, []string) {
-	return sched.Restore(cp, append(opts, sched.WithStrategy(w.strategy))...)
+	return sched.Restore(cp, append(opts, sched.WithStrategy(w.strategy), sched.WithAdaptive(adaptive.Strategy()))...)
 }
 
 // drawStrategy returns none half of the time, and else some parts of one that learns.
@@ -93,9 +94,17 @@ func number(name string, n int) resmgr.NameValue {
 	return resmgr.NameValue{Name: name, Value: resmgr.Int(int64(n))}
 }
 
+// policy is never one whose place the world's strategy would take.
+func (w *world) policy() sched.Policy {
+	if w.strategy.Name == "" && w.oneIn(2) {
+		return sched.Adaptive
+	}
+	return pick(w, sched.Easy, sched.FCFS, sched.Greedy)
+}
+
 func (w *world) config() sched.Config {
 	cfg := sched.Config{
-		Policy: pick(w, sched.Easy, sched.FCFS, sched.Greedy), ReservePerSlot: w.oneIn(4), Grace: pick(w, 0, 10*time.Second),
+		Policy: w.policy(), ReservePerSlot: w.oneIn(4), Grace: pick(w, 0, 10*time.Second),
 		Resources: []resmgr.Definition{
 			{Name: "rack", Kind: resmgr.KindString},
 			{Name: "big", Kind: resmgr.KindBool},

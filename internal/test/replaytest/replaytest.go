@@ -14,6 +14,7 @@ import (
 
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/sched/adaptive"
 	"github.com/myxce/xce/wire/recording"
 )
 
@@ -84,7 +85,7 @@ func Host(name string) sched.Host {
 func (r *Run) open(cp sched.Checkpoint) {
 	const smallCap = 24 << 10 // so that a few dozen rounds rotate
 	var warnings []string
-	r.Core, warnings = sched.Restore(cp, sched.WithStrategy(r.Strategy))
+	r.Core, warnings = sched.Restore(cp, sched.WithStrategy(r.Strategy), sched.WithAdaptive(adaptive.Strategy()))
 	if len(warnings) > 0 {
 		panic(fmt.Sprint(warnings))
 	}
@@ -172,13 +173,14 @@ func Night(dir string) *Run {
 	return r
 }
 
-// Draw records a random history with more demand than capacity in dir, with or without a strategy, and returns it closed.
+// Draw records a random history with more demand than capacity in dir, and returns it closed.
+// It has a strategy, or else may change its policy to adaptive and back.
 func Draw(t *rapid.T, dir string) *Run {
 	r := NewUnder(rapid.SampledFrom([]sched.Strategy{{}, Learner()}).Draw(t, "strategy"), dir)
 	defer r.Close()
 	for range rapid.IntRange(8, 50).Draw(t, "rounds") {
 		after := time.Duration(rapid.IntRange(0, 600).Draw(t, "seconds")) * time.Second
-		switch n := rapid.IntRange(0, 24).Draw(t, "event"); {
+		switch n := rapid.IntRange(0, 26).Draw(t, "event"); {
 		case n < 13:
 			r.Round(after, drawJob(t), drawJob(t))
 		case n < 22:
@@ -187,6 +189,10 @@ func Draw(t *rapid.T, dir string) *Run {
 			host := Host("h2")
 			host.Closed, host.Locked = rapid.Bool().Draw(t, "closed"), rapid.IntRange(0, 3).Draw(t, "locked") == 3
 			r.Round(after, host)
+		case n < 26 && r.Strategy.Name == "":
+			config := r.Core.Config()
+			config.Policy = rapid.SampledFrom([]sched.Policy{sched.Adaptive, sched.Adaptive, sched.Easy}).Draw(t, "policy")
+			r.Round(after, config)
 		default:
 			r.Restart(after)
 		}
