@@ -116,7 +116,7 @@ func (r *Replay) load(cp *recording.Checkpoint, strategy sched.Strategy) Step {
 }
 
 func (r *Replay) restore(cp sched.Checkpoint, strategy sched.Strategy) (warnings []string) {
-	r.core, warnings = sched.Restore(cp, sched.WithPicker(r.opts.Picker), sched.WithStrategy(strategy))
+	r.core, warnings = sched.Restore(cp, sched.WithPicker(r.opts.Picker), sched.WithStrategy(strategy), withAdaptive)
 	r.diverged = false
 	return warnings
 }

@@ -4,8 +4,12 @@ import (
 	"fmt"
 
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/sched/adaptive"
 	"github.com/myxce/xce/wire/recording"
 )
+
+// withAdaptive goes to every core that decides, so that each policy works with nothing given.
+var withAdaptive = sched.WithAdaptive(adaptive.Strategy())
 
 // StrategyError says that Verify could not check decisions, for want of the strategy that made them.
 // The accounts match.
@@ -33,13 +37,26 @@ func contrastStrategies(recorded, given, verb string) string {
 }
 
 // recordedStrategy returns the name of the strategy that a checkpoint was taken under, or "".
+// One that came with the policy does not count, since every core here has it.
 func recordedStrategy(cp *recording.Checkpoint) string {
+	var policy sched.Policy
 	for change := range cp.Changes {
-		if state, ok := change.(sched.StrategyState); ok {
-			return state.Name
+		switch c := change.(type) {
+		case sched.Config:
+			policy = c.Policy
+		case sched.StrategyState:
+			return ownName(c, policy)
 		}
 	}
 	return ""
+}
+
+// ownName returns the name in a state, or "" if that is the strategy of the policy.
+func ownName(state sched.StrategyState, policy sched.Policy) string {
+	if policy == sched.Adaptive && state.Name == adaptive.Name {
+		return ""
+	}
+	return state.Name
 }
 
 // strategyWarnings is for a checkpoint that has just been loaded.
@@ -88,11 +105,14 @@ func (s *strategyCheck) err() error {
 	return &StrategyError{Recorded: s.missing, Given: s.givenName}
 }
 
-// meetStrategy takes in the strategy of a checkpoint in the workload.
-func (s *simulation) meetStrategy(recorded sched.StrategyState, atStart bool) {
-	if given := s.core.Strategy(); recorded.Name != given {
-		s.noteWarnings([]string{contrastStrategies(recorded.Name, given, "simulated")})
-	} else if atStart {
+// meetStrategy takes in the strategy of a checkpoint in the workload, which was taken under a policy.
+func (s *simulation) meetStrategy(recorded sched.StrategyState, policy sched.Policy, atStart bool) {
+	switch own, given := ownName(recorded, policy), s.core.Strategy(); {
+	case own == "":
+		s.sendIf(atStart && given == "" && s.cluster.policy == policy, recorded)
+	case own != given:
+		s.noteWarnings([]string{contrastStrategies(own, given, "simulated")})
+	case atStart:
 		s.send(recorded)
 	}
 }

@@ -44,6 +44,8 @@ type Scenario struct {
 	// Observe, if set, is called after each round. It may inspect the core, and may keep none of its arguments.
 	// The core knows the jobs of a trace by their order of arrival, from 1, and not by the trace's ids.
 	Observe func(*sched.Core, sched.Input, sched.Outcome)
+	// ForecastEvery, if positive, fills Result.Forecasts: for the first job that has to wait, and from then on for one in so many.
+	ForecastEvery int
 	// Progress, if set, is told now and then how many of the jobs have ended.
 	Progress func(ended, total int)
 }
@@ -73,7 +75,7 @@ func (s *simulation) runUntil(ctx context.Context, until int64) error {
 			s.reportProgress()
 			return nil
 		}
-		if err := s.round(now); err != nil {
+		if err := s.round(ctx, now); err != nil {
 			return err
 		}
 	}
@@ -111,11 +113,15 @@ type simulation struct {
 	ended   int
 	// reasons holds the first reason for which each job waited. Only a baseline has it.
 	reasons map[int64]sched.Reason
+	// forecaster is nil unless the scenario asks for forecasts. waited counts the jobs that did not start at once.
+	forecaster *Forecaster
+	waited     int
 }
 
 func newSimulation(w *Workload, scenario Scenario) *simulation {
 	s := &simulation{
-		workload: w, scenario: scenario, core: sched.New(sched.WithStrategy(scenario.Strategy)), now: w.start, wake: simNever,
+		workload: w, scenario: scenario, now: w.start, wake: simNever,
+		core:    sched.New(sched.WithStrategy(scenario.Strategy), withAdaptive),
 		cluster: simCluster{hosts: map[string]int{}},
 		live:    map[sched.JobRef]*simJob{},
 		endings: map[int64]simEndings{},
@@ -123,6 +129,9 @@ func newSimulation(w *Workload, scenario Scenario) *simulation {
 	}
 	if scenario.EditConfig != nil {
 		s.admitter = &simAdmitter{core: sched.New()}
+	}
+	if scenario.ForecastEvery > 0 {
+		s.forecaster = &Forecaster{Strategy: scenario.Strategy}
 	}
 	if w.trace != nil {
 		s.source = newTraceSource(w)
@@ -150,7 +159,7 @@ func (s *simulation) nextInstant() int64 {
 	return max(s.now, min(next, s.wake))
 }
 
-func (s *simulation) round(now int64) error {
+func (s *simulation) round(ctx context.Context, now int64) error {
 	if now > simHorizon {
 		return errors.New("the simulation would run past the year 2128; check the workload's times")
 	}
@@ -179,6 +188,9 @@ func (s *simulation) round(now int64) error {
 	for i := range out.Decisions {
 		s.carryOut(&out.Decisions[i])
 	}
+	if s.forecaster != nil {
+		return s.forecast(ctx, out.Decisions)
+	}
 	return nil
 }
 
@@ -186,14 +198,18 @@ func (s *simulation) noteWake(in sched.Input, out sched.Outcome) {
 	if len(in.Changes) > 0 {
 		s.latestEvent = max(s.latestEvent, s.now)
 	}
+	s.wake = wakeAfter(in, out)
+}
+
+// wakeAfter returns when a virtual clock is to bring the next round if nothing happens.
+func wakeAfter(in sched.Input, out sched.Outcome) int64 {
 	switch {
 	case out.Wake == 0:
-		s.wake = simNever
-	case out.Wake <= s.now && len(in.Changes) == 0 && len(out.Decisions) == 0:
-		s.wake = s.now + int64(time.Second) // The clock must move, or the simulation would not end.
-	default:
-		s.wake = out.Wake
+		return simNever
+	case out.Wake <= in.Now && len(in.Changes) == 0 && len(out.Decisions) == 0:
+		return in.Now + int64(time.Second) // The clock must move, or the simulation would not end.
 	}
+	return out.Wake
 }
 
 func (s *simulation) noteWarnings(warnings []string) {

@@ -158,7 +158,8 @@ func (x *extractor) clusterChange(change sched.Change) {
 		}
 	case sched.StrategyState:
 		atStart := !x.begun // From then on, the simulated jobs make the strategy's memory.
-		x.emit(func(s *simulation) { s.meetStrategy(c, atStart) })
+		policy := x.workload.lastConfig.Policy
+		x.emit(func(s *simulation) { s.meetStrategy(c, policy, atStart) })
 		return
 	case sched.Config:
 		x.load.define(c)

@@ -191,6 +191,9 @@ func (s *simulation) kill(ref sched.JobRef, outcome simOutcome) {
 }
 
 func (s *simulation) finish(job *simJob, outcome simOutcome) {
+	if s.forecaster != nil {
+		s.teachForecaster(job)
+	}
 	s.send(sched.Finish{Job: job.ref, Done: outcome.done, ExitCode: outcome.exitCode, CPUTime: s.release(job)})
 	row := &s.result.Jobs[job.row]
 	row.End = s.workload.offset(s.now)

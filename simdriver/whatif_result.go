@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
 )
 
 // slowdownFloor keeps very short jobs from ruling the mean slowdown.
@@ -25,6 +26,8 @@ type Result struct {
 	Origin time.Time
 	// Jobs are in order of arrival, so two results of one workload have the same job at each position.
 	Jobs []JobResult
+	// Forecasts are those that Scenario.ForecastEvery asked for, each as it stood when its job arrived.
+	Forecasts []wire.Forecast
 	// Utilisation is the share of slot time, from the first arrival to the last finish, in which jobs ran.
 	Utilisation float64
 	// Notes counts the jobs that were not simulated just as the workload has them, by what was done.

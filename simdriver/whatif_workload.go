@@ -137,6 +137,20 @@ func (w *Workload) Spread(n int) (*Workload, error) {
 	return &spread, nil
 }
 
+// WithoutRunLimits returns a trace's workload as if no job had asked for a run limit. The jobs run as long as they did.
+func (w *Workload) WithoutRunLimits() (*Workload, error) {
+	if w.trace == nil {
+		return nil, errors.New("the jobs of a recording keep their run limits: only those of a trace can be taken away")
+	}
+	unlimited, trace := *w, *w.trace
+	trace.Jobs = slices.Clone(trace.Jobs)
+	for i := range trace.Jobs {
+		trace.Jobs[i].Limit = 0
+	}
+	unlimited.trace = &trace
+	return &unlimited, nil
+}
+
 // Format is "recording", "swf" or "lsb.acct".
 func (w *Workload) Format() string {
 	if w.trace == nil {

@@ -99,6 +99,8 @@ type Receipt struct {
 	Queue string
 	// Warnings name what was ignored, or why the job may never start.
 	Warnings []string
+	// Forecast is filled only on request.
+	Forecast *Forecast
 }
 
 // Job is the state of a job, or of one element of an array.
@@ -144,6 +146,8 @@ type Job struct {
 	Options *Options
 	// History is filled only on request.
 	History []JobEvent
+	// Forecast is filled only on request, for a job that waits.
+	Forecast *Forecast
 }
 
 // Ref returns the job's id and index.
@@ -179,6 +183,8 @@ type Filter struct {
 	History bool
 	// Public leaves out what only a job's owner and the admins may see, whoever asks.
 	Public bool
+	// Forecast fills Job.Forecast, which may take some seconds. An older controller leaves it nil.
+	Forecast bool
 }
 
 // Page is part of a listing, in order of id and index.

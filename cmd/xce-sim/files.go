@@ -22,15 +22,19 @@ func checkFileArgs(c *cli.Context, configs ...string) error {
 		return err
 	}
 	inputs := append(c.Args().Slice(), configs...)
-	for _, flag := range []string{"jobs-csv", "report"} {
-		if c.IsSet(flag) {
-			if err := checkOutput(flag, c.String(flag), inputs); err != nil {
-				return err
-			}
+	flagByPath := map[string]string{}
+	for _, flag := range []string{"jobs-csv", "forecast-csv", "report"} {
+		if !c.IsSet(flag) {
+			continue
 		}
-	}
-	if csv := c.String("jobs-csv"); csv != "" && filepath.Clean(csv) == filepath.Clean(c.String("report")) {
-		return cliutil.Usagef("--jobs-csv and --report both name %s", csv)
+		path := c.String(flag)
+		if err := checkOutput(flag, path, inputs); err != nil {
+			return err
+		}
+		if earlier := flagByPath[filepath.Clean(path)]; earlier != "" {
+			return cliutil.Usagef("--%s and --%s both name %s", earlier, flag, c.String(earlier))
+		}
+		flagByPath[filepath.Clean(path)] = flag
 	}
 	return nil
 }

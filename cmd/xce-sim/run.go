@@ -20,6 +20,9 @@ import (
 	"github.com/myxce/xce/simdriver"
 )
 
+// forecastEvery is the number of waiting jobs for each line of --forecast-csv.
+const forecastEvery = 20
+
 func runCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "run",
@@ -33,8 +36,9 @@ Examples:
    xce-sim run --config xce.yaml --report report.html lsb.acct`,
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "config", Usage: "try the configuration in `FILE`", TakesFile: true, KeepSpace: true},
-			&cli.StringFlag{Name: "policy", Usage: "use `POLICY`, whatever the configuration says: easy, fcfs or greedy"},
+			&cli.StringFlag{Name: "policy", Usage: "use `POLICY`, whatever the configuration says: easy, fcfs, greedy or adaptive"},
 			&cli.StringFlag{Name: "jobs-csv", Usage: "write each job's times to `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "forecast-csv", Usage: "write the start that every 20th waiting job was forecast at its submission to `FILE`", TakesFile: true},
 		}, whatIfFlags()...),
 		Action: runWhatIf,
 	}
@@ -43,15 +47,16 @@ Examples:
 func whatIfFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.IntFlag{Name: "hosts", Usage: "spread a trace's processors over `N` hosts", DefaultText: "the trace's own", Base: 10},
+		&cli.BoolFlag{Name: "no-run-limits", Usage: "take away the run limits of a trace's jobs", DisableDefaultText: true},
 		&cli.StringFlag{Name: "report", Usage: "write an HTML report to `FILE`", TakesFile: true},
 		&cli.BoolFlag{Name: "json", Usage: "print JSON", DisableDefaultText: true},
 	}
 }
 
 func runWhatIf(c *cli.Context) error {
-	policies := []string{string(sched.Easy), string(sched.FCFS), string(sched.Greedy)}
+	policies := []string{string(sched.Easy), string(sched.FCFS), string(sched.Greedy), string(sched.Adaptive)}
 	if policy := c.String("policy"); c.IsSet("policy") && !slices.Contains(policies, policy) {
-		return cliutil.Usagef("--policy is easy, fcfs or greedy, not %q%s", policy, textui.DidYouMean(policy, policies))
+		return cliutil.Usagef("--policy is easy, fcfs, greedy or adaptive, not %q%s", policy, textui.DidYouMean(policy, policies))
 	}
 	paths := c.StringSlice("config")
 	if len(paths) > 1 {
@@ -69,6 +74,9 @@ func runWhatIf(c *cli.Context) error {
 		return err
 	}
 	trial.Policy = sched.Policy(c.String("policy"))
+	if c.IsSet("forecast-csv") {
+		trial.ForecastEvery = forecastEvery
+	}
 	if subject.Baseline, err = checkBaseline(c, subject); err != nil {
 		return err
 	}
@@ -76,10 +84,9 @@ func runWhatIf(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if path := c.String("jobs-csv"); path != "" {
-		if err := writeJobsCSV(path, outcome); err != nil {
-			return err
-		}
+	err = errors.Join(writeIfNamed(c.String("jobs-csv"), outcome.WriteCSV), writeIfNamed(c.String("forecast-csv"), outcome.WriteForecastCSV))
+	if err != nil {
+		return err
 	}
 	return present(c, whatif.NewSummary(subject, outcome))
 }
@@ -107,6 +114,11 @@ func openSubject(c *cli.Context) (whatif.Subject, error) {
 	if c.IsSet("hosts") {
 		if workload, err = workload.Spread(c.Int("hosts")); err != nil {
 			return whatif.Subject{}, cliutil.Usagef("--hosts %d: %w", c.Int("hosts"), err)
+		}
+	}
+	if c.Bool("no-run-limits") {
+		if workload, err = workload.WithoutRunLimits(); err != nil {
+			return whatif.Subject{}, cliutil.Usagef("--no-run-limits: %w", err)
 		}
 	}
 	return whatif.Subject{Name: path, Workload: workload}, nil
@@ -139,12 +151,15 @@ func warnAll(c *cli.Context, warnings []string) {
 	}
 }
 
-func writeJobsCSV(path string, outcome *whatif.Outcome) error {
+func writeIfNamed(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(outcome.WriteCSV(file), file.Close())
+	return errors.Join(write(file), file.Close())
 }
 
 // findings is the result of run or compare.

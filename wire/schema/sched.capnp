@@ -552,3 +552,4 @@ const decisionKindSuspend :Text = "SUSPEND";
 const policyEasy :Text = "easy";
 const policyFCFS :Text = "fcfs";
 const policyGreedy :Text = "greedy";
+const policyAdaptive :Text = "adaptive";

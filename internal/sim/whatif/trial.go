@@ -28,6 +28,8 @@ type Trial struct {
 	Policy sched.Policy
 	// Charted keeps what a report needs.
 	Charted bool
+	// ForecastEvery is that of a simdriver.Scenario.
+	ForecastEvery int
 }
 
 // Outcome is a Trial that has run.
@@ -57,7 +59,7 @@ func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, to
 		changes = editor.Scenario()
 		defer func() { outcome.Cautions = append(editor.Cautions(), outcome.Cautions...) }()
 	}
-	changes.Policy, changes.Progress = t.Policy, progress
+	changes.Policy, changes.ForecastEvery, changes.Progress = t.Policy, t.ForecastEvery, progress
 	if t.Charted {
 		outcome.timeline = report.NewTimeline()
 		changes.Observe = outcome.timeline.Observe

@@ -18,6 +18,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Error),
 	codectest.Of(&Event),
 	codectest.Of(&Filter),
+	codectest.Of(&Forecast),
 	codectest.Of(&GPUs),
 	codectest.Of(&Host),
 	codectest.Of(&Job),
