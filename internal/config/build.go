@@ -51,7 +51,7 @@ func (b *builder) settings() {
 		b.errorf(top.key("cluster"), "the name %.60q must be letters, digits, '.', '-' and '_'", doc.Cluster)
 	}
 	b.Cluster, b.Admins, b.AllowRemoteRoot = doc.Cluster, doc.Admins, doc.AllowRemoteRoot
-	b.Sched.Policy = sched.Policy(b.oneOf(top.key("policy"), doc.Policy, "easy", "fcfs", "greedy"))
+	b.Sched.Policy = sched.Policy(b.oneOf(top.key("policy"), doc.Policy, "easy", "fcfs", "greedy", "adaptive"))
 	b.Sched.MemoryUnit = b.oneOf(top.key("memory_unit"), doc.MemoryUnit, "MB", "KB", "GB", "TB")
 	b.Sched.ReservePerSlot = doc.ReservePerSlot
 	b.Sched.Grace = b.atLeast(top.key("kill_grace"), doc.KillGrace, time.Millisecond)

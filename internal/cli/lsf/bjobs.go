@@ -38,6 +38,7 @@ func listJobs(c *call) error {
 	if c.options.has("sum") {
 		return c.printSlotsByState(s)
 	}
+	s.filter.Forecast = format != nil && format.has(estimatedStartField)
 	listed, missing, err := c.printJobs(s, format)
 	if err != nil {
 		return err

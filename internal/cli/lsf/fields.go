@@ -52,6 +52,7 @@ var jobFields = []jobField{
 	{"combined_resreq", "cresreq", 20, effectiveRequirement},
 	{"submit_time", "", 15, func(j *wire.Job) string { return shortTime(j.Submitted) }},
 	{"start_time", "", 15, func(j *wire.Job) string { return shortTime(j.Started) }},
+	{estimatedStartField, "estart_time", 20, estimatedStartOf},
 	{"finish_time", "", 16, func(j *wire.Job) string { return shortTime(j.Ended) }},
 	{"specified_start_time", "sstart_time", 20, func(j *wire.Job) string { return shortTime(j.Begin) }},
 	{"specified_terminate_time", "sterminate_time", 24, func(j *wire.Job) string { return shortTime(j.Deadline) }},
@@ -87,6 +88,16 @@ func findJobField(name string) (jobField, error) {
 	}
 	hint := cmp.Or(textui.DidYouMean(name, names), "; the fields are "+strings.Join(names, " "))
 	return jobField{}, fmt.Errorf("<%s> is not a valid field name%s", name, hint)
+}
+
+// estimatedStartField is the one field for which the controller must make a forecast.
+const estimatedStartField = "estimated_start_time"
+
+func estimatedStartOf(j *wire.Job) string {
+	if j.Forecast == nil {
+		return ""
+	}
+	return shortTime(j.Forecast.Likely)
 }
 
 // exitCodeOf is empty for 0, which clients would take for success even in a job that was killed while it waited.

@@ -90,6 +90,10 @@ func parseJobColumn(item string) (column jobColumn, err error) {
 	return column, nil
 }
 
+func (f *jobFormat) has(field string) bool {
+	return slices.ContainsFunc(f.columns, func(column jobColumn) bool { return column.name == field })
+}
+
 func (f *jobFormat) write(out io.Writer, job *wire.Job, header bool) {
 	line := func(cell func(jobColumn) string) {
 		cells := make([]string, len(f.columns))

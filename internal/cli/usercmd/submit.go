@@ -41,10 +41,7 @@ func (c Console) Submit(ctx context.Context, cluster *client.Client, r bsub.Requ
 	if err := r.Inherit(); err != nil {
 		return err
 	}
-	receipt, err := submitToFirstQueue(ctx, cluster, r)
-	if refused(err) {
-		return r.Blame(err, func(job wire.Submission) error { _, err := cluster.Check(ctx, job); return err })
-	}
+	receipt, err := offer(ctx, cluster, r, cluster.Submit)
 	if err != nil {
 		return err
 	}
@@ -82,14 +79,34 @@ func refused(err error) bool {
 	return errors.Is(err, wire.ErrInvalid) || errors.Is(err, wire.ErrNotFound) || errors.Is(err, wire.ErrDenied) || errors.Is(err, wire.ErrState)
 }
 
-// submitToFirstQueue tries the request's queues in turn. If all refuse, the error is the first one's.
-func submitToFirstQueue(ctx context.Context, cluster *client.Client, r bsub.Request) (wire.Receipt, error) {
-	receipt, first := cluster.Submit(ctx, r.Submission)
+// CheckWhen asks when a request from this process would start, and submits nothing.
+func (c Console) CheckWhen(ctx context.Context, cluster *client.Client, r bsub.Request) (wire.Receipt, error) {
+	if err := r.Inherit(); err != nil {
+		return wire.Receipt{}, err
+	}
+	return offer(ctx, cluster, r, cluster.CheckWhen)
+}
+
+// sender is a client's Submit, or a dry run of it.
+type sender func(context.Context, wire.Submission) (wire.Receipt, error)
+
+// offer names the option that is to blame, if the request is refused.
+func offer(ctx context.Context, cluster *client.Client, r bsub.Request, send sender) (wire.Receipt, error) {
+	receipt, err := sendToFirstQueue(ctx, r, send)
+	if refused(err) {
+		err = r.Blame(err, func(job wire.Submission) error { _, err := cluster.Check(ctx, job); return err })
+	}
+	return receipt, err
+}
+
+// sendToFirstQueue tries the request's queues in turn. If all refuse, the error is the first one's.
+func sendToFirstQueue(ctx context.Context, r bsub.Request, send sender) (wire.Receipt, error) {
+	receipt, first := send(ctx, r.Submission)
 	if !refused(first) {
 		return receipt, first
 	}
 	for _, r.Queue = range r.OtherQueues {
-		if receipt, err := cluster.Submit(ctx, r.Submission); !refused(err) {
+		if receipt, err := send(ctx, r.Submission); !refused(err) {
 			return receipt, err
 		}
 	}

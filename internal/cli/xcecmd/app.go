@@ -21,7 +21,7 @@ func app() *cli.App {
   xce why 12`,
 		Flags: []cli.Flag{cliutil.DirFlag()},
 		Commands: []*cli.Command{
-			submitCommand(), jobsCommand(), waitCommand(), whyCommand(),
+			submitCommand(), jobsCommand(), waitCommand(), whyCommand(), whenCommand(),
 			controlCommand(wire.Kill, "end jobs"),
 			controlCommand(wire.Stop, "suspend running jobs, and hold waiting ones"),
 			controlCommand(wire.Resume, "let stopped or held jobs go on"),

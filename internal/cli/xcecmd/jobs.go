@@ -117,6 +117,9 @@ func explainJobs(c *cli.Context, cluster *client.Client, refs []sched.JobRef) er
 			return err
 		}
 		fmt.Fprintln(c.App.Writer, textui.SafeLines(strings.TrimSuffix(text, "\n")))
+		if explanation.Reason.Cause != "" {
+			printForecastForWhy(c, cluster, ref)
+		}
 	}
 	return nil
 }

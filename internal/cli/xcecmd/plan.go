@@ -41,6 +41,8 @@ type plan struct {
 	MemoryLimit     string       `json:"memory_limit,omitzero"`
 	Stdin           string       `json:"stdin,omitzero"`
 	Dir             string       `json:"cwd,omitzero"`
+
+	Forecast *view.Forecast `json:"forecast,omitempty"`
 }
 
 type indexRange struct {

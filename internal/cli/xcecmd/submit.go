@@ -34,6 +34,7 @@ LSF's options:
 ` + bsub.Help(),
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "dry-run", Usage: "show what would be submitted; needs no cluster", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "when", Usage: "with --dry-run, ask the cluster when the job would start", DisableDefaultText: true},
 			jsonFlag(), cliutil.DirFlag(),
 		},
 		SkipFlagParsing: true, // LSF's syntax is not urfave's
@@ -44,11 +45,14 @@ LSF's options:
 func submit(c *cli.Context) error {
 	own := flag.NewFlagSet("submit", flag.ContinueOnError)
 	dryRun, asJSON, dir := own.Bool("dry-run", false, ""), own.Bool("json", false, ""), own.String("dir", "", "")
-	help := own.Bool("help", false, "")
+	when, help := own.Bool("when", false, ""), own.Bool("help", false, "")
 	own.BoolVar(help, "h", false, "")
 	line, err := bsub.ParseArgs(c.Args().Slice(), own)
 	if *help {
 		return cli.ShowCommandHelp(c.Lineage()[1], c.Command.Name)
+	}
+	if err == nil && *when && !*dryRun {
+		return cliutil.Usagef("--when goes with --dry-run; for a job that is submitted, use xce when ID")
 	}
 	var request bsub.Request
 	if err == nil {
@@ -60,7 +64,7 @@ func submit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if *dryRun {
+	if *dryRun && !*when {
 		console(c).Warn(append(request.Warnings, ignoredSections(request)...)...)
 		return usercmd.WriteJSON(c.App.Writer, newPlan(request))
 	}
@@ -69,6 +73,9 @@ func submit(c *cli.Context) error {
 		return err
 	}
 	defer cluster.Close()
+	if *when {
+		return printPlanWithForecast(c, cluster, request)
+	}
 	return console(c).Submit(c.Context, cluster, request, func(r wire.Receipt) error {
 		if *asJSON {
 			return usercmd.WriteJSON(c.App.Writer, receipt{r.ID, r.Queue, append([]string{}, r.Warnings...)})

@@ -135,6 +135,8 @@ const (
 	OpJobGroup Op = "job-group"
 	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
 	OpPreviewReload Op = "preview-reload"
+	// OpCheckWhen is OpCheck with a forecast.
+	OpCheckWhen Op = "check-when"
 	// OpCancel abandons the request with the same ID, and has no reply.
 	OpCancel Op = "cancel"
 	// After the reply to one of these, the connection carries Chunks.

@@ -37,6 +37,7 @@ type Job struct {
 	MemoryBytes     int64      `json:"memory_bytes,omitzero"`
 	PeakMemoryBytes int64      `json:"peak_memory_bytes"`
 	History         []JobEvent `json:"history,omitempty"`
+	Forecast        *Forecast  `json:"forecast,omitempty"`
 }
 
 // JobEvent is one step in a job's history.
@@ -54,6 +55,7 @@ func NewJob(j wire.Job) Job {
 		Project: j.Project, JobGroup: j.Labels.JobGroup, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
 		Application: j.Labels.Application, Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
 		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), MemoryBytes: j.Memory, PeakMemoryBytes: j.PeakMemory,
+		Forecast: NewForecast(j.Forecast),
 	}
 	if j.State.Ended() {
 		v.ExitCode = new(j.ExitCode)

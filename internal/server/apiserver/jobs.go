@@ -19,13 +19,15 @@ const (
 	maxPageSize     = 1000
 	// searchTime is how long a request looks for matches before it answers with a short page.
 	searchTime = 5 * time.Second
+	// forecastPatience is how long the answer about one job waits for a forecast.
+	forecastPatience = 2 * time.Second
 )
 
 func (a *api) jobs(r *http.Request, header http.Header) ([]view.Job, error) {
-	p := readParameters(r, "id", "state", "all", "user", "queue", "project", "host", "name", "search", "after", "limit")
+	p := readParameters(r, "id", "state", "all", "user", "queue", "project", "host", "name", "search", "forecast", "after", "limit")
 	filter := wire.Filter{
 		User: p.Get("user"), Queue: p.Get("queue"), Project: p.Get("project"), Host: p.Get("host"),
-		Name: p.Get("name"), Search: p.Get("search"), States: p.states(), Ended: p.flag("all"),
+		Name: p.Get("name"), Search: p.Get("search"), States: p.states(), Ended: p.flag("all"), Forecast: p.flag("forecast"),
 	}
 	if ref := p.jobRef(p.Get("id")); ref.ID != 0 {
 		filter.Jobs = []sched.JobRef{ref}
@@ -128,7 +130,24 @@ func (a *api) job(r *http.Request, _ http.Header) (jobDetail, error) {
 	case why.Reason.Cause != "":
 		detail.Why = newExplanation(why)
 	}
+	if job.State == wire.Pending || job.State == wire.Held {
+		detail.Forecast = a.forecast(r.Context(), job.Ref())
+	}
 	return detail, nil
+}
+
+// forecast returns nil if the job no longer waits, or the controller makes none.
+func (a *api) forecast(ctx context.Context, ref sched.JobRef) *view.Forecast {
+	ctx, cancel := context.WithTimeout(ctx, forecastPatience)
+	defer cancel()
+	page, _ := a.page(ctx, wire.Filter{Jobs: []sched.JobRef{ref}, Forecast: true}, sched.JobRef{}, 1)
+	switch {
+	case len(page.Jobs) > 0:
+		return view.NewForecast(page.Jobs[0].Forecast)
+	case ctx.Err() != nil:
+		return &view.Forecast{Unknown: "the forecast is still being made: ask again"}
+	}
+	return nil
 }
 
 func newExplanation(e sched.Explanation) *explanation {

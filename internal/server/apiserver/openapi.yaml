@@ -22,6 +22,7 @@ paths:
         - {name: host, in: query, schema: {type: string, maxLength: 1024}}
         - {name: name, in: query, schema: {type: string, maxLength: 1024}, description: "The job's name; * stands for any text."}
         - {name: search, in: query, schema: {type: string, maxLength: 1024}, description: "Text to find in the id, name, user, queue or project."}
+        - {name: forecast, in: query, schema: {type: boolean}, description: Say when each waiting job will start.}
         - {name: after, in: query, schema: {$ref: "#/components/schemas/JobRef"}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
       responses:
@@ -36,7 +37,7 @@ paths:
   /api/v1/jobs/{id}:
     get:
       operationId: getJob
-      summary: One job, with its history and why it waits
+      summary: One job, with its history, why it waits and when it will start
       parameters:
         - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/JobRef"}}
       responses:
@@ -213,6 +214,16 @@ components:
               state: {$ref: "#/components/schemas/State"}
               text: {type: string}
         why: {$ref: "#/components/schemas/Why"}
+        forecast: {$ref: "#/components/schemas/Forecast"}
+    Forecast:
+      type: object
+      description: When a waiting job will start. From getJob, and from listJobs on request. A time that is not known is left out.
+      properties:
+        earliest: {$ref: "#/components/schemas/Time"}
+        likely: {$ref: "#/components/schemas/Time"}
+        latest: {$ref: "#/components/schemas/Time"}
+        unknown: {type: string, description: Why a time is left out.}
+        made: {$ref: "#/components/schemas/Time"}
     Why:
       type: object
       description: Only from getJob, for a job that waits or is suspended.

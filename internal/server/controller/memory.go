@@ -7,6 +7,7 @@ import (
 
 	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/sched/adaptive"
 )
 
 const (
@@ -17,6 +18,15 @@ const (
 	// lastSaveTimeout is how long a controller that is stopping waits for the last save.
 	lastSaveTimeout = 2 * time.Second
 )
+
+func (t *term) learns() bool {
+	return t.strategy.Ended != nil || t.config().Sched.Policy == sched.Adaptive
+}
+
+// inherits reports whether a new core is to be given what was saved. What an earlier policy left there needs no warning.
+func (t *term) inherits(learnt sched.StrategyState) bool {
+	return learnt.Name != "" && (learnt.Name != adaptive.Name || t.learns())
+}
 
 // keepMemory saves what the strategy learns, so that a crash loses only its last moments.
 func (t *term) keepMemory() {
@@ -31,7 +41,7 @@ func (t *term) keepMemory() {
 
 func (t *term) saveMemory(ctx context.Context) {
 	view := t.store.View()
-	if t.strategy.Ended == nil || view.FeatureLevel() < version.Second {
+	if !t.learns() || view.FeatureLevel() < version.Second {
 		return
 	}
 	var learnt sched.StrategyState

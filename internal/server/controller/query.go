@@ -45,6 +45,9 @@ func (t *term) listJobs(ctx context.Context, c call) (rpc.Reply, error) {
 		addEffectiveRequirements(&t.config().Sched, page.Jobs)
 		err = t.addReasons(ctx, page.Jobs)
 	}
+	if err == nil && selected.Forecast {
+		err = t.addForecasts(ctx, page.Jobs)
+	}
 	// A reason may quote a long dependency.
 	if n := codec.Fitting(page.Jobs, limit, 2*replyBytes); n < len(page.Jobs) {
 		page = wire.Page{Jobs: page.Jobs[:n], Next: page.Jobs[n-1].Ref()}

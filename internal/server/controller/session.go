@@ -30,6 +30,7 @@ type handler func(*term, context.Context, call) (rpc.Reply, error)
 var handlers = map[rpc.Op]handler{
 	rpc.OpSubmit:        (*term).submit,
 	rpc.OpCheck:         (*term).check,
+	rpc.OpCheckWhen:     (*term).forecastSubmission,
 	rpc.OpJobs:          (*term).listJobs,
 	rpc.OpSubmission:    (*term).submission,
 	rpc.OpWait:          (*term).wait,

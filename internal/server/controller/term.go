@@ -15,11 +15,13 @@ import (
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/server/admission"
 	"github.com/myxce/xce/internal/server/fleet"
+	"github.com/myxce/xce/internal/server/forecast"
 	"github.com/myxce/xce/internal/server/mail"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/internal/statefile"
 	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/sched/adaptive"
 	"github.com/myxce/xce/sched/driver"
 	"github.com/myxce/xce/wire/recording"
 )
@@ -56,6 +58,7 @@ type term struct {
 	gate         admission.Gate
 	outbox       *mail.Outbox
 	strategy     sched.Strategy
+	forecasts    *forecast.Service
 	// reprobe wakes the goroutine that runs the pools' commands, after a change of configuration.
 	reprobe   chan struct{}
 	outsiders outsiders
@@ -120,9 +123,9 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t.running.Go(t.findDeadlines)
 	t.running.Go(t.keepCauses)
 	t.running.Go(func() { t.outbox.Run(t.ctx) })
-	if t.strategy.Ended != nil {
-		t.running.Go(t.keepMemory)
-	}
+	t.running.Go(t.keepMemory)
+	t.forecasts = forecast.New(forecast.Cluster{View: t.store.View, Checkpoint: t.checkpoint, Strategy: c.options.Strategy})
+	t.running.Go(func() { t.forecasts.Run(t.ctx) })
 	return t, nil
 }
 
@@ -154,7 +157,7 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 	_, zone := now.Zone()
 	first := append([]sched.Change{t.config().Sched}, hosts...)
 	first = append(first, t.restorePools(view.Estimates)...)
-	if view.Learnt.Name != "" {
+	if t.inherits(view.Learnt) {
 		first = append(first, view.Learnt)
 	}
 	core, warnings := sched.Restore(sched.Checkpoint{
@@ -167,7 +170,7 @@ func (t *term) restoreCore(view *state.View, hosts []sched.Change) *sched.Core {
 			}
 			view.Changes()(yield)
 		},
-	}, sched.WithStrategy(t.strategy))
+	}, sched.WithStrategy(t.strategy), sched.WithAdaptive(adaptive.Strategy()))
 	for _, warning := range warnings {
 		t.log.Warn(warning)
 	}

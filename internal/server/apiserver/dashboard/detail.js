@@ -16,7 +16,7 @@ export async function refreshDetail() {
   if (!dialog.open) return;
   const ref = shown;
   const parts = await get(`jobs/${encodeURIComponent(ref)}`).then(
-    ({ body: job }) => [...whyParts(job), ...factParts(job), ...historyParts(job)],
+    ({ body: job }) => [...whyParts(job), ...forecastParts(job), ...factParts(job), ...historyParts(job)],
     (error) => [element("p", { className: "empty" }, error.message)]);
   if (ref === shown) update(byId("detail-body"), parts);
 }
@@ -45,6 +45,14 @@ function whyParts({ why, state }) {
       ["", why.more_holders && `and ${number(why.more_holders)} more`],
     ]),
   ];
+}
+
+function forecastParts({ forecast }) {
+  if (!forecast) return [];
+  return section("When it will start", [
+    ["Earliest", when(forecast.earliest)], ["Likely", when(forecast.likely)], ["Latest", when(forecast.latest)],
+    [forecast.likely ? "Latest unknown" : "Unknown", forecast.unknown],
+  ]);
 }
 
 function factParts(job) {
