@@ -70,13 +70,21 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 		p.schedule()
 	}
 	c.sweep, again = p.budget.next(c.sweep, c.changed || len(p.decisions) > 0)
-	// What has started may change a strategy's order of those that failed, and so who has a reservation.
-	again = again || c.strategy.ranks() && len(p.decisions) > 0 && p.budget.failures > 0
+	again = again || p.budget.failures > 0 && p.mayHaveReordered()
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
 	// A job that was overtaken may now find victims, or take a reservation from another.
 	again = again || p.overtaken && (c.tiers[0].mayPreempt || len(p.reservations) > 0 && c.canShiftReservations())
 	return p.close(), again
+}
+
+// mayHaveReordered reports whether the pass's decisions can change the order of the jobs that failed in it. A strategy
+// may rank by anything, and the start of a job that is First counts toward fair share only from the next pass on.
+func (p *Pass) mayHaveReordered() bool {
+	if p.core.strategy.ranks() {
+		return len(p.decisions) > 0
+	}
+	return slices.ContainsFunc(p.pickedJobs, func(j *job) bool { return j.class.template.First })
 }
 
 func (c *Core) openPass() *Pass {
