@@ -25,7 +25,8 @@ type arrivalHistory struct {
 
 func (h *arrivalHistory) add(ending sched.Ending) {
 	job := ending.Job
-	job.Dependency, job.Array, job.Throttle, job.Begin, job.Rank, job.Held = "", nil, 0, 0, 0, false
+	job.Dependency, job.Array, job.Throttle, job.Begin = "", nil, 0, 0
+	job.Rank, job.First, job.Held = 0, false, false
 	if len(h.jobs) == 0 && h.since == 0 {
 		h.since = ending.Ended
 	}

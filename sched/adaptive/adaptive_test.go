@@ -80,7 +80,8 @@ func TestShortJobsGoFirstUnlessSomethingElseCountsBefore(t *testing.T) {
 		f := newFarm(t, 1, sched.Queue{Name: "normal"}, sched.Queue{Name: "urgent", Priority: 1})
 		f.teach(slow, 5*time.Hour, 3)
 		f.teach(quick, time.Minute, 3)
-		f.round(0, sched.Job{}, test.slow)
+		f.round(0, sched.Job{})
+		f.round(0, test.slow)
 		want := f.lastID + 1
 		if test.overdue {
 			want = f.lastID

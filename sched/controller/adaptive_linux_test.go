@@ -28,11 +28,13 @@ func TestAdaptiveAndForecastsLearnAcrossARestartAndVerify(t *testing.T) {
 	stop()
 
 	cluster, stop = start(t, options, "h1")
+	_, err = cluster.Wait(ctx, submit(wire.Submission{})) // The worker has then joined.
+	must(t, err)
 	begin := time.Now().Add(time.Hour).Truncate(time.Second)
 	submit(wire.Submission{Begin: begin})
-	next := submit(wire.Submission{Dependency: "done(2)"})
+	next := submit(wire.Submission{Dependency: "done(3)"})
 	why, err := cluster.Why(ctx, next)
-	if err != nil || !strings.Contains(why.Note, "3 of the 3 remembered") {
+	if err != nil || !strings.Contains(why.Note, "4 of the 4 remembered") {
 		t.Errorf("got %q, %v", why.Note, err)
 	}
 	var forecasts [8]wire.Forecast
@@ -43,13 +45,13 @@ func TestAdaptiveAndForecastsLearnAcrossARestartAndVerify(t *testing.T) {
 	asking.Wait()
 	editions := map[int64]bool{}
 	for _, forecast := range forecasts {
-		// Job 2 has no run limit, so only the ended jobs can tell when it ends.
+		// Job 3 has no run limit, so only the ended jobs can tell when it ends.
 		if !forecast.Likely.After(begin) || forecast.Latest.After(begin.Add(time.Minute)) {
 			t.Errorf("got %+v, want a start just after %s", forecast, begin)
 		}
 		editions[forecast.Made.UnixNano()] = true
 	}
-	if len(editions) > 3 { // The worker's join may come in between.
+	if len(editions) > 3 { // The controller's own saves may come in between.
 		t.Errorf("%d forecasts were made for those who asked at once", len(editions))
 	}
 	stop()
