@@ -59,6 +59,7 @@ struct Job {
   memory @45 :Int64;
   effectiveRequirement @46 :Data;
   options @47 :Options;
+  forecast @48 :Forecast;
 }
 
 struct Submission {
@@ -177,6 +178,7 @@ struct Filter {
   history @10 :Bool;
   public @11 :Bool;
   endedBefore @12 :TimeSchema.Time;
+  forecast @13 :Bool;
 }
 
 struct Modification {
@@ -213,6 +215,7 @@ struct Receipt {
   id @0 :Int64;
   queue @1 :Data;
   warnings @2 :List(Data);
+  forecast @3 :Forecast;
 }
 
 struct Resource {
@@ -407,6 +410,15 @@ struct Options {
   mailAtStart @14 :Bool;
   mailAtEnd @15 :Bool;
   mailAtExit @16 :Bool;
+}
+
+struct Forecast {
+  job @0 :SchedSchema.JobRef;
+  made @1 :TimeSchema.Time;
+  earliest @2 :TimeSchema.Time;
+  likely @3 :TimeSchema.Time;
+  latest @4 :TimeSchema.Time;
+  unknown @5 :Data;
 }
 
 const codeErrDenied :Text = "permission denied";

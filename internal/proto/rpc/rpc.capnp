@@ -170,3 +170,4 @@ const opAudit :Text = "audit";
 const opReport :Text = "report";
 const opWaits :Text = "waits";
 const opApplications :Text = "applications";
+const opCheckWhen :Text = "check-when";

@@ -107,7 +107,16 @@ var JobEvent = codec.Type[wire.JobEvent]{Words: 0, Pointers: 3, Fields: func(s c
 	codec.String(s, 2, &v.Text)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 14, Pointers: 32, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Forecast = codec.Type[wire.Forecast]{Words: 0, Pointers: 6, Fields: func(s codec.Struct, v *wire.Forecast) {
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Sparse(s, 1, &v.Made, &codec.Time)
+	codec.Sparse(s, 2, &v.Earliest, &codec.Time)
+	codec.Sparse(s, 3, &v.Likely, &codec.Time)
+	codec.Sparse(s, 4, &v.Latest, &codec.Time)
+	codec.String(s, 5, &v.Unknown)
+}}
+
+var Job = codec.Type[wire.Job]{Words: 14, Pointers: 33, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -156,6 +165,7 @@ var Job = codec.Type[wire.Job]{Words: 14, Pointers: 32, SpareBit: 771, Fields: f
 	codec.Sparse(s, 29, &v.Total, &Totals)
 	codec.Optional(s, 31, &v.Options, &Options)
 	codec.List(s, 22, &v.History, &JobEvent)
+	codec.Optional(s, 32, &v.Forecast, &Forecast)
 }}
 
 var Host = codec.Type[wire.Host]{Words: 7, Pointers: 9, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
@@ -184,7 +194,7 @@ var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: f
 	codec.Bool(s, 0, &v.HostRemoved)
 }}
 
-var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 3, Fields: func(s codec.Struct, v *wire.Filter) {
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 4, Fields: func(s codec.Struct, v *wire.Filter) {
 	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Queue)
@@ -198,6 +208,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 3, Fields
 	codec.Sparse(s, 9, &v.EndedBefore, &codec.Time)
 	codec.Bool(s, 1, &v.History)
 	codec.Bool(s, 2, &v.Public)
+	codec.Bool(s, 3, &v.Forecast)
 }}
 
 var GPUs = codec.Type[wire.GPUs]{Words: 2, Pointers: 0, SpareBit: 65, Fields: func(s codec.Struct, v *wire.GPUs) {
@@ -308,10 +319,11 @@ var Pool = codec.Type[wire.Pool]{Words: 1, Pointers: 5, Fields: func(s codec.Str
 	codec.Int(s, 0, &v.MoreHolders)
 }}
 
-var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *wire.Receipt) {
+var Receipt = codec.Type[wire.Receipt]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *wire.Receipt) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Queue)
 	codec.Strings(s, 1, &v.Warnings)
+	codec.Optional(s, 2, &v.Forecast, &Forecast)
 }}
 
 var Waits = codec.Type[wire.Waits]{Words: 5, Pointers: 0, Fields: func(s codec.Struct, v *wire.Waits) {
