@@ -18,11 +18,11 @@ type Document struct {
 	ArchiveKeep       Duration `yaml:"archive_keep,omitempty"`
 	RecordingMaxSize  string   `yaml:"recording_max_size,omitempty"`
 
-	Esub EsubEntry `yaml:"esub,omitempty"`
-	JobShell        string `yaml:"job_shell,omitempty"`
-	JobReport       string `yaml:"job_report,omitempty"`
-	DependencyNames string `yaml:"dependency_names,omitempty"`
-	Mail            Mail   `yaml:"mail,omitempty"`
+	Esub            EsubEntry `yaml:"esub,omitempty"`
+	JobShell        string    `yaml:"job_shell,omitempty"`
+	JobReport       string    `yaml:"job_report,omitempty"`
+	DependencyNames string    `yaml:"dependency_names,omitempty"`
+	Mail            Mail      `yaml:"mail,omitempty"`
 
 	HealthCheck HealthCheckEntry `yaml:"health_check,omitempty"`
 
