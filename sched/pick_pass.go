@@ -267,6 +267,7 @@ func (p *Pass) pendFreshJobs() {
 	if len(c.fresh) > 1 {
 		slices.SortFunc(c.fresh, compareJobs)
 	}
+	p.decisions = slices.Grow(p.decisions, max(0, len(c.fresh)-len(p.pickedJobs)))
 	for _, j := range slices.Compact(c.fresh) {
 		if d, waits := p.pendOf(j); waits {
 			p.decisions = append(p.decisions, d)

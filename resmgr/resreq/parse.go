@@ -51,6 +51,9 @@ func ParseUnit(unit string, texts ...string) (*Requirement, error) {
 }
 
 func checkSize(text string) error {
+	if len(text) <= MaxLength && strings.Count(text, "(") <= MaxDepth {
+		return nil
+	}
 	s := scanner{text: text}
 	if len(text) > MaxLength {
 		s.text = text[:MaxLength+1]
