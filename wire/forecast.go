@@ -6,8 +6,8 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// Forecast is when a waiting job is expected to start. It promises nothing: about four starts in five fall between
-// Earliest and Latest.
+// Forecast is when a waiting job is expected to start. It promises nothing: most starts fall between
+// Earliest and Latest, but not all.
 type Forecast struct {
 	// Job is zero for a job that has not been submitted.
 	Job sched.JobRef

@@ -29,7 +29,7 @@ func whenCommand() *cli.Command {
 		Usage:     "say when a waiting job will start",
 		ArgsUsage: "ID",
 		Description: `Gives an earliest, a likely and a latest start, from playing the scheduler forward with the run times
-of similar jobs. About four starts in five fall in the range. For an array, it is the next element's.
+of similar jobs. Most starts fall in the range. For an array, it is the next element's.
 
 Examples:
   xce when 12
