@@ -49,14 +49,19 @@ func showAccounting(c *call) error {
 		s.filter.States = []wire.State{wire.Done, wire.Exited}
 	}
 	var sum account
-	err = c.report(s, func(_ int, job wire.Job) {
+	err = c.report(s, func(earlier int, job wire.Job) {
 		sum.add(job)
 		if c.options.has("l", "UF") {
 			c.printJobAccount(job)
+		} else if c.options.has("b") {
+			c.printBriefAccount(job, earlier == 0)
 		}
 	})
 	if err != nil {
 		return err
+	}
+	if c.options.has("b") {
+		c.printf("")
 	}
 	c.printf("SUMMARY:      ( time unit: second )")
 	c.printf(" %-30s%10d      %-30s%10d", "Total number of done jobs:", sum.done, "Total number of exited jobs:", sum.exited)
@@ -65,6 +70,17 @@ func showAccounting(c *call) error {
 	c.printStatistics("run time", sum.run)
 	c.printStatistics("turnaround time", sum.turnaround)
 	return nil
+}
+
+func (c *call) printBriefAccount(job wire.Job, header bool) {
+	const row = "%-8s %-10s %-12s %9v %7v %10v %-11s %-11s %s"
+	if header {
+		c.printf(row, "U/UID", "QUEUE", "SUBMIT_TIME", "CPU_T", "WAIT", "TURNAROUND", "FROM", "EXEC_ON", "JOB_NAME")
+	}
+	total := totalOf(job)
+	c.printf(row, c.cut(job.User, 8), c.cut(job.Queue, 10), shortTime(job.Submitted),
+		fmt.Sprintf("%.2f", total.CPU.Seconds()), seconds(total.Wait), seconds(turnaroundOf(job)),
+		c.cut(orDash(job.SubmitHost), 11), c.cut(orDash(newJobRow(job).hosts()), 11), c.shortName(job))
 }
 
 func (c *call) printJobAccount(job wire.Job) {

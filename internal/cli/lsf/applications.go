@@ -76,5 +76,3 @@ func usageRanges(ranges []sched.UsageRange) string {
 		return fmt.Sprintf("[%s=%s,%s]", r.Resource, bound(r.Min, "0"), bound(r.Max, "-"))
 	}), " ")
 }
-
-func effectiveRequirement(j *wire.Job) string { return cmp.Or(j.EffectiveRequirement, j.Requirement) }

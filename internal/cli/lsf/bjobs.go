@@ -4,24 +4,24 @@ import (
 	"cmp"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/myxce/xce/internal/cli/usercmd"
-	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
 func listJobs(c *call) error {
-	if c.options.has("p0", "p1", "p2", "p3") { // levels of detail, of which there is one
+	if c.options.has("env", "script") {
+		return c.printEnvOrScript()
+	}
+	if c.options.has("p0", "p1", "p2", "p3", "psum") { // the digits are levels of detail, of which there is one
 		c.options["p"] = ""
 	}
 	if slices.Equal(c.args, []string{"0"}) {
 		c.args = nil
 	}
-	format, err := c.customFormat()
+	format, err := jobListing.askedFormat(c)
 	if err != nil {
 		return err
 	}
@@ -29,22 +29,28 @@ func listJobs(c *call) error {
 	if err != nil {
 		return err
 	}
-	if s.filter.Ended = c.options.has("a", "A"); !s.filter.Ended {
+	s.filter.Ended = c.options.has("a", "A")
+	if !s.filter.Ended {
 		s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
 	}
 	if len(c.args) == 0 && !c.options.has("A") {
 		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
 	}
-	if c.options.has("sum") {
+	s.filter.Forecast = format.has(forecastFields...)
+	s.filter.History = format.has(historyFields...) || c.options.has("WL", "WF", "WP")
+	switch {
+	case c.options.has("sum"):
 		return c.printSlotsByState(s)
+	case c.options.has("psum"):
+		return c.printJobsByReason(s)
 	}
-	s.filter.Forecast = format != nil && format.has(estimatedStartField)
 	listed, missing, err := c.printJobs(s, format)
 	if err != nil {
 		return err
 	}
 	if !c.options.has("json") {
-		if c.complainOfMissing(missing); listed+len(missing) == 0 {
+		c.complainOfMissing(missing)
+		if listed+len(missing) == 0 {
 			c.complainf("%s", c.nothingFound())
 		}
 	}
@@ -57,27 +63,58 @@ func listJobs(c *call) error {
 }
 
 // printJobs prints each job as it arrives, where the form allows, since there may be millions.
-func (c *call) printJobs(s selection, format *jobFormat) (listed int, missing []sched.JobRef, err error) {
+func (c *call) printJobs(s selection, format *format[*jobRow]) (listed int, missing []sched.JobRef, err error) {
 	switch {
 	case c.options.has("json"):
-		return c.printJSON(s, format)
+		return c.printJobRecords(s, format)
 	case c.options.has("A"):
 		return c.printArraySummaries(s)
 	}
-	missing, err = c.each(s, func(job wire.Job) {
+	missing, err = c.eachRow(s, format, func(job *jobRow) {
 		header := listed == 0 && !c.options.has("noheader")
 		switch {
 		case c.options.has("l", "UF"):
 			c.startLongForm(listed)
-			c.printJobDetails(job)
-		case format != nil:
-			format.write(c.out, &job, header)
-		default:
+			c.printJobDetails(job.Job)
+		case format == nil || c.options.has("W", "WL", "WF", "WP"):
 			c.printJobRow(job, header)
+		case header:
+			format.printHeader(c)
+			fallthrough
+		default:
+			format.printRow(c, job)
 		}
 		listed++
 	})
 	return listed, missing, err
+}
+
+// printJobRecords prints JSON, in which an unknown id is a record with an ERROR.
+func (c *call) printJobRecords(s selection, format *format[*jobRow]) (listed int, missing []sched.JobRef, err error) {
+	records := []record{}
+	missing, err = c.eachRow(s, format, func(job *jobRow) { records = append(records, format.record(job)) })
+	if err != nil {
+		return 0, nil, err
+	}
+	listed = len(records)
+	for _, ref := range missing {
+		records = append(records, record{"JOBID": ref.String(), "ERROR": notFound(ref)})
+	}
+	return listed, missing, format.printJSON(c, records)
+}
+
+// eachRow visits the selected jobs, each with what the format needs.
+func (c *call) eachRow(s selection, format *format[*jobRow], visit func(*jobRow)) (missing []sched.JobRef, err error) {
+	var private privateParts
+	showsPrivate := format.has(privateFields...)
+	missing, err = c.each(s, func(job wire.Job) {
+		row := newJobRow(job)
+		if showsPrivate {
+			row.private = private.of(c, job)
+		}
+		visit(row)
+	})
+	return missing, cmp.Or(err, private.err)
 }
 
 func (c *call) nothingFound() string {
@@ -98,69 +135,4 @@ func (c *call) nothingFound() string {
 		return "No suspended job found"
 	}
 	return "No unfinished job found"
-}
-
-func (c *call) printJobRow(job wire.Job, header bool) {
-	const row = "%-7s %-7s %-5s %-10s %-11s %-11s %-10s %s"
-	if header {
-		c.printf(row, "JOBID", "USER", "STAT", "QUEUE", "FROM_HOST", "EXEC_HOST", "JOB_NAME", "SUBMIT_TIME")
-	}
-	wide, hosts, submitted, reason := c.options.has("w"), usercmd.Placements(job), shortTime(job.Submitted), ""
-	if c.options.has("p", "s") {
-		reason = job.PendReason
-	}
-	if wide || len(hosts) == 0 {
-		hosts = []string{orDash(strings.Join(hosts, ":"))}
-	}
-	if wide && reason != "" { // batchtools takes the first number of every line of -w for an id
-		submitted, reason = submitted+"  "+reason, ""
-	}
-	c.printf(row, strconv.FormatInt(job.ID, 10), c.cut(job.User, 7), job.State, c.cut(job.Queue, 10),
-		c.cut(orDash(job.SubmitHost), 11), c.cut(hosts[0], 11), c.shortName(job), submitted)
-	for _, host := range hosts[1:] {
-		c.printf(row, "", "", "", "", "", c.cut(host, 11), "", "")
-	}
-	if reason != "" {
-		c.printf(" %s;", reason)
-	}
-}
-
-// cut keeps the start of text, unless -w was given.
-func (c *call) cut(text string, width int) string {
-	if c.options.has("w") {
-		return text
-	}
-	return head(text, width)
-}
-
-func head(text string, width int) string {
-	runes := []rune(text)
-	return string(runes[:min(len(runes), width)])
-}
-
-// shortName keeps the end of a job's name, where the index is, unless -w was given.
-func (c *call) shortName(job wire.Job) string {
-	const width = 10
-	name := []rune(textui.Safe(orDash(jobName(job))))
-	if c.options.has("w") || len(name) <= width {
-		return string(name)
-	}
-	return "*" + string(name[len(name)-width+1:])
-}
-
-// jobName has the index of an array's element, as LSF's names do.
-func jobName(job wire.Job) string {
-	if job.Index == 0 {
-		return job.Name
-	}
-	return job.Name + "[" + strconv.Itoa(job.Index) + "]"
-}
-
-func orDash(text string) string { return cmp.Or(text, "-") }
-
-func shortTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format("Jan _2 15:04")
 }

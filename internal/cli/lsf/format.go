@@ -3,143 +3,207 @@ package lsf
 import (
 	"cmp"
 	"fmt"
-	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/myxce/xce/internal/cli/usercmd"
-	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/sched"
-	"github.com/myxce/xce/wire"
 )
 
-// jobFormat is the value of bjobs -o: fields as name[:[-][width]], and perhaps delimiter='c'.
-type jobFormat struct {
-	columns   []jobColumn
+// format is the value of -o: fields as name[:[-][width]][:unit], and perhaps delimiter='c'.
+type format[T any] struct {
+	noun      string
+	columns   []column[T]
 	delimiter string
+	// unkept names the fields that were asked for by name, and will always be empty.
+	unkept []string
 }
 
-type jobColumn struct {
-	jobField
-	width int // 0 is as wide as the value
-	right bool
+type column[T any] struct {
+	field[T]
+	fixedWidth int // 0 is as wide as the value
+	right      bool
+	// unit is one of sizeUnits, "S" for whichever suits, or "" for the field's own.
+	unit string
 }
 
-// customFormat returns the format that -o, -json or $LSB_BJOBS_FORMAT asks for, or nil.
-func (c *call) customFormat() (*jobFormat, error) {
+// refuseFormatWith refuses -o and -json beside options that have layouts of their own.
+func (c *call) refuseFormatWith(others ...string) error {
+	if c.options.has("o", "json") && c.options.has(others...) {
+		return usagef("-o and -json cannot go with -%s", strings.Join(others, " or -"))
+	}
+	return nil
+}
+
+// askedFormat returns the format that -o, -json or the listing's variable asks for, or nil.
+func (l listing[T]) askedFormat(c *call) (*format[T], error) {
 	text, given := c.options["o"]
+	source := "-o"
 	if !given && !c.options.has("w") {
-		text = os.Getenv("LSB_BJOBS_FORMAT")
+		text, source = os.Getenv(l.variable), "$"+l.variable
 	}
 	if !given && c.options.has("json") {
-		text = cmp.Or(text, "jobid user stat queue from_host exec_host job_name submit_time")
+		text = cmp.Or(text, l.usual)
 	}
 	if !given && text == "" {
 		return nil, nil
 	}
-	format, err := parseJobFormat(text)
+	f, err := l.parseFormat(text)
 	if err != nil {
-		return nil, fmt.Errorf("-o: %w", err)
+		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	names := view.All(format.columns, func(column jobColumn) string { return column.name })
-	if empty := slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(untrackedFields, name) }); given && len(empty) > 0 {
-		c.Warn("-o: XCE keeps no value for " + strings.Join(empty, ", "))
+	if given && len(f.unkept) > 0 {
+		c.lateWarnings = append(c.lateWarnings, "-o: XCE keeps no value for "+strings.Join(f.unkept, ", "))
 	}
-	return format, nil
+	return f, nil
 }
 
-func parseJobFormat(text string) (*jobFormat, error) {
-	format := &jobFormat{delimiter: " "}
+func (l listing[T]) parseFormat(text string) (*format[T], error) {
+	f := &format[T]{noun: l.noun, delimiter: " "}
 	if before, after, found := strings.Cut(text, "delimiter="); found {
 		quote := after[:min(len(after), 1)]
 		delimiter, rest, closed := strings.Cut(after[len(quote):], quote)
 		if !closed || delimiter == "" || quote != "'" && quote != `"` {
 			return nil, fmt.Errorf("expected a delimiter in quotes, such as delimiter='|'")
 		}
-		format.delimiter, text = delimiter, before+" "+rest
+		f.delimiter, text = delimiter, before+" "+rest
 	}
 	for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
-		column, err := parseJobColumn(item)
-		if err != nil {
-			return nil, err
+		name, _, _ := strings.Cut(item, ":")
+		fields := l.allFields()
+		if !strings.EqualFold(name, "all") {
+			named, err := l.find(name)
+			if err != nil {
+				return nil, err
+			}
+			if named.value == nil {
+				f.unkept = append(f.unkept, strings.ToLower(named.heading()))
+			}
+			fields = []field[T]{named}
 		}
-		format.columns = append(format.columns, column)
+		for _, field := range fields {
+			column, err := parseColumn(field, item)
+			if err != nil {
+				return nil, err
+			}
+			f.columns = append(f.columns, column)
+		}
 	}
-	if len(format.columns) == 0 {
-		return nil, fmt.Errorf("expected fields, such as %q", "jobid stat")
+	if len(f.columns) == 0 {
+		return nil, fmt.Errorf("expected fields, such as %q", l.usual)
 	}
-	return format, nil
+	return f, nil
 }
 
-func parseJobColumn(item string) (column jobColumn, err error) {
-	name, width, sized := strings.Cut(item, ":")
-	if column.jobField, err = findJobField(name); err != nil || !sized {
-		return column, err
+// parseColumn reads what follows the name in item.
+func parseColumn[T any](f field[T], item string) (c column[T], err error) {
+	c.field = f
+	_, layout, hasLayout := strings.Cut(item, ":")
+	if !hasLayout {
+		return c, nil
 	}
-	if width, column.right = strings.CutPrefix(width, "-"); width == "" {
-		column.width = column.usualWidth
-		return column, nil
+	width, unit, hasUnit := strings.Cut(layout, ":")
+	c.unit = strings.TrimSuffix(strings.ToUpper(unit), "B")
+	if hasUnit && (len(c.unit) != 1 || !strings.Contains(sizeUnits+"S", c.unit)) {
+		return c, fmt.Errorf("%q: expected a unit such as K, MB or G, or S for whichever suits", item)
+	}
+	width, c.right = strings.CutPrefix(width, "-")
+	if width == "" {
+		c.fixedWidth = f.width
+		return c, nil
 	}
 	const maxWidth = 4096
-	if column.width, err = strconv.Atoi(width); err != nil || column.width < 1 || column.width > maxWidth {
-		return column, fmt.Errorf("%q: expected a width from 1 to %d", item, maxWidth)
+	c.fixedWidth, err = strconv.Atoi(width)
+	if err != nil || c.fixedWidth < 1 || c.fixedWidth > maxWidth {
+		return c, fmt.Errorf("%q: expected a width from 1 to %d", item, maxWidth)
 	}
-	return column, nil
+	return c, nil
 }
 
-func (f *jobFormat) has(field string) bool {
-	return slices.ContainsFunc(f.columns, func(column jobColumn) bool { return column.name == field })
+// has reports whether f, which may be nil, shows any of the named fields.
+func (f *format[T]) has(names ...string) bool {
+	return f != nil && slices.ContainsFunc(f.columns, func(c column[T]) bool { return slices.ContainsFunc(names, c.isNamed) })
 }
 
-func (f *jobFormat) write(out io.Writer, job *wire.Job, header bool) {
-	line := func(cell func(jobColumn) string) {
-		cells := make([]string, len(f.columns))
-		for i, column := range f.columns {
-			cells[i] = column.fit(textui.Safe(cell(column)))
+// print prints all the rows of a listing, as lines or as JSON.
+func (f *format[T]) print(c *call, rows []T) error {
+	if c.options.has("json") {
+		records := make([]record, len(rows))
+		for i, row := range rows {
+			records[i] = f.record(row)
 		}
-		fmt.Fprintln(out, strings.Join(cells, f.delimiter))
+		return f.printJSON(c, records)
 	}
-	if header {
-		line(jobColumn.heading)
+	if !c.options.has("noheader") {
+		f.printHeader(c)
 	}
-	line(func(column jobColumn) string { return orDash(column.value(job)) })
+	for _, row := range rows {
+		f.printRow(c, row)
+	}
+	return nil
 }
 
-func (c jobColumn) heading() string { return strings.ToUpper(c.name) }
+func (f *format[T]) printHeader(c *call) { f.printLine(c, column[T].heading) }
 
-func (c jobColumn) fit(text string) string {
+func (f *format[T]) printRow(c *call, row T) {
+	f.printLine(c, func(column column[T]) string { return orDash(column.text(row)) })
+}
+
+func (f *format[T]) printLine(c *call, cell func(column[T]) string) {
+	cells := make([]string, len(f.columns))
+	for i, column := range f.columns {
+		cells[i] = column.fit(textui.Safe(cell(column)))
+	}
+	fmt.Fprintln(c.out, strings.Join(cells, f.delimiter))
+}
+
+// record is a row in JSON, where every value is a string.
+type record map[string]string
+
+func (f *format[T]) record(row T) record {
+	r := record{}
+	for _, column := range f.columns {
+		r[column.heading()] = column.text(row)
+	}
+	return r
+}
+
+// printJSON prints LSF's envelope, whose keys happen to be in the order of the alphabet.
+func (f *format[T]) printJSON(c *call, records []record) error {
+	return usercmd.WriteJSON(c.out, map[string]any{"COMMAND": c.Name, f.noun: len(records), "RECORDS": records})
+}
+
+func (c column[T]) text(row T) string {
 	switch {
-	case c.width == 0:
+	case c.value == nil:
+		return ""
+	case c.unit != "" && c.bytes != nil && c.bytes(row) > 0:
+		amount, unit := inUnit(c.bytes(row), c.unit)
+		return amount + unit
+	}
+	return c.value(row)
+}
+
+func (c column[T]) fit(text string) string {
+	switch {
+	case c.fixedWidth == 0:
 		return text
 	case c.right:
-		return fmt.Sprintf("%*.*s", c.width, c.width, text)
+		return fmt.Sprintf("%*.*s", c.fixedWidth, c.fixedWidth, text)
 	}
-	return fmt.Sprintf("%-*.*s", c.width, c.width, text)
+	return fmt.Sprintf("%-*.*s", c.fixedWidth, c.fixedWidth, text)
 }
 
-// printJSON prints LSF's envelope. Every value is a string, and an unknown id is a record with an ERROR.
-func (c *call) printJSON(s selection, format *jobFormat) (listed int, missing []sched.JobRef, err error) {
-	records := []map[string]string{}
-	missing, err = c.each(s, func(job wire.Job) {
-		record := map[string]string{}
-		for _, column := range format.columns {
-			record[column.heading()] = column.value(&job)
-		}
-		records = append(records, record)
-	})
-	if err != nil {
-		return 0, nil, err
+const sizeUnits = "KMGTPEZ"
+
+// inUnit rounds up to two decimals, so that no size reads as 0: 10 MB is 0.01 G.
+func inUnit(bytes int64, unit string) (amount, letter string) {
+	size, step := float64(bytes)/1024, 0
+	for unit != sizeUnits[step:step+1] && (unit != "S" || size >= 1024) {
+		size, step = size/1024, step+1
 	}
-	listed = len(records)
-	for _, ref := range missing {
-		records = append(records, map[string]string{"JOBID": ref.String(), "ERROR": notFound(ref)})
-	}
-	return listed, missing, usercmd.WriteJSON(c.out, struct {
-		Command string              `json:"COMMAND"`
-		Jobs    int                 `json:"JOBS"`
-		Records []map[string]string `json:"RECORDS"`
-	}{"bjobs", len(records), records})
+	return strconv.FormatFloat(math.Ceil(size*100)/100, 'f', -1, 64), sizeUnits[step:step+1]
 }

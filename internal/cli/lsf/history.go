@@ -11,6 +11,12 @@ import (
 
 // showHistory is bhist. Its -n, the number of log files to search, changes nothing: all history is searched.
 func showHistory(c *call) error {
+	if c.options.has("t") {
+		return c.printTimeline()
+	}
+	if c.options.has("T") {
+		return usagef("-T goes with -t")
+	}
 	s, err := c.selection(c.args)
 	if err != nil {
 		return err
@@ -31,7 +37,7 @@ func showHistory(c *call) error {
 			c.printf(timeSummary)
 			c.printf(row, "JOBID", "USER", "JOB_NAME", spread(timeHeadings))
 		}
-		c.printf(row, job.ID, c.cut(job.User, 7), strings.ReplaceAll(c.shortName(job), " ", "_"), spread(timeInStates(job)))
+		c.printf(row, job.ID, c.cut(job.User, 7), oneWord(c.shortName(job)), spread(timeInStates(job)))
 	})
 }
 
@@ -70,10 +76,7 @@ var timeHeadings = []string{"PEND", "PSUSP", "RUN", "USUSP", "SSUSP", "UNKWN", "
 func timeInStates(job wire.Job) []string {
 	spent := map[string]time.Duration{}
 	for i, event := range job.History {
-		until := time.Now()
-		if i+1 < len(job.History) {
-			until = job.History[i+1].Time
-		}
+		until := endOfEvent(job.History, i, time.Now())
 		if !event.State.Ended() {
 			spent[string(event.State)] += until.Sub(event.Time)
 			spent["TOTAL"] += until.Sub(event.Time)
@@ -99,7 +102,7 @@ func (c *call) printJobHistory(job wire.Job) {
 	for i, event := range job.History {
 		// The first event is the submission, and printEnd has the last in LSF's words.
 		if i > 0 && event.Text != "" && (!event.State.Ended() || i+1 < len(job.History)) {
-			c.printEvent(event.Time, strings.ToUpper(head(event.Text, 1))+strings.TrimPrefix(event.Text, head(event.Text, 1))+";")
+			c.printEvent(event.Time, sentence(event))
 		}
 	}
 	c.printEnd(job)
@@ -108,4 +111,9 @@ func (c *call) printJobHistory(job wire.Job) {
 	c.printf(timeSummary)
 	c.printf("  %s", spread(timeHeadings))
 	c.printf("  %s", spread(timeInStates(job)))
+}
+
+func sentence(event wire.JobEvent) string {
+	first := head(event.Text, 1)
+	return strings.ToUpper(first) + strings.TrimPrefix(event.Text, first) + ";"
 }

@@ -6,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/internal/proto/view"
-	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"
-	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
@@ -41,47 +38,48 @@ func (c *call) namedHosts(names []string) ([]wire.Host, error) {
 	}), err
 }
 
-// printHosts prints a row for each host that the arguments name.
-func (c *call) printHosts(table *textui.Table, row func(wire.Host) []string) error {
-	hosts, err := c.namedHosts(c.args)
-	if len(hosts) == 0 && err != nil {
+// listHosts prints the hosts that the arguments name: in a format if one is asked for, and else by printUsual.
+func (c *call) listHosts(l listing[wire.Host], printUsual func([]wire.Host)) error {
+	format, err := l.askedFormat(c)
+	if err != nil {
 		return err
 	}
-	for _, h := range hosts {
-		table.Row(row(h)...)
+	hosts, err := c.namedHosts(c.args)
+	switch {
+	case len(hosts) == 0 && err != nil:
+		return err
+	case format != nil && !c.options.has("l", "I"):
+		return cmp.Or(format.print(c, hosts), err)
 	}
-	c.printTable(table)
+	printUsual(hosts)
 	return err
 }
 
 func showBatchHosts(c *call) error {
+	if err := c.refuseFormatWith("l", "s"); err != nil {
+		return err
+	}
 	if c.options.has("s") {
-		return showSharedResources(c)
+		return showPoolAccounts(c)
 	}
 	info, err := c.clusterInfo()
 	if err != nil {
 		return err
 	}
-	table := func() *textui.Table { return newTable("HOST_NAME STATUS", "JL/U MAX NJOBS RUN SSUSP USUSP RSV") }
-	row := func(h wire.Host) []string {
-		perUser := slotCap(info.Config, func(l sched.Limit) bool {
-			return l.PerUser && l.PerHost && len(l.Users)+len(l.Queues) == 0 && info.Config.HostsMatch(l.Hosts, h.Name)
-		})
-		// A reservation is a time and pins no slots, so RSV is 0.
-		return withNumbers([]string{h.Name, h.Status, perUser}, h.Slots, h.SlotsUsed, h.RunningSlots, h.SystemSuspendedSlots, h.UserSuspendedSlots, 0)
+	l := batchHostListing(info.Config)
+	printSlots := func(hosts []wire.Host) {
+		c.printTable(l.table(hosts, "HOST_NAME STATUS", "JL/U MAX NJOBS RUN SSUSP USUSP RSV"))
 	}
 	if !c.options.has("l") {
-		return c.printHosts(table(), row)
+		return c.listHosts(l, printSlots)
 	}
-	hosts, err := c.namedHosts(c.args)
-	for _, h := range hosts {
-		c.printf("HOST  %s", h.Name)
-		slots := table()
-		slots.Row(row(h)...)
-		c.printTable(slots)
-		c.printHostDetails(h)
-	}
-	return err
+	return c.listHosts(l, func(hosts []wire.Host) {
+		for _, h := range hosts {
+			c.printf("HOST  %s", h.Name)
+			printSlots([]wire.Host{h})
+			c.printHostDetails(h)
+		}
+	})
 }
 
 func (c *call) printHostDetails(h wire.Host) {
@@ -103,61 +101,85 @@ func thresholds(list []resmgr.Threshold) string {
 	}), " ")
 }
 
-func showSharedResources(c *call) error {
-	if err := c.connect(); err != nil {
+func showStaticHosts(c *call) error {
+	if err := c.refuseFormatWith("l", "s"); err != nil {
 		return err
 	}
-	resources, err := c.cluster.Resources(c.ctx)
-	if err != nil {
-		return err
+	if c.options.has("s") {
+		return c.printPoolValues(false)
 	}
-	resources, err = pick(c, resources, func(r wire.Resource) string { return r.Definition.Name }, "Bad resource name")
-	table := newTable("RESOURCE", "TOTAL RESERVED", "LOCATION")
-	for _, r := range resources {
-		for _, p := range r.Pools { // LSF's TOTAL is what is free
-			table.Row(r.Definition.Name, p.Use.Available.String(), p.Use.Used.String(), cmp.Or(strings.Join(p.Hosts, " "), "all"))
+	return c.listHosts(staticHostListing, func(hosts []wire.Host) {
+		if !c.options.has("l") {
+			c.printTable(staticHostListing.table(hosts, "HOST_NAME type model", "cpuf ncpus maxmem maxswp", "server RESOURCES"))
+			return
 		}
-	}
-	c.printTable(table)
-	return err
+		for _, h := range hosts {
+			c.printStaticDetails(h)
+		}
+	})
 }
 
-func showStaticHosts(c *call) error {
-	table := newTable("HOST_NAME type model", "cpuf ncpus maxmem maxswp", "server RESOURCES")
-	return c.printHosts(table, func(h wire.Host) []string {
-		word := func(name string) string { return strings.ReplaceAll(usercmd.HostValue(h, name).String(), " ", "_") }
-		return []string{h.Name, word("type"), word("model"), number(h, "cpuf", "%.1f"), number(h, "maxcpus", "%.0f"),
-			number(h, "maxmem", "%.0fM"), number(h, "maxswap", "%.0fM"), "Yes", "(" + strings.Join(usercmd.HostResources(h), " ") + ")"}
-	})
+// printStaticDetails shows no thresholds or windows: in LSF these are LIM's, and XCE has only those of bhosts -l.
+func (c *call) printStaticDetails(h wire.Host) {
+	c.printf("")
+	c.printf("HOST_NAME:  %s", h.Name)
+	c.printTable(staticHostListing.table([]wire.Host{h},
+		"type model", "cpuf ncpus ndisks maxmem maxswp maxtmp rexpri server nprocs ncores nthreads"))
+	c.printf("")
+	c.printf("RESOURCES: %s", hostResources(h))
+	c.printf("RUN_WINDOWS:  (always open)")
+	c.printf("")
+	c.printf("LOAD_THRESHOLDS:")
+	levels := newTable("", loadIndices)
+	levels.Row(make([]string, len(strings.Fields(loadIndices)))...)
+	c.printTable(levels)
 }
 
 func showLoad(c *call) error {
-	indices := "r15s r1m r15m ut pg ls it tmp swp mem"
-	if c.options.has("l") {
-		indices = "r15s r1m r15m ut pg io ls it tmp swp mem"
+	if err := c.refuseFormatWith("l", "I", "s"); err != nil {
+		return err
 	}
-	formats := map[string]string{"io": "%.0f", "ls": "%.0f", "it": "%.0f", "tmp": "%.0fM", "swp": "%.0fM", "mem": "%.0fM"}
-	return c.printHosts(newTable("HOST_NAME status", indices), func(h wire.Host) []string {
-		status := cmp.Or(map[string]string{"unavail": "unavail", "closed_Lock": "lockU", "closed_Busy": "busy"}[h.Status], "ok")
-		row := []string{h.Name, status}
-		if status == "unavail" {
-			return row
-		}
-		for index := range strings.FieldsSeq(indices) {
-			cell := number(h, index, cmp.Or(formats[index], "%.1f"))
-			if index == "ut" && cell != "" {
-				cell = fmt.Sprintf("%.0f%%", 100*usercmd.HostValue(h, index).Amount.Float())
+	if c.options.has("s") {
+		return c.printPoolValues(true)
+	}
+	info, err := c.clusterInfo()
+	if err != nil {
+		return err
+	}
+	l := loadListing(info.Config)
+	indices, err := c.askedIndices(l)
+	if err != nil {
+		return err
+	}
+	return c.listHosts(l, func(hosts []wire.Host) {
+		table, cells := newTable("HOST_NAME status", indices), l.cells("HOST_NAME status", indices)
+		for _, h := range hosts {
+			row := cells(h)
+			if h.Status == "unavail" {
+				row = row[:2]
 			}
-			row = append(row, cell)
+			table.Row(row...)
 		}
-		return row
+		c.printTable(table)
 	})
 }
 
-// number formats a host's value, or returns "" if it has none.
-func number(h wire.Host, name, format string) string {
-	if v := usercmd.HostValue(h, name); v.IsSet() {
-		return fmt.Sprintf(format, v.Amount.Float())
+// askedIndices returns the headings of lsload's numbers.
+func (c *call) askedIndices(l listing[wire.Host]) (string, error) {
+	switch {
+	case c.options.has("I"):
+	case c.options.has("l"):
+		return loadIndices, nil
+	default:
+		return strings.Replace(loadIndices, " io", "", 1), nil
 	}
-	return ""
+	var headings []string
+	for name := range strings.SplitSeq(c.options["I"], ":") {
+		index, err := l.find(strings.TrimSpace(name))
+		if err != nil {
+			return "", fmt.Errorf("-I: %w", err)
+		}
+		headings = append(headings, index.heading())
+	}
+	return strings.Join(headings, " "), nil
 }

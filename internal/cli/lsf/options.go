@@ -53,7 +53,7 @@ func (o options) take(known []string, word string, after []string) ([]string, er
 	case takesValue:
 		o[word[1:]] = after[0]
 		return after[1:], nil
-	case slices.Contains(unsupportedWords, word):
+	case slices.Contains(unsupportedWords, word) && !slices.Contains(known, word[1:]):
 		return nil, usagef("%s is not supported", word)
 	}
 	for text := word[1:]; text != ""; text = text[1:] {

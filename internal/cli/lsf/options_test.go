@@ -24,11 +24,11 @@ func TestParseOptions(t *testing.T) {
 }
 
 func FuzzJobFormat(f *testing.F) {
-	for _, seed := range []string{"jobid:-8 stat: delimiter='|'", "delimiter=", "id,name:4097", `stat delimiter="`} {
+	for _, seed := range []string{"jobid:-8 stat: delimiter='|'", "delimiter=", "id,name:4097", `stat delimiter="`, "all: mem:-9:GB"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if format, err := parseJobFormat(text); err == nil && (len(format.columns) == 0 || format.delimiter == "") {
+		if format, err := jobListing.parseFormat(text); err == nil && (len(format.columns) == 0 || format.delimiter == "") {
 			t.Fatalf("accepted as %+v", format)
 		}
 	})

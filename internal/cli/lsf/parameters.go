@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -82,32 +81,5 @@ func showParameters(c *call) error {
 	}
 	c.printSettings("Default Queues", info.DefaultQueue, "Scheduling Policy", string(cmp.Or(info.Config.Policy, sched.Easy)),
 		"Job Dispatch Interval", "0 seconds")
-	return nil
-}
-
-func showIdentity(c *call) error {
-	info, err := c.describe()
-	if err != nil {
-		return err
-	}
-	c.printf("XCE %s, with the commands of LSF 10.1", info.Version)
-	c.printf("")
-	c.printf("My cluster name is %s", info.Name)
-	c.printf("My master name is %s", info.Leader)
-	return nil
-}
-
-func showClusters(c *call) error {
-	info, err := c.describe()
-	if err != nil {
-		return err
-	}
-	hosts, err := c.cluster.Hosts(c.ctx)
-	if err != nil {
-		return err
-	}
-	table := newTable("CLUSTER_NAME STATUS MASTER_HOST ADMIN", "HOSTS SERVERS")
-	table.Row(withNumbers([]string{info.Name, "ok", info.Leader, strings.Join(info.Admins, ",")}, len(hosts), len(hosts))...)
-	c.printTable(table)
 	return nil
 }

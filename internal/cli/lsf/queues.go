@@ -3,11 +3,8 @@ package lsf
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/myxce/xce/internal/proto/view"
-	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/sched"
 )
 
@@ -27,7 +24,15 @@ func (c *call) namedQueues() ([]sched.QueueStatus, error) {
 }
 
 func showQueues(c *call) error {
+	if err := c.refuseFormatWith("l", "r"); err != nil {
+		return err
+	}
 	info, err := c.clusterInfo()
+	if err != nil {
+		return err
+	}
+	l := queueListing(info.Config)
+	format, err := l.askedFormat(c)
 	if err != nil {
 		return err
 	}
@@ -42,8 +47,15 @@ func showQueues(c *call) error {
 		}
 		return excludes("u", q.Queue.Users, info.Config.UsersMatch) || excludes("m", q.Queue.Hosts, info.Config.HostsMatch)
 	})
-	if !c.options.has("l", "r") {
-		c.printTable(queueTable(info.Config, queues...))
+	printCounts := func(queues ...sched.QueueStatus) {
+		c.printTable(l.table(queues, "QUEUE_NAME", "PRIO", "STATUS", "MAX JL/U JL/P JL/H NJOBS PEND RUN SUSP"))
+	}
+	switch {
+	case c.options.has("l", "r"):
+	case format != nil:
+		return cmp.Or(format.print(c, queues), err)
+	default:
+		printCounts(queues...)
 		return err
 	}
 	trees, sharesErr := c.shareTrees(info)
@@ -55,29 +67,13 @@ func showQueues(c *call) error {
 		c.printf("  -- %s", cmp.Or(q.Queue.Description, "No description provided."))
 		c.printf("")
 		c.printf("PARAMETERS/STATISTICS")
-		c.printTable(queueTable(info.Config, q))
+		printCounts(q)
 		c.printf("")
 		c.printFairShare(info.Config, q.Queue.Name, trees)
 		c.printQueueRules(q.Queue, q.Queue.Name == info.DefaultQueue)
 		c.printf("")
 	}
 	return err
-}
-
-func queueTable(config sched.Config, queues ...sched.QueueStatus) *textui.Table {
-	table := newTable("QUEUE_NAME", "PRIO", "STATUS", "MAX JL/U JL/P JL/H NJOBS PEND RUN SUSP")
-	for _, q := range queues {
-		limit := func(perUser, perHost bool) string {
-			return slotCap(config, func(l sched.Limit) bool {
-				ownLimit := slices.Equal(l.Queues, []string{q.Queue.Name}) || l.PerQueue && l.HasQueue(q.Queue.Name)
-				return ownLimit && l.PerUser == perUser && l.PerHost == perHost && len(l.Users)+len(l.Hosts) == 0
-			})
-		}
-		table.Row(withNumbers(
-			[]string{q.Queue.Name, strconv.Itoa(q.Queue.Priority), view.QueueStatus(q), limit(false, false), limit(true, false), "", limit(false, true)},
-			q.PendingSlots+q.RunningSlots+q.SuspendedSlots, q.PendingSlots, q.RunningSlots, q.SuspendedSlots)...)
-	}
-	return table
 }
 
 func (c *call) printQueueRules(q sched.Queue, isDefault bool) {

@@ -42,6 +42,8 @@ type call struct {
 	// out is flushed before anything goes to stderr, for clients that read both streams as one.
 	out     *bufio.Writer
 	cluster *client.Client
+	// lateWarnings follow the output, since some clients read both streams as one.
+	lateWarnings []string
 }
 
 // Names lists LSF's commands.
@@ -67,6 +69,7 @@ func Run(ctx context.Context, console usercmd.Console, args []string) (code int,
 	if flushErr := c.out.Flush(); err == nil {
 		err = flushErr
 	}
+	c.Warn(c.lateWarnings...)
 	c.warnOfVariables()
 	return c.exitCode(err), true
 }

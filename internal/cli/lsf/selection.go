@@ -84,6 +84,29 @@ func (c *call) list(s selection) (jobs []wire.Job, missing []sched.JobRef, err e
 	return jobs, missing, err
 }
 
+// oneJob returns the job that the only argument names, or the first element of that array.
+func (c *call) oneJob() (wire.Job, error) {
+	refs, err := usercmd.ParseRefs(c.args)
+	if err != nil {
+		return wire.Job{}, usagef("Illegal job ID: %w", err)
+	}
+	if len(refs) != 1 {
+		return wire.Job{}, usagef("expected one job's id")
+	}
+	if err := c.connect(); err != nil {
+		return wire.Job{}, err
+	}
+	page, err := c.cluster.Page(c.ctx, wire.Filter{Jobs: refs}, sched.JobRef{}, 1)
+	if err != nil {
+		return wire.Job{}, err
+	}
+	if len(page.Jobs) == 0 {
+		c.complainOfMissing(refs)
+		return wire.Job{}, failed
+	}
+	return page.Jobs[0], nil
+}
+
 // each is list for a command that need not hold all the jobs at once.
 func (c *call) each(s selection, visit func(wire.Job)) (missing []sched.JobRef, err error) {
 	return usercmd.EachJob(c.ctx, c.cluster, s.filter, func(job wire.Job) {

@@ -1,7 +1,11 @@
 package lsf
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/sched"
@@ -20,6 +24,54 @@ func (c *call) printSlotsByState(s selection) error {
 	table.Row(withNumbers(nil, slots[wire.Running], slots[wire.SystemSuspended], slots[wire.UserSuspended], slots[wire.Unknown],
 		slots[wire.Pending], 0, slots[wire.Held])...)
 	c.printTable(table)
+	return nil
+}
+
+// reasonSentences are the headings of -psum. A job's own reason has arithmetic in it, by which no two would agree.
+var reasonSentences = map[sched.Cause]string{
+	"":                       "New job is waiting for scheduling",
+	sched.CauseUnexamined:    "Job is waiting for scheduling",
+	sched.CauseHeld:          "Job is held",
+	sched.CauseBeginTime:     "Job has a specified start time",
+	sched.CauseDependency:    "Job dependency condition not satisfied",
+	sched.CauseThrottle:      "Job array has reached its running element limit",
+	sched.CauseInvalid:       "Job names a queue or resource that is gone",
+	sched.CauseQueueInactive: "Queue is inactive",
+	sched.CauseWindow:        "Dispatch or run window is closed",
+	sched.CauseLimit:         "Limit is reached",
+	sched.CauseSlots:         "Not enough job slots",
+	sched.CauseResource:      "Not enough of a resource",
+	sched.CauseReserved:      "Job would delay one ahead of it",
+	sched.CauseHosts:         "Suitable hosts are down, closed or busy",
+	sched.CauseNever:         "No hosts can ever meet the request",
+}
+
+// printJobsByReason is bjobs -psum.
+func (c *call) printJobsByReason(s selection) error {
+	info, err := c.clusterInfo()
+	if err != nil {
+		return err
+	}
+	s.filter.States = []wire.State{wire.Pending, wire.Held}
+	total, counts := 0, map[string]int{}
+	missing, err := c.each(s, func(job wire.Job) {
+		reason := cmp.Or(reasonSentences[job.Reason.Cause], string(job.Reason.Cause))
+		if job.Reason.Subject != "" {
+			reason += " (" + job.Reason.Subject + ")"
+		}
+		counts[reason]++
+		total++
+	})
+	if err != nil {
+		return err
+	}
+	c.printf("Pending reason summary: published %s", time.Now().Format(time.ANSIC))
+	c.printf("Summarizing %d pending jobs in cluster (%s):", total, info.Name)
+	commonestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
+	for _, reason := range slices.SortedFunc(maps.Keys(counts), commonestFirst) {
+		c.printf("    %-64s %d jobs", reason+":", counts[reason])
+	}
+	c.complainOfMissing(missing)
 	return nil
 }
 

@@ -29,10 +29,6 @@ var unheeded = []struct {
 	{"LSB_DISPLAY_YEAR", []string{"bjobs", "bhist", "bacct"}, "N"},
 	{"LSB_SHORT_HOSTLIST", []string{"bjobs", "bhist"}, "0"},
 	{"LSB_BHIST_HOURS", []string{"bhist"}, ""},
-	{"LSB_BQUEUES_FORMAT", []string{"bqueues"}, ""},
-	{"LSB_BHOSTS_FORMAT", []string{"bhosts"}, ""},
-	{"LSF_LSLOAD_FORMAT", []string{"lsload"}, ""},
-	{"LSF_LSHOSTS_FORMAT", []string{"lshosts"}, ""},
 }
 
 // warnOfVariables comes after the command's output, since some clients read both streams as one.

@@ -68,13 +68,14 @@ func TestUsersAreKeptApart(t *testing.T) {
 		awaitPID(t, c.WorkDir, name+".pid")
 		id := strconv.FormatInt(job.ID, 10)
 		wantText(t, ann.shell(t, c, dir, "bpeek "+id).Stdout, "62001\n62001 62101\n0077\nhunter2-swordfish\n")
+		wantText(t, ann.shell(t, c, dir, "bjobs -env "+id).Stdout, "HIDDEN=hunter2\n")
 
-		for _, line := range []string{"xce kill " + id, "xce stop " + id, "xce requeue " + id, "bpeek " + id, "xce host close remote", "xce reload", "cat " + name + ".out"} {
+		for _, line := range []string{"xce kill " + id, "xce stop " + id, "xce requeue " + id, "bpeek " + id, "bjobs -env " + id, "bjobs -script " + id, "xce host close remote", "xce reload", "cat " + name + ".out"} {
 			if out := bob.shell(t, c, dir, line); out.Code == 0 {
 				t.Errorf("another user could run %q through the %s: %s", line, name, out.Stdout)
 			}
 		}
-		seen := bob.shell(t, c, dir, "bjobs -l "+id+"; bjobs -w -u all; xce jobs --json "+id)
+		seen := bob.shell(t, c, dir, "bjobs -l "+id+"; bjobs -w -u all; bjobs -o all "+id+"; xce jobs --json "+id)
 		if !strings.Contains(seen.Stdout, "RUN") || strings.Contains(seen.Stdout, "swordfish") || strings.Contains(seen.Stdout, "hunter2") {
 			t.Errorf("another user sees through the %s:\n%s", name, seen.Stdout)
 		}
