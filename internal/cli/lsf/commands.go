@@ -43,6 +43,8 @@ var commands = []command{
 		synopsis: "-w CONDITION [-t MINUTES]", example: "bwait -w 'ended(12) && done(build)'"},
 	{name: "bhist", summary: "show the history of jobs", options: "a d e p r s t w l UF n: C: S: T: " + selectors, polled: true, run: showHistory,
 		synopsis: "[-a] [-d] [-e] [-p] [-r] [-s] [-w | -l | -t [-T FROM,TO]] [-C FROM,TO] [-S FROM,TO] " + selectorsUsage + " [ID...]", example: "bhist -l 12"},
+	{name: "bjdepinfo", summary: "show the jobs that a job depends on, or that depend on it", options: "c l p r:", run: showDependencies,
+		synopsis: "[-r LEVELS] [-c | [-l] [-p]] ID", example: "bjdepinfo -l -r 3 12"},
 	{name: "bacct", summary: "sum up jobs that have ended", options: "b d e w l UF C: S: " + selectors, polled: true, run: showAccounting,
 		synopsis: "[-d] [-e] [-b | -l] [-C FROM,TO] [-S FROM,TO] " + selectorsUsage + " [ID...]", example: "bacct -u all -C 2025/1/1,2025/3/31"},
 	{name: "blaunch", summary: "start tasks on the hosts of this job's allocation", options: "*", run: launchTasks,
