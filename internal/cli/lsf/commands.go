@@ -75,6 +75,8 @@ var commands = []command{
 		synopsis: "[-w | -l] [CLUSTER]", example: "lsclusters -l"},
 	{name: "lsinfo", summary: "show the cluster's resources, host types and host models", options: "w l r t m M", run: showCatalogue,
 		synopsis: "[-l] [-r] [-t] [-m | -M] [RESOURCE...]", example: "lsinfo -l mem"},
+	{name: "lsrun", summary: "run a command on a suitable host, as an interactive job", options: "*", run: runRemotely,
+		synopsis: "[-P | -S] [-v] [-m HOSTS] [-R REQUIREMENT] COMMAND...", example: "lsrun -R 'mem>4GB' make"},
 	{name: "badmin", summary: "administer hosts, queues and the configuration", options: "C: v f", run: administerBatch,
 		synopsis: "hclose|hopen [-C COMMENT] [HOST...|all] | qclose|qopen|qinact|qact [QUEUE...|all] | reconfig | showconf mbd",
 		example:  "badmin hclose -C 'new disks' h1"},
