@@ -30,11 +30,15 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	if err := cmp.Or(c.checkOpen(q, spec.ID), app.admits(&spec, q), q.admits(&spec), checkForm(&spec), c.checkPriority(spec.Priority), c.checkHosts(spec.Hosts)); err != nil {
 		return Job{}, nil, err
 	}
-	cl := c.classOf(&spec)
-	if err := cmp.Or(cl.shape.fault, c.checkUsage(cl.shape)); err != nil {
+	ignored, err := c.admitToBooking(&spec)
+	if err != nil {
 		return Job{}, nil, err
 	}
-	return spec, append(warnings, c.admissionWarnings(cl)...), nil
+	cl := c.classOf(&spec)
+	if err := cmp.Or(cl.shape.fault, c.checkUsage(cl.shape), c.checkSwitch(spec.ID, cl.shape)); err != nil {
+		return Job{}, nil, err
+	}
+	return spec, slices.Concat(warnings, ignored, c.admissionWarnings(cl), c.bookingWarnings(cl)), nil
 }
 
 func (c *Core) queueNames() string {
@@ -53,10 +57,40 @@ func (c *Core) checkOpen(q *queue, id int64) error {
 	return fmt.Errorf("queue %s is closed", q.Name)
 }
 
+// checkSwitch refuses to move a job to a queue that excludes a host on which it runs, or all that it asks for.
+func (c *Core) checkSwitch(id int64, to *shape) error {
+	j, q := c.jobs[id], to.queue
+	if j == nil || j.class == nil || j.class.shape.queue == q || to.fault != nil {
+		return nil
+	}
+	var outside []string
+	for t := range j.tasks {
+		for _, s := range t.granted.seats {
+			if !q.hosts.allowed.has(s.host.name) {
+				outside = append(outside, s.host.name)
+			}
+		}
+	}
+	if len(outside) > 0 {
+		return fmt.Errorf("the job runs on host %s, which queue %s does not use", slices.Min(outside), q.Name)
+	}
+	usable := func(h *host) bool {
+		return !h.removed && q.hosts.allowed.has(h.name) && to.domain.asked.allowed.has(h.name)
+	}
+	if to.key.hosts != "" && j.count(running)+j.endedCount() < j.size() && !slices.ContainsFunc(c.hosts, usable) {
+		return fmt.Errorf("queue %s uses none of the hosts that the job asks for", q.Name)
+	}
+	return nil
+}
+
 func (q *queue) admits(spec *Job) error {
 	switch {
 	case !q.users.has(spec.User):
 		return fmt.Errorf("user %s may not use queue %s", spec.User, q.Name)
+	case q.NoInteractive && spec.Interactive:
+		return fmt.Errorf("queue %s does not accept interactive jobs", q.Name)
+	case q.OnlyInteractive && !spec.Interactive:
+		return fmt.Errorf("queue %s accepts only interactive jobs", q.Name)
 	case q.MaxRunLimit > 0 && spec.RunLimit > q.MaxRunLimit:
 		return fmt.Errorf("the run limit %s is above the %s that queue %s allows", spec.RunLimit, q.MaxRunLimit, q.Name)
 	case q.MaxJobSlots > 0 && spec.Slots > q.MaxJobSlots:

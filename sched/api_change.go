@@ -30,8 +30,8 @@ type Checkpoint struct {
 
 // Change is something that happened outside the core. It is one of these, by value: Config, QueueState,
 // Host, RemoveHost, SetValues, Load, PoolReport, PoolEstimate, PoolState, Job, Modify, Finish, Requeue, Hold,
-// Running, Ended, Usage, JobGroupLimit, Sweep and StrategyState. Later releases may add more. The core keeps the
-// slices and pointers in a change, so do not alter them afterwards.
+// Backoff, Running, Ended, Usage, JobGroupLimit, AdvanceReservation, RemoveAdvanceReservation, Sweep and StrategyState.
+// Later releases may add more. The core keeps the slices and pointers in a change, so do not alter them afterwards.
 type Change interface{ applyTo(c *Core) }
 
 // QueueState overrides whether a queue accepts jobs and starts them.
@@ -140,6 +140,9 @@ type Running struct {
 	Stopped bool
 	// Evicted means that the job was preempted by requeue and has not yet gone.
 	Evicted bool
+	// Forced means that an admin started the job, which is then never preempted. Unsuspendable also exempts it from
+	// run windows and load thresholds.
+	Forced, Unsuspendable bool
 	// Terms is nil unless they differ from the Job's.
 	Terms *Terms
 }

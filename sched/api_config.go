@@ -104,6 +104,10 @@ type Queue struct {
 	Preempts []string
 	// RequeuePreempted makes this queue's jobs yield by requeue, not by suspension.
 	RequeuePreempted bool
+	// NoInteractive refuses interactive jobs, and OnlyInteractive all others.
+	NoInteractive, OnlyInteractive bool
+	// Admins lists the users and groups who may control the queue and its jobs. The core only keeps it.
+	Admins []string
 	// MinLevel raises the Job.MinLevel of this queue's jobs.
 	MinLevel int
 }

@@ -73,7 +73,7 @@ type Charge struct {
 // Reason is the short form of why a job waits or is suspended.
 type Reason struct {
 	Cause Cause
-	// Subject names the resource, limit, queue or host concerned, if there is one.
+	// Subject names the resource, limit, queue, host or advance reservation concerned, if there is one.
 	// For a dependency that can no longer be met, it is "impossible".
 	// For CauseHosts, it is "upgrade" if hosts would suit but for their Level.
 	Subject string
@@ -101,4 +101,7 @@ const (
 	CauseLoad          Cause = "load"           // suspended: a stop threshold is passed
 	CauseLocked        Cause = "locked"         // suspended: its host is locked
 	CausePreempted     Cause = "preempted"      // suspended: it yielded to another job
+
+	CauseAdvanceReservation Cause = "advance_reservation" // one has the slots, or its own has none for it now
+	CauseBackoff            Cause = "backoff"             // it was requeued a moment ago
 )

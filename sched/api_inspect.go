@@ -32,7 +32,7 @@ func (c *Core) Jobs() iter.Seq[JobStatus] {
 	}
 }
 
-var stateNames = [stateCount]string{waiting: "PEND", unpaired: "PEND", held: "PSUSP", running: "RUN", done: "DONE", exited: "EXIT"}
+var stateNames = [stateCount]string{waiting: "PEND", deferred: "PEND", held: "PSUSP", running: "RUN", done: "DONE", exited: "EXIT"}
 
 func (c *Core) jobStatus(j *job, position int) JobStatus {
 	status := JobStatus{Job: j.spec(), Ref: j.ref(position), State: stateNames[j.state(position)]}
@@ -88,7 +88,7 @@ func (h *host) status() string {
 	switch {
 	case h.spec.Down:
 		return "unavail"
-	case h.spec.Closed:
+	case h.spec.Closed, h.calendar != nil && h.calendar.maintenance:
 		return "closed_Adm"
 	case h.spec.Locked:
 		return "closed_Lock"
@@ -194,10 +194,16 @@ func (c *Core) Waits() (waits []WaitCount) {
 			waits = append(waits, WaitCount{reason, jobs})
 		}
 	}
-	for g := gateHeld; g < gateCount; g++ {
-		add(Reason{Cause: gateCauses[g]}, c.gated[g])
+	p, gated, unlisted := c.emptyPass(), c.gated, c.gated[gateOpen]
+	for ref := range c.backoffs {
+		if j, position, _ := c.findLive(ref); j.state(position) == deferred {
+			add(p.reason(j, position), 1)
+			gated[gateDependency]--
+		}
 	}
-	p, unlisted := c.emptyPass(), c.gated[gateOpen]
+	for g := gateHeld; g < gateCount; g++ {
+		add(Reason{Cause: gateCauses[g]}, gated[g])
+	}
 	for _, q := range c.queues {
 		for _, l := range q.lanes {
 			for _, cl := range l.classes {

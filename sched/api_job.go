@@ -48,6 +48,8 @@ type Job struct {
 	Held       bool
 	// First puts the job ahead of the others of its queue, whatever their Priority and fair share. It is for admins.
 	First bool
+	// Interactive bears only on which queues admit the job.
+	Interactive bool
 	// Within a queue, a higher Priority goes first, then a lower Rank, then a lower ID.
 	Priority int
 	Rank     int64
@@ -58,6 +60,8 @@ type Job struct {
 	Throttle int
 	// MinLevel is the least Host.Level of the hosts that can run the job.
 	MinLevel int
+	// Reservation names the AdvanceReservation to run in. While there is none of that name for User, it means nothing.
+	Reservation string
 	// Derived is set by Admit.
 	Derived Derived
 	// Affiliation is nil for a job that names no group.

@@ -92,7 +92,7 @@ func (c *Core) activeHolders() map[*holder]int {
 		}
 	}
 	for j := range c.dependents {
-		add(j.class.holder, j.count(unpaired))
+		add(j.class.holder, j.count(deferred))
 	}
 	for key := range c.usage {
 		add(c.holderOf(c.queueNamed(key.queue), key.user, key.group), 0)

@@ -34,6 +34,8 @@ type state struct {
 	classTable
 	meterTable
 	jobGroupTable
+	bookingTable
+	backoffTable
 
 	jobs map[int64]*job
 	// fresh holds the jobs that no round has seen.
@@ -138,6 +140,8 @@ func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
 		}
 		// A victim may free more than was needed, and a job that resumes may become one.
 		again = again || d.Kind == Preempt || d.Kind == Resume && c.tiers[0].mayPreempt
+		// One that stops or goes on has another end, and so another standing.
+		again = again || len(c.bookings) > 0 && (d.Kind == Resume || d.Kind == Suspend)
 	}
 	c.changed = false
 	c.settle()
@@ -162,6 +166,9 @@ func (c *Core) apply(change Change) {
 
 // settle brings all that follows from the states of jobs up to date.
 func (c *Core) settle() {
+	if c.needsRebook {
+		c.rebook()
+	}
 	c.settleDependencies()
 	c.forgetEndedJobs()
 	c.settleLanes()

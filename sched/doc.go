@@ -64,6 +64,14 @@
 //	meter        what is known of a resource in a pool that a licence server reports to: outside use, and holds
 //	hold         what a task is taken to have checked out, and so the least that it is charged
 //
+// What is set aside ahead of time:
+//
+//	booking      an AdvanceReservation, which is active during its periods
+//	member       a job that names a booking for its user; any other is an outsider
+//	calendar     the bookings of a host
+//	stay         the time for which a job would be on its hosts
+//	standing     how a holding counts against bookings: as a member's, or by which of their starts it outlasts
+//
 // How a round is decided:
 //
 //	pass         one walk through the tiers, which tries the first job of each class
@@ -86,11 +94,12 @@
 //     A task changes only between detach and attach. [Core.Audit] recounts.
 //  5. No dispatch takes a host, pool or limit past its amount. Those may shrink under jobs that already run.
 //  6. Placement, reservation, preemption and explanation all ask one function, capacity, what a host can give.
-//     It gives nothing outside the domain.
+//     It gives nothing outside the domain. Limits and bookings, which depend on the class, may then allow less.
 //  7. If the first job of a class cannot start, none behind it can. So a pass costs by classes, not jobs.
 //  8. Under Easy and Adaptive, no job that starts later in a pass delays a reservation made earlier in it.
 //  9. Each new job gets a DISPATCH or a PEND in its first round.
 //  10. Without a change, nothing is left to decide before Outcome.Wake. Only the order and the reservations drift
-//     with time alone: by fair share, a strategy, or a job that outlives its run limit. That waits for the next round.
+//     with time alone: by fair share, a strategy, a booking that draws near, or a job that outlives its run limit.
+//     That waits for the next round.
 //  11. Inspection changes no later decision.
 package sched

@@ -67,6 +67,11 @@ func (c *Core) Explain(ref JobRef) (Explanation, bool) {
 		}
 		c.addHolders(&e, c.holdsWhatIsShort(o, e.Reason))
 		e.ReservedStart, e.Reserved = c.reservedStarts()[j.ref(position)]
+	case CauseAdvanceReservation:
+		if cl.booking == nil || cl.booking.active {
+			e.Hosts = c.survey(cl, c.likeliestOption(cl), present)
+			e.ReservedStart, e.Reserved = c.reservedStarts()[j.ref(position)]
+		}
 	case CauseReserved:
 		c.explainReserved(&e, j.ref(position))
 	}
@@ -84,6 +89,12 @@ func (c *Core) reservedStarts() map[JobRef]int64 {
 	if c.picker == nil {
 		p.schedule()
 	}
+	p.noteReservedStarts()
+	p.close()
+	return p.reservedStarts
+}
+
+func (p *Pass) noteReservedStarts() {
 	if cl := p.stopped; cl != nil {
 		j := cl.line[cl.next]
 		p.reservations = append(p.reservations, &reservation{class: cl, job: j.ref(j.nextUnpicked())})
@@ -94,8 +105,6 @@ func (c *Core) reservedStarts() map[JobRef]int64 {
 			p.reservedStarts[r.job] = known(r.time)
 		}
 	}
-	p.close()
-	return p.reservedStarts
 }
 
 // known turns never into 0, as callers see it.

@@ -38,7 +38,7 @@ func (c *Core) Demand() []Demand {
 	// Whether a dependency can still be met is known only of each element.
 	for j := range c.dependents {
 		for position := range j.size() {
-			if state := j.state(position); state == unpaired || state == waiting && j.counted.gate == gateDependency {
+			if state := j.state(position); state == deferred || state == waiting && j.counted.gate == gateDependency {
 				counts[group{j.class, p.reason(j, position)}]++
 			}
 		}

@@ -37,7 +37,7 @@ func requestOf(j sched.Job) sched.Job {
 	return sched.Job{
 		User: j.User, Queue: j.Queue, Project: j.Project, Slots: j.Slots, MaxSlots: j.MaxSlots, Requirement: j.Requirement,
 		Hosts: j.Hosts, AvoidHosts: j.AvoidHosts, RunLimit: j.RunLimit, Exclusive: j.Exclusive, Priority: j.Priority, MinLevel: j.MinLevel,
-		First: j.First, Affiliation: j.Affiliation, Application: j.Application,
+		First: j.First, Affiliation: j.Affiliation, Application: j.Application, Reservation: j.Reservation,
 	}
 }
 

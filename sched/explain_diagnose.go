@@ -17,7 +17,11 @@ func (p *Pass) reason(j *job, position int) Reason {
 	switch state := j.state(position); {
 	case state == held:
 		return Reason{Cause: CauseHeld}
-	case gate == gateDependency || state == unpaired && gate != gateBeginTime:
+	case p.core.backsOff(j, position) && j.class.hasExcludedAll(p.core):
+		return Reason{Cause: CauseNever}
+	case p.core.backsOff(j, position):
+		return Reason{Cause: CauseBackoff}
+	case gate == gateDependency || state == deferred && gate != gateBeginTime:
 		if d := j.dependency; d.fault != nil || d.root.judge(j, position).final {
 			return Reason{CauseDependency, subjectImpossible}
 		}
@@ -45,9 +49,11 @@ func (p *Pass) diagnose(cl *class) Reason {
 		return Reason{CauseQueueInactive, s.queue.Name}
 	case !s.queue.dispatches():
 		return Reason{CauseWindow, s.queue.Name}
+	case cl.booking != nil && !cl.booking.active:
+		return Reason{CauseAdvanceReservation, cl.booking.Name}
 	case p.budget.cut && cl.examined != p.serial:
 		return Reason{Cause: CauseUnexamined}
-	case p.fits(cl, heedPools|heedLimits):
+	case p.fits(cl, heedPools|heedLimits|heedBookings):
 		if c.picker != nil || c.sweep.Skip > 0 || p.budget.cut {
 			return Reason{Cause: CauseUnexamined}
 		}
@@ -65,7 +71,27 @@ func (p *Pass) diagnose(cl *class) Reason {
 	if n := p.poolInTheWay(o); n != nil {
 		return Reason{CauseResource, n.Name}
 	}
+	if b := p.bookingInTheWay(cl, o); b != nil {
+		return Reason{CauseAdvanceReservation, b.Name}
+	}
 	return c.hostsInTheWay(o)
+}
+
+// hasExcludedAll reports whether the hosts that the class avoids leave it too few.
+func (cl *class) hasExcludedAll(c *Core) bool {
+	s := cl.shape
+	return s.fault == nil && c.avoidedHosts(s) != nil &&
+		!slices.ContainsFunc(s.options, func(o *option) bool { return c.canFit(o, future) || c.canFit(o, atBest) })
+}
+
+// avoidedHosts returns the hosts that would suit the shape if it did not avoid them.
+func (c *Core) avoidedHosts(s *shape) (names []string) {
+	for _, name := range s.domain.avoid {
+		if h := c.knownHost(name); h != nil && s.domain.exclusion(c, h).kind == avoided {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // likeliestOption returns the first alternative among those that are nearest to fitting.
@@ -91,10 +117,10 @@ func (p *Pass) limitInTheWay(cl *class, o *option) breach {
 	if b := cl.breachAnywhere(o, cl.shape.minSlots); b.found() {
 		return b
 	}
-	if h, ok := p.place(cl, heedPools); ok {
+	if h, ok := p.place(cl, heedPools|heedBookings); ok {
 		return cl.breachBy(&h)
 	}
-	if len(cl.hostLimits) == 0 || !c.canFit(o, future) || c.fitsEmpty(o, cl, future) {
+	if len(cl.hostLimits) == 0 || !c.canFit(o, future) || c.fitsEmpty(o, cl, heedLimits, future) {
 		return breach{}
 	}
 	for _, h := range c.knownHosts() {

@@ -60,10 +60,10 @@ func (c *Core) explainReserved(e *Explanation, ref JobRef) {
 	starts := c.reservedStarts()
 	var ahead []string
 	for _, other := range slices.SortedFunc(maps.Keys(starts), compareRefs) {
-		if other == ref || len(e.Holders) == maxHolders {
+		cl := c.jobs[other.ID].class
+		if other == ref || len(e.Holders) == maxHolders || cl.booking != c.jobs[ref.ID].class.booking {
 			continue
 		}
-		cl := c.jobs[other.ID].class
 		holds := "a reservation for " + cl.shape.describeSlots()
 		if start := starts[other]; start != 0 {
 			holds += " at " + c.clockTime(start)

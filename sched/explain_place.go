@@ -31,11 +31,15 @@ type UserAhead struct {
 }
 
 // Place returns a job's place in line, or nil if it is in none: it has started, something other than its turn
-// keeps it, or the core has a Picker. Index 0 of an array means the first element that waits. Fair share is
+// keeps it, it is for an advance reservation, or the core has a Picker.
+// Index 0 of an array means the first element that waits. Fair share is
 // followed as if each job ahead started now. It takes time in proportion to those, unlike Explain.
 func (c *Core) Place(ref JobRef) *Place {
 	j, position, ok := c.findForInspection(ref)
 	if !ok || c.picker != nil || j.state(position) != waiting || !j.counted.inLine() || !j.class.listed || !j.class.shape.queue.dispatches() {
+		return nil
+	}
+	if j.class.booking != nil {
 		return nil
 	}
 	w := lineWalk{pass: c.openPass(), target: j, taken: map[*job]int{}, users: map[string]*UserAhead{}}
@@ -87,6 +91,9 @@ func (w *lineWalk) goesOn() bool { return !w.arrived && w.steps < maxPlaceSteps 
 // step passes the class's next job, or under fair share one element of it.
 func (w *lineWalk) step(cl *class) bool {
 	w.steps++
+	if cl.booking != nil {
+		return w.goesOn()
+	}
 	j := cl.line[cl.next]
 	left := w.elementsAhead(j) - w.taken[j]
 	passed := left

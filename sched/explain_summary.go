@@ -2,6 +2,7 @@ package sched
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,13 @@ func (c *Core) summarize(j *job, position int) (Reason, string) {
 	}
 	reason := c.emptyPass().reason(j, position)
 	switch reason.Cause {
+	case CauseBackoff:
+		until := later(c.backoffs[j.ref(position)].Until, time.Second-1)
+		return reason, "it was requeued for its exit code, and may not start again before " + c.clockTime(until)
 	case CauseHeld:
+		if c.backoffs[j.ref(position)].Capped {
+			return reason, "it has been requeued for its exit code as often as its queue allows, and is held until it is resumed"
+		}
 		return reason, "it is held until it is resumed"
 	case CauseBeginTime:
 		return reason, "it may not begin before " + c.clockTime(j.begin)
@@ -26,6 +33,9 @@ func (c *Core) summarize(j *job, position int) (Reason, string) {
 		return reason, fmt.Sprintf("its array runs %d elements, and may run %d at once", j.count(running), j.array.throttle)
 	case CauseDependency:
 		return reason, summarizeDependency(j.dependency, reason)
+	}
+	if c.backsOff(j, position) {
+		return reason, c.summarizeClass(j.class, reason, false)
 	}
 	if cl := j.class; cl.summary == "" {
 		cl.summary = c.summarizeClass(cl, reason, len(c.hosts) <= maxSurveyedHosts)
@@ -65,6 +75,8 @@ func (c *Core) summarizeSuspension(t *task) (Reason, string) {
 		return reason, "host " + reason.Subject + " is locked" + quotedComment(c.hostByName[reason.Subject])
 	case reason.Cause == CauseHosts:
 		return reason, "host " + reason.Subject + " is unavailable"
+	case reason.Cause == CauseAdvanceReservation:
+		return reason, "it was preempted, and advance reservation " + reason.Subject + " has its slots"
 	case reason.Cause == CauseLoad:
 		return reason, reason.Subject + " is past its threshold on a host of the job"
 	case t.evicted:
@@ -90,6 +102,8 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 			return fmt.Sprintf("the dispatch window of queue %s (%s) is closed", s.queue.Name, s.queue.DispatchWindow)
 		}
 		return fmt.Sprintf("the run window of queue %s (%s) is closed", s.queue.Name, s.queue.RunWindow)
+	case CauseAdvanceReservation:
+		return c.summarizeBooking(cl, c.bookingNamed(reason.Subject))
 	case CauseUnexamined:
 		return "it fits, and the scheduler has not come to it yet"
 	case CauseReserved:
@@ -148,7 +162,7 @@ func (c *Core) summarizeNever(o *option) string {
 		if most < o.least(n.column, s.minSlots) {
 			return fmt.Sprintf("no pool can ever supply %s of %s: the largest has %s", c.describeNeed(o, n), n.Name, c.amount(n.Name, most))
 		}
-		if hostsAlone := (option{shape: s, hostNeeds: o.hostNeeds}); n.scope == resreq.ScopeHost && c.fitsEmpty(&hostsAlone, nil, atBest) {
+		if hostsAlone := (option{shape: s, hostNeeds: o.hostNeeds}); n.scope == resreq.ScopeHost && c.fitsEmpty(&hostsAlone, nil, 0, atBest) {
 			return fmt.Sprintf("no pool can ever supply %s of %s for each host that its %s would take: the largest has %s",
 				c.describeNeed(o, n), n.Name, s.describeSlots(), c.amount(n.Name, most))
 		}
@@ -157,6 +171,9 @@ func (c *Core) summarizeNever(o *option) string {
 	counts := c.survey(nil, o, atBest)
 	if len(counts) == 0 {
 		return "the cluster has no hosts"
+	}
+	if names := c.avoidedHosts(s); len(names) > 0 {
+		return summarizeExclusions(s, names)
 	}
 	for i := range o.hostNeeds {
 		n, most, suitable := &o.hostNeeds[i], resmgr.Amount(0), false
@@ -170,6 +187,17 @@ func (c *Core) summarizeNever(o *option) string {
 		}
 	}
 	return fmt.Sprintf("no host can ever meet its request for %s (%s)", s.describeSlots(), joinCounts(counts))
+}
+
+func summarizeExclusions(s *shape, names []string) string {
+	listed := strings.Join(names[:min(len(names), maxExamples)], ", ")
+	if len(names) > maxExamples {
+		listed += fmt.Sprintf(" and %d more", len(names)-maxExamples)
+	}
+	if s.minSlots > 1 && slices.ContainsFunc(s.domain.members, func(word uint64) bool { return word != 0 }) {
+		return "its exit codes have excluded hosts (" + listed + "), and the others are too few for it"
+	}
+	return "its exit codes have excluded every host that could run it (" + listed + ")"
 }
 
 func (c *Core) amount(resource string, a resmgr.Amount) string {

@@ -60,12 +60,17 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 		if room, tightest := cl.roomUnderLimits(o, h, nil); room < capacity {
 			return "at limit " + tightest.counter.limit.Name, obstacle{}, 0
 		}
+		if len(c.bookings) > 0 && c.roomBesideBookings(cl, h, held) < capacity {
+			return c.describeBooked(cl, h), obstacle{}, 0
+		}
 	}
 	switch limit.kind {
 	case outsideQueue:
 		cause = "outside queue " + s.queue.Name
 	case notAsked:
 		cause = "not among the job's hosts"
+	case avoided:
+		cause = "excluded by its exit codes"
 	case staticCondition:
 		cause = "not matching select[" + s.domain.conditions[limit.item].String() + "]"
 	case filteredOut:

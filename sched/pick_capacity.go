@@ -34,6 +34,7 @@ const (
 	notAsked
 	staticCondition
 	filteredOut
+	avoided
 	outdatedWorker
 	notAccepting
 	queueThreshold
@@ -176,13 +177,13 @@ func (c *Core) canFit(o *option, when outlook) bool {
 		answer, version = &o.fitsEver, c.hostVersion
 	}
 	if answer.version != version {
-		*answer = datedAnswer{version, c.fitsEmpty(o, nil, when)}
+		*answer = datedAnswer{version, c.fitsEmpty(o, nil, 0, when)}
 	}
 	return answer.yes
 }
 
-// fitsEmpty is canFit without the cache, and within the limits on hosts of a class if one is given.
-func (c *Core) fitsEmpty(o *option, limited *class, when outlook) bool {
+// fitsEmpty is canFit without the cache, and under the limits on hosts and the bookings of a class, as far as heed has them.
+func (c *Core) fitsEmpty(o *option, cl *class, heed rules, when outlook) bool {
 	o.shape.domain.update(c)
 	empty, slots := c.emptyAccount(), o.shape.minSlots
 	d := o.shape.demand(slots)
@@ -192,9 +193,12 @@ func (c *Core) fitsEmpty(o *option, limited *class, when outlook) bool {
 	countsHosts := !d.single && slots > 1 && slices.ContainsFunc(o.poolNeeds, func(n need) bool { return n.scope == resreq.ScopeHost })
 	for _, h := range c.hosts {
 		capacity, _ := c.capacity(o, h, empty, when)
-		if capacity > 0 && limited != nil {
-			room, _ := limited.roomUnderLimits(o, h, nil)
+		if capacity > 0 && heed&heedLimits != 0 {
+			room, _ := cl.roomUnderLimits(o, h, nil)
 			capacity = min(capacity, room)
+		}
+		if capacity > 0 && heed&heedBookings != 0 {
+			capacity = min(capacity, c.roomBesideBookings(cl, h, empty))
 		}
 		if capacity == 0 {
 			continue

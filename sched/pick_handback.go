@@ -21,7 +21,7 @@ func (p *Pass) makeRoom(cl *class, by JobRef) (h holding, ok, ready bool) {
 	if len(owed.charges) > 0 {
 		p.shift(owed, -1)
 		// A claim starts nothing, so it delays no reservation.
-		h, ok = p.placeUpTo(cl, cl.shape.minSlots, heedPools|heedLimits)
+		h, ok = p.placeUpTo(cl, cl.shape.minSlots, heedPools|heedLimits|heedBookings)
 	}
 	claimed := ok
 	if !ok {

@@ -22,6 +22,8 @@ type Pass struct {
 	reservations []*reservation
 	claimedHosts bitset
 	claimedPools []poolColumn
+	// awaitedHosts are those of the jobs that have a reservation beyond a weekly booking.
+	awaitedHosts bitset
 	// stopped is the class at which fcfs stopped.
 	stopped *class
 	// thorough makes the pass go on when no slot is free, so as to make every reservation.
@@ -74,7 +76,7 @@ func (c *Core) pick(steps int) (decisions []Decision, again bool) {
 	p.pendFreshJobs()
 	c.fresh, c.reporting, c.review = emptied(c.fresh), emptied(c.reporting), false
 	// A job that was overtaken may now find victims, or take a reservation from another.
-	again = again || p.overtaken && (c.tiers[0].mayPreempt || len(p.reservations) > 0 && c.canShiftReservations())
+	again = again || p.overtaken && (c.tiers[0].mayPreempt || len(c.bookings) > 0 || len(p.reservations) > 0 && c.canShiftReservations())
 	return p.close(), again
 }
 
@@ -146,6 +148,9 @@ func (p *Pass) alter(t *task, end int64, h holding) {
 // schedule is the built-in picker.
 func (p *Pass) schedule() {
 	c := p.core
+	if c.membersMayStart {
+		p.scheduleMembers()
+	}
 	for _, t := range c.tiers {
 		p.resumeVictims(t)
 		switch {
@@ -173,22 +178,34 @@ func (p *Pass) visitInTurn(t *tier) {
 	})
 }
 
-// visit tries to start the class's next job.
+// visit gives a class its turn, and another if a job of it has been placed.
 func (p *Pass) visit(cl *class) (started bool) {
+	if cl.booking != nil {
+		return false // scheduleMembers has done that, if it was time
+	}
+	placed, started := p.try(cl)
+	if placed && cl.next < len(cl.line) {
+		p.enqueue(cl)
+	}
+	return started
+}
+
+// try tries to start the class's next job. One that is placed and has not started has a claim.
+func (p *Pass) try(cl *class) (placed, started bool) {
 	cl.examined = p.serial
 	j := cl.line[cl.next]
 	h, ok := p.place(cl, heedAll)
 	if ok && p.putsOffBackfill && p.contends(cl.shape) {
 		cl.lane.backfill = append(cl.lane.backfill, cl)
-		return false
+		return false, false
 	}
 	ready := true
-	if !ok && len(cl.shape.queue.victims) > 0 {
+	if !ok && (len(cl.shape.queue.victims) > 0 || p.core.isOverrun(cl.booking)) {
 		h, ok, ready = p.makeRoom(cl, j.ref(j.nextUnpicked()))
 	}
 	if !ok {
 		p.wait(cl, j)
-		return false
+		return false, false
 	}
 	if ready {
 		p.dispatch(j, j.nextUnpicked(), h)
@@ -199,10 +216,7 @@ func (p *Pass) visit(cl *class) (started bool) {
 	if !p.canStartMore(j) {
 		cl.next++
 	}
-	if cl.next < len(cl.line) {
-		p.enqueue(cl)
-	}
-	return ready
+	return true, ready
 }
 
 func (p *Pass) canStartMore(j *job) bool {

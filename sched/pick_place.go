@@ -14,8 +14,9 @@ type rules uint8
 const (
 	heedPools rules = 1 << iota
 	heedLimits
+	heedBookings
 	heedReservations
-	heedAll = heedPools | heedLimits | heedReservations
+	heedAll = heedPools | heedLimits | heedBookings | heedReservations
 )
 
 // place finds where a job of the class would go now: under its first alternative that fits, and as wide as it can.
@@ -129,7 +130,11 @@ func (f *filling) fill(hosts []hostID) (holding, bool) {
 }
 
 func (f *filling) capacityOf(h *host, seats []seat) int {
-	capacity, _ := f.pass.core.capacity(f.option, h, &h.trial, present)
+	c := f.pass.core
+	capacity, _ := c.capacity(f.option, h, &h.trial, present)
+	if capacity > 0 && len(c.bookings) > 0 && f.heed&heedBookings != 0 {
+		capacity = min(capacity, c.roomBesideBookings(f.class, h, &h.trial))
+	}
 	if capacity > 0 && f.heed&heedLimits != 0 && len(f.class.hostLimits) > 0 {
 		room, _ := f.class.roomUnderLimits(f.option, h, seats)
 		capacity = min(capacity, room)
@@ -141,6 +146,9 @@ func (f *filling) capacityOf(h *host, seats []seat) int {
 func (f *filling) fillInOrder(hosts []hostID) (h holding, seated int, ok bool) {
 	p := f.pass
 	taken := holding{seats: p.seats[:0], charges: p.charges[:0], exclusive: f.class.shape.exclusive}
+	if c := p.core; len(c.bookings) > 0 {
+		taken.standing = c.standingOf(f.class, c.estimatedEnd(f.class.runLimit, c.now, 0))
+	}
 	if f.seat(&taken, hosts) {
 		seated, ok = len(taken.seats), f.chargePools(&taken)
 	}
@@ -204,7 +212,7 @@ func (f *filling) tryTake(taken *holding, h *host, slots int, keep bool) bool {
 			taken.charges = append(taken.charges, n.charge(h, nil, n.total(slots, 1)))
 		}
 	}
-	part := holding{seats: taken.seats[seats:], charges: taken.charges[charges:], exclusive: taken.exclusive}
+	part := holding{seats: taken.seats[seats:], charges: taken.charges[charges:], exclusive: taken.exclusive, standing: taken.standing}
 	spared := spare(f.reservations, &part)
 	if !spared || !keep {
 		for _, r := range f.reservations {

@@ -76,15 +76,18 @@ func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared boo
 }
 
 // possibleVictims yields the running jobs that could help, in the order of compareExpendable.
-func (p *Pass) possibleVictims(s *shape) iter.Seq[victim] {
+func (p *Pass) possibleVictims(cl *class) iter.Seq[victim] {
+	s := cl.shape
 	return func(yield func(victim) bool) {
 		for _, tier := range slices.Backward(p.core.tiers) {
 			isVictim := func(q *queue) bool { return q.tierPriority == tier.priority && slices.Contains(s.queue.victims, q) }
-			if !slices.ContainsFunc(s.queue.victims, isVictim) {
+			if cl.booking == nil && !slices.ContainsFunc(s.queue.victims, isVictim) {
 				continue
 			}
 			for t := range p.core.tasksByStart().Reverse {
-				if t.suspended != "" || t.holding.exclusive || !isVictim(t.queue()) || p.altered[t] {
+				yields := t.suspended == "" && !t.holding.exclusive && isVictim(t.queue()) ||
+					t.mustYieldTo(cl.booking) && t.queue().tierPriority == tier.priority
+				if !yields || t.forced || t.holding.standing.member != 0 || p.altered[t] {
 					continue
 				}
 				if v := p.core.asVictim(t, s); v.worth > 0 && !yield(v) {
@@ -115,7 +118,7 @@ func (p *Pass) fitsIfAllYield(cl *class) bool {
 	c, pr := p.core, p.project(cl)
 	defer p.discard(pr)
 	empty := func(held *account) {
-		held.slots = 0
+		held.slots, held.apart = 0, held.apart[:0]
 		for column := range held.amounts {
 			if c.consumables[column].Preemptable {
 				held.amounts[column] = 0
@@ -149,12 +152,12 @@ func (p *Pass) chooseVictims(cl *class) []victim {
 		return nil
 	}
 	var all []victim
-	for v := range p.possibleVictims(cl.shape) {
+	for v := range p.possibleVictims(cl) {
 		all = append(all, v)
 		if alone := all[len(all)-1:]; search.helps(alone) {
 			return alone
 		}
-		if len(all) == 1 && !p.fitsIfAllYield(cl) {
+		if len(all) == 1 && cl.booking == nil && !p.fitsIfAllYield(cl) {
 			return nil
 		}
 	}

@@ -18,6 +18,8 @@ type projection struct {
 	// places has, by host id, one more than the host's place in hosts.
 	places []int32
 	pools  []projectedPool
+	// booked has, by calendar, the slots that the job must leave to bookings at the start that is asked about.
+	booked []int
 }
 
 type projectedOption struct {
@@ -71,6 +73,9 @@ func (p *Pass) project(cl *class) *projection {
 			pr.options = append(pr.options, projectedOption{option: o})
 		}
 	}
+	for _, cal := range c.calendars {
+		pr.booked = append(pr.booked, cal.bookedFor(c.stayOf(cl, c.now)))
+	}
 	s.domain.update(c)
 	s.ranking.update(c)
 	for _, id := range s.ranking.hosts {
@@ -85,7 +90,7 @@ func (p *Pass) discard(pr *projection) {
 	for i := range pr.hosts {
 		pr.places[pr.hosts[i].host.id] = 0
 	}
-	pr.hosts, pr.pools, pr.options = pr.hosts[:0], pr.pools[:0], pr.options[:0]
+	pr.hosts, pr.pools, pr.options, pr.booked = pr.hosts[:0], pr.pools[:0], pr.options[:0], pr.booked[:0]
 	p.spareProjections = append(p.spareProjections, pr)
 }
 
@@ -95,6 +100,9 @@ func (pr *projection) count(h *host, held *account, sign int) {
 		capacity, _ := pr.core.capacity(o.option, h, held, future)
 		if capacity > 0 && len(pr.class.hostLimits) > 0 {
 			capacity = min(capacity, o.roomOn(pr.class, h))
+		}
+		if capacity > 0 && len(pr.core.bookings) > 0 {
+			capacity = min(capacity, pr.class.roomBeside(pr.bookedOn(h), h, held))
 		}
 		if capacity == 0 {
 			continue
@@ -116,6 +124,7 @@ func (pr *projection) count(h *host, held *account, sign int) {
 
 func (a *account) copyFrom(other *account) {
 	a.slots, a.exclusive, a.amounts = other.slots, other.exclusive, append(a.amounts[:0], other.amounts...)
+	a.apart = append(a.apart[:0], other.apart...)
 }
 
 // extended lengthens a slice by one, and keeps what an earlier use left in that place.
@@ -159,7 +168,7 @@ func (pr *projection) add(h *holding, sign int) {
 		if members.has(s.host.id) {
 			held := pr.hostAccount(s.host)
 			pr.count(s.host, held, -1)
-			held.seat(s, h.exclusive, sign)
+			held.seat(s, h, sign)
 			pr.count(s.host, held, +1)
 		}
 	}

@@ -43,8 +43,12 @@ func (p *Pass) wait(cl *class, j *job) {
 			slices.ContainsFunc(pools, func(pc poolColumn) bool { return slices.Contains(p.claimedPools, pc) }) {
 			return
 		}
-		needsHosts := len(pools) == 0 || !p.fits(cl, heedLimits)
-		if needsHosts && hostsClaimed || !p.isBlocked(cl) {
+		needsHosts := len(pools) == 0 || !p.fits(cl, heedLimits|heedBookings)
+		if needsHosts && hostsClaimed {
+			return
+		}
+		if !p.isBlocked(cl) {
+			p.waitForGap(cl, j)
 			return
 		}
 		p.claimedPools = append(p.claimedPools, pools...)
@@ -81,14 +85,18 @@ func (p *Pass) isBlocked(cl *class) bool {
 		return false
 	}
 	// If it fits without them, a limit or a reservation is what it waits for.
-	return !cl.isLimited() && len(p.reservations) == 0 || !p.fits(cl, heedPools)
+	return !cl.isLimited() && len(p.reservations) == 0 || !p.fits(cl, heedPools|heedBookings)
 }
 
-// wouldFitIdle reports whether the job would fit the hosts as they are, and its limits, if no job held anything else.
-func (c *Core) wouldFitIdle(cl *class) bool {
+// wouldFitIdle reports whether the job would fit the hosts as they are, its limits and the bookings, if no job held
+// anything else.
+func (c *Core) wouldFitIdle(cl *class) bool { return c.wouldFitIdleUnder(cl, heedLimits|heedBookings) }
+
+func (c *Core) wouldFitIdleUnder(cl *class, heed rules) bool {
+	dependsOnClass := len(cl.hostLimits) > 0 || len(c.bookings) > 0 && heed&heedBookings != 0
 	return slices.ContainsFunc(cl.shape.options, func(o *option) bool {
 		return !cl.breachAnywhere(o, cl.shape.minSlots).found() && c.canFit(o, future) &&
-			(len(cl.hostLimits) == 0 || c.fitsEmpty(o, cl, future))
+			(!dependsOnClass || c.fitsEmpty(o, cl, heed, future))
 	})
 }
 
@@ -99,29 +107,39 @@ func (p *Pass) computeReservation(r *reservation) {
 	}
 	pr := p.project(r.class)
 	r.computed, r.time = true, p.core.now
-	fits := pr.fits()
+	fits, someEndUnknown := pr.fits(), false
 	p.eachTenure(p.core.tasks, (*tenure).compare, func(t *tenure) bool {
-		if t.end == never || fits && t.end > r.time {
+		someEndUnknown = t.end == never
+		fits = fits || !someEndUnknown && r.fitsAfterPeriod(pr, t.end)
+		if someEndUnknown || fits && t.end > r.time {
 			return false
 		}
 		pr.add(&t.holding, -1)
-		r.time, r.last, fits = max(r.time, t.end), t, pr.fits()
+		if t.end > r.time {
+			r.time = t.end
+			pr.moveTo(r.time)
+		}
+		r.last, fits = t, pr.fits()
 		return true
 	})
-	if !fits {
-		pr = p.reserveAtUnknownTime(r, pr)
+	switch {
+	case fits || r.fitsAfterPeriod(pr, never):
+		r.projection = pr
+	case someEndUnknown:
+		r.projection = p.reserveAtUnknownTime(r, pr)
+	default:
+		p.discard(pr)
 	}
-	r.projection = pr
 }
 
 // reserveAtUnknownTime takes jobs to end oldest first, so that one which passes the reserved job is never among those that
 // it waits for. It returns nil if the job does not fit even after them all.
 func (p *Pass) reserveAtUnknownTime(r *reservation, pr *projection) *projection {
-	r.time = never
-	if r.last != nil {
+	if r.last != nil || r.time != p.core.now {
 		p.discard(pr)
 		pr = p.project(r.class)
 	}
+	r.time = never
 	fits := false
 	p.eachTenure(p.core.tasksByStart(), (*tenure).compareStarts, func(t *tenure) bool {
 		pr.add(&t.holding, -1)
@@ -206,7 +224,7 @@ func (p *Pass) surelyDelays(cl *class, slots int) bool {
 			continue
 		}
 		o := &pr.options[0]
-		countsEverySlot := len(o.hostNeeds)+len(o.poolNeeds)+len(o.shape.conditions)+len(r.class.hostLimits) == 0 &&
+		countsEverySlot := len(o.hostNeeds)+len(o.poolNeeds)+len(o.shape.conditions)+len(r.class.hostLimits)+len(p.core.bookings) == 0 &&
 			!o.grouped && !o.shape.exclusive && !o.shape.wantsWholeHosts()
 		if countsEverySlot && o.all.units-slots < pr.demand.units && r.binds(p.core.estimatedEnd(cl.runLimit, p.core.now, 0)) {
 			return true
@@ -227,4 +245,5 @@ func (p *Pass) dropReservations() {
 		}
 	}
 	p.reservations, p.claimedHosts, p.claimedPools = emptied(p.reservations), p.claimedHosts[:0], p.claimedPools[:0]
+	p.awaitedHosts = p.awaitedHosts[:0]
 }

@@ -24,7 +24,7 @@ func (p *Pass) suspend() {
 	runningOn := map[*host][]*task{}
 	for t := range c.allTasks {
 		for _, s := range t.holding.seats {
-			if t.suspended == "" && slices.Contains(overloaded, s.host) {
+			if t.suspended == "" && !t.unsuspendable && slices.Contains(overloaded, s.host) {
 				runningOn[s.host] = append(runningOn[s.host], t)
 			}
 		}
@@ -36,7 +36,7 @@ func (p *Pass) suspend() {
 
 // reasonToSuspend returns a reason, other than load, for which the task may not run.
 func reasonToSuspend(t *task) Reason {
-	if q := t.queue(); !q.runWindow.isOpen() {
+	if q := t.queue(); !q.runWindow.isOpen() && !t.unsuspendable {
 		return Reason{CauseWindow, q.Name}
 	}
 	for _, s := range t.granted.seats {
@@ -93,12 +93,17 @@ func (c *Core) keepsSuspended(t *task) Reason {
 	if reason := reasonToSuspend(t); reason.Cause != "" {
 		return reason
 	}
+	if t.suspended == CausePreempted && c.membersMayStart {
+		if b := bookingAgainstResuming(t); b != nil {
+			return Reason{CauseAdvanceReservation, b.Name}
+		}
+	}
 	for _, s := range t.granted.seats {
 		if s.host.removed || s.host.spec.Down {
 			return Reason{CauseHosts, s.host.name}
 		}
 		for _, thresholds := range [][]threshold{s.host.thresholds, t.queue().thresholds} {
-			if passed := c.pastSched(s.host, thresholds); passed != nil {
+			if passed := c.pastSched(s.host, thresholds); passed != nil && !t.unsuspendable {
 				return Reason{CauseLoad, passed.Resource}
 			}
 		}

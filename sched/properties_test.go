@@ -24,7 +24,7 @@ func stateOf(c *sched.Core) []string {
 		_, summary := c.Reason(job.Ref)
 		lines = append(lines, fmt.Sprint(job), e.String(), summary)
 	}
-	lines = append(lines, fmt.Sprint(c.PoolHolders("vcs", "vcs")), describeShares(c))
+	lines = append(lines, fmt.Sprint(c.PoolHolders("vcs", "vcs")), describeShares(c), fmt.Sprint(c.AdvanceReservations()))
 	return append(lines, fmt.Sprint(c.Standing()), fmt.Sprint(c.StrategyState()), fmt.Sprint(c.Demand()))
 }
 
@@ -285,6 +285,9 @@ func TestEveryJobThatCanRunDoes(t *testing.T) {
 			sched.SetValues{Pool: "vcs", Values: []resmgr.NameValue{number("vcs", 3)}},
 			sched.QueueState{Queue: "normal"}, sched.Load{Pool: "west"}, sched.Load{Pool: "vcs"},
 		}}
+		for _, name := range reservationNames {
+			in.Changes = append(in.Changes, sched.RemoveAdvanceReservation{Name: name})
+		}
 		for _, name := range w.hosts {
 			in.Changes = append(in.Changes, w.host(name), sched.Load{Host: name, Values: []resmgr.NameValue{number("r1m", 0)}},
 				sched.SetValues{Host: name, Values: []resmgr.NameValue{number("gpu", 2)}})
@@ -477,8 +480,8 @@ func TestNothingIsDecidedBeforeTheWake(t *testing.T) {
 }
 
 // lastQuietInstant returns the latest time, up to two hours ahead, at which the core must still decide nothing.
-// Three things move reservations with no wake, and are left to the next round: a job that outlives its run limit,
-// the drift of fair share, and that of adaptive's order as jobs wait.
+// Four things move reservations with no wake, and are left to the next round: a job that outlives its run limit,
+// an advance reservation that draws near, the drift of fair share, and that of adaptive's order as jobs wait.
 func lastQuietInstant(c *sched.Core, wake int64) int64 {
 	until := c.Now() + int64(2*time.Hour)
 	if wake != 0 {
@@ -486,6 +489,9 @@ func lastQuietInstant(c *sched.Core, wake int64) int64 {
 	}
 	cfg := c.Config()
 	if cfg.Policy == sched.Adaptive || cfg.Policy != sched.Greedy && len(cfg.Queues[0].Shares) > 0 {
+		return c.Now()
+	}
+	if cfg.Policy != sched.Greedy && len(c.AdvanceReservations()) > 0 {
 		return c.Now()
 	}
 	for job := range c.Jobs() {

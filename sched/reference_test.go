@@ -29,6 +29,14 @@ type reference struct {
 	pending   []refJob
 	running   []refRun
 	now       int64
+	// booked has at most one advance reservation for each host, which no job uses.
+	booked map[string]refBooking
+}
+
+// refBooking takes slots of a host for a time.
+type refBooking struct {
+	begin, end int64
+	slots      int
 }
 
 type refHost struct{ slots, mem, load, level int }
@@ -85,12 +93,15 @@ type refRun struct {
 }
 
 type refReservation struct {
-	job  refJob
-	time int64
+	job refJob
+	// at is the start for which hosts are judged: time, or the present if that is unknown.
+	time, at int64
 	// left is what still runs at that time.
 	left []refRun
 	// onHosts and onPool are what the job is short of.
 	onHosts, onPool bool
+	// void means that no start was found.
+	void bool
 }
 
 const unknownEnd = math.MaxInt64
@@ -121,18 +132,37 @@ func (r *reference) shareAHost(a, b refJob) bool {
 	return false
 }
 
-func (r *reference) capacity(j refJob, runs []refRun, host string) int {
+func (j refJob) endIfStarted(at int64) int64 {
+	if j.run == 0 {
+		return unknownEnd
+	}
+	return at + int64(j.run)*int64(time.Minute)
+}
+
+// unbooked returns the slots that the host's advance reservation leaves to a job that starts at a time.
+func (r *reference) unbooked(j refJob, runs []refRun, host string, at int64) int {
+	b, room := r.booked[host], r.hosts[host].slots
+	if b.end <= at || j.endIfStarted(at) <= b.begin {
+		return room
+	}
+	staying := slices.DeleteFunc(slices.Clone(runs), func(run refRun) bool { return run.end <= b.begin && r.now < b.begin })
+	free, _ := r.free(staying, host)
+	return free - b.slots
+}
+
+func (r *reference) capacity(j refJob, runs []refRun, host string, at int64) int {
 	slots, mem := r.free(runs, host)
+	slots = min(slots, r.unbooked(j, runs, host, at))
 	if !r.mayUse(j, host) || j.mem > 0 && mem < j.mem || j.oneHost && slots < j.slots {
 		return 0
 	}
 	return max(slots, 0)
 }
 
-func (r *reference) fitsHosts(j refJob, runs []refRun) bool {
+func (r *reference) fitsHosts(j refJob, runs []refRun, at int64) bool {
 	sum := 0
 	for host := range r.hosts {
-		sum += r.capacity(j, runs, host)
+		sum += r.capacity(j, runs, host, at)
 	}
 	return sum >= j.slots
 }
@@ -145,8 +175,8 @@ func (r *reference) fitsPool(j refJob, runs []refRun) bool {
 	return j.licences == 0 || j.licences <= left
 }
 
-func (r *reference) fits(j refJob, runs []refRun) bool {
-	return r.fitsHosts(j, runs) && r.fitsPool(j, runs)
+func (r *reference) fits(j refJob, runs []refRun, at int64) bool {
+	return r.fitsHosts(j, runs, at) && r.fitsPool(j, runs)
 }
 
 func (r *reference) withinLimit(j refJob) bool {
@@ -160,34 +190,37 @@ func (r *reference) withinLimit(j refJob) bool {
 }
 
 func (r *reference) reserve(j refJob) *refReservation {
-	res := &refReservation{job: j, time: r.now, left: slices.Clone(r.running)}
-	unlimited := slices.DeleteFunc(slices.Clone(r.running), func(run refRun) bool { return run.end != unknownEnd })
-	if !r.fits(j, unlimited) {
-		slices.SortFunc(res.left, func(a, b refRun) int { return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.id, b.id)) })
-		for res.time = unknownEnd; !r.fits(j, res.left); {
-			res.left = res.left[1:]
-		}
-		return res
+	times := []int64{r.now}
+	for _, run := range r.running {
+		times = append(times, max(run.end, r.now))
 	}
-	slices.SortFunc(res.left, func(a, b refRun) int { return cmp.Compare(a.end, b.end) })
-	for len(res.left) > 0 && (!r.fits(j, res.left) || res.left[0].end <= res.time) {
-		res.time, res.left = max(res.time, res.left[0].end), res.left[1:]
+	for _, b := range r.booked {
+		times = append(times, max(b.end, r.now))
+	}
+	slices.Sort(times)
+	for _, at := range times {
+		left := slices.DeleteFunc(slices.Clone(r.running), func(run refRun) bool { return run.end <= at })
+		if at != unknownEnd && r.fits(j, left, at) {
+			return &refReservation{job: j, time: at, at: at, left: left}
+		}
+	}
+	res := &refReservation{job: j, time: unknownEnd, at: r.now, left: slices.Clone(r.running), void: !slices.Contains(times, unknownEnd)}
+	slices.SortFunc(res.left, func(a, b refRun) int { return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.id, b.id)) })
+	for !r.fits(j, res.left, r.now) {
+		res.left = res.left[1:]
 	}
 	return res
 }
 
 func (res *refReservation) binds(run refRun) bool {
-	return run.end > res.time || res.time == unknownEnd
+	return !res.void && (run.end > res.time || res.time == unknownEnd)
 }
 
 func (r *reference) place(j refJob, reservations []*refReservation) (refRun, bool) {
-	run := refRun{refJob: j, started: r.now, end: unknownEnd}
-	if j.run > 0 {
-		run.end = r.now + int64(j.run)*int64(time.Minute)
-	}
+	run := refRun{refJob: j, started: r.now, end: j.endIfStarted(r.now)}
 	spared := func(run refRun) bool {
 		return !slices.ContainsFunc(reservations, func(res *refReservation) bool {
-			return res.binds(run) && !r.fits(res.job, append(slices.Clip(res.left), run))
+			return res.binds(run) && !r.fits(res.job, append(slices.Clip(res.left), run), res.at)
 		})
 	}
 	hosts := slices.SortedFunc(maps.Keys(r.hosts), func(a, b string) int {
@@ -203,7 +236,7 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 	})
 	need := j.slots
 	for _, host := range hosts {
-		for take := min(need, r.capacity(j, r.running, host)); take > 0 && (!j.oneHost || take == need); take-- {
+		for take := min(need, r.capacity(j, r.running, host, r.now)); take > 0 && (!j.oneHost || take == need); take-- {
 			wider := run
 			wider.seats = append(slices.Clip(run.seats), sched.Placement{Host: host, Slots: take})
 			if spared(wider) {
@@ -303,12 +336,12 @@ func (p *refPass) try(j refJob, backfill bool) (started bool) {
 }
 
 func (p *refPass) wait(j refJob) {
-	if blocked := !p.fits(j, p.running) && p.fits(j, nil); !blocked || p.policy == sched.Greedy {
+	if blocked := !p.fits(j, p.running, p.now) && p.fits(j, nil, p.now); !blocked || p.policy == sched.Greedy {
 		return
 	}
 	p.stopped = p.policy == sched.FCFS
 	res := p.reserve(j)
-	res.onHosts, res.onPool = !p.fitsHosts(j, p.running), !p.fitsPool(j, p.running)
+	res.onHosts, res.onPool = !p.fitsHosts(j, p.running, p.now), !p.fitsPool(j, p.running)
 	if !p.isClaimed(j, res.onHosts, res.onPool) {
 		p.reservations = append(p.reservations, res)
 	}
@@ -337,7 +370,7 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 		w := newWorld(t)
 		ref := &reference{
 			policy: pick(w, sched.Easy, sched.Easy, sched.FCFS, sched.Greedy), hosts: map[string]refHost{},
-			licences: w.between(1, 4), userSlots: pick(w, 1000, 12), now: w.now,
+			licences: w.between(1, 4), userSlots: pick(w, 1000, 12), now: w.now, booked: map[string]refBooking{},
 		}
 		if w.oneIn(2) {
 			ref.strategy = refStrategy{w.oneIn(2), w.oneIn(2), w.oneIn(2), w.oneIn(2)}
@@ -397,6 +430,14 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 				}
 				return ends
 			})
+			if w.booked && w.oneIn(2) {
+				host, begin := pick(w, names...), ref.now+int64(w.between(0, 12))*int64(time.Minute)
+				b := refBooking{begin: begin, end: begin + int64(w.between(1, 9))*int64(time.Minute), slots: w.between(1, 5)}
+				ref.booked[host] = b
+				changes = append(changes, sched.AdvanceReservation{
+					Name: host, Users: []string{"cy"}, Hosts: []sched.Placement{{Host: host, Slots: b.slots}}, Begin: b.begin, End: b.end,
+				})
+			}
 			if w.oneIn(3) {
 				setHost(pick(w, names...))
 			}

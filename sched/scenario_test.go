@@ -22,7 +22,8 @@ var monday = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 //	config [policy=P] [grace=D] [unit=U] [per-slot] [max-sp=N]   lines of resource, pool, hostgroup, usergroup, queue, app and limit
 //	round [at=D] [zone=D] [budget=N]                  lines of changes; prints the decisions
 //	admit                                             a submit line; prints the verdict
-//	why job=J, place job=J, shares, holders pool=P, accounts, waits, reset
+//	plan, force                                       a line for each reservation or job; prints its hosts
+//	why job=J, place job=J, shares, holders pool=P, accounts, waits, reservations, reset
 //
 // After each round the accounts are audited, and a core restored from the last checkpoint must decide the same.
 func TestScenarios(t *testing.T) {
@@ -57,6 +58,12 @@ func TestScenarios(t *testing.T) {
 				return describeAccounts(s.core)
 			case "holders":
 				return describeHolders(s.core.PoolHolders(args["pool"], args["pool"]))
+			case "reservations":
+				return describeReservations(s.core)
+			case "plan":
+				return eachLine(d.Input, s.plan)
+			case "force":
+				return eachLine(d.Input, s.force)
 			case "waits":
 				return fmt.Sprint(s.core.Waits())
 			}
@@ -219,6 +226,7 @@ func parseQueue(name string, f fields) sched.Queue {
 		Requirement: f["R"], DefaultRunLimit: f.duration("W"), MaxRunLimit: f.duration("max-W"), MaxJobSlots: f.int("max-n"),
 		DispatchWindow: f["dispatch-window"], RunWindow: f["run-window"], Thresholds: f.thresholds(),
 		Preempts: f.list("preempts"), RequeuePreempted: f.has("requeue"),
+		NoInteractive: f["interactive"] == "no", OnlyInteractive: f["interactive"] == "only",
 	}
 	q.UsageRanges = f.usageRanges()
 	q.Shares, q.ShareQueues, q.SharesFirst, q.ShareFactors = f.shares(), f.list("share-queues"), f.has("shares-first"), f.factors()
@@ -230,6 +238,7 @@ func parseJob(id int, f fields) sched.Job {
 		ID: int64(id), User: f["user"], Queue: f["q"], Project: f["P"], Slots: f.int("n"), MaxSlots: f.int("max-n"),
 		Requirement: f["R"], Hosts: f.list("m"), RunLimit: f.duration("W"), Exclusive: f.has("x"), Held: f.has("H"),
 		Priority: f.int("sp"), Rank: int64(f.int("rank")), Dependency: f["w"], Throttle: f.int("throttle"),
+		Reservation: f["U"], Interactive: f.has("I"), AvoidHosts: f.list("avoid"),
 	}
 	j.First, j.Affiliation = f.has("first"), &sched.Affiliation{JobGroup: f["g"], UserGroup: f["G"]}
 	j.Application = f["app"]
@@ -296,6 +305,12 @@ func (s *scenario) parseChange(verb, name string, f fields) sched.Change {
 		return sched.Ended{ID: parseRef(name).ID, Done: f.int("code") == 0, ExitCode: f.int("code")}
 	case "requeue":
 		return sched.Requeue{Job: parseRef(name)}
+	case "reserve":
+		return parseReservation(name, f)
+	case "unreserve":
+		return sched.RemoveAdvanceReservation{Name: name}
+	case "backoff":
+		return sched.Backoff{Job: parseRef(name), Until: f.instant("until"), Capped: f.has("capped")}
 	case "stop", "resume":
 		return sched.Hold{Job: parseRef(name), Release: verb == "resume"}
 	}

@@ -7,10 +7,13 @@ import (
 	"github.com/myxce/xce/resmgr"
 )
 
-func (a *account) seat(s seat, exclusive bool, sign int) {
+func (a *account) seat(s seat, of *holding, sign int) {
 	a.slots += sign * s.slots
-	if exclusive {
+	if of.exclusive {
 		a.exclusive += sign
+	}
+	if s.host.calendar != nil {
+		a.setApart(s, of.standing, sign)
 	}
 }
 
@@ -24,7 +27,7 @@ func (c *Core) overlay(h *holding, sign int) {
 		}
 	}
 	for _, s := range h.seats {
-		s.host.trial.seat(s, h.exclusive, sign)
+		s.host.trial.seat(s, h, sign)
 		c.touch(s.host)
 	}
 }
@@ -34,7 +37,7 @@ func (c *Core) account(t *task, sign int) {
 	for _, s := range t.holding.seats {
 		kept := &s.host.kept
 		c.digest -= digestTerm(s.host.key, int64(kept.slots))
-		kept.seat(s, t.holding.exclusive, sign)
+		kept.seat(s, &t.holding, sign)
 		c.digest += digestTerm(s.host.key, int64(kept.slots))
 	}
 	for i := range t.holding.charges {
@@ -138,7 +141,7 @@ func (c *Core) recount(supplies []*supply) (accounts map[*supply]*account, diges
 	for t := range c.allTasks {
 		h, _ := c.chargedNow(t)
 		for _, s := range h.seats {
-			accounts[&s.host.supply].seat(s, h.exclusive, +1)
+			accounts[&s.host.supply].seat(s, &h, +1)
 		}
 		for _, ch := range h.charges {
 			accounts[ch.supply()].amounts[ch.column] += ch.amount
@@ -151,7 +154,7 @@ func (c *Core) recount(supplies []*supply) (accounts map[*supply]*account, diges
 func (c *Core) allTasks(yield func(*task) bool) { c.tasks.Scan(yield) }
 
 func (a *account) equal(b *account) bool {
-	return a.slots == b.slots && a.exclusive == b.exclusive && slices.Equal(a.amounts, b.amounts)
+	return a.slots == b.slots && a.exclusive == b.exclusive && a.outsiders() == b.outsiders() && slices.Equal(a.amounts, b.amounts)
 }
 
 func (r *resources) describeAccount(a *account) string {

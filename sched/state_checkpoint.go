@@ -43,8 +43,9 @@ type snapshot struct {
 	config  Config
 	cluster []Change
 	jobs    []savedJob
-	meters  []Change
-	sorted  sync.Once
+	// afterJobs holds the changes that refer to them.
+	afterJobs []Change
+	sorted    sync.Once
 }
 
 type savedJob struct {
@@ -67,7 +68,7 @@ type savedDetails struct {
 }
 
 func (c *Core) snapshot() *snapshot {
-	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, len(c.jobs)), meters: c.saveMeters()}
+	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, len(c.jobs)), afterJobs: append(c.saveMeters(), c.saveBackoffs()...)}
 	for _, name := range slices.Sorted(maps.Keys(c.queueStates)) {
 		s.cluster = append(s.cluster, c.queueStates[name])
 	}
@@ -90,6 +91,7 @@ func (c *Core) snapshot() *snapshot {
 		s.cluster = append(s.cluster, *c.usage[key])
 	}
 	s.cluster = append(s.cluster, c.saveGroupLimits()...)
+	s.cluster = append(s.cluster, c.saveBookings()...)
 	if c.sweep != (Sweep{}) {
 		s.cluster = append(s.cluster, c.sweep)
 	}
@@ -102,7 +104,7 @@ func (c *Core) snapshot() *snapshot {
 func (j *job) save() savedJob {
 	saved := savedJob{id: j.id, submitted: j.submitted, begin: j.begin, rank: j.rank, name: j.name, defaults: j.defaults}
 	if j.class != nil {
-		saved.template, saved.held = &j.class.template, j.count(held) > j.count(waiting)+j.count(unpaired)
+		saved.template, saved.held = &j.class.template, j.count(held) > j.count(waiting)+j.count(deferred)
 		if j.array == nil && j.dependency == nil && j.askedMaxSlots == 0 && j.plainState.waits() {
 			return saved
 		}
@@ -130,6 +132,7 @@ func (j *job) saveElements(submittedHeld bool) (changes []Change) {
 			changes = append(changes, Running{
 				Job: ref, Allocation: t.allocation, Started: t.started, Ran: t.ran, Since: t.since,
 				Suspended: t.suspended, Stopped: t.stopped, Evicted: t.evicted, Terms: t.kept,
+				Forced: t.forced, Unsuspendable: t.unsuspendable,
 			})
 		case state.waits() && (state == held) != submittedHeld:
 			changes = append(changes, Hold{Job: ref, Release: submittedHeld})
@@ -166,7 +169,7 @@ func (s *snapshot) contents(yield func(Change) bool) {
 			return
 		}
 	}
-	yieldAll(s.meters)
+	yieldAll(s.afterJobs)
 }
 
 func (saved *savedJob) spec() Job {

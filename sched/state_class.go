@@ -28,6 +28,8 @@ type class struct {
 	// counters are of the limits that apply on any host.
 	counters   []*counter
 	hostLimits []*limit
+	// booking is set if its jobs are members of one.
+	booking *booking
 
 	// These belong to the pass under way: the place in line of the next job, and its turn.
 	next     int
@@ -118,16 +120,18 @@ func (c *Core) classOf(spec *Job) *class {
 		cl.lane = s.queue.laneOf(cl.holder)
 	}
 	c.bindLimits(cl)
+	c.bindBooking(cl)
 	c.classes[key] = cl
 	return cl
 }
 
 func restOfRequest(spec *Job) string {
 	a := spec.affiliation()
-	if !spec.First && a == (Affiliation{}) {
+	if !spec.First && a == (Affiliation{}) && spec.Reservation == "" && !spec.Interactive {
 		return ""
 	}
-	return strconv.FormatBool(spec.First) + strconv.Itoa(len(a.JobGroup)) + " " + a.JobGroup + a.UserGroup
+	return strconv.FormatBool(spec.First) + strconv.FormatBool(spec.Interactive) + strconv.Quote(spec.Reservation) +
+		strconv.Itoa(len(a.JobGroup)) + " " + a.JobGroup + a.UserGroup
 }
 
 func (c *Core) priorityOf(spec *Job) int {
@@ -157,7 +161,7 @@ func (s *shape) request(spec *Job) Job {
 		User: spec.User, Queue: s.queue.Name, Project: spec.Project, Slots: s.minSlots,
 		Requirement: spec.Requirement, Application: spec.Application, Hosts: spec.Hosts, AvoidHosts: spec.AvoidHosts,
 		RunLimit: max(spec.RunLimit, 0), Exclusive: spec.Exclusive, Priority: spec.Priority, MinLevel: spec.MinLevel,
-		First: spec.First,
+		First: spec.First, Reservation: spec.Reservation, Interactive: spec.Interactive,
 	}
 	if spec.affiliation() != (Affiliation{}) {
 		request.Affiliation = spec.Affiliation
@@ -185,6 +189,7 @@ func (c *Core) dropIdleClasses() {
 		}
 	}
 	c.dropIdleCounters()
+	c.dropIdleMembers()
 }
 
 func (cl *class) placeInLine(j *job) int {

@@ -43,7 +43,13 @@ func (c *Core) watchWindow(text string) *watchedWindow {
 
 // advance makes the changes that the passing of time brings.
 func (c *Core) advance(now int64, zone int) {
+	if len(c.bookings) > 0 && (now >= c.rebookAt || zone != c.zone) {
+		c.needsRebook, c.changed = true, true
+	}
 	c.now, c.zone = now, zone
+	if len(c.backoffs) > 0 {
+		c.endBackoffs()
+	}
 	if len(c.windows) > 0 {
 		c.advanceWindows()
 	}
@@ -86,6 +92,14 @@ func (c *Core) nextWake() int64 {
 	}
 	if t, ok := c.decaying.Min(); ok {
 		wake = min(wake, t.nextDecay)
+	}
+	if len(c.bookings) > 0 {
+		wake = min(wake, c.rebookAt)
+	}
+	if len(c.backoffs) > 0 {
+		if b, ok := c.byUntil.Min(); ok {
+			wake = min(wake, b.Until)
+		}
 	}
 	if len(c.windows) > 0 && len(c.jobs) > 0 {
 		local := c.localTime()

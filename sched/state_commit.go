@@ -60,6 +60,7 @@ func (c *Core) start(j *job, position int, r Running) error {
 		tenure: tenure{started: r.Started, ref: r.Job},
 		job:    j, allocation: r.Allocation, granted: c.bind(r.Allocation),
 		ran: r.Ran, since: r.Since, suspended: r.Suspended, stopped: r.Stopped, evicted: r.Evicted, kept: r.Terms,
+		forced: r.Forced, unsuspendable: r.Unsuspendable,
 	}
 	if t.evicted {
 		t.suspended = CausePreempted

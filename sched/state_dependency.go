@@ -107,7 +107,7 @@ func (c *Core) rejudge(j *job, position int) {
 	if d != nil {
 		d.met = d.fault == nil && (d.paired || d.root.judge(j, 0).met)
 	}
-	if (d == nil || !d.paired) && j.count(unpaired) == 0 {
+	if (d == nil || !d.paired) && j.count(deferred) == 0 {
 		return
 	}
 	from, to := position, position+1
@@ -115,13 +115,13 @@ func (c *Core) rejudge(j *job, position int) {
 		from, to = 0, j.size()
 	}
 	for position := from; position < to; position++ {
-		if state := j.state(position); state != waiting && state != unpaired {
+		if state := j.state(position); state != waiting && state != deferred {
 			continue
 		}
-		if d.allows(j, position) {
-			j.putState(position, waiting)
+		if c.defers(j, position) {
+			j.putState(position, deferred)
 		} else {
-			j.putState(position, unpaired)
+			j.putState(position, waiting)
 		}
 	}
 }

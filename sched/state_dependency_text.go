@@ -65,7 +65,7 @@ var dependencyTests = []dependencyTest{
 	{name: "numended", counts: []elementState{done, exited}},
 	{name: "numrun", counts: []elementState{running}},
 	{name: "numstart", counts: []elementState{running}},
-	{name: "numpend", counts: []elementState{waiting, unpaired}},
+	{name: "numpend", counts: []elementState{waiting, deferred}},
 	{name: "numhold", counts: []elementState{held}},
 }
 

@@ -151,7 +151,7 @@ func (d *domain) exclusion(c *Core, h *host) obstacle {
 	if !d.queue.hosts.allowed.has(h.name) {
 		return obstacle{kind: outsideQueue}
 	}
-	if !d.asked.allowed.has(h.name) || slices.Contains(d.avoid, h.name) {
+	if !d.asked.allowed.has(h.name) {
 		return obstacle{kind: notAsked}
 	}
 	for i, term := range d.conditions {
@@ -161,6 +161,9 @@ func (d *domain) exclusion(c *Core, h *host) obstacle {
 	}
 	if d.request != nil && !c.strategy.Filter(*d.request, c.describeHost(h)) {
 		return obstacle{kind: filteredOut}
+	}
+	if slices.Contains(d.avoid, h.name) {
+		return obstacle{kind: avoided}
 	}
 	if h.spec.Level < d.minLevel {
 		return obstacle{kind: outdatedWorker}

@@ -16,6 +16,8 @@ type host struct {
 	accepting bool
 	free      int
 	slots     int
+	// calendar is nil unless the host is booked.
+	calendar *calendar
 
 	supply
 	// spec is as given, less its Values.

@@ -13,8 +13,8 @@ const (
 	// unknown is a job that others depend on and that the core has not been told of.
 	unknown elementState = iota
 	waiting
-	// unpaired waits for its own counterpart in another array.
-	unpaired
+	// deferred waits for something of its own: its counterpart in another array, or the end of a back-off.
+	deferred
 	held
 	running
 	done
@@ -22,7 +22,7 @@ const (
 	stateCount
 )
 
-func (s elementState) waits() bool { return s == waiting || s == unpaired || s == held }
+func (s elementState) waits() bool { return s == waiting || s == deferred || s == held }
 func (s elementState) ended() bool { return s == done || s == exited }
 
 // gate is what keeps a job out of its class's line.
@@ -74,14 +74,14 @@ func (d defaults) derived(askedMaxSlots int) Derived {
 }
 
 type waitCounts struct {
-	waiting, unpaired, held int32
+	waiting, deferred, held int32
 	gate                    gate
 }
 
 func (w waitCounts) inLine() bool { return w.gate == gateOpen && w.waiting > 0 }
 
 func (w waitCounts) isDependent() bool {
-	return w.unpaired > 0 || w.gate == gateDependency && w.waiting > 0
+	return w.deferred > 0 || w.gate == gateDependency && w.waiting > 0
 }
 
 type array struct {
@@ -222,11 +222,18 @@ func (j *job) putState(position int, s elementState) {
 
 // setState moves an element to a state. Call refresh when all of the job's elements have moved.
 func (c *Core) setState(j *job, position int, s elementState) {
-	if s == waiting && !j.dependency.allows(j, position) {
-		s = unpaired
+	if s == waiting && c.defers(j, position) {
+		s = deferred
+	}
+	if len(c.backoffs) > 0 && !s.waits() {
+		c.dropBackoff(j.ref(position))
 	}
 	j.putState(position, s)
 	c.notifyWatchers(j, position)
+}
+
+func (c *Core) defers(j *job, position int) bool {
+	return !j.dependency.allows(j, position) || c.backsOff(j, position)
 }
 
 // gateOf says what keeps the job's waiting elements back, were it to have started more of them.
@@ -248,7 +255,7 @@ func (c *Core) refresh(j *job) {
 		return
 	}
 	c.recountWaiting(j, waitCounts{
-		waiting: int32(j.count(waiting)), unpaired: int32(j.count(unpaired)), held: int32(j.count(held)),
+		waiting: int32(j.count(waiting)), deferred: int32(j.count(deferred)), held: int32(j.count(held)),
 		gate: c.gateOf(j, 0),
 	})
 	if j.endedCount() == j.size() {
@@ -262,9 +269,9 @@ func (c *Core) recountWaiting(j *job, now waitCounts) {
 	j.counted = now
 	c.gated[was.gate] -= int(was.waiting)
 	c.gated[now.gate] += int(now.waiting)
-	c.gated[gateDependency] += int(now.unpaired - was.unpaired)
+	c.gated[gateDependency] += int(now.deferred - was.deferred)
 	c.gated[gateHeld] += int(now.held - was.held)
-	more, q := int(now.waiting+now.unpaired+now.held-was.waiting-was.unpaired-was.held), cl.shape.queue
+	more, q := int(now.waiting+now.deferred+now.held-was.waiting-was.deferred-was.held), cl.shape.queue
 	q.pending, q.pendingSlots = q.pending+more, q.pendingSlots+more*cl.shape.minSlots
 	cl.gated[was.gate] -= int(was.waiting)
 	cl.gated[now.gate] += int(now.waiting)

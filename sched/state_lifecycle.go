@@ -140,6 +140,9 @@ func (h Hold) applyTo(c *Core) {
 			}
 			c.attach(t)
 		case state == held && h.Release:
+			if c.backoffs[j.ref(position)].Capped {
+				c.dropBackoff(j.ref(position))
+			}
 			c.setState(j, position, waiting)
 		case state.waits() && !h.Release:
 			c.setState(j, position, held)

@@ -28,6 +28,8 @@ type supply struct {
 type account struct {
 	slots, exclusive int
 	amounts          []resmgr.Amount
+	// apart has, on a booked host, the slots of each calendar entry's members, and last those that come free in time.
+	apart []int
 }
 
 func (r *resources) newAccount() account {

@@ -19,6 +19,7 @@ type holding struct {
 	seats     []seat
 	charges   []charge
 	exclusive bool
+	standing  standing
 }
 
 type seat struct {
@@ -93,6 +94,8 @@ type task struct {
 	since            int64
 	suspended        Cause
 	stopped, evicted bool
+	// These are as in Running.
+	forced, unsuspendable bool
 	// kept is nil while the task has the terms of its job.
 	kept *Terms
 }
@@ -191,7 +194,7 @@ func (c *Core) undecayed(t *task) (h holding, nextDecay int64) {
 
 // splitYield parts a holding into what a preempted job gives up and what it keeps.
 func (r *resources) splitYield(h holding) (yielded, kept holding) {
-	yielded = holding{seats: h.seats, exclusive: h.exclusive}
+	yielded = holding{seats: h.seats, exclusive: h.exclusive, standing: h.standing}
 	for _, ch := range h.charges {
 		if r.consumables[ch.column].Preemptable {
 			yielded.charges = append(yielded.charges, ch)
@@ -204,14 +207,14 @@ func (r *resources) splitYield(h holding) (yielded, kept holding) {
 
 // attach charges a task and enters it in every table.
 func (c *Core) attach(t *task) {
-	t.granted.exclusive = t.terms().Exclusive
-	t.holding, t.nextDecay = c.chargedNow(t)
 	t.end = never
 	if t.suspended == "" {
 		t.end = c.estimatedEnd(t.terms().RunLimit, t.since, t.ran)
 	} else {
 		c.suspended.Set(t)
 	}
+	t.granted.exclusive, t.granted.standing = t.terms().Exclusive, c.standingOf(t.job.class, t.end)
+	t.holding, t.nextDecay = c.chargedNow(t)
 	if t.nextDecay != never {
 		c.decaying.Set(t)
 	}

@@ -14,7 +14,8 @@ import (
 // once. Floating point differs between processors, so keep to integers.
 //
 // A request is a Job with only the fields that jobs of one class share: User, Queue, Project, Slots, MaxSlots,
-// Requirement, Application, Hosts, AvoidHosts, RunLimit, Exclusive, Priority, First, Affiliation and MinLevel.
+// Requirement, Application, Hosts, AvoidHosts, RunLimit, Exclusive, Priority, First, Affiliation, MinLevel,
+// Reservation and Interactive.
 type Strategy struct {
 	// Name goes into checkpoints and recordings. Change it when the functions change. If it is empty, "unnamed" is.
 	Name string

@@ -22,6 +22,8 @@ type world struct {
 	lastID   int64
 	// reported means that licence servers report to the pools.
 	reported bool
+	// booked means that there are advance reservations.
+	booked bool
 	// ended holds what to tell the core of a job that a new one depends on.
 	ended   map[int64][]sched.Change
 	evicted map[sched.JobRef]bool
@@ -30,7 +32,7 @@ type world struct {
 func newWorld(t *rapid.T) *world {
 	w := &world{t: t, now: monday.UnixNano(), ended: map[int64][]sched.Change{}, evicted: map[sched.JobRef]bool{}}
 	w.strategy = w.drawStrategy()
-	w.core, w.reported = w.newCore(), w.oneIn(2)
+	w.core, w.reported, w.booked = w.newCore(), w.oneIn(2), w.oneIn(2)
 	for i := range w.between(1, 7) {
 		w.hosts = append(w.hosts, fmt.Sprintf("h%d", i+1))
 	}
@@ -185,6 +187,9 @@ func (w *world) job() (changes []sched.Change) {
 		j.Priority, j.AvoidHosts = 5, []string{"h3"}
 	}
 	j.First, j.Affiliation = w.oneIn(12), pick(w, affiliations...)
+	if w.booked && w.oneIn(3) {
+		j.Reservation = pick(w, reservationNames...)
+	}
 	if w.oneIn(5) {
 		j.MinLevel, j.Derived = 2, sched.Derived{Queue: w.oneIn(2), RunLimit: w.oneIn(2), MaxSlots: pick(w, 0, 20)}
 	}
@@ -218,6 +223,7 @@ func (w *world) first() sched.Input {
 	for _, name := range w.hosts {
 		in.Changes = append(in.Changes, w.host(name), sched.Load{Host: name, Values: []resmgr.NameValue{number("r1m", 0)}})
 	}
+	in.Changes = append(in.Changes, w.reservations(3)...)
 	for range w.between(5, 15) {
 		in.Changes = append(in.Changes, w.job()...)
 	}
@@ -232,6 +238,9 @@ func (w *world) next() sched.Input {
 		case w.evicted[job.Ref] && w.oneIn(2), holds && w.oneIn(20):
 			delete(w.evicted, job.Ref)
 			in.Changes = append(in.Changes, sched.Requeue{Job: job.Ref})
+			in.Changes = append(in.Changes, w.backoff(job.Ref)...)
+		case !holds && w.oneIn(40):
+			in.Changes = append(in.Changes, w.force(job.Ref)...)
 		case holds && w.oneIn(4), w.oneIn(40):
 			in.Changes = append(in.Changes, w.finish(job.Ref))
 		case w.oneIn(20):
@@ -246,6 +255,7 @@ func (w *world) next() sched.Input {
 	}
 	if w.oneIn(4) {
 		in.Changes = append(in.Changes, sched.JobGroupLimit{Group: pick(w, jobGroups...), Jobs: w.between(-1, 2)})
+		in.Changes = append(in.Changes, w.reservations(1)...)
 	}
 	if w.reported && w.oneIn(2) {
 		in.Changes = append(in.Changes, w.report())

@@ -15,7 +15,7 @@ type simAdmitter struct {
 
 func (a *simAdmitter) hear(change sched.Change) {
 	switch change.(type) {
-	case sched.Config, sched.QueueState, sched.Host, sched.RemoveHost:
+	case sched.Config, sched.QueueState, sched.Host, sched.RemoveHost, sched.AdvanceReservation, sched.RemoveAdvanceReservation:
 		a.changes = append(a.changes, change)
 	}
 }

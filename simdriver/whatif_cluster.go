@@ -78,6 +78,11 @@ func (s *simulation) changeCluster(change sched.Change) {
 		s.setEstimate(c)
 	case sched.SetValues:
 		s.sendIf(c.Host == "" || s.hasHost(c.Host), c)
+	case sched.AdvanceReservation:
+		s.latestEvent = max(s.latestEvent, c.Begin, c.End)
+		s.send(c)
+	case sched.RemoveAdvanceReservation:
+		s.send(c)
 	case sched.QueueState:
 		s.sendIf(s.cluster.queues[c.Queue], c)
 	case sched.JobGroupLimit:

@@ -31,6 +31,8 @@ type extractor struct {
 	// reports holds the latest report with values of each host and pool.
 	reports map[loadKey]sched.Load
 	load    loadFilter
+	// reservations names the advance reservations that have not been seen to go.
+	reservations map[string]bool
 }
 
 func newExtractor(maxSize int) *extractor {
@@ -42,6 +44,7 @@ func newExtractor(maxSize int) *extractor {
 		},
 		maxSize: cmp.Or(maxSize, math.MaxInt),
 		jobs:    map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, reports: map[loadKey]sched.Load{}, load: newLoadFilter(),
+		reservations: map[string]bool{},
 	}
 }
 
@@ -109,6 +112,7 @@ func (x *extractor) checkpoint(cp sched.Checkpoint) {
 	changes := slices.Collect(cp.Changes)
 	if x.begun {
 		x.reconcile(changes)
+		x.removeReservations()
 	}
 	x.changes(changes, true)
 	x.begun = true
@@ -124,6 +128,8 @@ func (x *extractor) changes(changes []sched.Change, fromCheckpoint bool) {
 			x.finish(c)
 		case sched.Requeue:
 			x.requeue(c)
+		case sched.Backoff:
+			x.backoff(c, fromCheckpoint)
 		case sched.Hold:
 			x.hold(c)
 		case sched.Running:
@@ -174,6 +180,10 @@ func (x *extractor) clusterChange(change sched.Change) {
 		}
 		x.hosts[c.Name] = c
 		x.load.forget(c)
+	case sched.AdvanceReservation:
+		x.reservations[c.Name] = true
+	case sched.RemoveAdvanceReservation:
+		delete(x.reservations, c.Name)
 	case sched.RemoveHost:
 		undo = x.hostAsItWas(c.Name)
 	case sched.Load:

@@ -166,6 +166,9 @@ func (x *extractor) running(c sched.Running) {
 	if element == nil {
 		return
 	}
+	if x.begun && c.Forced && element.allocation == nil {
+		x.emit(func(s *simulation) { s.force(c) })
+	}
 	x.revive(c.Job.ID, element)
 	x.place(element, c.Allocation, c.Started)
 	element.ran, element.since, element.running = c.Ran, c.Since, isProceeding(c)

@@ -18,6 +18,8 @@ type simAttempt struct {
 	assumed bool
 	// requeue ends the attempt with the job waiting again. Otherwise outcome ends the job.
 	requeue bool
+	// backoff is the least time from its start to that of the next attempt.
+	backoff time.Duration
 	outcome simOutcome
 	// revived is when the job, having ended, was put back for this attempt, or 0.
 	revived int64
@@ -176,7 +178,9 @@ func (s *simulation) expire(job *simJob) {
 		s.result.Notes["cut short by the queue's run limit"]++
 		s.finish(job, simOutcome{exitCode: 140})
 	case job.attempt.requeue:
+		until := s.now + int64(job.attempt.backoff-job.attempt.run)
 		s.send(sched.Requeue{Job: job.ref, CPUTime: s.release(job)})
+		s.sendIf(until > s.now, sched.Backoff{Job: job.ref, Until: until})
 		job.attempt, job.later = job.later[0], job.later[1:]
 	default:
 		s.finish(job, job.attempt.outcome)

@@ -12,6 +12,8 @@ import (
 
 var generatedUnions = codectest.Unions{
 	reflect.TypeFor[sched.Change](): {
+		sched.AdvanceReservation{},
+		sched.Backoff{},
 		sched.Config{},
 		sched.Ended{},
 		sched.Finish{},
@@ -25,6 +27,7 @@ var generatedUnions = codectest.Unions{
 		sched.PoolReport{},
 		sched.PoolState{},
 		sched.QueueState{},
+		sched.RemoveAdvanceReservation{},
 		sched.RemoveHost{},
 		sched.Requeue{},
 		sched.Running{},

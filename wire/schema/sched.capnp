@@ -56,6 +56,9 @@ struct Queue {
   sharesFirst @20 :Bool;
   shareFactors @21 :ShareFactors;
   usageRanges @22 :List(UsageRange);
+  noInteractive @23 :Bool;
+  onlyInteractive @24 :Bool;
+  admins @25 :List(Data);
 }
 
 struct Limit {
@@ -165,6 +168,8 @@ struct Job {
   first @22 :Bool;
   affiliation @23 :Affiliation;
   application @24 :Data;
+  interactive @25 :Bool;
+  reservation @26 :Data;
 }
 
 struct Load {
@@ -204,6 +209,8 @@ struct Running {
   stopped @6 :Bool;
   evicted @7 :Bool;
   terms @8 :Terms;
+  forced @9 :Bool;
+  unsuspendable @10 :Bool;
 }
 
 struct SetValues {
@@ -248,6 +255,9 @@ struct Change {
     poolReport @18 :PoolReport;
     poolState @19 :PoolState;
     jobGroupLimit @20 :JobGroupLimit;
+    advanceReservation @21 :AdvanceReservation;
+    backoff @22 :Backoff;
+    removeAdvanceReservation @23 :RemoveAdvanceReservation;
   }
 }
 
@@ -527,6 +537,39 @@ struct UsageRange {
   max @2 :ResmgrSchema.Value;
 }
 
+struct AdvanceReservation {
+  name @0 :Data;
+  description @1 :Data;
+  creator @2 :Data;
+  created @3 :Int64;
+  users @4 :List(Data);
+  hosts @5 :List(Placement);
+  begin @6 :Int64;
+  end @7 :Int64;
+  window @8 :Data;
+  open @9 :Bool;
+}
+
+struct AdvanceReservationStatus {
+  reservation @0 :AdvanceReservation;
+  active @1 :Bool;
+  from @2 :Int64;
+  until @3 :Int64;
+  slots @4 :List(Int64);
+  used @5 :List(Int64);
+  overrunning @6 :List(JobRef);
+}
+
+struct Backoff {
+  job @0 :JobRef;
+  until @1 :Int64;
+  capped @2 :Bool;
+}
+
+struct RemoveAdvanceReservation {
+  name @0 :Data;
+}
+
 const causeBeginTime :Text = "begin_time";
 const causeDependency :Text = "dependency";
 const causeHeld :Text = "held";
@@ -553,3 +596,5 @@ const policyEasy :Text = "easy";
 const policyFCFS :Text = "fcfs";
 const policyGreedy :Text = "greedy";
 const policyAdaptive :Text = "adaptive";
+const causeAdvanceReservation :Text = "advance_reservation";
+const causeBackoff :Text = "backoff";

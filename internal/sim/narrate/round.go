@@ -63,7 +63,7 @@ func describe(change sched.Change) string {
 	case sched.Hold:
 		return fmt.Sprintf("job %s %s", c.Job, either(c.Release, "released", "stopped"))
 	case sched.Running:
-		return fmt.Sprintf("job %s still runs", c.Job)
+		return fmt.Sprintf("job %s %s", c.Job, either(c.Forced, "runs by force", "still runs"))
 	case sched.Ended:
 		return fmt.Sprintf("job %d ended earlier", c.ID)
 	case sched.Host:
@@ -80,6 +80,12 @@ func describe(change sched.Change) string {
 		return fmt.Sprintf("queue %s %s", c.Queue, QueueStatus(c.Closed, c.Inactive))
 	case sched.JobGroupLimit:
 		return "job group " + c.Group + either(c.Jobs < 0, " unlimited", fmt.Sprintf(" limited to %d", c.Jobs))
+	case sched.Backoff:
+		return fmt.Sprintf("job %s backs off", c.Job)
+	case sched.AdvanceReservation:
+		return "advance reservation " + c.Name
+	case sched.RemoveAdvanceReservation:
+		return fmt.Sprintf("advance reservation %s removed", c.Name)
 	case sched.Config:
 		return "new configuration"
 	}

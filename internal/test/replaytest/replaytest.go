@@ -180,7 +180,7 @@ func Draw(t *rapid.T, dir string) *Run {
 	defer r.Close()
 	for range rapid.IntRange(8, 50).Draw(t, "rounds") {
 		after := time.Duration(rapid.IntRange(0, 600).Draw(t, "seconds")) * time.Second
-		switch n := rapid.IntRange(0, 26).Draw(t, "event"); {
+		switch n := rapid.IntRange(0, 28).Draw(t, "event"); {
 		case n < 13:
 			r.Round(after, drawJob(t), drawJob(t))
 		case n < 22:
@@ -193,6 +193,11 @@ func Draw(t *rapid.T, dir string) *Run {
 			config := r.Core.Config()
 			config.Policy = rapid.SampledFrom([]sched.Policy{sched.Adaptive, sched.Adaptive, sched.Easy}).Draw(t, "policy")
 			r.Round(after, config)
+		case n >= 26 && n < 28:
+			begin := r.now + int64(after) + int64(rapid.IntRange(0, 90).Draw(t, "minutes"))*int64(time.Minute)
+			r.Round(after, sched.AdvanceReservation{
+				Name: "demo", Users: []string{"user1"}, Hosts: []sched.Placement{{Host: "h1", Slots: 2}}, Begin: begin, End: begin + int64(time.Hour),
+			})
 		default:
 			r.Restart(after)
 		}
@@ -208,6 +213,7 @@ func drawJob(t *rapid.T) sched.Job {
 		Requirement: rapid.SampledFrom([]string{"rusage[vcs=1]", "", "rusage[mem=600]", "rusage[vcs=1:mem=300:duration=5]"}).Draw(t, "needs"),
 		RunLimit:    time.Duration(rapid.IntRange(0, 3).Draw(t, "hours")) * time.Hour,
 		Array:       rapid.SampledFrom([][]sched.Range{nil, nil, nil, {{First: 1, Last: 3, Step: 1}}}).Draw(t, "array"),
+		Reservation: rapid.SampledFrom([]string{"", "", "demo"}).Draw(t, "reservation"),
 	}
 }
 

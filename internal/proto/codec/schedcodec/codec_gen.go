@@ -8,14 +8,42 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-var Affiliation = codec.Type[sched.Affiliation]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Affiliation) {
-	codec.String(s, 0, &v.JobGroup)
-	codec.String(s, 1, &v.UserGroup)
-}}
-
 var Placement = codec.Type[sched.Placement]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Placement) {
 	codec.String(s, 0, &v.Host)
 	codec.Int(s, 0, &v.Slots)
+}}
+
+var AdvanceReservation = codec.Type[sched.AdvanceReservation]{Words: 4, Pointers: 6, SpareBit: 193, Fields: func(s codec.Struct, v *sched.AdvanceReservation) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Description)
+	codec.String(s, 2, &v.Creator)
+	codec.Int(s, 0, &v.Created)
+	codec.Strings(s, 3, &v.Users)
+	codec.List(s, 4, &v.Hosts, &Placement)
+	codec.Int(s, 1, &v.Begin)
+	codec.Int(s, 2, &v.End)
+	codec.String(s, 5, &v.Window)
+	codec.Bool(s, 192, &v.Open)
+}}
+
+var JobRef = codec.Type[sched.JobRef]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *sched.JobRef) {
+	codec.Int(s, 0, &v.ID)
+	codec.Int(s, 1, &v.Index)
+}}
+
+var AdvanceReservationStatus = codec.Type[sched.AdvanceReservationStatus]{Words: 3, Pointers: 4, SpareBit: 1, Fields: func(s codec.Struct, v *sched.AdvanceReservationStatus) {
+	codec.Nested(s, 0, &v.Reservation, &AdvanceReservation)
+	codec.Bool(s, 0, &v.Active)
+	codec.Int(s, 1, &v.From)
+	codec.Int(s, 2, &v.Until)
+	codec.Ints(s, 1, &v.Slots)
+	codec.Ints(s, 2, &v.Used)
+	codec.List(s, 3, &v.Overrunning, &JobRef)
+}}
+
+var Affiliation = codec.Type[sched.Affiliation]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Affiliation) {
+	codec.String(s, 0, &v.JobGroup)
+	codec.String(s, 1, &v.UserGroup)
 }}
 
 var Charge = codec.Type[sched.Charge]{Words: 3, Pointers: 3, SpareBit: 129, Fields: func(s codec.Struct, v *sched.Charge) {
@@ -42,6 +70,12 @@ var Application = codec.Type[sched.Application]{Words: 4, Pointers: 3, SpareBit:
 	codec.Int(s, 3, &v.MaxJobSlots)
 }}
 
+var Backoff = codec.Type[sched.Backoff]{Words: 2, Pointers: 1, SpareBit: 65, Fields: func(s codec.Struct, v *sched.Backoff) {
+	codec.Sparse(s, 0, &v.Job, &JobRef)
+	codec.Int(s, 0, &v.Until)
+	codec.Bool(s, 64, &v.Capped)
+}}
+
 var Pool = codec.Type[sched.Pool]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *sched.Pool) {
 	codec.String(s, 0, &v.Name)
 	codec.Strings(s, 1, &v.Hosts)
@@ -66,7 +100,7 @@ var ShareFactors = codec.Type[sched.ShareFactors]{Words: 4, Pointers: 0, Fields:
 	codec.Int(s, 3, &v.History)
 }}
 
-var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 13, SpareBit: 69, Fields: func(s codec.Struct, v *sched.Queue) {
+var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 14, SpareBit: 71, Fields: func(s codec.Struct, v *sched.Queue) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Description)
 	codec.Int(s, 0, &v.Priority)
@@ -89,6 +123,9 @@ var Queue = codec.Type[sched.Queue]{Words: 6, Pointers: 13, SpareBit: 69, Fields
 	codec.Optional(s, 11, &v.ShareFactors, &ShareFactors)
 	codec.Strings(s, 9, &v.Preempts)
 	codec.Bool(s, 67, &v.RequeuePreempted)
+	codec.Bool(s, 69, &v.NoInteractive)
+	codec.Bool(s, 70, &v.OnlyInteractive)
+	codec.Strings(s, 13, &v.Admins)
 	codec.Int(s, 5, &v.MinLevel)
 }}
 
@@ -142,11 +179,6 @@ var Ended = codec.Type[sched.Ended]{Words: 3, Pointers: 1, SpareBit: 65, Fields:
 	codec.Int(s, 2, &v.ExitCode)
 }}
 
-var JobRef = codec.Type[sched.JobRef]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *sched.JobRef) {
-	codec.Int(s, 0, &v.ID)
-	codec.Int(s, 1, &v.Index)
-}}
-
 var Finish = codec.Type[sched.Finish]{Words: 3, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Finish) {
 	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Bool(s, 0, &v.Done)
@@ -180,7 +212,7 @@ var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 3, Fiel
 	codec.Int(s, 1, &v.MaxSlots)
 }}
 
-var Job = codec.Type[sched.Job]{Words: 11, Pointers: 12, SpareBit: 387, Fields: func(s codec.Struct, v *sched.Job) {
+var Job = codec.Type[sched.Job]{Words: 11, Pointers: 13, SpareBit: 388, Fields: func(s codec.Struct, v *sched.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.User)
@@ -198,12 +230,14 @@ var Job = codec.Type[sched.Job]{Words: 11, Pointers: 12, SpareBit: 387, Fields: 
 	codec.Bool(s, 384, &v.Exclusive)
 	codec.Bool(s, 385, &v.Held)
 	codec.Bool(s, 386, &v.First)
+	codec.Bool(s, 387, &v.Interactive)
 	codec.Int(s, 7, &v.Priority)
 	codec.Int(s, 8, &v.Rank)
 	codec.String(s, 7, &v.Dependency)
 	codec.List(s, 8, &v.Array, &Range)
 	codec.Int(s, 9, &v.Throttle)
 	codec.Int(s, 10, &v.MinLevel)
+	codec.String(s, 12, &v.Reservation)
 	codec.Sparse(s, 9, &v.Derived, &Derived)
 	codec.Optional(s, 10, &v.Affiliation, &Affiliation)
 }}
@@ -286,6 +320,10 @@ var QueueState = codec.Type[sched.QueueState]{Words: 1, Pointers: 1, SpareBit: 2
 	codec.Bool(s, 1, &v.Inactive)
 }}
 
+var RemoveAdvanceReservation = codec.Type[sched.RemoveAdvanceReservation]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *sched.RemoveAdvanceReservation) {
+	codec.String(s, 0, &v.Name)
+}}
+
 var RemoveHost = codec.Type[sched.RemoveHost]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *sched.RemoveHost) {
 	codec.String(s, 0, &v.Name)
 }}
@@ -295,7 +333,7 @@ var Requeue = codec.Type[sched.Requeue]{Words: 1, Pointers: 1, Fields: func(s co
 	codec.Int(s, 0, &v.CPUTime)
 }}
 
-var Running = codec.Type[sched.Running]{Words: 4, Pointers: 4, SpareBit: 194, Fields: func(s codec.Struct, v *sched.Running) {
+var Running = codec.Type[sched.Running]{Words: 4, Pointers: 4, SpareBit: 196, Fields: func(s codec.Struct, v *sched.Running) {
 	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Nested(s, 1, &v.Allocation, &Allocation)
 	codec.Int(s, 0, &v.Started)
@@ -304,6 +342,8 @@ var Running = codec.Type[sched.Running]{Words: 4, Pointers: 4, SpareBit: 194, Fi
 	codec.String(s, 2, &v.Suspended)
 	codec.Bool(s, 192, &v.Stopped)
 	codec.Bool(s, 193, &v.Evicted)
+	codec.Bool(s, 194, &v.Forced)
+	codec.Bool(s, 195, &v.Unsuspendable)
 	codec.Optional(s, 3, &v.Terms, &Terms)
 }}
 
@@ -338,6 +378,8 @@ var Usage = codec.Type[sched.Usage]{Words: 2, Pointers: 3, Fields: func(s codec.
 
 var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *sched.Change) {
 	switch {
+	case codec.Arm(s, 21, v, &AdvanceReservation):
+	case codec.Arm(s, 22, v, &Backoff):
 	case codec.Arm(s, 1, v, &Config):
 	case codec.Arm(s, 2, v, &Ended):
 	case codec.Arm(s, 3, v, &Finish):
@@ -351,6 +393,7 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	case codec.Arm(s, 18, v, &PoolReport):
 	case codec.Arm(s, 19, v, &PoolState):
 	case codec.Arm(s, 9, v, &QueueState):
+	case codec.Arm(s, 23, v, &RemoveAdvanceReservation):
 	case codec.Arm(s, 10, v, &RemoveHost):
 	case codec.Arm(s, 11, v, &Requeue):
 	case codec.Arm(s, 12, v, &Running):

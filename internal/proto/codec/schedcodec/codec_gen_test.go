@@ -12,6 +12,8 @@ import (
 
 var generatedUnions = codectest.Unions{
 	reflect.TypeFor[sched.Change](): {
+		sched.AdvanceReservation{},
+		sched.Backoff{},
 		sched.Config{},
 		sched.Ended{},
 		sched.Finish{},
@@ -25,6 +27,7 @@ var generatedUnions = codectest.Unions{
 		sched.PoolReport{},
 		sched.PoolState{},
 		sched.QueueState{},
+		sched.RemoveAdvanceReservation{},
 		sched.RemoveHost{},
 		sched.Requeue{},
 		sched.Running{},
@@ -36,9 +39,12 @@ var generatedUnions = codectest.Unions{
 }
 
 var generatedMessages = []codectest.Message{
+	codectest.Of(&AdvanceReservation),
+	codectest.Of(&AdvanceReservationStatus),
 	codectest.Of(&Affiliation),
 	codectest.Of(&Allocation),
 	codectest.Of(&Application),
+	codectest.Of(&Backoff),
 	codectest.Of(&Change),
 	codectest.Of(&Charge),
 	codectest.Of(&Checkout),
@@ -82,6 +88,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&QueueStatus),
 	codectest.Of(&Range),
 	codectest.Of(&Reason),
+	codectest.Of(&RemoveAdvanceReservation),
 	codectest.Of(&RemoveHost),
 	codectest.Of(&Requeue),
 	codectest.Of(&ResourceUse),

@@ -1,0 +1,84 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+// ForceAllocation returns what a waiting job would hold on the given hosts, whatever they have left and whatever its
+// request or its queue say of hosts. It changes nothing: to start the job, send a Running that is Forced.
+//
+// Each host gets its Slots. The rest of the job's go to those that state none: first where slots are free, and then evenly.
+func (c *Core) ForceAllocation(ref JobRef, hosts []Placement) (Allocation, error) {
+	j, position, err := c.findLive(ref)
+	switch {
+	case err != nil:
+		return Allocation{}, err
+	case !j.state(position).waits():
+		return Allocation{}, errors.New("the job is not waiting")
+	case j.class.shape.fault != nil:
+		return Allocation{}, j.class.shape.fault
+	}
+	s := j.class.shape
+	seats, err := c.forcedSeats(s, hosts)
+	if err != nil {
+		return Allocation{}, err
+	}
+	h := holding{seats: seats}
+	o := c.likeliestOption(j.class)
+	for i, seat := range seats {
+		for k := range o.hostNeeds {
+			if n := &o.hostNeeds[k]; n.scope != resreq.ScopeJob || i == 0 {
+				h.charges = append(h.charges, n.charge(seat.host, nil, n.total(seat.slots, 1)))
+			}
+		}
+	}
+	for i := range o.poolNeeds {
+		n, first := &o.poolNeeds[i], seats[0].host
+		if n.poolFor(first) == nil {
+			return Allocation{}, fmt.Errorf("host %s is in no pool of %s", first.name, n.Name)
+		}
+		h.charges = append(h.charges, n.charge(first, n.poolFor(first), n.total(h.slots(), len(seats))))
+	}
+	return c.allocationOf(&h), nil
+}
+
+func (c *Core) forcedSeats(s *shape, hosts []Placement) ([]seat, error) {
+	var seats []seat
+	var unstated []int
+	stated, seen := 0, map[*host]bool{}
+	for i, place := range hosts {
+		h := c.knownHost(place.Host)
+		switch {
+		case h == nil:
+			return nil, fmt.Errorf("no such host %q", place.Host)
+		case seen[h]:
+			return nil, fmt.Errorf("host %s is named twice", h.name)
+		case h.spec.Down || h.spec.Locked:
+			return nil, fmt.Errorf("host %s is %s", h.name, c.describeRefusal(h))
+		case h.spec.Level < s.domain.minLevel:
+			return nil, fmt.Errorf("the worker of %s must be upgraded first", h.name)
+		case place.Slots < 0 || place.Slots > s.maxSlots:
+			return nil, fmt.Errorf("the job cannot take %d slots on %s", place.Slots, h.name)
+		case place.Slots == 0:
+			unstated = append(unstated, i)
+		}
+		seats, stated, seen[h] = append(seats, seat{h, place.Slots}), stated+place.Slots, true
+	}
+	if stated > s.maxSlots || stated < s.minSlots && len(unstated) == 0 {
+		return nil, fmt.Errorf("the job asks for %s, and the hosts are given %d", counted(s.minSlots, "slot"), stated)
+	}
+	rest := max(0, s.minSlots-stated)
+	for _, i := range unstated {
+		h := seats[i].host
+		seats[i].slots = min(rest, max(0, h.slots-h.kept.slots))
+		rest -= seats[i].slots
+	}
+	for k, i := range unstated {
+		seats[i].slots += (rest + len(unstated) - 1 - k) / len(unstated)
+	}
+	return slices.DeleteFunc(seats, func(s seat) bool { return s.slots == 0 }), nil
+}
