@@ -98,6 +98,8 @@ const (
 	UnlockHost HostVerb = "unlock"
 	HideHost   HostVerb = "hide"
 	UnhideHost HostVerb = "unhide"
+	// UndrainHost takes the host out of every drain, begun or not.
+	UndrainHost HostVerb = "undrain"
 	// RevokeHost refuses the host's certificate from now on, and ends its connection.
 	RevokeHost HostVerb = "revoke"
 	// RemoveHost revokes a host and forgets it. The jobs whose first host it is are treated as lost.

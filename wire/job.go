@@ -74,6 +74,8 @@ type Submission struct {
 	Labels Labels
 	// Options may be nil.
 	Options *Options
+	// Reservation names the advance reservation to run in.
+	Reservation string
 }
 
 // GPUs asks for Count devices on each host or, with PerSlot, for each slot.
@@ -120,6 +122,8 @@ type Job struct {
 	// EffectiveRequirement is Requirement merged with what the queue and the application profile now require.
 	// It is empty where they add nothing, and in events.
 	EffectiveRequirement string
+	// Reservation is the advance reservation that the job names.
+	Reservation string
 	// AskedHosts are the hosts and groups that the submission named.
 	AskedHosts                         []string
 	Exclusive, Rerunnable, Interactive bool

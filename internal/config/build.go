@@ -38,6 +38,7 @@ func build(r *report, doc *Document, base sched.Config) *Config {
 	b.queues()
 	b.applications()
 	b.limits()
+	b.reservationPolicies()
 	b.simulation()
 	b.Sched = b.Over(base)
 	b.checkScheduling()

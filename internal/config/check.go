@@ -57,6 +57,7 @@ func (b *builder) checkNames() {
 	if len(b.doc.Admins) > 0 && !slices.ContainsFunc(b.doc.Admins, func(word string) bool { return !strings.HasPrefix(word, "~") }) {
 		b.errorf(top.key("admins"), "exclusions alone would make everyone else an admin")
 	}
+	b.checkDelegates(hosts, users)
 	for i, p := range b.places["Pools"] {
 		hosts.check(p.key("hosts"), b.Sched.Pools[i].Hosts)
 	}

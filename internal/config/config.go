@@ -43,6 +43,8 @@ type Config struct {
 	// Admins lists users and user groups; see IsAdmin.
 	Admins          []string
 	AllowRemoteRoot bool
+	// ReservationPolicies say who else may make advance reservations.
+	ReservationPolicies []ReservationPolicy
 	// MaxPendingPerUser is 0 for no cap.
 	MaxPendingPerUser int
 	// LoadInterval is the time between a host's reports, and HostTimeout the silence after which it is lost.
@@ -68,6 +70,8 @@ type Queue struct {
 	RequeueExitCodes, RequeueElsewhereExitCodes []int
 	Rerunnable                                  bool
 	Nice                                        int
+	// MaxRequeues caps the requeues of one job by exit code, unless it is 0.
+	MaxRequeues int
 	// MemoryLimit is in bytes.
 	MemoryLimit Bound[int64]
 	CPULimit    Bound[time.Duration]

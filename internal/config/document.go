@@ -36,6 +36,8 @@ type Document struct {
 
 	Applications []ApplicationEntry `yaml:"applications,omitempty"`
 
+	ReservationPolicies []ReservationPolicyEntry `yaml:"reservation_policies,omitempty"`
+
 	UnixGroups      []string                  `yaml:"unix_groups,omitempty"`
 	GroupShares     map[string]map[string]int `yaml:"group_shares,omitempty"`
 	ShareFactors    FactorsEntry              `yaml:"share_factors,omitempty"`
@@ -123,6 +125,8 @@ type QueueEntry struct {
 	Fairshare      map[string]int            `yaml:"fairshare,omitempty"`
 	Preempts       []string                  `yaml:"preempts,omitempty"`
 	WhenPreempted  string                    `yaml:"when_preempted,omitempty"`
+	Admins         []string                  `yaml:"admins,omitempty"`
+	Interactive    string                    `yaml:"interactive,omitempty"`
 
 	FairshareQueues []string     `yaml:"fairshare_queues,omitempty"`
 	DispatchOrder   string       `yaml:"dispatch_order,omitempty"`
@@ -144,6 +148,7 @@ type QueueEntry struct {
 	Rerunnable                bool   `yaml:"rerunnable,omitempty"`
 	RequeueExitCodes          []int  `yaml:"requeue_exit_codes,omitempty"`
 	RequeueElsewhereExitCodes []int  `yaml:"requeue_elsewhere_exit_codes,omitempty"`
+	MaxRequeues               int    `yaml:"max_requeues,omitempty"`
 
 	WarningSignal string   `yaml:"warning_signal,omitempty"`
 	WarningTime   Duration `yaml:"warning_time,omitempty"`

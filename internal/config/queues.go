@@ -41,6 +41,13 @@ func (b *builder) schedulingOf(p place, q QueueEntry) sched.Queue {
 		Thresholds:       b.thresholds(p.key("thresholds"), q.Thresholds),
 		Preempts:         b.queueNames(p.key("preempts"), q.Preempts, func(other QueueEntry) bool { return other.Priority < q.Priority }),
 		RequeuePreempted: b.oneOf(p.key("when_preempted"), cmp.Or(q.WhenPreempted, "suspend"), "suspend", "requeue") == "requeue",
+		Admins:           q.Admins,
+	}
+	switch b.oneOf(p.key("interactive"), cmp.Or(q.Interactive, "yes"), "yes", "no", "only", "true", "false") {
+	case "no", "false":
+		queue.NoInteractive = true
+	case "only":
+		queue.OnlyInteractive = true
 	}
 	b.queueShares(p, q, &queue)
 	return queue
@@ -65,6 +72,7 @@ func (b *builder) executionOf(p place, q QueueEntry) Queue {
 		Nice:                      b.between(p.key("nice"), q.Nice, -20, 19),
 		RequeueExitCodes:          b.exitCodes(p.key("requeue_exit_codes"), q.RequeueExitCodes),
 		RequeueElsewhereExitCodes: b.exitCodes(p.key("requeue_elsewhere_exit_codes"), q.RequeueElsewhereExitCodes),
+		MaxRequeues:               b.between(p.key("max_requeues"), q.MaxRequeues, 0, math.MaxInt32),
 		CPULimit:                  bound(b, p, "cpu_limit", time.Duration(q.DefaultCPULimit), time.Duration(q.CPULimit)),
 		MemoryLimit:               b.memoryBound(p, q.DefaultMemoryLimit, q.MemoryLimit),
 		JobStarter:                q.JobStarter,

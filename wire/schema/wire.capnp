@@ -60,6 +60,7 @@ struct Job {
   effectiveRequirement @46 :Data;
   options @47 :Options;
   forecast @48 :Forecast;
+  reservation @49 :Data;
 }
 
 struct Submission {
@@ -106,6 +107,7 @@ struct Submission {
   gpus @40 :GPUs;
   hooks @41 :Data;
   options @42 :Options;
+  reservation @43 :Data;
 }
 
 struct Action {
@@ -421,6 +423,25 @@ struct Forecast {
   unknown @5 :Data;
 }
 
+struct ForcedStart {
+  hosts @0 :List(SchedSchema.Placement);
+  unsuspendable @1 :Bool;
+}
+
+struct ReservationRequest {
+  name @0 :Data;
+  description @1 :Data;
+  users @2 :List(Data);
+  hosts @3 :List(Data);
+  count @4 :Int64;
+  wholeHosts @5 :Bool;
+  begin @6 :TimeSchema.Time;
+  end @7 :TimeSchema.Time;
+  window @8 :Data;
+  open @9 :Bool;
+  drain @10 :Bool;
+}
+
 const codeErrDenied :Text = "permission denied";
 const codeErrEnded :Text = "job has already finished";
 const codeErrInternal :Text = "internal error";
@@ -461,3 +482,4 @@ const verbResume :Text = "resume";
 const verbSignal :Text = "signal";
 const verbStop :Text = "stop";
 const verbTop :Text = "top";
+const hostVerbUndrainHost :Text = "undrain";

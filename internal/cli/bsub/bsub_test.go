@@ -239,7 +239,7 @@ func TestMoments(t *testing.T) {
 		"1:1:0:0": "2026-01-01 00:00", "2:29:1:00": "2028-02-29 01:00", "2024:6:1:9:30": "2024-06-01 09:30",
 		"2:30:1:00": "", "13:1:1:00": "", "12": "", "1:60": "", "0:1:00": "", "2025:2:29:1:00": "",
 	} {
-		at, err := parseMoment(text, now)
+		at, err := ParseMoment(text, now)
 		if got := at.Format("2006-01-02 15:04"); (err != nil) != (want == "") || err == nil && got != want {
 			t.Errorf("%s: got %s, %v; want %q", text, got, err, want)
 		}

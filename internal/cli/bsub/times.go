@@ -37,8 +37,8 @@ func parseLimit(text string) (time.Duration, error) {
 	return limit, nil
 }
 
-// parseMoment reads [[[year:]month:]day:]hour:minute. Without a year it is the next such time, from this minute on.
-func parseMoment(text string, now time.Time) (time.Time, error) {
+// ParseMoment reads [[[year:]month:]day:]hour:minute. Without a year it is the next such time, from this minute on.
+func ParseMoment(text string, now time.Time) (time.Time, error) {
 	const year, month, day, hour, minute = 0, 1, 2, 3, 4
 	parts := strings.Split(strings.TrimSpace(text), ":")
 	at := [...]int{now.Year(), int(now.Month()), now.Day(), 0, 0}

@@ -48,7 +48,7 @@ func (c *call) printSubmission(job wire.Job) {
 		"Submitted from host", orDash(job.SubmitHost), "CWD", job.SubmitDir, "Input File", job.Stdin,
 		"Output File", expandPattern(job.Stdout, job), "Error File", expandPattern(job.Stderr, job),
 		"Requested Resources", job.Requirement, "Dependency Condition", job.Dependency,
-		"Specified Hosts", strings.Join(job.AskedHosts, " "),
+		"Specified Hosts", strings.Join(job.AskedHosts, " "), "Reservation ID", job.Reservation,
 		"Specified Start Time", shortTime(job.Begin), "Specified Termination Time", shortTime(job.Deadline)), max(job.Slots, 1),
 		optionClauses(job.Options)))
 }

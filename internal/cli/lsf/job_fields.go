@@ -57,6 +57,7 @@ var jobListing = listing[*jobRow]{
 		textField("PROJ_NAME proj project", 11, func(j *jobRow) string { return projectOf(j.Job) }),
 		textField("APPLICATION app", 13, func(j *jobRow) string { return j.Labels.Application }),
 		textField("JOB_GROUP group", 10, func(j *jobRow) string { return j.Labels.JobGroup }),
+		textField("RSVID", 40, func(j *jobRow) string { return j.Reservation }),
 		textField("JOB_PRIORITY priority", 12, func(j *jobRow) string { return positive(j.Priority) }),
 		textField("DEPENDENCY", 15, func(j *jobRow) string { return j.Dependency }),
 		textField("COMMAND cmd", 15, func(j *jobRow) string { return commandOf(j.Job) }),
@@ -120,7 +121,7 @@ var jobListing = listing[*jobRow]{
 	},
 	unkept: `avg_mem swap pids nthreads hrusage ru_utime ru_stime idle_factor exception_status/except_stat energy gpfsio
 		cpu_peak cpu_efficiency cpu_peak_efficiency average_cpu_efficiency cpu_peak_reached_duration mem_efficiency
-		service_class/sla charged_saap/saap aps rsvid licproject esub exec_home host_file network_req immediate_orphan_term
+		service_class/sla charged_saap/saap aps licproject esub exec_home host_file network_req immediate_orphan_term
 		kill_reason suspend_reason resume_reason kill_issue_host suspend_issue_host resume_issue_host
 		resize_notification_command/resize_cmd estimated_sim_start_time/esstart_time plan_start_time ependtime ipendtime
 		plimit eplimit effective_plimit effective_eplimit plimit_remain eplimit_remain

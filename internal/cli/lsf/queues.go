@@ -85,5 +85,10 @@ func (c *call) printQueueRules(q sched.Queue, isDefault bool) {
 		"DEFAULT RUNLIMIT (min)", minutes(q.DefaultRunLimit), "MAXIMUM RUNLIMIT (min)", minutes(q.MaxRunLimit), "TASKLIMIT", positive(q.MaxJobSlots),
 		"RESRSV_LIMIT", usageRanges(q.UsageRanges),
 		"DISPATCH_WINDOW", q.DispatchWindow, "RUN_WINDOW", q.RunWindow, "LOAD THRESHOLDS", thresholds(q.Thresholds),
-		"PREEMPTIVE", strings.Join(q.Preempts, " "))
+		"PREEMPTIVE", strings.Join(q.Preempts, " "), "ADMINISTRATORS", strings.Join(q.Admins, " "))
+	if q.NoInteractive {
+		c.printf("SCHEDULING POLICIES: NO_INTERACTIVE")
+	} else if q.OnlyInteractive {
+		c.printf("SCHEDULING POLICIES: ONLY_INTERACTIVE")
+	}
 }

@@ -15,12 +15,14 @@ import (
 func hostCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "host",
-		Usage:       "close, open, lock, hide or remove hosts (admins)",
+		Usage:       "close, open, drain, lock, hide or remove hosts (admins)",
 		Description: "Examples:\n  xce host close h1 h2 --comment 'new disks'\n  xce host open h1 h2",
 		Flags:       []cli.Flag{cliutil.DirFlag()},
 		Subcommands: []*cli.Command{
 			hostVerb(wire.CloseHost, "closed", "start no more jobs there; running ones go on"),
-			hostVerb(wire.OpenHost, "open", "undo close"),
+			hostVerb(wire.OpenHost, "open", "undo close, and a drain that has begun"),
+			drainCommand(),
+			hostVerb(wire.UndrainHost, "no longer drained", "undo drain, whether or not it has begun"),
 			hostVerb(wire.LockHost, "locked", "start no more jobs there, and suspend running ones"),
 			hostVerb(wire.UnlockHost, "unlocked", "undo lock"),
 			hostVerb(wire.HideHost, "hidden", "leave it out of listings"),

@@ -30,6 +30,7 @@ type plan struct {
 	Application     string       `json:"application,omitzero"`
 	Hooks           string       `json:"hooks,omitzero"`
 	Hosts           []string     `json:"hosts,omitempty"`
+	Reservation     string       `json:"reservation,omitzero"`
 	Exclusive       bool         `json:"exclusive,omitzero"`
 	Held            bool         `json:"held,omitzero"`
 	Rerunnable      bool         `json:"rerunnable,omitzero"`
@@ -59,7 +60,7 @@ func newPlan(r bsub.Request) plan {
 		Command: r.Command, OtherQueues: r.OtherQueues, MaxSlots: r.MaxSlots,
 		Array: view.All(r.Array, func(r sched.Range) indexRange { return indexRange(r) }), Throttle: r.Throttle,
 		Project: r.Project, JobGroup: r.Labels.JobGroup, Hosts: r.Hosts, Exclusive: r.Exclusive, Held: r.Held, Rerunnable: r.Rerunnable,
-		Priority: r.Priority, Dependency: r.Dependency, Begin: r.Begin, Deadline: r.Deadline,
+		Reservation: r.Reservation, Priority: r.Priority, Dependency: r.Dependency, Begin: r.Begin, Deadline: r.Deadline,
 		CPULimitSeconds: r.CPULimit.Seconds(), MemoryLimit: r.MemoryLimit, Stdin: r.Stdin, Dir: r.Dir,
 		Application: r.Labels.Application, Hooks: r.Hooks,
 	}

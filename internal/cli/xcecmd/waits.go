@@ -16,21 +16,23 @@ import (
 
 // waitPhrases say what each cause was, beside its name.
 var waitPhrases = map[sched.Cause]string{
-	"":                       "too brief, or too long ago, for a reason to be kept",
-	sched.CauseUnexamined:    "the scheduler had not come to it",
-	sched.CauseHeld:          "it was held",
-	sched.CauseBeginTime:     "its begin time was ahead",
-	sched.CauseDependency:    "its dependency was not met",
-	sched.CauseThrottle:      "its array ran as many elements as it may",
-	sched.CauseInvalid:       "the configuration did not allow it",
-	sched.CauseQueueInactive: "its queue was inactive",
-	sched.CauseWindow:        "a window of its queue was closed",
-	sched.CauseLimit:         "a limit was reached",
-	sched.CauseSlots:         "other jobs held the slots",
-	sched.CauseResource:      "too little of the resource was free",
-	sched.CauseReserved:      "what it needed was kept for a job ahead of it",
-	sched.CauseHosts:         "no suitable host took jobs",
-	sched.CauseNever:         "no host of the cluster could meet its request",
+	"":                            "too brief, or too long ago, for a reason to be kept",
+	sched.CauseUnexamined:         "the scheduler had not come to it",
+	sched.CauseHeld:               "it was held",
+	sched.CauseBeginTime:          "its begin time was ahead",
+	sched.CauseDependency:         "its dependency was not met",
+	sched.CauseThrottle:           "its array ran as many elements as it may",
+	sched.CauseInvalid:            "the configuration did not allow it",
+	sched.CauseQueueInactive:      "its queue was inactive",
+	sched.CauseWindow:             "a window of its queue was closed",
+	sched.CauseLimit:              "a limit was reached",
+	sched.CauseSlots:              "other jobs held the slots",
+	sched.CauseResource:           "too little of the resource was free",
+	sched.CauseReserved:           "what it needed was kept for a job ahead of it",
+	sched.CauseHosts:              "no suitable host took jobs",
+	sched.CauseBackoff:            "it backed off after a requeue",
+	sched.CauseAdvanceReservation: "an advance reservation kept it waiting",
+	sched.CauseNever:              "no host of the cluster could meet its request",
 }
 
 // retrospect tells how a job that has ended spent its time.

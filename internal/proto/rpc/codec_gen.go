@@ -50,7 +50,7 @@ var auditQueryCodec = codec.Type[AuditQuery]{Words: 1, Pointers: 2, Fields: func
 	codec.Int(s, 0, &v.After)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 4, Pointers: 14, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
+var requestCodec = codec.Type[Request]{Words: 4, Pointers: 16, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -61,6 +61,8 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 14, SpareBit: 131, Fi
 	codec.Int(s, 1, &v.Limit)
 	codec.Optional(s, 6, &v.Action, &wirecodec.Action)
 	codec.Optional(s, 7, &v.Task, &wirecodec.Task)
+	codec.Optional(s, 14, &v.Reservation, &wirecodec.ReservationRequest)
+	codec.Optional(s, 15, &v.Force, &wirecodec.ForcedStart)
 	codec.String(s, 8, &v.Name)
 	codec.String(s, 9, &v.Verb)
 	codec.String(s, 10, &v.Text)
@@ -78,7 +80,7 @@ var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s
 	codec.Int(s, 0, &v.Next)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 24, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 25, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -105,6 +107,7 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 24, SpareBit: 65, Fields:
 	codec.List(s, 21, &v.Waits, &wirecodec.Wait)
 	codec.Optional(s, 22, &v.Audit, &auditPageCodec)
 	codec.List(s, 23, &v.Applications, &wirecodec.Application)
+	codec.List(s, 24, &v.Reservations, &schedcodec.AdvanceReservationStatus)
 }}
 
 var chunkCodec = codec.Type[Chunk]{Words: 4, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {

@@ -133,6 +133,11 @@ const (
 
 	// OpJobGroup does Verb to the job group Name, which gets Limit.
 	OpJobGroup Op = "job-group"
+
+	OpReservations      Op = "reservations"
+	OpAddReservation    Op = "add-reservation"
+	OpRemoveReservation Op = "remove-reservation"
+	OpForce             Op = "force"
 	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
 	OpPreviewReload Op = "preview-reload"
 	// OpCheckWhen is OpCheck with a forecast.
@@ -151,6 +156,8 @@ const (
 func (op Op) Changes() bool {
 	switch op {
 	case OpSubmit, OpJobGroup, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer, OpWithdraw:
+		return true
+	case OpAddReservation, OpRemoveReservation, OpForce:
 		return true
 	}
 	return false
@@ -171,7 +178,10 @@ type Request struct {
 	Limit  int
 	Action *wire.Action
 	Task   *wire.Task
-	// Name is a host, queue or peer. Text is a comment, condition or address.
+
+	Reservation *wire.ReservationRequest
+	Force       *wire.ForcedStart
+	// Name is a host, queue, peer or reservation. Text is a comment, condition or address.
 	Name, Verb, Text string
 	// PackedEnv stands for Submission.Env between AppendRequest and ReadRequest.
 	PackedEnv string
@@ -214,4 +224,5 @@ type Reply struct {
 	Audit      *AuditPage
 
 	Applications []wire.Application
+	Reservations []sched.AdvanceReservationStatus
 }

@@ -56,6 +56,8 @@ struct Request {
   patience @17 :Int64;
   report @18 :WireSchema.ReportQuery;
   audit @19 :AuditQuery;
+  reservation @20 :WireSchema.ReservationRequest;
+  force @21 :WireSchema.ForcedStart;
 }
 
 struct Reply {
@@ -85,6 +87,7 @@ struct Reply {
   waits @23 :List(WireSchema.Wait);
   audit @24 :AuditPage;
   applications @25 :List(WireSchema.Application);
+  reservations @26 :List(SchedSchema.AdvanceReservationStatus);
 }
 
 struct Chunk {
@@ -171,3 +174,7 @@ const opReport :Text = "report";
 const opWaits :Text = "waits";
 const opApplications :Text = "applications";
 const opCheckWhen :Text = "check-when";
+const opAddReservation :Text = "add-reservation";
+const opForce :Text = "force";
+const opRemoveReservation :Text = "remove-reservation";
+const opReservations :Text = "reservations";

@@ -54,7 +54,10 @@ func ForLevel(s *wire.Submission, level version.Level) (warnings []string, err e
 	if s.Hooks != "" {
 		s.Hooks, warnings = "", append(warnings, "ignoring -a (site hook) until every controller has been upgraded")
 	}
-	s.Labels = wire.Labels{}
+	if s.Reservation != "" {
+		warnings = append(warnings, "ignoring the advance reservation until every controller has been upgraded")
+	}
+	s.Labels, s.Reservation = wire.Labels{}, ""
 	if lost := dropOptions(s); len(lost) > 0 {
 		warnings = append(warnings, "until every controller has been upgraded, the job goes without its "+strings.Join(lost, ", "))
 	}

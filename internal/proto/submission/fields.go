@@ -92,6 +92,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "Hosts", Words: "hosts", Modifiable: UntilStart},
 		{Name: "Exclusive", Words: "exclusive use of hosts", Modifiable: UntilStart},
 		{Name: "Dependency", Words: "dependency", Modifiable: UntilStart, MaxSize: MaxCommand},
+		{Name: "Reservation", Words: "advance reservation", Modifiable: UntilStart, MaxSize: MaxText},
 		{Name: "Begin", Words: "start time", Modifiable: UntilStart},
 
 		{Name: "Deadline", Words: "deadline", Modifiable: Limit},

@@ -24,6 +24,7 @@ type Job struct {
 	Project     string   `json:"project"`
 	JobGroup    string   `json:"job_group,omitzero"`
 	Application string   `json:"application,omitzero"`
+	Reservation string   `json:"reservation,omitzero"`
 	Slots       int      `json:"slots"`
 	Requirement string   `json:"resreq"`
 	Attempt     int      `json:"attempt"`
@@ -53,7 +54,7 @@ func NewJob(j wire.Job) Job {
 		ID: j.ID, Index: j.Index, Name: j.Name, User: j.User, Queue: j.Queue, State: string(j.State),
 		ExitReason: j.ExitReason, ExitMessage: j.ExitMessage, Hosts: []string{}, PendReason: j.PendReason,
 		Project: j.Project, JobGroup: j.Labels.JobGroup, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
-		Application: j.Labels.Application, Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
+		Application: j.Labels.Application, Reservation: j.Reservation, Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
 		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), MemoryBytes: j.Memory, PeakMemoryBytes: j.PeakMemory,
 		Forecast: NewForecast(j.Forecast),
 	}

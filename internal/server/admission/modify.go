@@ -130,7 +130,7 @@ func checkModifiable(field submission.Field, by Caller, e *state.Edit) error {
 	switch {
 	case field.Modifiable == submission.Never:
 		return wire.ErrInvalid.Errorf("a job's %.40q cannot be modified", field.Name)
-	case len(e.Started) > 0 && field.Name == "Labels.Application": // an array's elements all have the same
+	case len(e.Started) > 0 && (field.Name == "Labels.Application" || field.Name == "Reservation"): // an array's elements all have the same
 		return wire.ErrState.Errorf("the job has started, so its %s cannot be modified while any of it runs", field.Words)
 	case tooLate && field.Modifiable == submission.Limit:
 		return wire.ErrState.Errorf("the job has started, so its %s can now be modified only by an admin", field.Words)

@@ -129,5 +129,6 @@ func (s Site) applyQueue(spec *state.Spec, id int64) (warnings []string, err err
 	} else if job.Application != "" {
 		warnings = append(warnings, "the default application profile does not apply in full until every controller has been upgraded")
 	}
+	sub.Reservation = job.Reservation
 	return warnings, nil
 }

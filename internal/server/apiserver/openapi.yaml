@@ -194,6 +194,7 @@ components:
         project: {type: string}
         job_group: {type: string}
         application: {type: string}
+        reservation: {type: string}
         slots: {type: integer}
         resreq: {type: string}
         attempt: {type: integer, description: The number of dispatches so far.}

@@ -20,6 +20,7 @@ const backupChunk = 1 << 20
 var (
 	hostVerbs = []wire.HostVerb{
 		wire.CloseHost, wire.OpenHost, wire.LockHost, wire.UnlockHost, wire.HideHost, wire.UnhideHost, wire.RevokeHost, wire.RemoveHost,
+		wire.UndrainHost,
 	}
 	queueVerbs = []wire.QueueVerb{wire.CloseQueue, wire.OpenQueue, wire.InactivateQueue, wire.ActivateQueue}
 )
@@ -39,6 +40,16 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 		}
 		return rpc.Reply{}, wire.ErrNotFound.Errorf("unknown host %q%s", c.Name, textui.DidYouMean(c.Name, names))
 	}
+	if verb == wire.OpenHost || verb == wire.UndrainHost {
+		switch drained, err := t.undrain(ctx, c.Name, verb == wire.UndrainHost); {
+		case err != nil:
+			return rpc.Reply{}, err
+		case verb == wire.UndrainHost && drained:
+			return rpc.Reply{}, t.driver.Sync(ctx)
+		case verb == wire.UndrainHost:
+			return rpc.Reply{}, wire.ErrState.Errorf("host %s is not drained", c.Name)
+		}
+	}
 	if verb == wire.RemoveHost {
 		t.fleet.RefreshJobsOn(c.Name)
 	}
@@ -50,6 +61,9 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 }
 
 func (t *term) controlQueue(ctx context.Context, c call) (rpc.Reply, error) {
+	if err := t.checkAdmin(c.who); err != nil && !t.administers(c.who, c.Name) {
+		return rpc.Reply{}, err
+	}
 	verb := wire.QueueVerb(c.Verb)
 	if !slices.Contains(queueVerbs, verb) {
 		return rpc.Reply{}, wire.ErrInvalid.Errorf("%.40q is not something that can be done to a queue", verb)

@@ -64,6 +64,22 @@ func (t *term) isAdmin(who caller) bool {
 	return !t.distrusts(who) && (ownsController(who.UID) || t.config().IsAdmin(who.User))
 }
 
+// administers reports whether who is an admin of a queue, by the queue's own list.
+func (t *term) administers(who caller, queue string) bool {
+	return !t.distrusts(who) && t.config().IsQueueAdmin(queue, who.User)
+}
+
+// requestOn is request for a change to a job, over which the admins of its queue have an admin's powers.
+func (t *term) requestOn(who caller, key string, id int64) state.Caller {
+	by := t.request(who, key)
+	if by.Admin || !t.config().HasQueueAdmins() {
+		return by
+	}
+	job, err := first(t.store, sched.JobRef{ID: id}, anyState)
+	by.Admin = err == nil && t.administers(who, job.Queue())
+	return by
+}
+
 func (t *term) checkAdmin(who caller) error {
 	if err := t.checkTrusted(who); err != nil || t.isAdmin(who) {
 		return err

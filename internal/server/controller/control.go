@@ -76,7 +76,7 @@ func settle(action wire.Action) (wire.Action, error) {
 
 // targets lists what an action applies to. An array counts once unless the filter tells its elements apart.
 func (t *term) targets(who caller, filter wire.Filter) ([]sched.JobRef, error) {
-	if filter.User == "" && !t.isAdmin(who) {
+	if filter.User == "" && !t.isAdmin(who) && !t.administers(who, filter.Queue) {
 		filter.User = who.User
 	}
 	selected, err := newSelection(filter)
@@ -104,7 +104,7 @@ func (t *term) act(ctx context.Context, c call, ref sched.JobRef, action wire.Ac
 		if action.Verb == wire.Signal {
 			return t.signal(ctx, c.who, ref, action.Signal)
 		}
-		return t.store.Act(ctx, t.request(c.who, c.Key), ref, action, t.gate.Refresh)
+		return t.store.Act(ctx, t.requestOn(c.who, c.Key, ref.ID), ref, action, t.gate.Refresh)
 	})
 }
 
@@ -112,7 +112,7 @@ func (t *term) act(ctx context.Context, c call, ref sched.JobRef, action wire.Ac
 func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number int) error {
 	var running, unstarted []state.Job
 	job, err := first(t.store, ref, anyState)
-	if err == nil {
+	if err == nil && !t.administers(who, job.Queue()) {
 		err = t.checkOwner(who, job)
 	}
 	if err != nil {
@@ -134,7 +134,7 @@ func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number 
 	case len(running)+len(unstarted) == 0:
 		return wire.ErrEnded.Errorf("Job has already finished")
 	case len(unstarted) > 0 && fatal:
-		return t.store.Act(ctx, t.request(who, ""), ref, wire.Action{Verb: wire.Kill}, nil)
+		return t.store.Act(ctx, t.requestOn(who, "", ref.ID), ref, wire.Action{Verb: wire.Kill}, nil)
 	case len(running) == 0:
 		return wire.ErrState.Errorf("Job has not started yet")
 	}

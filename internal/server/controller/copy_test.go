@@ -19,7 +19,7 @@ func everyField(t *testing.T) wire.Submission {
 	job := wire.Submission{
 		Queue: "q", Env: []string{"A=1"}, Umask: 0o27, Array: []sched.Range{{First: 3, Last: 3, Step: 1}}, Throttle: 4,
 		Slots: 2, MaxSlots: 3, Nodes: 1, GPUs: wire.GPUs{Count: 1}, Requirements: []string{"rusage[mem=1MB]"}, Hosts: []string{"h1"},
-		Priority: 5, Dependency: "ended(1)", Begin: later.Add(-2 * time.Hour), Deadline: later,
+		Reservation: "demo", Priority: 5, Dependency: "ended(1)", Begin: later.Add(-2 * time.Hour), Deadline: later,
 		RunLimit: time.Hour, CPULimit: time.Minute, MemoryLimit: "1024MB", Options: &wire.Options{StackLimit: "8192KB"},
 	}
 	for _, field := range submission.Fields() {
@@ -64,6 +64,7 @@ hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`
 	a := h.join(upToDate)
 	_, err := h.client.Hosts(t.Context()) // which waits until the scheduler knows the host
 	must(t, err)
+	h.reserve(wire.ReservationRequest{Name: "demo", Users: []string{"all"}, Hosts: []string{"h1"}, End: time.Now().Add(time.Hour)})
 	array, interactive := everyField(t), everyField(t)
 	interactive.Array, interactive.Throttle, interactive.Interactive, interactive.Terminal = nil, 0, true, true
 	for _, job := range []wire.Submission{array, interactive} {
@@ -72,7 +73,7 @@ hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`
 		start := a.nextStart()
 		checkCopy(t, job, *start, "Array")
 		expect(t, "the range", start.Array.First, start.Attempt.Job.Index)
-		checkCopy(t, job, h.job(start.Attempt.Job), "Index", "PendReason", "Reason", "ExitCode", "ExitReason", "ExitMessage", "Ended", "CPUTime", "PeakMemory", "Memory", "Total")
+		checkCopy(t, job, h.job(start.Attempt.Job), "Index", "PendReason", "Reason", "ExitCode", "ExitReason", "ExitMessage", "Ended", "CPUTime", "PeakMemory", "Memory", "Total", "Forecast")
 
 		var scheduled sched.JobStatus
 		term, _ := h.leading()

@@ -28,6 +28,11 @@ type call struct {
 type handler func(*term, context.Context, call) (rpc.Reply, error)
 
 var handlers = map[rpc.Op]handler{
+	rpc.OpReservations:      (*term).listReservations,
+	rpc.OpAddReservation:    (*term).addReservation,
+	rpc.OpRemoveReservation: (*term).removeReservation,
+	rpc.OpForce:             forAdmins((*term).force),
+
 	rpc.OpSubmit:        (*term).submit,
 	rpc.OpCheck:         (*term).check,
 	rpc.OpCheckWhen:     (*term).forecastSubmission,
@@ -54,7 +59,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpAudit:         (*term).listAudit,
 	rpc.OpPeers:         (*term).listPeers,
 	rpc.OpAdminHost:     forAdmins((*term).controlHost),
-	rpc.OpAdminQueue:    forAdmins((*term).controlQueue),
+	rpc.OpAdminQueue:    (*term).controlQueue,
 	rpc.OpReload:        forAdmins((*term).reload),
 	rpc.OpPreviewReload: forAdmins((*term).previewReload),
 	rpc.OpToken:         forAdmins((*term).token),

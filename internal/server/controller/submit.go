@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/admission"
@@ -65,12 +66,18 @@ func (t *term) modify(ctx context.Context, c call) (reply rpc.Reply, err error) 
 	}
 	change := wire.Modification{Fields: c.Fields, To: given(c.Submission)}
 	ref := sched.JobRef{ID: c.Job.ID}
+	by, applicant := t.requestOn(c.who, "", ref.ID), t.applicant(c.who)
+	applicant.Admin = by.Admin
 	err = t.auditedOnJob(ctx, c.who, ref, describeModification(change, t.requestOf(ref)), func(ctx context.Context) error {
-		return t.store.Modify(ctx, t.request(c.who, ""), ref.ID, func(e *state.Edit) (err error) {
-			reply.Warnings, err = t.gate.Modify(ctx, t.applicant(c.who), ref.ID, change, e)
+		return t.store.Modify(ctx, by, ref.ID, func(e *state.Edit) (err error) {
+			reply.Warnings, err = t.gate.Modify(ctx, applicant, ref.ID, change, e)
 			return err
 		})
 	})
+	if err == nil && (slices.Contains(c.Fields, "RunLimit") || slices.Contains(c.Fields, "Queue")) {
+		overruns, _ := t.warnOfOverruns(ctx, func(_ string, job sched.JobRef) bool { return job.ID == c.Job.ID }) // the change is made in any case
+		reply.Warnings = append(reply.Warnings, overruns...)
+	}
 	return reply, err
 }
 

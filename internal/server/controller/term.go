@@ -50,6 +50,9 @@ type term struct {
 	unixGroups unixGroups
 	// reshare wakes the goroutine that stores the rules of fair share, after a change of settings.
 	reshare chan struct{}
+	// reserving is held while an advance reservation is planned and stored. rereserve wakes endPeriods.
+	reserving store.SlowMutex
+	rereserve chan struct{}
 
 	driver       *driver.Driver
 	recorder     *recording.Writer
@@ -90,6 +93,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	}
 	t.reshare = make(chan struct{}, 1)
 	t.outbox = mail.NewOutbox(t.config, t.log)
+	t.rereserve = make(chan struct{}, 1)
 	t.estimates.unsaved = make(chan struct{}, 1)
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	t.settings.Store(t.restoreUnixGroups(settings, view))
@@ -124,6 +128,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t.running.Go(t.keepCauses)
 	t.running.Go(func() { t.outbox.Run(t.ctx) })
 	t.running.Go(t.keepMemory)
+	t.running.Go(t.endPeriods)
 	t.forecasts = forecast.New(forecast.Cluster{View: t.store.View, Checkpoint: t.checkpoint, Strategy: c.options.Strategy})
 	t.running.Go(func() { t.forecasts.Run(t.ctx) })
 	return t, nil

@@ -130,6 +130,9 @@ func (f *Fleet) finish(host string, finished agentproto.Finished, durable func()
 			report.AvoidHost = slices.Contains(codes.Elsewhere, finished.ExitCode)
 			report.Requeue = report.AvoidHost || slices.Contains(codes.Anywhere, finished.ExitCode)
 			report.Rerun = queue.Rerunnable
+			if report.Requeue && f.opts.Store.View().FeatureLevel() >= version.Second {
+				report.BackOff, report.MaxRequeues = true, queue.MaxRequeues
+			}
 		}
 		if job.MayRequeue(report) {
 			f.opts.Store.Refresh(job.Ref.ID, f.opts.Resolve)

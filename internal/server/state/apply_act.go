@@ -131,6 +131,9 @@ func (c Act) hold(s *State, j *job, targets []sched.JobRef) {
 		case e.Stopped == stop:
 		case e.Phase == waiting:
 			e.Stopped = stop
+			if e.Backoff != nil && e.Backoff.Capped {
+				e.Backoff = nil // it may be requeued as often again
+			}
 			e.save(NoOrder, text)
 		default:
 			e.save(e.setSuspension(s.Clock, e.Suspended, stop), text)

@@ -60,15 +60,23 @@ func (e *draft) dispatch(by Decide, allocation sched.Allocation) {
 		s.tell(sched.Requeue{Job: e.Ref()})
 		return
 	}
-	e.openTab()
-	e.Phase, e.Started, e.Since, e.Settings = active, by.Now, by.Now, len(e.job.extra.Earlier)
-	e.Attempt++
+	e.begin(by.Now)
 	e.confirm()
-	text := "dispatched to " + e.host()
-	if others := len(allocation.Hosts) - 1; others > 0 {
-		text += " and " + strconv.Itoa(others) + " more"
+	e.save(OrderStart, "dispatched to "+e.describeHosts())
+}
+
+// begin starts a new attempt on e.Allocation.
+func (e *draft) begin(now int64) {
+	e.openTab()
+	e.Phase, e.Started, e.Since, e.Settings = active, now, now, len(e.job.extra.Earlier)
+	e.Attempt++
+}
+
+func (el *Element) describeHosts() string {
+	if others := len(el.Allocation.Hosts) - 1; others > 0 {
+		return el.host() + " and " + strconv.Itoa(others) + " more"
 	}
-	e.save(OrderStart, text)
+	return el.host()
 }
 
 func (s *State) takesNoJobs(p sched.Placement) bool {
@@ -87,6 +95,8 @@ func (e *draft) confirm() {
 
 func (e *draft) obey(now int64, d sched.Decision) {
 	switch {
+	case d.Kind == sched.Preempt && e.Forced:
+		e.s.tell(e.running(e.job)) // The round took it for an attempt of its own.
 	case d.Kind == sched.Preempt && d.Requeue:
 		order := NoOrder
 		e.Evicted = true
@@ -147,7 +157,7 @@ func (e *draft) conclude(r Report) {
 		if r.AvoidHost {
 			e.avoidHost()
 		}
-		e.requeue(fmt.Sprintf("requeued: exited with code %d", f.ExitCode))
+		e.requeueForExit(r)
 	default:
 		e.endAsReported(f)
 	}

@@ -31,7 +31,7 @@ type membership struct {
 }
 
 func (j *job) waitsAlone() bool {
-	return j.extra.Dependency != "" || len(j.extra.AvoidHosts) > 0 || j.shared().Submission.Throttle > 0
+	return j.extra.Dependency != "" || len(j.extra.AvoidHosts) > 0 || j.extra.BacksOff || j.shared().Submission.Throttle > 0
 }
 
 func (j *job) cohort() Cohort {
@@ -42,6 +42,7 @@ func (j *job) cohort() Cohort {
 	sub := &spec.Submission
 	fmt.Fprintf(h, "%q %q %q %d %d %d %d %d %t", j.payer(), spec.Requirement, sub.Hosts,
 		sub.Slots, sub.MaxSlots, sub.RunLimit, sub.Priority, nanosOf(sub.Begin), sub.Exclusive)
+	fmt.Fprint(h, sub.Reservation)
 	return Cohort(h.Sum64() >> 1)
 }
 

@@ -7,10 +7,13 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// Changes lists the queue states, usage and jobs. After the configuration and the hosts, they are a checkpoint.
+// Changes lists the queue states, advance reservations, usage and jobs. After the configuration and the hosts, they are a checkpoint.
 func (v *View) Changes() iter.Seq[sched.Change] {
 	return func(yield func(sched.Change) bool) {
 		if !yieldAll(yield, slices.Values(v.Queues)) || !yieldAll(yield, v.usage.all()) || !yieldAll(yield, v.jobGroupLimits) {
+			return
+		}
+		if !yieldAll(yield, slices.Values(v.Reservations)) {
 			return
 		}
 		for o := range v.outcomes.all() {
@@ -36,6 +39,9 @@ func (v *View) yieldJob(j *job, yield func(sched.Change) bool) bool {
 		case el.Phase == active && !yield(el.running(j)):
 			return false
 		case el.Phase == waiting && el.Stopped != j.extra.Held && !yield(sched.Hold{Job: el.Ref(), Release: !el.Stopped}):
+			return false
+		}
+		if change, holdsBack := el.backoffChange(v.Clock); holdsBack && !yield(change) {
 			return false
 		}
 	}

@@ -37,11 +37,29 @@ var actOnQueueCodec = codec.Type[ActOnQueue]{Words: 0, Pointers: 2, Fields: func
 	codec.String(s, 1, &v.Verb)
 }}
 
+var addReservationCodec = codec.Type[AddReservation]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *AddReservation) {
+	codec.Nested(s, 0, &v.Reservation, &schedcodec.AdvanceReservation)
+	codec.String(s, 1, &v.Stem)
+}}
+
 var decideCodec = codec.Type[Decide]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *Decide) {
 	codec.Int(s, 0, &v.Now)
 	codec.List(s, 0, &v.Decisions, &schedcodec.Decision)
 	codec.Int(s, 1, &v.Heeded)
 	codec.Int(s, 2, &v.Overrides)
+}}
+
+var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Int(s, 0, &v.Number)
+}}
+
+var endReservationCodec = codec.Type[EndReservation]{Words: 2, Pointers: 3, SpareBit: 65, Fields: func(s codec.Struct, v *EndReservation) {
+	codec.String(s, 0, &v.Name)
+	codec.Int(s, 0, &v.Created)
+	codec.List(s, 1, &v.Attempts, &agentprotoAttemptCodec)
+	codec.Bool(s, 64, &v.Remove)
+	codec.String(s, 2, &v.By)
 }}
 
 var pkiEnrolmentCodec = codec.Type[pki.Enrolment]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *pki.Enrolment) {
@@ -58,11 +76,6 @@ var expireCodec = codec.Type[Expire]{Words: 1, Pointers: 0, Fields: func(s codec
 	codec.Int(s, 0, &v.ID)
 }}
 
-var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {
-	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
-	codec.Int(s, 0, &v.Number)
-}}
-
 var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 5, Pointers: 5, SpareBit: 257, Fields: func(s codec.Struct, v *agentproto.Finished) {
 	codec.Sparse(s, 0, &v.Attempt, &agentprotoAttemptCodec)
 	codec.Int(s, 0, &v.Ending)
@@ -76,16 +89,26 @@ var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 5, Pointers
 	codec.Bool(s, 256, &v.Blameless)
 }}
 
-var reportCodec = codec.Type[Report]{Words: 1, Pointers: 1, SpareBit: 3, Fields: func(s codec.Struct, v *Report) {
+var reportCodec = codec.Type[Report]{Words: 2, Pointers: 1, SpareBit: 4, Fields: func(s codec.Struct, v *Report) {
 	codec.Sparse(s, 0, &v.Finished, &agentprotoFinishedCodec)
 	codec.Bool(s, 0, &v.Requeue)
 	codec.Bool(s, 1, &v.AvoidHost)
+	codec.Bool(s, 3, &v.BackOff)
+	codec.Int(s, 1, &v.MaxRequeues)
 	codec.Bool(s, 2, &v.Rerun)
 }}
 
 var finishCodec = codec.Type[Finish]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Finish) {
 	codec.String(s, 0, &v.Host)
 	codec.Sparse(s, 1, &v.Report, &reportCodec)
+}}
+
+var forceCodec = codec.Type[Force]{Words: 2, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Force) {
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Nested(s, 1, &v.Allocation, &schedcodec.Allocation)
+	codec.Bool(s, 0, &v.Unsuspendable)
+	codec.String(s, 2, &v.By)
+	codec.Int(s, 1, &v.Revision)
 }}
 
 var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.Attributes) {
@@ -167,6 +190,11 @@ var silenceCodec = codec.Type[Silence]{Words: 0, Pointers: 2, Fields: func(s cod
 	codec.Strings(s, 1, &v.RerunQueues)
 }}
 
+var undrainCodec = codec.Type[Undrain]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *Undrain) {
+	codec.String(s, 0, &v.Host)
+	codec.Bool(s, 0, &v.Planned)
+}}
+
 var eventCodec = codec.Type[event]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *event) {
 	codec.Int(s, 0, &v.Time)
 	codec.String(s, 0, &v.State)
@@ -193,7 +221,13 @@ var tabCodec = codec.Type[tab]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(
 	codec.Bool(s, 0, &v.Partly)
 }}
 
-var elementCodec = codec.Type[Element]{Words: 17, Pointers: 6, SpareBit: 515, Strict: true, Fields: func(s codec.Struct, v *Element) {
+var backoffCodec = codec.Type[backoff]{Words: 3, Pointers: 0, SpareBit: 129, Fields: func(s codec.Struct, v *backoff) {
+	codec.Int(s, 0, &v.Requeues)
+	codec.Int(s, 1, &v.Until)
+	codec.Bool(s, 128, &v.Capped)
+}}
+
+var elementCodec = codec.Type[Element]{Words: 17, Pointers: 7, SpareBit: 517, Strict: true, Fields: func(s codec.Struct, v *Element) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.Int(s, 2, &v.Through)
@@ -206,6 +240,8 @@ var elementCodec = codec.Type[Element]{Words: 17, Pointers: 6, SpareBit: 515, St
 	codec.String(s, 1, &v.Suspended)
 	codec.Bool(s, 512, &v.Stopped)
 	codec.Bool(s, 513, &v.Evicted)
+	codec.Bool(s, 515, &v.Forced)
+	codec.Bool(s, 516, &v.Unsuspendable)
 	codec.Int(s, 9, &v.Fate)
 	codec.String(s, 2, &v.Reason)
 	codec.String(s, 3, &v.Message)
@@ -219,6 +255,7 @@ var elementCodec = codec.Type[Element]{Words: 17, Pointers: 6, SpareBit: 515, St
 	codec.Int(s, 15, &v.Settings)
 	codec.Int(s, 16, &v.Booked)
 	codec.Optional(s, 5, &v.Tab, &tabCodec)
+	codec.Optional(s, 6, &v.Backoff, &backoffCodec)
 }}
 
 var limitsCodec = codec.Type[Limits]{Words: 4, Pointers: 0, Fields: func(s codec.Struct, v *Limits) {
@@ -262,7 +299,7 @@ var membershipCodec = codec.Type[membership]{Words: 2, Pointers: 0, Fields: func
 	codec.Int(s, 1, &v.Until)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 3, Fields: func(s codec.Struct, v *extra) {
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 4, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -273,6 +310,7 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 3, Fields: f
 	codec.Int(s, 1, &v.Shift)
 	codec.Int(s, 2, &v.Revision)
 	codec.Bool(s, 1, &v.Revived)
+	codec.Bool(s, 3, &v.BacksOff)
 	codec.Int(s, 3, &v.Modification)
 	codec.List(s, 6, &v.Earlier, &settingsCodec)
 	codec.Bool(s, 2, &v.First)
@@ -338,10 +376,13 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 2, v, &actOnHostCodec):
 	case codec.Arm(s, 18, v, &actOnJobGroupCodec):
 	case codec.Arm(s, 3, v, &actOnQueueCodec):
+	case codec.Arm(s, 22, v, &addReservationCodec):
 	case codec.Arm(s, 4, v, &decideCodec):
+	case codec.Arm(s, 23, v, &endReservationCodec):
 	case codec.Arm(s, 5, v, &enrolCodec):
 	case codec.Arm(s, 6, v, &expireCodec):
 	case codec.Arm(s, 7, v, &finishCodec):
+	case codec.Arm(s, 24, v, &forceCodec):
 	case codec.Arm(s, 8, v, &joinCodec):
 	case codec.Arm(s, 20, v, &noteCodec):
 	case codec.Arm(s, 21, v, &noteCausesCodec):
@@ -352,6 +393,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 12, v, &setSecretCodec):
 	case codec.Arm(s, 19, v, &setShareRulesCodec):
 	case codec.Arm(s, 13, v, &silenceCodec):
+	case codec.Arm(s, 25, v, &undrainCodec):
 	case codec.Arm(s, 9, v, &modifyCodec):
 	case codec.Arm(s, 10, v, &reviveCodec):
 	case codec.Arm(s, 14, v, &submitCodec):
@@ -389,7 +431,7 @@ var jobGroupCodec = codec.Type[JobGroup]{Words: 1, Pointers: 2, Fields: func(s c
 	codec.Int(s, 0, &v.Limit)
 }}
 
-var headCodec = codec.Type[head]{Words: 6, Pointers: 7, Fields: func(s codec.Struct, v *head) {
+var headCodec = codec.Type[head]{Words: 7, Pointers: 8, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
@@ -403,6 +445,8 @@ var headCodec = codec.Type[head]{Words: 6, Pointers: 7, Fields: func(s codec.Str
 	codec.List(s, 5, &v.JobGroups, &jobGroupCodec)
 	codec.Nested(s, 6, &v.ShareRules, &shareRulesCodec)
 	codec.Int(s, 5, &v.Audited)
+	codec.List(s, 7, &v.Reservations, &schedcodec.AdvanceReservation)
+	codec.Int(s, 6, &v.ReservationsNumbered)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {

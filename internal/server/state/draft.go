@@ -89,6 +89,7 @@ func (e *draft) requeue(text string) {
 	e.Element = Element{
 		ID: e.ID, Index: e.Index, Through: e.Index,
 		Attempt: e.Attempt, Stopped: e.Stopped, PreExecFailures: e.PreExecFailures, History: e.History, Booked: booked, Tab: tab,
+		Backoff: e.Backoff,
 	}
 	e.save(NoOrder, text)
 }

@@ -35,6 +35,15 @@ func (j Job) Project() string { return j.job.shared().Submission.Project }
 // Options returns nil for a job that has none.
 func (j Job) Options() *wire.Options { return j.job.shared().Submission.Options }
 
+// Reservation returns the name of the advance reservation that the job asks for, or "".
+func (j Job) Reservation() string { return j.job.shared().Submission.Reservation }
+
+// Started returns the time of the latest attempt's dispatch, or the zero time.
+func (j Job) Started() time.Time { return timeOf(j.element.Started) }
+
+// IsEnding reports whether the attempt is being killed for good.
+func (j Job) IsEnding() bool { return j.element.killed() }
+
 // Allocation returns what the job holds, or held when it ended.
 func (j Job) Allocation() sched.Allocation { return j.element.Allocation }
 
@@ -106,7 +115,7 @@ func (j Job) Info(withHistory bool) wire.Job {
 		Stdin: sub.Stdin, Stdout: sub.Stdout, Stderr: sub.Stderr,
 		Requirement: spec.Requirement, Dependency: sub.Dependency, Command: shownCommand(sub),
 		UserGroup: sub.UserGroup, Labels: sub.Labels, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
-		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive,
+		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive, Reservation: sub.Reservation,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots, Priority: sub.Priority,
 		Allocation: el.Allocation, Attempt: el.Attempt,
 		Submitted: timeOf(j.job.submitted), Started: timeOf(el.Started), Ended: timeOf(el.Ended),

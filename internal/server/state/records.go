@@ -40,6 +40,8 @@ type extra struct {
 	Revision int
 	// Revived means that some of the job ended and was requeued.
 	Revived bool
+	// BacksOff means that some of it has had to wait after a requeue.
+	BacksOff bool
 	// Modification is the place of the user's latest change among the state's Modifications.
 	Modification int64
 	// Earlier holds the settings of elements that started before a modification. See Element.Settings.
@@ -185,26 +187,29 @@ type Element struct {
 	Phase          phase
 	Attempt        int
 	Allocation     sched.Allocation
-	// Started, Since, Ran, Suspended, Stopped and Evicted are as in sched.Running.
-	Started, Since   int64
-	Ran              time.Duration
-	Suspended        sched.Cause
-	Stopped, Evicted bool
-	Fate             fate
-	Reason, Message  string
-	PreExecFailures  int
-	Ended            int64
-	Done             bool
-	ExitCode         int
-	CPUTime          time.Duration
-	PeakMemory       int64
-	History          []event
+	// Started, Since, Ran, Suspended, Stopped, Evicted, Forced and Unsuspendable are as in sched.Running.
+	Started, Since        int64
+	Ran                   time.Duration
+	Suspended             sched.Cause
+	Stopped, Evicted      bool
+	Forced, Unsuspendable bool
+	Fate                  fate
+	Reason, Message       string
+	PreExecFailures       int
+	Ended                 int64
+	Done                  bool
+	ExitCode              int
+	CPUTime               time.Duration
+	PeakMemory            int64
+	History               []event
 	// Settings is a place in the job's extra.Earlier. The place after the last means the job's own, as does waiting.
 	Settings int
 	// Booked is the time up to which the element is in the ledger, and so when its latest wait began.
 	// It is 0 until a dispatch at version.Second. Tab is nil for most.
 	Booked int64
 	Tab    *tab
+	// Backoff is nil until a requeue by exit code.
+	Backoff *backoff
 }
 
 // Ref names the job or element.
@@ -247,6 +252,7 @@ func (el *Element) running(j *job) sched.Running {
 	return sched.Running{
 		Job: el.Ref(), Allocation: el.Allocation, Started: el.Started, Ran: el.Ran, Since: el.Since,
 		Suspended: el.Suspended, Stopped: el.Stopped, Evicted: el.Evicted, Terms: j.termsOf(el),
+		Forced: el.Forced, Unsuspendable: el.Unsuspendable,
 	}
 }
 

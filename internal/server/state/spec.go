@@ -90,6 +90,7 @@ func (s *Spec) Sched() sched.Job {
 		Application: sub.Labels.Application, Requirement: s.Requirement, Hosts: sub.Hosts, AvoidHosts: s.AvoidHosts,
 		RunLimit: sub.RunLimit, Exclusive: sub.Exclusive, Held: sub.Held, Priority: sub.Priority,
 		Dependency: sub.Dependency, Array: sub.Array, Throttle: sub.Throttle, Begin: nanosOf(sub.Begin),
+		Reservation: sub.Reservation, Interactive: sub.Interactive,
 	}
 	if sub.Labels != (wire.Labels{}) || submission.ConcernsHost(sub.Options) {
 		job.MinLevel = int(version.Second)

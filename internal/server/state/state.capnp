@@ -67,6 +67,8 @@ struct Report {
   requeue @1 :Bool;
   avoidHost @2 :Bool;
   rerun @3 :Bool;
+  backOff @4 :Bool;
+  maxRequeues @5 :Int64;
 }
 
 struct Finish {
@@ -122,6 +124,9 @@ struct Element {
   settings @22 :Int64;
   booked @23 :Int64;
   tab @24 :Tab;
+  forced @25 :Bool;
+  unsuspendable @26 :Bool;
+  backoff @27 :Backoff;
 }
 
 struct Extra {
@@ -139,6 +144,7 @@ struct Extra {
   earlier @11 :List(Settings);
   first @12 :Bool;
   cohorts @13 :List(Membership);
+  backsOff @14 :Bool;
 }
 
 struct JobRecord {
@@ -236,6 +242,10 @@ struct Command {
     setShareRules @19 :SetShareRules;
     note @20 :Note;
     noteCauses @21 :NoteCauses;
+    addReservation @22 :AddReservation;
+    endReservation @23 :EndReservation;
+    force @24 :Force;
+    undrain @25 :Undrain;
   }
 }
 
@@ -276,6 +286,8 @@ struct Head {
   jobGroups @10 :List(JobGroup);
   shareRules @11 :ShareRules;
   audited @12 :Int64;
+  reservations @13 :List(SchedSchema.AdvanceReservation);
+  reservationsNumbered @14 :Int64;
 }
 
 struct Host {
@@ -449,6 +461,38 @@ struct Tab {
 struct Membership {
   cohort @0 :UInt64;
   until @1 :Int64;
+}
+
+struct AddReservation {
+  reservation @0 :SchedSchema.AdvanceReservation;
+  stem @1 :Data;
+}
+
+struct EndReservation {
+  name @0 :Data;
+  created @1 :Int64;
+  attempts @2 :List(AgentprotoAttempt);
+  remove @3 :Bool;
+  by @4 :Data;
+}
+
+struct Force {
+  job @0 :SchedSchema.JobRef;
+  allocation @1 :SchedSchema.Allocation;
+  unsuspendable @2 :Bool;
+  by @3 :Data;
+  revision @4 :Int64;
+}
+
+struct Undrain {
+  host @0 :Data;
+  planned @1 :Bool;
+}
+
+struct Backoff {
+  requeues @0 :Int64;
+  until @1 :Int64;
+  capped @2 :Bool;
 }
 
 const endingExited :UInt64 = 0;

@@ -23,6 +23,9 @@ type Report struct {
 	// Requeue says that the exit code is one that the job's queue requeues, and AvoidHost that the next
 	// attempt must run elsewhere. Both are ignored unless the command exited by itself.
 	Requeue, AvoidHost bool
+	// BackOff delays repeated requeues, and MaxRequeues, if positive, caps them. Both need version.Second.
+	BackOff     bool
+	MaxRequeues int
 	// Rerun says that the job's queue makes all its jobs rerunnable.
 	Rerun bool
 }

@@ -55,6 +55,9 @@ type head struct {
 	ShareRules ShareRules
 	// Audited counts the entries of the audit.
 	Audited int64
+	// ReservationsNumbered counts the advance reservations that were given no name.
+	Reservations         []sched.AdvanceReservation
+	ReservationsNumbered int64
 }
 
 // A Secret is a value that every controller must have.

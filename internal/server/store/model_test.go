@@ -187,10 +187,21 @@ func (m *model) finish(t *rapid.T) {
 	job := jobs[rapid.IntRange(0, len(jobs)-1).Draw(t, "job")]
 	r := rapid.SampledFrom([]state.Report{
 		exited(0), exited(3), endedBy(agentproto.Killed, 130), endedBy(agentproto.Lost, 0),
-		endedBy(agentproto.PreExecFailed, 1), {Requeue: true, AvoidHost: true},
+		endedBy(agentproto.PreExecFailed, 1), {Requeue: true, AvoidHost: true}, {Requeue: true, BackOff: true, MaxRequeues: 2},
 	}).Draw(t, "report")
+	r.BackOff = r.BackOff && m.featureLevel() >= version.Second
 	r.Finished.Attempt, r.Finished.CPUTime = job.Attempt(), time.Hour
 	must(t, m.do(t.Context(), state.Finish{Host: job.Host(), Report: r}))
+}
+
+// force may overtake a round's own dispatch of the job.
+func (m *model) force(t *rapid.T) {
+	job, err := m.View().Job(sched.JobRef{ID: m.drawID(t), Index: rapid.IntRange(0, 1).Draw(t, "index")})
+	if err != nil || m.featureLevel() < version.Second {
+		return
+	}
+	seats := []sched.Placement{{Host: rapid.SampledFrom(modelHosts).Draw(t, "host"), Slots: 1}}
+	tolerate(t, m.do(t.Context(), state.Force{Job: job.Ref, Allocation: sched.Allocation{Hosts: seats}, By: "root", Revision: job.Revision()}))
 }
 
 func (m *model) hostEvent(t *rapid.T) {
@@ -359,7 +370,7 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 		}
 		rt.Repeat(map[string]func(*rapid.T){
 			"submit": m.submit, "act": m.act, "stop and resume": m.stopAndResume, "act twice": func(t *rapid.T) { m.act(t); m.act(t) },
-			"modify": m.modify, "finish": m.finish, "host": m.hostEvent,
+			"modify": m.modify, "finish": m.finish, "host": m.hostEvent, "force": m.force,
 			"round": m.round, "deliver": m.deliver, "settle": m.settle,
 			"flush": func(t *rapid.T) { must(t, m.archive.Flush()) }, "snapshot": m.takeSnapshot,
 			"": m.checkStarts,

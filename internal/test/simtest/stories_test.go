@@ -3,6 +3,7 @@
 package simtest
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -35,6 +36,8 @@ var stories = []story{
 	{"modify", modified},
 	{"job group", pausedGroup},
 	{"run limit", limited},
+	{"forced", forced},
+	{"advance reservation", reserved},
 }
 
 func array(u *user) {
@@ -168,4 +171,43 @@ func limited(u *user) {
 	k := u.newTicket()
 	k.RunLimit, k.work = time.Second, time.Hour
 	u.submit(k)
+}
+
+// forced starts a held job by force, if the host is there.
+func forced(u *user) {
+	k := u.newTicket()
+	k.Held = true
+	if !u.submit(k) {
+		return
+	}
+	start := wire.ForcedStart{Hosts: []sched.Placement{{Host: u.anyHost()}}}
+	if !u.insist(k, "force", func() error { return u.client.Force(u.ctx, sched.JobRef{ID: k.id}, start) }) {
+		u.act(k, wire.Action{Verb: wire.Resume})
+	}
+}
+
+// reserved submits a job to a reservation that begins soon. Other jobs wait for its slot, or yield it.
+func reserved(u *user) {
+	begin := time.Now().Add(upTo(u.random, 2*time.Second))
+	name, _, err := u.client.AddReservation(u.ctx, wire.ReservationRequest{
+		Users: []string{"all"}, Hosts: []string{"all"}, Count: 1, Open: true, Begin: begin, End: begin.Add(3 * time.Second),
+	})
+	// It may be over before the cluster answers, or find no host or slot.
+	if !errors.Is(err, wire.ErrStorage) && !errors.Is(err, wire.ErrInvalid) && !errors.Is(err, wire.ErrNotFound) && !errors.Is(err, wire.ErrVersion) {
+		u.w.check(err)
+	}
+	k := u.newTicket()
+	k.Reservation = name
+	if u.submit(k) && err == nil {
+		u.expect(k, "it starts no earlier than its reservation", func(j outcome) bool { return j.Reservation == "" || !j.Started.Before(begin) })
+	}
+}
+
+func (u *user) anyHost() string {
+	hosts, err := u.client.Hosts(u.ctx)
+	u.w.check(err)
+	if len(hosts) == 0 {
+		return "none"
+	}
+	return hosts[u.random.IntN(len(hosts))].Name
 }

@@ -67,7 +67,7 @@ func (u *user) submit(k *ticket) bool {
 	defer w.mu.Unlock()
 	w.note("submitted %q: job %d, %v", k.Name, receipt.ID, err)
 	k.id = receipt.ID
-	if !errors.Is(err, wire.ErrStorage) {
+	if outlived := k.Reservation != "" && errors.Is(err, wire.ErrInvalid); !outlived && !errors.Is(err, wire.ErrStorage) {
 		w.check(err)
 	}
 	return err == nil

@@ -116,7 +116,7 @@ var Forecast = codec.Type[wire.Forecast]{Words: 0, Pointers: 6, Fields: func(s c
 	codec.String(s, 5, &v.Unknown)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 14, Pointers: 33, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 14, Pointers: 34, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -140,6 +140,7 @@ var Job = codec.Type[wire.Job]{Words: 14, Pointers: 33, SpareBit: 771, Fields: f
 	codec.Int(s, 3, &v.MaxSlots)
 	codec.Int(s, 4, &v.Priority)
 	codec.String(s, 30, &v.EffectiveRequirement)
+	codec.String(s, 33, &v.Reservation)
 	codec.Strings(s, 24, &v.AskedHosts)
 	codec.Bool(s, 768, &v.Exclusive)
 	codec.Bool(s, 769, &v.Rerunnable)
@@ -211,6 +212,11 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 4, Fields
 	codec.Bool(s, 3, &v.Forecast)
 }}
 
+var ForcedStart = codec.Type[wire.ForcedStart]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *wire.ForcedStart) {
+	codec.List(s, 0, &v.Hosts, &schedcodec.Placement)
+	codec.Bool(s, 0, &v.Unsuspendable)
+}}
+
 var GPUs = codec.Type[wire.GPUs]{Words: 2, Pointers: 0, SpareBit: 65, Fields: func(s codec.Struct, v *wire.GPUs) {
 	codec.Int(s, 0, &v.Count)
 	codec.Bool(s, 64, &v.PerSlot)
@@ -237,7 +243,7 @@ var LicenceUse = codec.Type[wire.LicenceUse]{Words: 1, Pointers: 1, Fields: func
 	codec.Float(s, 0, &v.Hours)
 }}
 
-var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 27, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
+var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 28, SpareBit: 72, Fields: func(s codec.Struct, v *wire.Submission) {
 	codec.String(s, 0, &v.Command)
 	codec.String(s, 1, &v.Script)
 	codec.Strings(s, 2, &v.Env)
@@ -281,6 +287,7 @@ var Submission = codec.Type[wire.Submission]{Words: 9, Pointers: 27, SpareBit: 7
 	codec.String(s, 25, &v.Hooks)
 	codec.Sparse(s, 23, &v.Labels, &Labels)
 	codec.Optional(s, 26, &v.Options, &Options)
+	codec.String(s, 27, &v.Reservation)
 }}
 
 var Modification = codec.Type[wire.Modification]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Modification) {
@@ -391,6 +398,20 @@ var ReportQuery = codec.Type[wire.ReportQuery]{Words: 0, Pointers: 7, Fields: fu
 	codec.String(s, 4, &v.Project)
 	codec.String(s, 5, &v.Queue)
 	codec.String(s, 6, &v.Zone)
+}}
+
+var ReservationRequest = codec.Type[wire.ReservationRequest]{Words: 2, Pointers: 7, SpareBit: 67, Fields: func(s codec.Struct, v *wire.ReservationRequest) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Description)
+	codec.Strings(s, 2, &v.Users)
+	codec.Strings(s, 3, &v.Hosts)
+	codec.Int(s, 0, &v.Count)
+	codec.Bool(s, 64, &v.WholeHosts)
+	codec.Sparse(s, 4, &v.Begin, &codec.Time)
+	codec.Sparse(s, 5, &v.End, &codec.Time)
+	codec.String(s, 6, &v.Window)
+	codec.Bool(s, 65, &v.Open)
+	codec.Bool(s, 66, &v.Drain)
 }}
 
 var Resource = codec.Type[wire.Resource]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Resource) {

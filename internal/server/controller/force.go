@@ -1,0 +1,98 @@
+package controller
+
+import (
+	"context"
+	"slices"
+
+	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/sched"
+	"github.com/myxce/xce/wire"
+)
+
+// force starts a job on the hosts that an admin names.
+func (t *term) force(ctx context.Context, c call) (rpc.Reply, error) {
+	if err := t.needsSecondLevel("forcing a job to run"); err != nil {
+		return rpc.Reply{}, err
+	}
+	if _, done := t.store.Submitted(c.Key, c.who.User); done {
+		return rpc.Reply{}, nil
+	}
+	start, by := given(c.Force), t.request(c.who, c.Key)
+	job, err := t.jobToForce(c.Job, start)
+	if err != nil {
+		return rpc.Reply{}, err
+	}
+	if job.State.Ended() {
+		if err := t.act(ctx, c, c.Job, wire.Action{Verb: wire.Requeue, Hold: true}); err != nil {
+			return rpc.Reply{}, err
+		}
+	}
+	entry := did("force", "job", c.Job.String(), "on "+describePlacements(start.Hosts))
+	entry.Owner = job.User()
+	err = t.audited(ctx, c.who, entry, func(ctx context.Context) error {
+		return t.store.Force(ctx, by, func(view *state.View) (state.Command, error) {
+			job, err := view.Job(c.Job)
+			if err != nil {
+				return nil, err
+			}
+			allocation, err := t.forcedAllocation(ctx, c.Job, start.Hosts)
+			return state.Force{Job: c.Job, Allocation: allocation, Unsuspendable: start.Unsuspendable, By: by.User, Revision: job.Revision()}, err
+		})
+	})
+	if err != nil {
+		return rpc.Reply{}, err
+	}
+	t.log.Info("an admin forced a job to run", "job", c.Job, "user", c.who.User)
+	return rpc.Reply{}, t.driver.Sync(ctx)
+}
+
+// jobToForce checks what it can before a job that has ended is brought back.
+func (t *term) jobToForce(ref sched.JobRef, start wire.ForcedStart) (state.Job, error) {
+	job, err := first(t.store, ref, anyState)
+	switch {
+	case err != nil:
+		return job, err
+	case job.Ref != ref:
+		return job, wire.ErrInvalid.Errorf("it is an array: name one of its elements")
+	case active(job.State):
+		return job, wire.ErrState.Errorf("Job has already started")
+	case len(start.Hosts) == 0:
+		return job, wire.ErrInvalid.Errorf("no host is named")
+	}
+	for _, place := range start.Hosts {
+		if _, connected := t.fleet.Level(place.Host); !connected {
+			return job, wire.ErrState.Errorf("host %.80q is unknown or unavailable", place.Host)
+		}
+	}
+	return job, nil
+}
+
+func (t *term) forcedAllocation(ctx context.Context, ref sched.JobRef, hosts []sched.Placement) (allocation sched.Allocation, err error) {
+	var refusal error
+	err = t.inspect(ctx, func(core *sched.Core) {
+		if allocation, refusal = core.ForceAllocation(ref, hosts); refusal != nil {
+			refusal = wire.ErrState.Errorf("%v", refusal)
+		} else {
+			refusal = checkDevices(core, allocation)
+		}
+	})
+	if err != nil {
+		return allocation, err
+	}
+	return allocation, refusal
+}
+
+// checkDevices refuses the one thing that a host cannot overcommit: each GPU goes to one job.
+func checkDevices(core *sched.Core, allocation sched.Allocation) error {
+	for _, charge := range allocation.Charges {
+		if charge.Resource != "gpu" || charge.Host == "" {
+			continue
+		}
+		host, _ := core.Host(charge.Host)
+		if !slices.ContainsFunc(host.Resources, func(use sched.ResourceUse) bool { return use.Resource == "gpu" && use.Available >= charge.Amount }) {
+			return wire.ErrState.Errorf("host %s has too few free GPUs, and jobs never share one", charge.Host)
+		}
+	}
+	return nil
+}
