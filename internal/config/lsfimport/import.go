@@ -72,6 +72,7 @@ func importFS(files fs.FS, dir string) ([]byte, []string, error) {
 	im.applications()
 	im.userLimits()
 	im.resourceLimits()
+	im.reservationPolicies()
 	im.preemptableResources()
 	im.unixGroups()
 	im.reportUnused()

@@ -110,9 +110,6 @@ var reasons = map[string]string{
 
 	"EXCLUSIVE": "every queue accepts exclusive jobs",
 
-	"INTERACTIVE":    "every queue accepts both batch and interactive jobs",
-	"ADMINISTRATORS": "admins are those of the whole cluster",
-
 	"RELEASE": "a suspended job gives up only preemptable resources",
 	"METHOD":  "write /job, /host or /task in rusage[]",
 	"GPU_REQ": "put rusage[gpu=N] in the queue's resreq",

@@ -61,6 +61,7 @@ func (im *importer) queue(r *record, path string) config.QueueEntry {
 	q.Thresholds = im.thresholds(r, path)
 	q.RusageLimits = im.usageRanges(take("rusage_limits", "RESRSV_LIMIT"))
 	q.JobStarter = im.jobStarter(r.take("JOB_STARTER"))
+	im.queueRules(&q, r, path)
 
 	own := []string{q.Name}
 	im.slotLimit(r.take("QJOB_LIMIT"), config.LimitEntry{Queues: own})

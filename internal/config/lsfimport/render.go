@@ -114,7 +114,7 @@ func (out *output) repair(faults config.Errors) bool {
 
 // needsWholeEntry reports whether an entry would be meaningless, or would reach too far, without the key at path.
 func needsWholeEntry(path []string) bool {
-	return path[0] == "limits" || path[2] == "name" || path[2] == "match" || path[0] == "resources" && path[2] == "type"
+	return path[0] == "limits" || path[0] == "reservation_policies" || path[2] == "name" || path[2] == "match" || path[0] == "resources" && path[2] == "type"
 }
 
 func (out *output) origin(trail []*yaml.Node) *setting {
