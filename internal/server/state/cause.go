@@ -42,7 +42,7 @@ func (j *job) cohort() Cohort {
 	sub := &spec.Submission
 	fmt.Fprintf(h, "%q %q %q %d %d %d %d %d %t", j.payer(), spec.Requirement, sub.Hosts,
 		sub.Slots, sub.MaxSlots, sub.RunLimit, sub.Priority, nanosOf(sub.Begin), sub.Exclusive)
-	fmt.Fprint(h, sub.Reservation)
+	fmt.Fprintf(h, " %q %q", sub.Reservation, sub.Labels.Application)
 	return Cohort(h.Sum64() >> 1)
 }
 

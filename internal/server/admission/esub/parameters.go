@@ -41,6 +41,7 @@ var parameters = append([]parameter{
 	text("LSB_SUB_JOB_GROUP", func(j *job) *string { return &j.Labels.JobGroup }),
 	text("LSB_SUB2_JOB_GROUP", func(j *job) *string { return &j.Labels.JobGroup }),
 	text("LSB_SUB3_APP", func(j *job) *string { return &j.Labels.Application }),
+	text("LSB_SUB2_USE_RSV", func(j *job) *string { return &j.Reservation }),
 	{name: "LSB_SUB_ADDITIONAL", get: func(j *job) string { return j.Hooks }},
 
 	{name: "LSB_SUB_COMMAND_LINE", get: commandLine, set: func(j *job, v string) error { j.Command, j.Script = v, ""; return nil }},
