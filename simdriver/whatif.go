@@ -39,6 +39,11 @@ type Scenario struct {
 	// EditHost, if set, is given each description of a host of the workload. It returns the one to use,
 	// or false to leave the host out.
 	EditHost func(sched.Host) (sched.Host, bool)
+	// EditJob, if set, is given each submission and each change to a job, with what the job went on to use. It returns
+	// the request to simulate, under the same ID. Jobs from before the start of a recording stay as they are.
+	EditJob func(sched.Job, Use) sched.Job
+	// EditGroupLimit, if set, is given each limit of a job group in a recording, and returns the one to use.
+	EditGroupLimit func(sched.JobGroupLimit) sched.JobGroupLimit
 	// AddHosts are there, and idle, from the start. One without a Level can run any job.
 	AddHosts []sched.Host
 	// Observe, if set, is called after each round. It may inspect the core, and may keep none of its arguments.

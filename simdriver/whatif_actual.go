@@ -1,12 +1,18 @@
 package simdriver
 
-import "time"
+import (
+	"time"
+
+	"github.com/myxce/xce/resmgr"
+)
 
 // actualFate is what really became of a job or an element, over all its attempts.
 type actualFate struct {
 	started    bool
 	start, end int64
 	run        time.Duration
+	// memory is as in Use.
+	memory resmgr.Amount
 }
 
 // noteActual gives the workload the recording's own result, with its rows in the order of a simulation's.

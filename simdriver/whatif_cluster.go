@@ -86,6 +86,9 @@ func (s *simulation) changeCluster(change sched.Change) {
 	case sched.QueueState:
 		s.sendIf(s.cluster.queues[c.Queue], c)
 	case sched.JobGroupLimit:
+		if s.scenario.EditGroupLimit != nil {
+			c = s.scenario.EditGroupLimit(c)
+		}
 		s.send(c)
 	case sched.Usage:
 		s.sendIf(s.cluster.queues[c.Queue], c)

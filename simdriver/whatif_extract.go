@@ -33,6 +33,7 @@ type extractor struct {
 	load    loadFilter
 	// reservations names the advance reservations that have not been seen to go.
 	reservations map[string]bool
+	holders      memoryHolders
 }
 
 func newExtractor(maxSize int) *extractor {
@@ -45,6 +46,7 @@ func newExtractor(maxSize int) *extractor {
 		maxSize: cmp.Or(maxSize, math.MaxInt),
 		jobs:    map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, reports: map[loadKey]sched.Load{}, load: newLoadFilter(),
 		reservations: map[string]bool{},
+		holders:      memoryHolders{},
 	}
 }
 
@@ -187,6 +189,7 @@ func (x *extractor) clusterChange(change sched.Change) {
 	case sched.RemoveHost:
 		undo = x.hostAsItWas(c.Name)
 	case sched.Load:
+		x.noteMemory(c)
 		quiet, changed := x.load.withoutJobs(c)
 		if !changed {
 			return
@@ -253,7 +256,7 @@ func (x *extractor) conclude(path string) (*Workload, error) {
 	if w.size == 0 {
 		return nil, fmt.Errorf("%s: %w", path, ErrNoJobs)
 	}
-	w.end = x.now
+	w.end, w.jobs = x.now, x.jobs
 	x.noteActual()
 	x.assumeRunTimes()
 	x.endOutages()

@@ -133,6 +133,7 @@ func (x *extractor) place(element *recordedElement, allocation sched.Allocation,
 	if element.allocation == nil {
 		element.allocation = &allocation
 		x.load.count(&allocation, +1)
+		x.holders.add(element)
 	}
 }
 
@@ -153,6 +154,7 @@ func (x *extractor) release(element *recordedElement) simAttempt {
 	element.pause(x.now)
 	if element.allocation != nil {
 		x.load.count(element.allocation, -1)
+		x.holders.remove(element)
 	}
 	attempt := simAttempt{run: element.ran, evictions: element.evictions, revived: element.revived}
 	element.actual.run += element.ran

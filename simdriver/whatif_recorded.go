@@ -38,6 +38,9 @@ func (s *simulation) submitRecorded(job *recordedJob, fromCheckpoint bool) {
 		s.result.Notes[noteMovedQueue] += len(job.elements)
 		spec.Queue = s.cluster.defaultQueue
 	}
+	if !fromCheckpoint {
+		s.editJob(&spec)
+	}
 	var admission simAdmission
 	if !fromCheckpoint || spec.Derived != (sched.Derived{}) || spec.Application != "" {
 		admission = s.admit(&spec)
@@ -79,6 +82,7 @@ func (s *simulation) modify(change sched.Modify) {
 	if !s.isLive(change.Job.ID) {
 		return
 	}
+	s.editJob(&change.Job)
 	admission := s.admit(&change.Job)
 	for job := range s.elements(sched.JobRef{ID: change.Job.ID}) {
 		s.setLongest(job, admission.longest)

@@ -96,6 +96,7 @@ func (t *traceSource) submit(s *simulation, position int) {
 	if job.Queue != "" && len(s.cluster.queues) > 1 && !s.cluster.queues[job.Queue] {
 		s.result.Notes[noteMovedQueue]++
 	}
+	s.editJob(&spec)
 	admission := s.admit(&spec)
 	s.arrive(simJob{ref: ref, attempt: attempt}, JobResult{
 		Job: sched.JobRef{ID: job.ID, Index: job.Index}, Name: spec.Name, User: job.User, Queue: cmp.Or(job.Queue, spec.Queue),

@@ -44,6 +44,7 @@ type Workload struct {
 	// The rest is of a recording. actual is what really happened, up to its end.
 	end    int64
 	actual *Result
+	jobs   map[int64]*recordedJob
 	// unfinished holds the rows of the jobs that had not ended by then.
 	unfinished []int
 	// reasons holds the first reason for which each job waited, and strategies the names of those in force.

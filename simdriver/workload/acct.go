@@ -136,9 +136,18 @@ func (r *acctReader) parseOutcome(f *acctFields, job *Job, lava bool) {
 		f.skip(1)
 	}
 	job.Index = max(0, int(f.number("array index", 1<<31-1)))
+	d.PeakMemory = peakMemory(*f)
 	if f.err == nil && !lava {
 		job.Limit = runLimit(*f)
 	}
+}
+
+// peakMemory reads maxRMem, which is in KB. A record may lack it.
+func peakMemory(f acctFields) int64 {
+	if kb := f.number("peak memory", 1<<40); f.err == nil {
+		return max(0, kb) << 10
+	}
+	return 0
 }
 
 // runLimit looks for the run limit that LSF 9 and later append. Records that lack it have no limit.

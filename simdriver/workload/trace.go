@@ -77,6 +77,8 @@ type Detail struct {
 	CPUTime           time.Duration
 	Done              bool
 	ExitCode          int
+	// PeakMemory is in bytes, or 0 if it is not known.
+	PeakMemory int64
 }
 
 // Read reads a trace of either format. A trace without one usable job is an error.
