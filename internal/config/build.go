@@ -191,7 +191,7 @@ func (b *builder) simulation() {
 			b.errorf(p.key("name"), "%v", err)
 		}
 		added := AddedHost{
-			Name: h.Name, Count: 1, Like: h.Like,
+			Name: h.Name, Count: 1, Like: h.Like, Twin: h.Twin,
 			CPUs:   b.between(p.key("cpus"), h.CPUs, 0, workermgr.MaxSlots),
 			Memory: b.memory(p.key("memory"), h.Memory, b.Sched.MemoryUnit),
 		}
@@ -201,6 +201,7 @@ func (b *builder) simulation() {
 		total += added.Count
 		b.Simulation.AddHosts = append(b.Simulation.AddHosts, added)
 	}
+	b.simulatedJobs(at)
 	b.Simulation.RemoveHosts = b.doc.Simulation.RemoveHosts
 	for i, pattern := range b.Simulation.RemoveHosts {
 		if _, err := path.Match(pattern, ""); err != nil {

@@ -98,11 +98,14 @@ type HealthCheck struct {
 	Interval, Timeout time.Duration
 }
 
-// Simulation changes the hosts of a simulated workload. A controller ignores it.
+// Simulation changes the hosts and jobs of a simulated workload. A controller ignores it.
 type Simulation struct {
 	AddHosts []AddedHost
 	// RemoveHosts holds names and globs.
 	RemoveHosts []string
+	CutRequests CutRequestsEntry
+	// JobGroupLimits replace the recorded limits of these job groups.
+	JobGroupLimits map[string]int
 }
 
 // AddedHost is Count hosts, at least 1, that exist only in a simulation.
@@ -111,6 +114,8 @@ type AddedHost struct {
 	Count int
 	// Like names a host of the workload to copy.
 	Like string
+	// Twin gives it that host's settings whatever the rows say, and its place in each list of hosts.
+	Twin bool
 	CPUs int
 	// Memory is in MB.
 	Memory resmgr.Amount

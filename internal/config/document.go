@@ -176,6 +176,9 @@ type LimitEntry struct {
 type SimulationEntry struct {
 	AddHosts    []AddedHostEntry `yaml:"add_hosts,omitempty"`
 	RemoveHosts []string         `yaml:"remove_hosts,omitempty"`
+
+	CutRequests    CutRequestsEntry `yaml:"cut_requests,omitempty"`
+	JobGroupLimits map[string]int   `yaml:"job_group_limits,omitempty"`
 }
 
 // AddedHostEntry is an item of add_hosts.
@@ -183,6 +186,7 @@ type AddedHostEntry struct {
 	Name   string `yaml:"name"`
 	Count  *int   `yaml:"count,omitempty"`
 	Like   string `yaml:"like,omitempty"`
+	Twin   bool   `yaml:"twin,omitempty"`
 	CPUs   int    `yaml:"cpus,omitempty"`
 	Memory string `yaml:"memory,omitempty"`
 }

@@ -25,6 +25,8 @@ type Editor struct {
 	whole    bool
 	table    *workermgr.Table
 	added    []sched.Host
+	twins    []twin
+	cuts     map[string]userCuts
 	cautions []string
 }
 
@@ -34,7 +36,7 @@ func New(file *config.Config, workload *simdriver.Workload) (*Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Editor{file: file, table: table}
+	e := &Editor{file: file, table: table, cuts: map[string]userCuts{}}
 	own := workload.Hosts()
 	for _, pattern := range file.Simulation.RemoveHosts {
 		if !slices.ContainsFunc(own, func(host sched.Host) bool {
@@ -65,7 +67,11 @@ func NewWhole(file *config.Config, workload *simdriver.Workload) (*Editor, error
 
 // Scenario returns the changes, for one simulation at a time.
 func (e *Editor) Scenario() simdriver.Scenario {
-	return simdriver.Scenario{EditConfig: e.configure, EditHost: e.editHost, AddHosts: e.added}
+	changes := simdriver.Scenario{EditConfig: e.configure, EditHost: e.editHost, AddHosts: e.added}
+	if !e.whole {
+		changes.EditJob, changes.EditGroupLimit = e.editJob, e.editGroupLimit
+	}
+	return changes
 }
 
 // Cautions describe where the file may not do what its author meant. A simulation may add to them.
@@ -106,6 +112,9 @@ func (e *Editor) configure(own sched.Config) sched.Config {
 	}
 	if !e.file.Has("limits") && len(own.Limits) > 0 {
 		e.caution("it has no limits, so those of the recording do not apply")
+	}
+	if len(e.twins) > 0 {
+		c = EditHostLists(c, e.withTwins)
 	}
 	return c
 }
@@ -168,6 +177,9 @@ func (e *Editor) add(entry config.AddedHost, own []sched.Host) error {
 			return err
 		}
 		e.added = append(e.added, host)
+		if entry.Twin {
+			e.twins = append(e.twins, twin{name, model.Name})
+		}
 	}
 	return nil
 }
@@ -180,7 +192,7 @@ func named(name string) func(sched.Host) bool {
 func (e *Editor) newHost(name string, entry config.AddedHost, model sched.Host) (sched.Host, error) {
 	machine := attributes(model)
 	machine.CPUs, machine.Memory = cmp.Or(entry.CPUs, machine.CPUs), cmp.Or(entry.Memory, machine.Memory)
-	if _, hasRow := e.file.Hosts.Match(name, machine); hasRow && e.file.Has("hosts") {
+	if _, hasRow := e.file.Hosts.Match(name, machine); hasRow && e.file.Has("hosts") && !entry.Twin {
 		return e.join(name, machine)
 	}
 	if edited, kept := e.editHost(model); kept {
