@@ -35,6 +35,7 @@ Examples:
 			whyCommand(),
 			runCommand(),
 			compareCommand(),
+			adviseCommand(),
 		},
 	}
 }

@@ -53,32 +53,39 @@ func whatIfFlags() []cli.Flag {
 	}
 }
 
-func runWhatIf(c *cli.Context) error {
+// openTrial reads the workload, with its baseline, and the one configuration that the flags give.
+func openTrial(c *cli.Context) (subject whatif.Subject, trial whatif.Trial, err error) {
 	policies := []string{string(sched.Easy), string(sched.FCFS), string(sched.Greedy), string(sched.Adaptive)}
 	if policy := c.String("policy"); c.IsSet("policy") && !slices.Contains(policies, policy) {
-		return cliutil.Usagef("--policy is easy, fcfs, greedy or adaptive, not %q%s", policy, textui.DidYouMean(policy, policies))
+		return subject, trial, cliutil.Usagef("--policy is easy, fcfs, greedy or adaptive, not %q%s", policy, textui.DidYouMean(policy, policies))
 	}
 	paths := c.StringSlice("config")
 	if len(paths) > 1 {
-		return cliutil.Usagef("run takes one configuration; to try two, use xce-sim compare")
+		return subject, trial, cliutil.Usagef("%s takes one configuration; to try two, use xce-sim compare", c.Command.Name)
 	}
 	if err := checkFileArgs(c, paths...); err != nil {
-		return err
+		return subject, trial, err
 	}
-	subject, err := openSubject(c)
+	subject, err = openSubject(c)
 	if err != nil {
-		return err
+		return subject, trial, err
 	}
-	trial, err := newTrial(c, strings.Join(paths, ""), subject)
+	trial, err = newTrial(c, strings.Join(paths, ""), subject)
 	if err != nil {
-		return err
+		return subject, trial, err
 	}
 	trial.Policy = sched.Policy(c.String("policy"))
+	subject.Baseline, err = checkBaseline(c, subject)
+	return subject, trial, err
+}
+
+func runWhatIf(c *cli.Context) error {
+	subject, trial, err := openTrial(c)
+	if err != nil {
+		return err
+	}
 	if c.IsSet("forecast-csv") {
 		trial.ForecastEvery = forecastEvery
-	}
-	if subject.Baseline, err = checkBaseline(c, subject); err != nil {
-		return err
 	}
 	outcome, err := runTrial(c, trial, subject)
 	if err != nil {
@@ -162,20 +169,29 @@ func writeIfNamed(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
-// findings is the result of run or compare.
+// findings is the result of run, compare or advise.
 type findings interface {
 	WriteText(io.Writer) error
 	WriteJSON(io.Writer) error
-	Page() report.Page
 	Doubts() []string
 }
 
-func present(c *cli.Context, result findings) error {
+// pagedFindings have their report at hand.
+type pagedFindings interface {
+	findings
+	Page() report.Page
+}
+
+func present(c *cli.Context, result pagedFindings) error {
 	if path := c.String("report"); path != "" {
 		if err := report.WriteFile(path, result.Page()); err != nil {
 			return err
 		}
 	}
+	return printFindings(c, result)
+}
+
+func printFindings(c *cli.Context, result findings) error {
 	defer warnAll(c, result.Doubts()) // Last, where a reader of a long output sees them.
 	if c.Bool("json") {
 		return result.WriteJSON(c.App.Writer)

@@ -39,6 +39,8 @@ type Page struct {
 	Runs []Run
 	// Summary, if it has rows, comes between the figures and the charts.
 	Summary Table
+	// Listings follow the Summary.
+	Listings []Listing
 	// Tables follow the charts.
 	Tables []Table
 	// Zone is that of the times shown. If it is nil, they are local.
@@ -51,6 +53,13 @@ type Run struct {
 	Timeline *Timeline
 	// Figures head the page. If there are none, they are worked out from the Timeline.
 	Figures []Figure
+}
+
+// Listing is sentences about some lines of a file, which are shown in full.
+type Listing struct {
+	Title string
+	Notes []string
+	Lines string
 }
 
 // Figure is a headline number.
@@ -79,7 +88,8 @@ func WriteFile(path string, page Page) error {
 // Write writes the page to w.
 func Write(w io.Writer, page Page) error {
 	plain := func(s string) string { return textui.Truncate(textui.Safe(s), maxText) }
-	t, err := template.New("page").Funcs(template.FuncMap{"plain": plain, "safe": textui.Safe}).Parse(pageSource)
+	funcs := template.FuncMap{"plain": plain, "safe": textui.Safe, "lines": textui.SafeLines}
+	t, err := template.New("page").Funcs(funcs).Parse(pageSource)
 	if err != nil {
 		return err
 	}

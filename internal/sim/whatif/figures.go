@@ -82,7 +82,8 @@ func heaviestFirst(names []string, weight func(string) float64) []string {
 	return slices.Compact(names)
 }
 
-func (s Subject) describe() string {
+// Describe gives the name, the format and the number of jobs.
+func (s Subject) Describe() string {
 	return fmt.Sprintf("%s (%s, %s)", s.Name, s.Format(), textui.Count(s.Len(), "job"))
 }
 

@@ -26,8 +26,8 @@ type summaryJSON struct {
 	AllJobs        allJobsJSON          `json:"all_jobs"`
 }
 
-// checkJSON stands once in each output.
-type checkJSON struct {
+// CheckJSON stands once in each output.
+type CheckJSON struct {
 	Baseline *baselineJSON `json:"baseline"`
 	Warnings []string      `json:"warnings"`
 }
@@ -95,15 +95,15 @@ type comparisonJSON struct {
 	B    summaryJSON `json:"b"`
 	Gain []moverJSON `json:"gain"`
 	Lose []moverJSON `json:"lose"`
-	checkJSON
+	CheckJSON
 }
 
 // WriteJSON prints the outcome as one object.
 func (s Summary) WriteJSON(w io.Writer) error {
 	return indented(w).Encode(struct {
 		summaryJSON
-		checkJSON
-	}{s.json(), s.Subject.checkJSON(s.Doubts(), s.Outcome)})
+		CheckJSON
+	}{s.json(), s.Subject.CheckJSON(s.Doubts(), s.Outcome)})
 }
 
 // WriteJSON prints both outcomes, and the jobs that gain and lose most, as one object.
@@ -111,7 +111,7 @@ func (c Comparison) WriteJSON(w io.Writer) error {
 	gain, lose := c.movers()
 	return indented(w).Encode(comparisonJSON{
 		A: Summary{c.Subject, c.A}.json(), B: Summary{c.Subject, c.B}.json(), Gain: moversJSON(gain), Lose: moversJSON(lose),
-		checkJSON: c.Subject.checkJSON(c.Doubts(), c.A, c.B),
+		CheckJSON: c.Subject.CheckJSON(c.Doubts(), c.A, c.B),
 	})
 }
 
@@ -162,8 +162,9 @@ func newTotalsJSON(t simdriver.Totals) totalsJSON {
 	}
 }
 
-func (s Subject) checkJSON(doubts []string, outcomes ...*Outcome) checkJSON {
-	j := checkJSON{Warnings: append([]string{}, s.Warnings()...)}
+// CheckJSON gathers the baseline and all warnings.
+func (s Subject) CheckJSON(doubts []string, outcomes ...*Outcome) CheckJSON {
+	j := CheckJSON{Warnings: append([]string{}, s.Warnings()...)}
 	for _, o := range outcomes {
 		j.Warnings = append(j.Warnings, o.Cautions...)
 	}

@@ -35,7 +35,7 @@ func (s Summary) Doubts() []string { return s.Subject.Doubts() }
 func (s Summary) WriteText(w io.Writer) error {
 	var b bytes.Buffer
 	line := func(label, value string) { fmt.Fprintf(&b, "%-18s%s\n", label, textui.Safe(value)) }
-	line("Workload", s.Subject.describe())
+	line("Workload", s.Subject.Describe())
 	line("Dropped", s.Subject.dropped())
 	line("Cluster", s.cluster())
 	line("Policy", string(s.Policy))
@@ -54,7 +54,7 @@ func (s Summary) WriteText(w io.Writer) error {
 func (c Comparison) WriteText(w io.Writer) error {
 	var b bytes.Buffer
 	for _, line := range [][2]string{
-		{"Workload", c.Subject.describe()}, {"Dropped", c.Subject.dropped()}, {"A", c.A.Name}, {"B", c.B.Name},
+		{"Workload", c.Subject.Describe()}, {"Dropped", c.Subject.dropped()}, {"A", c.A.Name}, {"B", c.B.Name},
 	} {
 		fmt.Fprintf(&b, "%-10s%s\n", line[0], textui.Safe(line[1]))
 	}
@@ -69,13 +69,14 @@ func writeRest(w io.Writer, head *bytes.Buffer, remarks []string, tables ...repo
 	_, err := head.WriteTo(w)
 	for _, table := range withRows(tables) {
 		if err == nil {
-			err = writeTable(w, table)
+			err = WriteTable(w, table)
 		}
 	}
 	return err
 }
 
-func writeTable(w io.Writer, table report.Table) error {
+// WriteTable prints a table after a blank line.
+func WriteTable(w io.Writer, table report.Table) error {
 	title := table.Title
 	if len(table.Rows) > textRows {
 		title += fmt.Sprintf(" (the first %d of %d; --json has all)", textRows, len(table.Rows))

@@ -1,0 +1,235 @@
+package advise
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/myxce/xce/internal/sim/report"
+	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/sched"
+)
+
+// causesShown is how many reasons for waiting are listed.
+const causesShown = 5
+
+func showSeconds(s float64) string {
+	return textui.Duration(time.Duration(s * float64(time.Second)).Round(time.Millisecond))
+}
+
+// wholeShare counts as all: the jobs of a recording always wait a moment for their first round.
+const wholeShare = 0.999
+
+// percent rounds nothing less than wholeShare to all, and nothing at all to none.
+func percent(share float64) string {
+	rounded := math.Round(100 * share)
+	switch {
+	case rounded == 0 && share > 0:
+		return "<1%"
+	case rounded == 100 && share < wholeShare:
+		return ">99%"
+	}
+	return strconv.Itoa(int(rounded)) + "%"
+}
+
+func (t *trial) summary() string {
+	var phrases []string
+	for _, m := range t.moves {
+		phrases = append(phrases, m.describe(m.size))
+	}
+	return strings.Join(phrases, " and ")
+}
+
+func (t *trial) kinds() string {
+	var kinds []string
+	for _, m := range t.moves {
+		kinds = append(kinds, m.kind.String())
+	}
+	return strings.Join(kinds, "+")
+}
+
+// verdict says what a trial comes to.
+func (f *Findings) verdict(t *trial) string {
+	share := f.today.shareOf(t.saved)
+	switch {
+	case t.fault != nil:
+		return "could not be tried: " + t.fault.Error()
+	case t.stranded > 0:
+		return "strands " + textui.Count(t.stranded, "job")
+	case t.rescued > 0:
+		return fmt.Sprintf("runs %s and saves %s", textui.Count(t.rescued, "stranded job"), percent(share))
+	case t.saved == 0:
+		return "saves nothing"
+	case t.saved < 0 && f.today.waited == 0:
+		return "adds waiting"
+	case t.saved < 0:
+		return "adds " + percent(-share)
+	case share >= wholeShare:
+		return "saves it all"
+	}
+	return "saves " + percent(share)
+}
+
+// notes are what a reader must know of today's figures.
+func (f *Findings) notes() []string {
+	var notes []string
+	if f.today.stuck > 0 {
+		notes = append(notes, textui.Count(f.today.stuck, "job")+" can never run today, and the waits leave them out; xce-sim run lists them")
+	}
+	if f.differsFromRecorded() {
+		notes = append(notes, "today is the recording's last configuration, from start to end, so its waits differ from the recorded ones")
+	}
+	if f.untried > 0 {
+		notes = append(notes, fmt.Sprintf("the bound on simulations left %s untried", textui.Count(f.untried, "less likely change")))
+	}
+	if len(f.advice) > 0 {
+		notes = append(notes, "the same jobs arrive at the same times in every simulation; real users would react to a change")
+	}
+	return notes
+}
+
+func (f *Findings) differsFromRecorded() bool {
+	if f.subject.Baseline == nil || f.files.given.File != "" || f.files.base.Sched.Policy != f.files.own.Policy {
+		return false
+	}
+	recorded := f.today.effectOf(f.subject.Baseline.Result)
+	return math.Abs(recorded.saved) > worthwhile*f.today.waited
+}
+
+// Doubts are the reasons not to take the findings at their word.
+func (f *Findings) Doubts() []string { return slices.Concat(f.warnings, f.subject.Doubts()) }
+
+func (f *Findings) describeToday() string {
+	r := f.today.result
+	return fmt.Sprintf("%s, %s, policy %s; mean wait %s",
+		textui.Count(r.Hosts, "host"), textui.Count(r.Slots, "slot"), r.Policy, showSeconds(f.today.meanAfter(0)))
+}
+
+func (c causes) shareOf(reason sched.Reason) float64 {
+	return c[reason] / c.sum(func(sched.Reason) bool { return true })
+}
+
+func (f *Findings) describeCauses() string {
+	var phrases []string
+	reasons := f.today.causes.ranked()
+	for _, reason := range reasons[:min(len(reasons), causesShown)] {
+		phrases = append(phrases, reason.String()+" "+percent(f.today.causes.shareOf(reason)))
+	}
+	if len(phrases) == 0 {
+		return "nothing"
+	}
+	return strings.Join(phrases, ", ")
+}
+
+func (f *Findings) adviceTable() report.Table {
+	table := report.Table{Title: "Advice, best first", Header: []string{"#", "KIND", "REMEDY", "MEAN WAIT", "SAVED", "JOBS DELAYED"}, Labels: 3}
+	for i, r := range f.advice {
+		saved := percent(f.today.shareOf(r.saved))
+		if r.rescued > 0 {
+			saved = textui.Count(r.rescued, "stranded job") + ", " + saved
+		}
+		table.Rows = append(table.Rows, []string{
+			strconv.Itoa(i + 1), r.kinds(), r.summary(), showSeconds(f.today.meanAfter(r.saved)), saved, strconv.Itoa(r.delayed),
+		})
+	}
+	return table
+}
+
+func (f *Findings) futileTable() report.Table {
+	table := report.Table{Title: "No help alone", Header: []string{"KIND", "TRIED", "RESULT"}, Labels: 3}
+	for _, r := range f.futile {
+		table.Rows = append(table.Rows, []string{r.kinds(), r.summary(), f.verdict(r.trial)})
+	}
+	return table
+}
+
+// listings has the details and the lines of each remedy, and of each thing that could go.
+func (f *Findings) listings() []report.Listing {
+	var listings []report.Listing
+	for i, r := range f.advice {
+		title := fmt.Sprintf("%d. %s: %s", i+1, r.summary(), f.verdict(r.trial))
+		notes := slices.Concat(f.describeParts(r), f.describeCurves(r), []string{describeLosers(r.effect)})
+		listings = append(listings, report.Listing{Title: title, Notes: notes, Lines: f.files.newLines(r.file)})
+	}
+	for _, r := range f.spare {
+		listing := report.Listing{Title: "Could go, with no more waiting: " + r.summary(), Lines: f.files.newLines(r.file)}
+		if r.delayed > 0 {
+			listing.Notes = []string{describeLosers(r.effect)}
+		}
+		listings = append(listings, listing)
+	}
+	return listings
+}
+
+func (f *Findings) describeParts(r remedy) []string {
+	var notes []string
+	for _, t := range r.alone {
+		notes = append(notes, fmt.Sprintf("Alone, %s %s.", t.summary(), f.verdict(t)))
+	}
+	return notes
+}
+
+// levelsOff reports whether a size above the chosen one was tried, and saved no more to speak of.
+func (r remedy) levelsOff(i int) bool { return r.moves[i].size < r.moves[i].largest }
+
+func (f *Findings) describeCurves(r remedy) []string {
+	var notes []string
+	for i, curve := range r.curves {
+		m := r.moves[i]
+		if len(curve) < 2 {
+			continue
+		}
+		var points []string
+		for _, t := range curve {
+			points = append(points, m.label(t.moves[i].size)+" "+f.verdict(t))
+		}
+		end := "No smaller size that was tried saves as much."
+		if r.levelsOff(i) {
+			end = "More than " + m.label(m.size) + " stops helping."
+		}
+		notes = append(notes, fmt.Sprintf("By size (%s): %s. %s", m.kind, strings.Join(points, ", "), end))
+	}
+	return notes
+}
+
+func describeLosers(e effect) string {
+	if e.delayed == 0 {
+		return "No job waits longer."
+	}
+	text := fmt.Sprintf("It delays %s, by up to %s.", textui.Count(e.delayed, "job"), textui.Duration(e.worst))
+	named := slices.Concat(nameLosers("user", e.users), nameLosers("queue", e.queues))
+	if len(named) == 0 {
+		return text + " No user or queue loses on the whole."
+	}
+	return text + " Mean waits rise for " + strings.Join(named, ", ") + "."
+}
+
+func nameLosers(noun string, losers []loser) []string {
+	var names []string
+	for _, l := range losers[:min(len(losers), losersShown)] {
+		names = append(names, fmt.Sprintf("%s %s (+%s)", noun, l.name, showSeconds(l.mean())))
+	}
+	if more := len(losers) - len(names); more > 0 {
+		names = append(names, textui.Count(more, "more "+noun))
+	}
+	return names
+}
+
+// howToTry says what the listed lines are.
+func (f *Findings) howToTry() string {
+	if name := f.files.given.File; name != "" {
+		return "Each set of lines replaces the same keys in a copy of " + name + "."
+	}
+	return "Each set of lines is a whole file for xce-sim run --config, or compare."
+}
+
+// noAdvice says why there is none.
+func (f *Findings) noAdvice() string {
+	if f.today.waited == 0 && f.today.stuck == 0 {
+		return "No job waits."
+	}
+	return "Nothing that was tried saves " + percent(worthwhile) + " of the waiting."
+}
