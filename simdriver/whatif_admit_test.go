@@ -97,9 +97,10 @@ func TestAWhatIfDropsNoFieldOfAJob(t *testing.T) {
 	want.Submitted = int64(10 * time.Second)
 	config := sched.Config{Queues: []sched.Queue{{Name: "normal", DefaultRunLimit: want.RunLimit, MaxJobSlots: want.MaxSlots}}}
 	config.Applications = []sched.Application{{Name: want.Application, Default: true}}
+	reservation := sched.AdvanceReservation{Name: want.Reservation, Users: []string{"all"}, Hosts: []sched.Placement{{Host: "h1", Slots: want.Slots}}}
 	bare := sched.Job{ID: want.ID, Array: want.Array, Held: true}
 	for way, changes := range map[string][]sched.Change{"submitted": {want}, "modified": {bare, sched.Modify{Job: want}}} {
-		run := newScriptedRun(t, t.TempDir(), config, sched.Host{Name: "h1", Slots: 1}).record(1)
+		run := newScriptedRun(t, t.TempDir(), config, sched.Host{Name: "h1", Slots: 1}, reservation).record(1)
 		run.at(10, changes...)
 		w := run.workload()
 		for _, edit := range []func(sched.Config) sched.Config{nil, withQueues(config.Queues...)} {
