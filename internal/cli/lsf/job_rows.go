@@ -26,11 +26,11 @@ var estimateOptions = []struct {
 }
 
 func (c *call) printJobRow(job *jobRow, header bool) {
-	lastHeadings, last := "SUBMIT_TIME", shortTime(job.Submitted)
+	lastHeadings, last := "SUBMIT_TIME ", shortTime(job.Submitted)
 	for _, e := range estimateOptions {
 		if c.options.has(e.option) {
-			lastHeadings = fmt.Sprintf("%-*s  %s", len(last), lastHeadings, e.heading)
-			last += "  " + orDash(e.value(job))
+			lastHeadings += fmt.Sprintf("  %-14s", e.heading)
+			last += fmt.Sprintf("  %-14s", orDash(e.value(job)))
 		}
 	}
 	if c.options.has("W") {
