@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/preview"
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -55,10 +57,21 @@ func (t *term) loadFile() (*config.Config, error) {
 		return nil, wire.ErrState.Errorf("there is no configuration file to read: start the controller with --config FILE")
 	}
 	loaded, err := config.Load(file)
+	if err == nil {
+		err = checkPolicy(loaded.Sched.Policy, t.store.View().FeatureLevel())
+	}
 	if err != nil {
 		return nil, wire.ErrInvalid.Errorf("%v\nthe old configuration stays in force", err)
 	}
 	return loaded, nil
+}
+
+// checkPolicy keeps out of the log a policy with which a controller of the first release could not take the lead.
+func checkPolicy(policy sched.Policy, level version.Level) error {
+	if policy == sched.Adaptive && level < version.Second {
+		return errors.New("there is no policy adaptive until every controller has been upgraded")
+	}
+	return nil
 }
 
 // previewReload holds no lock that a round or a reload needs.

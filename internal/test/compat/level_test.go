@@ -54,6 +54,21 @@ func (s *site) checkLevel(released int) {
 	}
 }
 
+// checkAdaptiveIsRefused needs a leader of today.
+func (s *site) checkAdaptiveIsRefused() {
+	if s.level() >= int(version.Second) {
+		return
+	}
+	old, err := os.ReadFile(s.configFile)
+	must(s.t, err)
+	must(s.t, os.WriteFile(s.configFile, []byte("policy: adaptive\n"), 0o644))
+	_, err = s.leader().client.Reload(s.t.Context())
+	if err == nil || !strings.Contains(err.Error(), "until every controller has been upgraded") {
+		s.t.Fatalf("got %v, want a refusal", err)
+	}
+	must(s.t, os.WriteFile(s.configFile, old, 0o644))
+}
+
 // awaitHostLevels waits until a leader of today shows each host at a level.
 func (s *site) awaitHostLevels(level int) {
 	s.t.Helper()
