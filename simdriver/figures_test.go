@@ -174,10 +174,8 @@ func checkForecasts(t *testing.T, name string, policy sched.Policy) {
 	ratio, inRange := errors[n/2].Seconds()/plainErrors[n/2].Seconds(), 1-(early+late)/float64(n)
 	t.Logf("%d jobs: median error %.0f s, %.2f of the %.0f s from run limits; %.1f%% in range, %.1f%% before it", n,
 		errors[n/2].Seconds(), ratio, plainErrors[n/2].Seconds(), 100*inRange, 100*early/float64(n))
-	// Adaptive has shorter waits, and so less error from run limits to improve on.
-	most := map[sched.Policy]float64{sched.Easy: 0.5, sched.Adaptive: 0.6}[policy]
-	if ratio > most || inRange < 0.75 || inRange > 0.9 {
-		t.Errorf("want at most %.1f of the error, and 75 to 90%% in range", most)
+	if ratio > 0.5 || inRange < 0.75 || inRange > 0.9 {
+		t.Error("want at most half the error, and 75 to 90% in range")
 	}
 }
 

@@ -50,6 +50,8 @@ type Forecasts struct {
 	starts map[sched.JobRef]*[plays]int64
 	// obstacles has an entry for each job that is covered. It says why some of it did not start in some play.
 	obstacles map[int64]string
+	// competing has the jobs that wait only for room, and not for a time or for certain other jobs.
+	competing map[int64]bool
 }
 
 // Of returns the forecast for a job or array element, and false if it was not among the waiting jobs.
@@ -61,7 +63,12 @@ func (f *Forecasts) Of(ref sched.JobRef) (wire.Forecast, bool) {
 	}
 	starts := *f.starts[ref]
 	slices.Sort(starts[:])
-	earliest, likely, latest := starts[0], starts[plays/2], starts[plays-1]
+	earliest, likely, latest := starts[0], likeliest(&starts), starts[plays-1]
+	if f.competing[ref.ID] && likely != simNever && earliest != latest {
+		// The plays share their history, so in a long queue they agree more closely than they are right.
+		wait := likely - f.made
+		earliest, latest = min(earliest, likely-wait/2), max(latest, likely+wait/3)
+	}
 	if likely != simNever {
 		forecast.Earliest, forecast.Likely = time.Unix(0, earliest), time.Unix(0, likely)
 	}
@@ -69,6 +76,19 @@ func (f *Forecasts) Of(ref sched.JobRef) (wire.Forecast, bool) {
 		forecast.Latest, forecast.Unknown = time.Unix(0, latest), ""
 	}
 	return forecast, true
+}
+
+// likeliest returns the middle one of the 7 sorted starts that lie closest together, or else the median.
+func likeliest(starts *[plays]int64) int64 {
+	const reach = 3
+	likely, narrowest := starts[plays/2], int64(simNever)
+	for i := reach; i+reach < plays && starts[i+reach] != simNever; i++ {
+		width := starts[i+reach] - starts[i-reach]
+		if width < narrowest {
+			likely, narrowest = starts[i], width
+		}
+	}
+	return likely
 }
 
 func (f *Forecasts) noteStart(ref sched.JobRef, play int, at int64) {

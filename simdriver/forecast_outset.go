@@ -12,9 +12,9 @@ type outset struct {
 	checkpoint sched.Checkpoint
 	result     *Forecasts
 
-	// lastBegin is the latest begin time of a waiting job.
-	lastID, lastBegin int64
-	running           []sched.Running
+	// lastDate is the latest time that a job's begin, a back-off or an advance reservation names.
+	lastID, lastDate int64
+	running          []sched.Running
 	// waiting counts the waiting elements of each job that is asked about.
 	waiting map[int64]int
 	// quietLoads has each host's report as it would be without our jobs.
@@ -27,7 +27,7 @@ type outset struct {
 func newOutset(f *Forecaster, cp sched.Checkpoint, only []int64) *outset {
 	o := &outset{
 		forecaster: f, checkpoint: withoutServers(cp),
-		result:  &Forecasts{made: cp.Now, starts: map[sched.JobRef]*[plays]int64{}, obstacles: map[int64]string{}},
+		result:  &Forecasts{made: cp.Now, starts: map[sched.JobRef]*[plays]int64{}, obstacles: map[int64]string{}, competing: map[int64]bool{}},
 		waiting: map[int64]int{}, quietLoads: map[string]sched.Load{}, spreads: map[jobKind]*spread{},
 	}
 	filter := newLoadFilter()
@@ -39,10 +39,14 @@ func newOutset(f *Forecaster, cp sched.Checkpoint, only []int64) *outset {
 		case sched.Load:
 			loads = append(loads, c)
 		case sched.Job:
-			o.lastID, o.lastBegin = max(o.lastID, c.ID), max(o.lastBegin, c.Begin)
+			o.lastID, o.lastDate = max(o.lastID, c.ID), max(o.lastDate, c.Begin)
 			if len(only) == 0 || slices.Contains(only, c.ID) {
 				o.waiting[c.ID] = len(elementIndices(c.Array))
 			}
+		case sched.AdvanceReservation:
+			o.lastDate = max(o.lastDate, c.Begin, c.End)
+		case sched.Backoff:
+			o.lastDate = max(o.lastDate, c.Until)
 		case sched.Running:
 			o.running = append(o.running, c)
 			o.discount(c.Job.ID, 1)

@@ -79,7 +79,7 @@ func (o *outset) newPlay(number int) *play {
 	}
 	p.core, _ = sched.Restore(o.checkpoint, sched.WithStrategy(o.forecaster.Strategy), withAdaptive)
 	if number == 0 {
-		p.dropHopeless()
+		p.sortOut()
 	}
 	for i := range o.running {
 		p.adopt(i)
@@ -87,10 +87,13 @@ func (o *outset) newPlay(number int) *play {
 	return p
 }
 
-// dropHopeless takes the jobs that only a person can help out of all the plays, so that none goes on for their sake.
-func (p *play) dropHopeless() {
+// sortOut notes the jobs that compete for room. It takes those that only a person can help out of all the plays, so
+// that none goes on for their sake.
+func (p *play) sortOut() {
 	for id := range p.waiting {
 		switch reason, summary := p.core.Reason(sched.JobRef{ID: id}); reason.Cause {
+		case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseUnexamined:
+			p.result.competing[id] = true
 		case sched.CauseHeld, sched.CauseNever, sched.CauseInvalid, sched.CauseQueueInactive:
 			// The reason is that of the first element, and the others may not be held.
 			if reason.Cause != sched.CauseHeld || p.waiting[id] == 1 {
@@ -133,7 +136,7 @@ func (p *play) nextInstant() int64 {
 	switch {
 	case len(p.changes) > 0:
 		return p.now
-	case next == simNever && p.wake > max(p.latestEvent, p.lastBegin)+simPatience, min(next, p.wake) > simHorizon:
+	case next == simNever && p.wake > max(p.latestEvent, p.lastDate)+simPatience, min(next, p.wake) > simHorizon:
 		return simNever
 	}
 	return max(p.now, min(next, p.wake))
@@ -243,6 +246,8 @@ func (p *play) giveUp(obstacle func(id int64) string) {
 func (p *play) obstacleOf(id int64) string {
 	reason, summary := p.core.Reason(sched.JobRef{ID: id})
 	switch reason.Cause {
+	case sched.CauseHeld:
+		return summary
 	case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseThrottle, sched.CauseDependency:
 		if len(p.started) > 0 && reason.Subject != "impossible" {
 			return obstacleEndless

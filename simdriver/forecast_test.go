@@ -70,12 +70,16 @@ func TestAForecastFollowsEveryRuleOrSaysThatItCannot(t *testing.T) {
 	}{
 		"learnt":     {changes: []sched.Change{first, second}, want: "10 10 10"},
 		"running":    {changes: []sched.Change{second}, want: "not covered"},
-		"only limit": {changes: []sched.Change{sched.Job{ID: 1, RunLimit: 64 * time.Minute}, second}, unread: true, want: "4 32 64"},
+		"only limit": {changes: []sched.Change{sched.Job{ID: 1, RunLimit: 64 * time.Minute}, second}, unread: true, want: "4 16 64"},
 		"no limit":   {changes: []sched.Change{first, second}, unread: true, want: "? ? ? it waits for jobs that are suspended, or that have no run limit"},
 		"stopped":    {changes: []sched.Change{first, second}, later: []sched.Change{sched.Hold{Job: sched.JobRef{ID: 1}}}, want: "? ? ? it waits for jobs that are suspended"},
 		"held":       {changes: []sched.Change{sched.Job{ID: 2, Held: true}}, want: "? ? ? it is held"},
+		"held array": {index: 1, changes: []sched.Change{sched.Job{ID: 2, Held: true, Array: []sched.Range{{First: 1, Last: 2, Step: 1}}}}, want: "? ? ? it is held"},
 		"too wide":   {changes: []sched.Change{sched.Job{ID: 2, Slots: 9}}, want: "? ? ? "},
 		"begin":      {changes: []sched.Change{sched.Job{ID: 2, Begin: int64(time.Second + 1000*time.Hour)}}, want: "60000 60000 60000"},
+		"maintenance": {want: "60000 60000 60000", changes: []sched.Change{
+			sched.AdvanceReservation{Name: "move", Hosts: []sched.Placement{{Host: "h1"}}, Begin: 1, End: int64(time.Second + 1000*time.Hour)}, second,
+		}},
 		"on failure": {changes: []sched.Change{first, sched.Job{ID: 2, Dependency: "exit(1)"}}, want: "? ? ? even if the jobs ahead of it all succeed"},
 		"dependency": {changes: []sched.Change{sched.Host{Name: "h2", Slots: 1}, first, sched.Job{ID: 2, Dependency: "done(1)"}}, want: "10 10 10"},
 		"throttle": {index: 4, want: "30 30 30", changes: []sched.Change{
@@ -104,6 +108,20 @@ func TestAForecastFollowsEveryRuleOrSaysThatItCannot(t *testing.T) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestARangeWidensWithTheWaitForRoomButNotWithThatForATime(t *testing.T) {
+	f := &simdriver.Forecaster{}
+	for i := range 32 {
+		f.Learn(sched.Ending{Job: sched.Job{User: "ann", Queue: "normal", Slots: 1}, Ran: time.Duration(60+i%2) * time.Minute})
+	}
+	for begin, want := range map[time.Duration]string{0: "30 60 80", 50 * time.Minute: "60 60 61"} {
+		run := newScriptedRun(t, "", sched.Host{Name: "h1", Slots: 1})
+		run.at(1, sched.Job{ID: 1, User: "ann"}, sched.Job{ID: 2, User: "ann", Begin: int64(begin)})
+		if got := forecastOf(t, f, run.core, sched.JobRef{ID: 2}); got != want {
+			t.Errorf("with a begin after %s: got %q, want %q", begin, got, want)
+		}
 	}
 }
 
@@ -184,7 +202,7 @@ func TestForecastsChangeNoScheduleAndAreWrittenInItsTimes(t *testing.T) {
 	w := traceOf(1, traceJob(7, 100, 64, 1), traceJob(8, 100, 5, 1), traceJob(9, 101, 5, 1))
 	result := simulate(t, w, simdriver.Scenario{ForecastEvery: 2})
 	var csv strings.Builder
-	if err := result.WriteForecastCSV(&csv); err != nil || csv.String() != "job_id,earliest,likely,latest\n8,104,132,164\n" {
+	if err := result.WriteForecastCSV(&csv); err != nil || csv.String() != "job_id,earliest,likely,latest\n8,104,116,164\n" {
 		t.Errorf("got %q, %v", csv.String(), err)
 	}
 	if diff := cmp.Diff(jobsCSV(simulate(t, w, simdriver.Scenario{})), jobsCSV(result)); diff != "" {
