@@ -153,7 +153,7 @@ func (c *Core) admitToBooking(spec *Job) (warnings []string, err error) {
 		return nil, nil
 	}
 	switch {
-	case len(c.bookings) == 0:
+	case b == nil && !slices.ContainsFunc(c.bookings, func(b *booking) bool { return len(b.Users) > 0 }):
 		spec.Reservation = ""
 		return []string{fmt.Sprintf("ignoring the advance reservation %.60q: the cluster has none", name)}, nil
 	case b == nil:

@@ -63,7 +63,10 @@ func (s *settings) applicationNamed(name string) (*application, error) {
 func (c *Core) chooseApplication(spec *Job) (app *application, warnings []string, err error) {
 	switch {
 	case spec.Application == "" && c.defaultApplication == "":
-	case c.holdsSlots(spec.ID): // it is too late for another profile's starter
+	case c.holdsSlots(spec.ID): // it is too late for another profile's starter, also if its own has gone
+		if _, gone := c.applicationNamed(spec.Application); gone != nil {
+			spec.Application, warnings = "", []string{"the job's application profile has gone, and no longer applies"}
+		}
 	case spec.Application == "":
 		spec.Application, spec.Derived.Application = c.defaultApplication, true
 	case len(c.applications) == 0:

@@ -154,6 +154,9 @@ func (p *Pass) poolInTheWay(o *option) *need {
 	if n := o.shortPool(h.seats[0].host, slots, trialAccount, present); n != nil {
 		return n
 	}
+	if _, fits := p.placeSlots(&class{shape: o.shape}, o, slots, heedPools); fits {
+		return nil
+	}
 	return &o.poolNeeds[0]
 }
 

@@ -104,6 +104,12 @@ func (h *holder) moveOn() {
 // inTurn yields the tier's classes in the order of their next jobs, following fair share as jobs start.
 // A class comes again only if the caller has pushed it on its lane's again.
 func (t *tier) inTurn(yield func(*class) bool) {
+	if l := t.onlyLane(); l != nil {
+		for goesOn := true; goesOn && !l.exhausted(); {
+			goesOn = yield(l.take())
+		}
+		return
+	}
 	for {
 		var first *lane
 		for _, root := range t.roots {
@@ -119,4 +125,21 @@ func (t *tier) inTurn(yield func(*class) bool) {
 		}
 		first.holder.moveOn()
 	}
+}
+
+// onlyLane returns the lane in line if there is just one, which leaves no order to keep.
+func (t *tier) onlyLane() (only *lane) {
+	for _, h := range t.roots {
+		if !h.isInLine() {
+			continue
+		}
+		for len(h.line) == 1 {
+			h = h.line[0]
+		}
+		if only != nil || len(h.line) > 0 || len(h.lanes) > 1 {
+			return nil
+		}
+		only = h.lanes[0]
+	}
+	return only
 }
