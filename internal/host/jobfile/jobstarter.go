@@ -9,6 +9,9 @@ import (
 // userCommand marks the job's place in a job starter.
 const userCommand = "%USRCMD"
 
+// outliveSignals keeps a shell that waits for the job from dying of a signal that the job handles.
+const outliveSignals = "trap : HUP INT QUIT ALRM TERM USR1 USR2; "
+
 // StarterLine returns the line for sh that runs the job through its starter. The starter gets the job as one word,
 // the path of its script, so the user's text is safe from whatever quotes the starter puts round it.
 func (j Job) StarterLine(scriptFile string) string {
@@ -16,15 +19,23 @@ func (j Job) StarterLine(scriptFile string) string {
 	if !strings.Contains(line, userCommand) {
 		line += " " + userCommand
 	}
-	return j.replacingShell(strings.ReplaceAll(line, userCommand, textui.ShellQuote(scriptFile)))
+	line = strings.ReplaceAll(line, userCommand, textui.ShellQuote(scriptFile))
+	if replacing := j.replacingShell(line); replacing != line {
+		return replacing
+	}
+	return outliveSignals + line
 }
 
 // executable returns a script in a form that the kernel runs as interpreter would.
 func (j Job) executable(script string) string {
 	text := strings.TrimLeft(script, " \t\n")
 	first, _, _ := strings.Cut(text, "\n")
-	if interpreter, found := strings.CutPrefix(first, "#!"); found && strings.TrimSpace(interpreter) != "" {
-		return text
+	interpreter, found := strings.CutPrefix(first, "#!")
+	switch words := strings.Fields(interpreter); {
+	case !found || len(words) == 0:
+		return "#!" + j.shellPath() + "\n" + script
+	case words[0] == ShellPath && j.Bash != "":
+		return strings.Replace(text, ShellPath, j.Bash, 1)
 	}
-	return "#!" + j.shellPath() + "\n" + script
+	return text
 }

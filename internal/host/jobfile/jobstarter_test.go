@@ -33,3 +33,23 @@ func TestAnyStarterRunsAnyJob(t *testing.T) {
 		}
 	}
 }
+
+func TestAStarterOutlivesASignalThatTheJobHandles(t *testing.T) {
+	job := Job{Start: &agentproto.Start{JobStarter: "cd . && %USRCMD; exit $?"}}
+	file := filepath.Join(t.TempDir(), "script")
+	write := exec.Command("sh", "-c", `echo 'kill -USR1 $PPID; exit 5' >"$0" && chmod 500 "$0"`, file)
+	if err := write.Run(); err != nil {
+		t.Fatal(err)
+	}
+	run := exec.Command(ShellPath, "-c", job.StarterLine(file))
+	if err := run.Run(); run.ProcessState.ExitCode() != 5 {
+		t.Errorf("the job ends with %v", err)
+	}
+}
+
+func TestAScriptForShGetsBashUnderAStarterToo(t *testing.T) {
+	job := Job{Start: &agentproto.Start{}, Bash: "/bin/bash"}
+	if got := job.executable("#!/bin/sh -e\nmodule load x"); got != "#!/bin/bash -e\nmodule load x" {
+		t.Errorf("got %q", got)
+	}
+}
