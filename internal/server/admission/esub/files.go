@@ -91,6 +91,8 @@ func parse(text string) (es entries, err error) {
 			es = append(es, entry{name: m[1], value: unescaper.Replace(value[1:last])})
 		case last > 0 && value[0] == '\'' && value[last] == '\'':
 			es = append(es, entry{name: m[1], value: value[1:last]})
+		case strings.HasPrefix(value, `"`):
+			return nil, fmt.Errorf("line %d does not end with its value's closing quote: %.60q", i+1, line)
 		default:
 			es = append(es, entry{name: m[1], value: value, bare: true})
 		}

@@ -38,13 +38,13 @@ var parameters = append([]parameter{
 	text("LSB_SUB_QUEUE", func(j *job) *string { return &j.Queue }),
 	text("LSB_SUB_PROJECT_NAME", func(j *job) *string { return &j.Project }),
 	text("LSB_SUB_USER_GROUP", func(j *job) *string { return &j.UserGroup }),
-	text("LSB_SUB_JOB_GROUP", func(j *job) *string { return &j.Labels.JobGroup }),
-	text("LSB_SUB2_JOB_GROUP", func(j *job) *string { return &j.Labels.JobGroup }),
+	jobGroup("LSB_SUB_JOB_GROUP"),
+	jobGroup("LSB_SUB2_JOB_GROUP"),
 	text("LSB_SUB3_APP", func(j *job) *string { return &j.Labels.Application }),
 	text("LSB_SUB2_USE_RSV", func(j *job) *string { return &j.Reservation }),
 	{name: "LSB_SUB_ADDITIONAL", get: func(j *job) string { return j.Hooks }},
 
-	{name: "LSB_SUB_COMMAND_LINE", get: commandLine, set: func(j *job, v string) error { j.Command, j.Script = v, ""; return nil }},
+	{name: "LSB_SUB_COMMAND_LINE", get: commandLine, set: setCommandLine},
 	{name: "LSB_SUB_COMMANDNAME", get: func(j *job) string { name, _, _ := strings.Cut(commandLine(j), " "); return name }},
 	text("LSB_SUB_IN_FILE", func(j *job) *string { return &j.Stdin }),
 	text("LSB_SUB_OUT_FILE", func(j *job) *string { return &j.Stdout }),
@@ -155,15 +155,38 @@ func setName(j *job, v string) (err error) {
 	return err
 }
 
-// commandLine joins the lines of a command or a script with ';', and leaves out those that are comments.
-func commandLine(j *job) string {
-	var lines []string
+// jobGroup shows the group that the job will count in, however its path is spelt.
+func jobGroup(name string) parameter {
+	p := text(name, func(j *job) *string { return &j.Labels.JobGroup })
+	p.get = func(j *job) string {
+		if j.Labels.JobGroup == "" {
+			return ""
+		}
+		return submission.CleanGroup(j.Labels.JobGroup)
+	}
+	return p
+}
+
+// commands returns the lines of a command or a script, without those that are comments.
+func commands(j *job) (lines []string) {
 	for line := range strings.Lines(cmp.Or(j.Script, j.Command)) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			lines = append(lines, line)
 		}
 	}
-	return strings.Join(lines, ";")
+	return lines
+}
+
+func commandLine(j *job) string { return strings.Join(commands(j), ";") }
+
+// setCommandLine refuses to wrap a script, which would not mean the same with its lines joined.
+func setCommandLine(j *job, v string) error {
+	isScript := len(commands(j)) > 1 || strings.HasPrefix(strings.TrimSpace(j.Script), "#!")
+	if isScript && strings.Contains(v, oneLine(commandLine(j))) {
+		return errors.New("a job script cannot be wrapped as one line: use a job starter")
+	}
+	j.Command, j.Script = v, ""
+	return nil
 }
 
 // requirement keeps the user's spelling, unless several requirements would read otherwise as one.
