@@ -16,7 +16,7 @@ const unknownEsubDir = "/etc/xce/esub"
 // esub turns the scripts on where the site has any, or names a mandatory one.
 func (im *importer) esub() {
 	method, place := im.from(im.parameter("LSB_ESUB_METHOD"), "esub/mandatory"), im.parameter("LSF_SERVERDIR")
-	dir := cmp.Or(place.value, os.Getenv("LSF_SERVERDIR")) // profile.lsf sets it
+	dir := cmp.Or(place.value, os.Getenv("LSF_SERVERDIR"), im.installedEsubDir()) // profile.lsf sets the variable
 	scripts, unread := findScripts(dir)
 	if method.value == "" && len(scripts) == 0 {
 		if place.value != "" && unread != nil {
@@ -40,6 +40,19 @@ func (im *importer) esub() {
 	}
 	im.notef(origin.file, origin.line, "the esub scripts of %s will run on the controller, as nobody unless esub names a user, "+
 		"and without the submitter's environment: see docs/esub.md for which need changing", dir)
+}
+
+// installedEsubDir looks for scripts where LSF's installer puts the folder, which is one for each kind of machine.
+func (im *importer) installedEsubDir() string {
+	top := im.parameter("LSF_TOP").value
+	if top == "" {
+		return ""
+	}
+	scripts, _ := filepath.Glob(filepath.Join(top, "*", "*", "etc", "esub*")) // a bad pattern finds none
+	if len(scripts) == 0 {
+		return ""
+	}
+	return filepath.Dir(scripts[len(scripts)-1])
 }
 
 func findScripts(dir string) (names []string, err error) {

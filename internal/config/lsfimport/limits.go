@@ -27,14 +27,17 @@ func (im *importer) userLimits() {
 		s := r.take("USER_NAME")
 		names[i] = im.mention(s, s.value)
 	}
-	unix := im.identify().Groups
+	unix := im.identify()
 	var exclusions, groups []string
-	for _, name := range names {
-		_, isUnixGroup := unix[name]
+	for i, name := range names {
+		_, isUnixGroup := unix.Groups[name]
 		if group, eachMember := strings.CutSuffix(name, "@"); eachMember {
 			groups = append(groups, "~"+group)
 		} else if name != "default" && !isUnixGroup && im.doc.UserGroups[name] == nil {
 			exclusions = append(exclusions, "~"+name)
+			if !unix.Users[name] && slices.Contains(names, "default") {
+				im.remark(records[i].take("USER_NAME"), "if this is a Unix group, remove ~%s from the limits, or its members escape the default", name)
+			}
 		}
 	}
 	for i, r := range records {

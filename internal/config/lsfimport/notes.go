@@ -72,7 +72,7 @@ var (
 func weightOf(section, key string) weight {
 	ofCluster := section == "lsf.conf" || strings.HasSuffix(section, "/parameters")
 	switch {
-	case harmlessReasons[key] != "", ofCluster && plumbingKey.MatchString(key):
+	case harmlessReasons[key] != "", ofCluster && reasons[key] == "" && plumbingKey.MatchString(key):
 		return harmless
 	case ofCluster && reasons[key] == "" && !policyKey.MatchString(key):
 		return unjudged
@@ -107,6 +107,10 @@ var reasons = map[string]string{
 	"STOP_COND": useThreshold, "RESUME_COND": useThreshold,
 	"CHKPNT": noCheckpoint, "CHKPNT_DIR": noCheckpoint, "MIG": noCheckpoint,
 	"SNDJOBS_TO": oneCluster, "RCVJOBS_FROM": oneCluster,
+
+	"DEFAULT_JOB_OUTDIR":   "output goes to the job's directory, unless it has -outdir",
+	"LSF_TMPDIR":           "jobs keep the TMPDIR that they were submitted with",
+	"JOB_POSTPROC_TIMEOUT": "post-exec commands have 10 minutes together",
 
 	"EXCLUSIVE": "every queue accepts exclusive jobs",
 
