@@ -205,5 +205,5 @@ func inUnit(bytes int64, unit string) (amount, letter string) {
 	for unit != sizeUnits[step:step+1] && (unit != "S" || size >= 1024) {
 		size, step = size/1024, step+1
 	}
-	return strconv.FormatFloat(math.Ceil(size*100)/100, 'f', -1, 64), sizeUnits[step:step+1]
+	return strconv.FormatFloat(math.Ceil(size*100)/100, 'f', -1, 64), sizeUnits[step : step+1]
 }

@@ -24,3 +24,16 @@ func TestParsePeriod(t *testing.T) {
 		}
 	}
 }
+
+func TestARangeOfTimesOfDayMayHaveBegun(t *testing.T) {
+	at := func(day, hour int) time.Time { return time.Date(2026, 3, day, hour, 0, 0, 0, time.UTC) }
+	for _, c := range []struct{ now, begin, end, wantBegin, wantEnd time.Time }{
+		{at(1, 17), at(2, 8), at(1, 23), at(1, 17), at(1, 23)},
+		{at(1, 7), at(1, 23), at(1, 8), at(1, 23), at(2, 8)},
+		{at(1, 7), at(1, 8), at(1, 23), at(1, 8), at(1, 23)},
+	} {
+		if begin, end := dailyRange(c.begin, c.end, c.now); !begin.Equal(c.wantBegin) || !end.Equal(c.wantEnd) {
+			t.Errorf("at %v the range is from %v to %v", c.now, begin, end)
+		}
+	}
+}

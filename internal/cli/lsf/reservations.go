@@ -77,7 +77,21 @@ func (c *call) reservationRequest() (r wire.ReservationRequest, err error) {
 	if r.End, err = bsub.ParseMoment(o["e"], now); err != nil {
 		return r, usagef("-e %s: %w", o["e"], err)
 	}
+	if strings.Count(o["b"]+o["e"], ":") == 2 {
+		r.Begin, r.End = dailyRange(r.Begin, r.End, now)
+	}
 	return r, nil
+}
+
+// dailyRange makes a range of the next occurrences of two times of day. They are out of order if now lies between.
+func dailyRange(begin, end, now time.Time) (time.Time, time.Time) {
+	switch {
+	case !end.Before(begin):
+		return begin, end
+	case begin.Day() == now.Day():
+		return begin, end.AddDate(0, 0, 1)
+	}
+	return now, end
 }
 
 // hostsInOrder returns the hosts that meet -R, in the order of the list that names them.

@@ -46,10 +46,19 @@ Examples:
 	}
 }
 
+// zoneName is the local zone's, also where TZ gives the path of its file.
+func zoneName() string {
+	zone := time.Local.String()
+	if _, name, isPath := strings.Cut(zone, "zoneinfo/"); isPath {
+		return name
+	}
+	return zone
+}
+
 func showReport(c *cli.Context, cluster *client.Client, p period) error {
 	by := view.ReportKeys(strings.Join(c.StringSlice("by"), ","))
 	report, err := cluster.Report(c.Context, wire.ReportQuery{
-		By: by, Since: p.since, Until: p.until, Zone: time.Local.String(),
+		By: by, Since: p.since, Until: p.until, Zone: zoneName(),
 		User: userAsked(c), Project: c.String("project"), Queue: c.String("queue"),
 	})
 	if err != nil {

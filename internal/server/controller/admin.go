@@ -33,6 +33,9 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 	if err := cmp.Or(admission.CheckText("the host's name", c.Name, submission.MaxText), admission.CheckText("the comment", c.Text, submission.MaxText)); err != nil {
 		return rpc.Reply{}, err
 	}
+	if verb == wire.UndrainHost {
+		return rpc.Reply{}, t.undrainAll(ctx, c.Name)
+	}
 	if _, joined := t.store.View().Host(c.Name); !joined && t.store.HostRecord(c.Name).Key == "" {
 		var names []string
 		for _, host := range t.fleet.Hosts() {
@@ -40,14 +43,9 @@ func (t *term) controlHost(ctx context.Context, c call) (rpc.Reply, error) {
 		}
 		return rpc.Reply{}, wire.ErrNotFound.Errorf("unknown host %q%s", c.Name, textui.DidYouMean(c.Name, names))
 	}
-	if verb == wire.OpenHost || verb == wire.UndrainHost {
-		switch drained, err := t.undrain(ctx, c.Name, verb == wire.UndrainHost); {
-		case err != nil:
+	if verb == wire.OpenHost {
+		if _, err := t.undrain(ctx, c.Name, false); err != nil {
 			return rpc.Reply{}, err
-		case verb == wire.UndrainHost && drained:
-			return rpc.Reply{}, t.driver.Sync(ctx)
-		case verb == wire.UndrainHost:
-			return rpc.Reply{}, wire.ErrState.Errorf("host %s is not drained", c.Name)
 		}
 	}
 	if verb == wire.RemoveHost {

@@ -17,14 +17,14 @@ const maxAuditText = 4 << 10
 // auditors say what a request does, for the audit. One that changes the cluster and is not here is entered under the
 // name of its operation. Those that are nil have handlers that call audited themselves, or need no entry.
 var auditors = map[rpc.Op]func(call) wire.AuditEntry{
-	rpc.OpSubmit: nil, rpc.OpControl: nil, rpc.OpModify: nil, rpc.OpReload: nil, rpc.OpAddReservation: nil, rpc.OpForce: nil,
+	rpc.OpSubmit: nil, rpc.OpControl: nil, rpc.OpModify: nil, rpc.OpReload: nil, rpc.OpForce: nil,
+	rpc.OpAddReservation: nil, rpc.OpRemoveReservation: nil,
 
 	rpc.OpAdminHost:  func(c call) wire.AuditEntry { return did(c.Verb, "host", c.Name, c.Text) },
 	rpc.OpAdminQueue: func(c call) wire.AuditEntry { return did(c.Verb, "queue", c.Name, "") },
 	rpc.OpJobGroup:   describeJobGroupChange,
 	rpc.OpRemovePeer: func(c call) wire.AuditEntry { return did("remove", "controller", c.Name, "") },
 
-	rpc.OpRemoveReservation: func(c call) wire.AuditEntry { return did("delete", "reservation", c.Name, "") },
 	// A token is a secret, so it has no name here.
 	rpc.OpToken:    func(call) wire.AuditEntry { return did("issue", "token", "", "") },
 	rpc.OpWithdraw: func(call) wire.AuditEntry { return did("withdraw", "token", "", "") },

@@ -47,7 +47,9 @@ func describeModification(change wire.Modification, old wire.Submission) wire.Au
 			details = append(details, field+" changed")
 			continue
 		}
-		details = append(details, fmt.Sprintf("%s: %s -> %s", field, fieldText(old, field), fieldText(change.To, field)))
+		if from, to := fieldText(old, field), fieldText(change.To, field); from != to {
+			details = append(details, fmt.Sprintf("%s: %s -> %s", field, from, to))
+		}
 	}
 	action := "modify"
 	if slices.Equal(change.Fields, []string{"Queue"}) {
@@ -70,8 +72,9 @@ func (t *term) requestOf(ref sched.JobRef) wire.Submission {
 func fieldText(sub wire.Submission, field string) string {
 	v := reflect.ValueOf(sub)
 	for name := range strings.SplitSeq(field, ".") {
+		v = reflect.Indirect(v)
 		if v.Kind() != reflect.Struct {
-			return "?"
+			return "(none)"
 		}
 		v = v.FieldByName(name)
 	}

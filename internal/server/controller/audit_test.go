@@ -119,3 +119,9 @@ func TestCausesOfAWaitOutlastTheJobAndTheController(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestAuditNamesOnlyTheFieldsThatChange(t *testing.T) {
+	to := wire.Submission{Slots: 2, Options: &wire.Options{RunEstimate: time.Minute}}
+	change := wire.Modification{Fields: []string{"Slots", "Options.RunEstimate"}, To: to}
+	expect(t, "the detail", describeModification(change, wire.Submission{Slots: 2}).Detail, "Options.RunEstimate: (none) -> 1m0s")
+}

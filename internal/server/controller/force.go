@@ -60,10 +60,21 @@ func (t *term) jobToForce(ref sched.JobRef, start wire.ForcedStart) (state.Job, 
 	case len(start.Hosts) == 0:
 		return job, wire.ErrInvalid.Errorf("no host is named")
 	}
+	named, slots := map[string]bool{}, 0
 	for _, place := range start.Hosts {
-		if _, connected := t.fleet.Level(place.Host); !connected {
+		host, _ := t.store.View().Host(place.Host)
+		switch _, connected := t.fleet.Level(place.Host); {
+		case !connected:
 			return job, wire.ErrState.Errorf("host %.80q is unknown or unavailable", place.Host)
+		case host.Locked:
+			return job, wire.ErrState.Errorf("host %s is locked", place.Host)
+		case named[place.Host]:
+			return job, wire.ErrInvalid.Errorf("host %s is named twice", place.Host)
 		}
+		named[place.Host], slots = true, slots+place.Slots
+	}
+	if asked := job.NextSpec().Submission; job.State.Ended() && slots > max(asked.Slots, asked.MaxSlots, 1) {
+		return job, wire.ErrInvalid.Errorf("%d slots are named, which is more than the job asks for", slots)
 	}
 	return job, nil
 }

@@ -255,9 +255,14 @@ func TestSchedulerCountsOnWhatARunningElementKeeps(t *testing.T) {
 	other := h.submit(wire.Submission{Queue: "open"})
 	must(t, h.modify(array, wire.Submission{}, "Exclusive"))
 	for range 2 {
-		why, err := h.client.Why(t.Context(), other)
-		must(t, err)
-		expect(t, "the other job", fmt.Sprint(h.job(other).State, " ", why.Reserved), "PEND true")
+		// The scheduler may hear of the host's return a moment after its welcome.
+		reserved := false
+		for deadline := time.Now().Add(time.Minute); !reserved && time.Now().Before(deadline); {
+			why, err := h.client.Why(t.Context(), other)
+			must(t, err)
+			reserved = why.Reserved
+		}
+		expect(t, "the other job", fmt.Sprint(h.job(other).State, " ", reserved), "PEND true")
 		h.stop()
 		h = startHarness(t, dir, limitQueues)
 		back := upToDate

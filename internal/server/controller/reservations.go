@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os/user"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +72,23 @@ func (t *term) addReservation(ctx context.Context, c call) (rpc.Reply, error) {
 	t.log.Info("an advance reservation was made", "reservation", name, "user", c.who.User)
 	t.reviewReservations()
 	warnings, err := t.warnOfOverruns(ctx, func(reservation string, _ sched.JobRef) bool { return reservation == name })
-	return rpc.Reply{Data: []byte(name), Warnings: warnings}, err
+	return rpc.Reply{Data: []byte(name), Warnings: append(warnings, t.doubtsAbout(request)...)}, err
+}
+
+// doubtsAbout warns of what the maker of a reservation may not expect.
+func (t *term) doubtsAbout(r wire.ReservationRequest) (warnings []string) {
+	settings := t.config().Sched
+	for _, name := range r.Users {
+		isGroup := slices.ContainsFunc(settings.UserGroups, func(g sched.Group) bool { return g.Name == name })
+		if _, err := user.Lookup(name); err != nil && !isGroup && name != "all" {
+			warnings = append(warnings, name+" is no group of the configuration and no local account, so it is taken for a user's name")
+		}
+	}
+	isUnlimited := func(q sched.Queue) bool { return q.DefaultRunLimit == 0 && q.MaxRunLimit == 0 }
+	if r.Window == "" && time.Until(r.Begin) > time.Hour && slices.ContainsFunc(settings.Queues, isUnlimited) {
+		warnings = append(warnings, "jobs without a run limit will not start on those slots from now on, and a queue has no default limit")
+	}
+	return warnings
 }
 
 // describeReservation words one for the audit.
@@ -111,8 +128,8 @@ func stemOf(r wire.ReservationRequest) string {
 
 func checkReservation(r wire.ReservationRequest) error {
 	isOdd := func(t time.Time) bool { return !t.IsZero() && (t.Year() < 1970 || t.Year() > 2200) }
-	isBadUser := func(user string) bool {
-		return user == "" || len(user) > 256 || textui.Safe(user) != user || strings.ContainsAny(user, " #")
+	isBadUser := func(name string) bool {
+		return name == "" || len(name) > 256 || textui.Safe(name) != name || strings.ContainsAny(name, " #")
 	}
 	switch {
 	case r.Name != "" && !reservationName.MatchString(r.Name):
@@ -274,7 +291,12 @@ func (t *term) removeReservation(ctx context.Context, c call) (rpc.Reply, error)
 	}
 	end := state.EndReservation{Name: r.Name, Created: r.Created, Remove: true, By: c.who.User}
 	end.Attempts = t.attemptsBoundTo(r, func(time.Time) bool { return true })
-	if err := t.store.EndReservation(ctx, c.Key, end); err != nil {
+	entry := did("delete", "reservation", r.Name, "")
+	if len(end.Attempts) > 0 {
+		entry.Detail = "kills " + textui.Count(len(end.Attempts), "running job") + " of " + strings.Join(r.Users, " ")
+	}
+	err := t.audited(ctx, c.who, entry, func(ctx context.Context) error { return t.store.EndReservation(ctx, c.Key, end) })
+	if err != nil {
 		return rpc.Reply{}, err
 	}
 	t.log.Info("an advance reservation was deleted", "reservation", r.Name, "user", c.who.User)
@@ -288,4 +310,24 @@ func (t *term) undrain(ctx context.Context, host string, planned bool) (found bo
 		return false, nil
 	}
 	return true, t.store.Undrain(ctx, c)
+}
+
+// undrainAll ends every drain of a host, which may have been removed since, or of a group of hosts.
+func (t *term) undrainAll(ctx context.Context, name string) error {
+	hosts, unknown := t.expandHosts([]string{name})
+	if unknown != nil {
+		hosts = []string{name}
+	}
+	someDrained := false
+	for _, host := range hosts {
+		drained, err := t.undrain(ctx, host, true)
+		if err != nil {
+			return err
+		}
+		someDrained = someDrained || drained
+	}
+	if !someDrained {
+		return cmp.Or[error](unknown, wire.ErrState.Errorf("host %s is not drained", name))
+	}
+	return t.driver.Sync(ctx)
 }

@@ -41,6 +41,7 @@ func TestADrainOutlastsARestartAndEndsWhenTheHostIsOpened(t *testing.T) {
 	must(t, err)
 	expect(t, "after a longer limit", fmt.Sprint(warned), "[1 job may run on into drain#0, and will not be stopped: 1]")
 	a.finish(attempt, 0)
+	h.submit(wire.Submission{Reservation: "unknown", Held: true}) // a drain is no reason to refuse it
 	h.reserve(wire.ReservationRequest{Drain: true, Hosts: []string{"h1"}})
 	long, short := h.submit(wire.Submission{RunLimit: 2 * time.Hour}), h.submit(wire.Submission{RunLimit: time.Minute})
 	h.stop()
@@ -51,7 +52,7 @@ func TestADrainOutlastsARestartAndEndsWhenTheHostIsOpened(t *testing.T) {
 	must(t, h.client.ControlHost(t.Context(), wire.OpenHost, "h1", ""))
 	expect(t, "the job that starts", a.nextStart().Attempt.Job, short)
 	expect(t, "the long job's reason", h.job(long).Reason.String(), "advance_reservation(drain#0)")
-	must(t, h.client.ControlHost(t.Context(), wire.UndrainHost, "h1", ""))
+	must(t, h.client.ControlHost(t.Context(), wire.UndrainHost, "h*", ""))
 	expect(t, "the job that starts", a.nextStart().Attempt.Job, long)
 }
 
@@ -184,6 +185,9 @@ func TestAForcedJobStartsOnAFullHostAndIsNeverAVictim(t *testing.T) {
 	known := []agentproto.Attempt{a.nextStart().Attempt}
 	expect(t, "the job that starts", known[0].Job, element(array, 2))
 	a.finish(attempt, 0)
+	tooWide := wire.ForcedStart{Hosts: []sched.Placement{{Host: "h1", Slots: 3}}}
+	expect(t, "too many slots are refused", errors.Is(h.client.Force(t.Context(), first, tooWide), wire.ErrInvalid), true)
+	expect(t, "the state after a refusal", h.job(first).State, wire.Done)
 	must(t, h.client.Force(t.Context(), first, onH1))
 	expect(t, "the attempt of the job that had ended", a.nextStart().Attempt, agentproto.Attempt{Job: first, Number: 2})
 	h.stop()
