@@ -25,7 +25,7 @@ func (q *queue) laneOf(h *holder) *lane {
 }
 
 // before orders lanes of one tree. Their queues differ in priority only under Queue.SharesFirst.
-func (l *lane) before(other *lane) bool {
+func (l *lane) before(other *lane) bool { //nolint:unused // heap calls it through its type parameter
 	if l.queuePriority != other.queuePriority {
 		return l.queuePriority > other.queuePriority
 	}

@@ -15,6 +15,7 @@ func TestJobDropsNoField(t *testing.T) {
 	job := wire.Job{
 		State: wire.Exited, Submitted: time.Now(), Started: time.Now(), Ended: time.Now(),
 		Allocation: sched.Allocation{Hosts: []sched.Placement{{Host: "h1", Slots: 1}}}, History: []wire.JobEvent{{}},
+		Forecast: &wire.Forecast{},
 	}
 	for _, holder := range []any{&job, &job.Labels} {
 		for field, value := range reflect.ValueOf(holder).Elem().Fields() {

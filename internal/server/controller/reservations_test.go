@@ -126,7 +126,8 @@ reservation_policies: [{users: [bob], hosts: [h1], window: "8:00-18:00"}]`)
 	h.join(agentproto.Join{Host: "h2", Level: upToDate.Level})
 	bob, mine, other := rpc.Caller{User: "bob", UID: 61002}, sched.JobRef{ID: 1}, sched.JobRef{ID: 2}
 	for _, queue := range []string{"mine", "other"} {
-		h.ask(owner, rpc.Request{Op: rpc.OpSubmit, Submission: &wire.Submission{Command: "true", Queue: queue, Held: true}})
+		_, code := h.ask(owner, rpc.Request{Op: rpc.OpSubmit, Submission: &wire.Submission{Command: "true", Queue: queue, Held: true}})
+		expect(t, "the refusal of a submission", code, "")
 	}
 	act := func(verb wire.Verb, job sched.JobRef) rpc.Request {
 		return rpc.Request{Op: rpc.OpControl, Action: &wire.Action{Verb: verb}, Filter: &wire.Filter{Jobs: []sched.JobRef{job}}}

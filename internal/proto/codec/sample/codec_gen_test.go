@@ -12,18 +12,22 @@ import (
 
 var generatedUnions = codectest.Unions{
 	reflect.TypeFor[sched.Change](): {
+		sched.AdvanceReservation{},
+		sched.Backoff{},
 		sched.Config{},
 		sched.Ended{},
 		sched.Finish{},
 		sched.Hold{},
 		sched.Host{},
 		sched.Job{},
+		sched.JobGroupLimit{},
 		sched.Load{},
 		sched.Modify{},
 		sched.PoolEstimate{},
 		sched.PoolReport{},
 		sched.PoolState{},
 		sched.QueueState{},
+		sched.RemoveAdvanceReservation{},
 		sched.RemoveHost{},
 		sched.Requeue{},
 		sched.Running{},
