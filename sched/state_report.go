@@ -128,7 +128,7 @@ func (m *meter) noteFall(fall resmgr.Amount, n census, now int64) {
 }
 
 // writeOffReturns drops the charges that outlast their reservations, as far as the count proves them handed back.
-// Victims come first. The running jobs hold at least so much, and all our jobs together hold ours.
+// Victims come first, the earliest of them first. The running jobs hold at least so much, and all our jobs together hold ours.
 func (c *Core) writeOffReturns(m *meter, least, ours resmgr.Amount, checkoutTime time.Duration) (sum resmgr.Amount) {
 	var victims, lapsed []*task
 	proven := least - ours
@@ -142,7 +142,7 @@ func (c *Core) writeOffReturns(m *meter, least, ours resmgr.Amount, checkoutTime
 		}
 	}
 	for _, tasks := range [][]*task{victims, lapsed} {
-		slices.SortFunc(tasks, func(a, b *task) int { return a.compareStarts(&b.tenure) })
+		slices.SortFunc(tasks, func(a, b *task) int { return cmp.Or(cmp.Compare(a.since, b.since), a.compareStarts(&b.tenure)) })
 		for _, t := range tasks {
 			if returned := min(proven, c.outlasting(t, m)); returned > 0 {
 				h := c.holdOf(t, m)
