@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,15 +45,19 @@ func (p *Process) Start() {
 	cmd.Env = append(baseEnv(), p.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // a test that times out runs no clean-up
-	if err := cmd.Start(); err != nil {
-		p.t.Fatal(err)
-	}
-	exited := make(chan struct{})
-	p.cmd, p.exited = cmd, exited
+	started, exited := make(chan error), make(chan struct{})
 	go func() {
 		defer close(exited)
+		// That signal also comes when the forking thread ends, and a worker in this process ends threads.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		started <- cmd.Start()
 		_ = cmd.Wait() // Wait reports the exit code
 	}()
+	if err := <-started; err != nil {
+		p.t.Fatal(err)
+	}
+	p.cmd, p.exited = cmd, exited
 }
 
 // baseEnv keeps a program that is built with the race detector from pausing for a second as it exits.
