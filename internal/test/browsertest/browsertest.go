@@ -1,12 +1,10 @@
-// Package browsertest opens pages in headless Chromium for tests.
+// Package browsertest opens pages in headless Chromium for tests, and checks that everyone can read them.
 package browsertest
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,13 +16,64 @@ import (
 // patience bounds a whole browser session, so that a wait for something that never appears fails the test.
 const patience = 4 * time.Minute
 
-// Open loads url in a browser that lasts as long as the test. A failed Must call on the page fails the test,
-// and so does an uncaught exception in the page. Without a browser the test is skipped.
+// The widths of a window, in CSS pixels.
+const (
+	Desktop = 1280
+	Phone   = 390
+)
+
+// A Browser lasts as long as its test. A failed Must call on one of its pages fails the test, and so does an
+// uncaught exception or an error in a page's console.
+type Browser struct {
+	*rod.Browser
+	console *console
+}
+
+// Launch starts a browser, or skips the test if there is none.
+func Launch(t testing.TB) *Browser {
+	t.Helper()
+	process := launcher.New().Bin(findBrowser(t)).Leakless(false).
+		NoSandbox(os.Geteuid() == 0). // Chromium refuses to start as root with its sandbox on.
+		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
+	address, err := process.Launch()
+	if err != nil {
+		t.Fatalf("starting the browser: %v", err)
+	}
+	t.Cleanup(func() {
+		process.Kill()
+		process.Cleanup()
+	})
+	fail := func(cause any) { t.Fatalf("browser: %v", cause) }
+	return &Browser{rod.New().ControlURL(address).Timeout(patience).WithPanic(fail).MustConnect(), newConsole(t)}
+}
+
+// Open loads url in a new tab of the width Desktop.
+func (b *Browser) Open(url string) *rod.Page {
+	page := b.MustPage()
+	Resize(page, Desktop)
+	b.console.listen(page)
+	return page.MustNavigate(url).MustWaitLoad()
+}
+
+// Tolerate lets console errors that contain text pass, such as those of a connection that the test breaks.
+func (b *Browser) Tolerate(text string) { b.console.tolerate(text) }
+
+// Open loads url in a Browser of its own.
 func Open(t testing.TB, url string) *rod.Page {
 	t.Helper()
-	page := launch(t).MustPage().MustSetViewport(1280, 900, 1, false)
-	failOnExceptions(t, page)
-	return page.MustNavigate(url).MustWaitLoad()
+	return Launch(t).Open(url)
+}
+
+// Resize sets the width of the page's window.
+func Resize(page *rod.Page, width int) { page.MustSetViewport(width, 900, 1, false) }
+
+// SetColourScheme makes the page's user prefer "light" or "dark".
+func SetColourScheme(t testing.TB, page *rod.Page, scheme string) {
+	t.Helper()
+	features := []*proto.EmulationMediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	if err := (proto.EmulationSetEmulatedMedia{Features: features}).Call(page); err != nil {
+		t.Fatalf("choosing the %s scheme: %v", scheme, err)
+	}
 }
 
 // Screenshot saves the whole page as NAME.png in $XCE_SCREENSHOTS, if that is set.
@@ -47,44 +96,4 @@ func findBrowser(t testing.TB) string {
 	}
 	t.Skip("no browser: install chromium, or set XCE_BROWSER to its path")
 	return ""
-}
-
-func launch(t testing.TB) *rod.Browser {
-	t.Helper()
-	process := launcher.New().Bin(findBrowser(t)).Leakless(false).
-		NoSandbox(os.Geteuid() == 0). // Chromium refuses to start as root with its sandbox on.
-		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
-	address, err := process.Launch()
-	if err != nil {
-		t.Fatalf("starting the browser: %v", err)
-	}
-	t.Cleanup(func() {
-		process.Kill()
-		process.Cleanup()
-	})
-	fail := func(cause any) { t.Fatalf("browser: %v", cause) }
-	return rod.New().ControlURL(address).Timeout(patience).WithPanic(fail).MustConnect()
-}
-
-func failOnExceptions(t testing.TB, page *rod.Page) {
-	var (
-		mu     sync.Mutex
-		thrown []string
-	)
-	go page.EachEvent(func(e *proto.RuntimeExceptionThrown) {
-		text := e.ExceptionDetails.Text
-		if e.ExceptionDetails.Exception != nil {
-			text += " " + e.ExceptionDetails.Exception.Description
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		thrown = append(thrown, text)
-	})()
-	t.Cleanup(func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if len(thrown) > 0 {
-			t.Errorf("the page threw:\n%s", strings.Join(thrown, "\n"))
-		}
-	})
 }
