@@ -65,7 +65,7 @@ func (f *Fleet) beginJoin(c *contest) (begun bool, err error) {
 	defer f.mu.Unlock()
 	name := c.joiner.worker.Name
 	if f.joining[name] != nil {
-		return false, fmt.Errorf("an earlier join of host %s is still being stored", name)
+		return false, nil // whether this one is a rival shows once the earlier join is stored
 	}
 	if free, err := f.judge(c); !free {
 		return false, err
