@@ -31,6 +31,7 @@ type Pass struct {
 	// overtaken means that a job has started ahead of one that could not.
 	overtaken bool
 	budget    budget
+	deadEnd   deadEnd
 	// rank is the strategy's order for the classes that the pass is now going through, if it has one.
 	rank func(View, Job) int64
 	// putsOffBackfill makes a job that would backfill wait until all of its tier have had their turn.
@@ -93,6 +94,7 @@ func (c *Core) openPass() *Pass {
 	p := &c.pass
 	p.serial++
 	p.stopped, p.thorough, p.overtaken, p.budget, p.rank = nil, false, false, budget{}, nil
+	p.deadEnd = deadEnd{}
 	return p
 }
 
@@ -167,7 +169,9 @@ func (p *Pass) schedule() {
 func (p *Pass) goesOn(t *tier) bool { return p.stopped == nil && !p.budget.cut && p.hasUseFor(t) }
 
 // hasUseFor reports whether a visit to a class of the tier could lead to anything.
-func (p *Pass) hasUseFor(t *tier) bool { return p.core.freeSlots > 0 || t.mayPreempt || p.thorough }
+func (p *Pass) hasUseFor(t *tier) bool {
+	return t.mayPreempt || p.thorough || p.core.freeSlots > 0 && !p.isAtDeadEnd()
+}
 
 func (p *Pass) visitInTurn(t *tier) {
 	t.inTurn(func(cl *class) bool {

@@ -91,6 +91,8 @@ type classTable struct {
 	domains  map[string]*domain
 	rankings map[string]*ranking
 	moved    []*class
+	// waitingShapes are those of the listed classes, in no order.
+	waitingShapes []*shape
 	// classesInUse is the count after idle classes were last dropped.
 	classesInUse int
 	// epoch counts rounds, to date what inspection caches.
@@ -229,6 +231,7 @@ func (c *Core) settleLanes() {
 		if l := cl.lane; cl.listed {
 			i, _ := slices.BinarySearchFunc(l.classes, cl.first, byTurn)
 			l.classes = removeAt(l.classes, i)
+			c.countListed(cl.shape, -1)
 		}
 	}
 	// All leave before any returns, for a modified job takes its turn from one class to another.
@@ -238,6 +241,7 @@ func (c *Core) settleLanes() {
 			cl.first = cl.turnOf(cl.line[0])
 			i, _ := slices.BinarySearchFunc(l.classes, cl.first, byTurn)
 			l.classes = slices.Insert(l.classes, i, cl)
+			c.countListed(cl.shape, +1)
 		}
 	}
 	c.moved = emptied(c.moved)

@@ -25,6 +25,8 @@ type shape struct {
 	readsPools bool
 	same       []resmgr.Index
 	options    []*option
+	// While it has listedClasses, it is in the core's waitingShapes at waitingAt.
+	listedClasses, waitingAt int
 
 	key         shapeKey
 	requirement *resreq.Requirement

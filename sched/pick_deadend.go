@@ -1,0 +1,61 @@
+package sched
+
+import "slices"
+
+// deadEnd is a pass's search for a waiting shape that could start. Where there is none, the rest of the pass could
+// only make reservations that nothing would heed, so it ends. Many classes share a shape, which makes this the cheaper way.
+type deadEnd struct {
+	// blocked counts the first of the core's waiting shapes that cannot start in this pass.
+	blocked int
+	// askedAt is one more than the length of the overlay when the next shape last proved hopeful.
+	askedAt int
+}
+
+// isAtDeadEnd reports whether the pass can decide nothing more. It leaves a budget alone, which counts every try.
+func (p *Pass) isAtDeadEnd() bool {
+	c, s := p.core, &p.deadEnd
+	if p.budget.steps > 0 || c.suspended.Len()+len(c.bookings) > 0 || s.askedAt == len(p.undo)+1 {
+		return false
+	}
+	for s.blocked < len(c.waitingShapes) && c.staysBlocked(c.waitingShapes[s.blocked]) {
+		s.blocked++
+	}
+	if s.blocked == len(c.waitingShapes) {
+		return true
+	}
+	s.askedAt = len(p.undo) + 1
+	return false
+}
+
+// staysBlocked reports whether no job of the shape can start now, nor after others have.
+func (c *Core) staysBlocked(s *shape) bool {
+	switch {
+	case len(s.queue.victims) > 0:
+		return false
+	case s.minSlots > c.freeSlots:
+		return true
+	}
+	s.domain.update(c)
+	for _, o := range s.options {
+		lacksPool := !o.grouped && o.shortPool(nil, s.minSlots, trialAccount, present) != nil
+		// A condition such as slots<2 may come true as a host fills.
+		if !lacksPool && (len(s.conditions) > 0 || len(c.candidates(o, s.minSlots)) > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// countListed keeps waitingShapes as a class of the shape enters its lane, or with a sign of -1 leaves it.
+func (c *Core) countListed(s *shape, sign int) {
+	s.listedClasses += sign
+	switch {
+	case s.listedClasses == 1 && sign > 0:
+		s.waitingAt, c.waitingShapes = len(c.waitingShapes), append(c.waitingShapes, s)
+	case s.listedClasses == 0:
+		last := len(c.waitingShapes) - 1
+		c.waitingShapes[last].waitingAt = s.waitingAt
+		c.waitingShapes[s.waitingAt] = c.waitingShapes[last]
+		c.waitingShapes = slices.Delete(c.waitingShapes, last, last+1)
+	}
+}
