@@ -50,7 +50,22 @@ var auditQueryCodec = codec.Type[AuditQuery]{Words: 1, Pointers: 2, Fields: func
 	codec.Int(s, 0, &v.After)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 4, Pointers: 16, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
+var tableQueryCodec = codec.Type[TableQuery]{Words: 4, Pointers: 2, SpareBit: 2, Fields: func(s codec.Struct, v *TableQuery) {
+	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
+	codec.Bool(s, 0, &v.Elements)
+	codec.Int(s, 1, &v.Before)
+	codec.String(s, 1, &v.Sort)
+	codec.Bool(s, 1, &v.Descending)
+	codec.Int(s, 2, &v.Offset)
+	codec.Int(s, 3, &v.Limit)
+}}
+
+var endsQueryCodec = codec.Type[EndsQuery]{Words: 2, Pointers: 0, Fields: func(s codec.Struct, v *EndsQuery) {
+	codec.Int(s, 0, &v.Interval)
+	codec.Int(s, 1, &v.Intervals)
+}}
+
+var requestCodec = codec.Type[Request]{Words: 4, Pointers: 18, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -73,6 +88,8 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 16, SpareBit: 131, Fi
 	codec.Int(s, 3, &v.Patience)
 	codec.Optional(s, 12, &v.Report, &wirecodec.ReportQuery)
 	codec.Optional(s, 13, &v.Audit, &auditQueryCodec)
+	codec.Optional(s, 16, &v.Table, &tableQueryCodec)
+	codec.Optional(s, 17, &v.Ends, &endsQueryCodec)
 }}
 
 var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *AuditPage) {
@@ -80,7 +97,31 @@ var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s
 	codec.Int(s, 0, &v.Next)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 25, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var stateCountCodec = codec.Type[StateCount]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *StateCount) {
+	codec.String(s, 0, &v.State)
+	codec.Int(s, 0, &v.Count)
+}}
+
+var tableRowCodec = codec.Type[TableRow]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *TableRow) {
+	codec.Nested(s, 0, &v.Job, &wirecodec.Job)
+	codec.List(s, 1, &v.Array, &stateCountCodec)
+}}
+
+var tableCodec = codec.Type[Table]{Words: 2, Pointers: 2, Fields: func(s codec.Struct, v *Table) {
+	codec.List(s, 0, &v.Rows, &tableRowCodec)
+	codec.Int(s, 0, &v.Total)
+	codec.List(s, 1, &v.Counts, &stateCountCodec)
+	codec.Int(s, 1, &v.Before)
+}}
+
+var endsCodec = codec.Type[Ends]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *Ends) {
+	codec.Sparse(s, 0, &v.Since, &codec.Time)
+	codec.Ints(s, 1, &v.Done)
+	codec.Ints(s, 2, &v.Exited)
+	codec.List(s, 3, &v.Latest, &wirecodec.Job)
+}}
+
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 27, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -106,6 +147,8 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 25, SpareBit: 65, Fields:
 	codec.Optional(s, 20, &v.Report, &wirecodec.Report)
 	codec.List(s, 21, &v.Waits, &wirecodec.Wait)
 	codec.Optional(s, 22, &v.Audit, &auditPageCodec)
+	codec.Optional(s, 25, &v.Table, &tableCodec)
+	codec.Optional(s, 26, &v.Ends, &endsCodec)
 	codec.List(s, 23, &v.Applications, &wirecodec.Application)
 	codec.List(s, 24, &v.Reservations, &schedcodec.AdvanceReservationStatus)
 }}

@@ -192,6 +192,8 @@ type Request struct {
 	Patience time.Duration
 	Report   *wire.ReportQuery
 	Audit    *AuditQuery
+	Table    *TableQuery
+	Ends     *EndsQuery
 }
 
 // Reply answers the Request with the same ID.
@@ -222,6 +224,8 @@ type Reply struct {
 	Report     *wire.Report
 	Waits      []wire.Wait
 	Audit      *AuditPage
+	Table      *Table
+	Ends       *Ends
 
 	Applications []wire.Application
 	Reservations []sched.AdvanceReservationStatus

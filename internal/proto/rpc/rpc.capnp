@@ -58,6 +58,8 @@ struct Request {
   audit @19 :AuditQuery;
   reservation @20 :WireSchema.ReservationRequest;
   force @21 :WireSchema.ForcedStart;
+  table @22 :TableQuery;
+  ends @23 :EndsQuery;
 }
 
 struct Reply {
@@ -88,6 +90,8 @@ struct Reply {
   audit @24 :AuditPage;
   applications @25 :List(WireSchema.Application);
   reservations @26 :List(SchedSchema.AdvanceReservationStatus);
+  table @27 :Table;
+  ends @28 :Ends;
 }
 
 struct Chunk {
@@ -112,6 +116,45 @@ struct AuditQuery {
 struct AuditPage {
   entries @0 :List(WireSchema.AuditEntry);
   next @1 :Int64;
+}
+
+struct TableQuery {
+  job @0 :SchedSchema.JobRef;
+  elements @1 :Bool;
+  before @2 :Int64;
+  sort @3 :Data;
+  descending @4 :Bool;
+  offset @5 :Int64;
+  limit @6 :Int64;
+}
+
+struct EndsQuery {
+  interval @0 :Int64;
+  intervals @1 :Int64;
+}
+
+struct StateCount {
+  state @0 :Data;
+  count @1 :Int64;
+}
+
+struct TableRow {
+  job @0 :WireSchema.Job;
+  array @1 :List(StateCount);
+}
+
+struct Table {
+  rows @0 :List(TableRow);
+  total @1 :Int64;
+  counts @2 :List(StateCount);
+  before @3 :Int64;
+}
+
+struct Ends {
+  since @0 :TimeSchema.Time;
+  done @1 :List(Int64);
+  exited @2 :List(Int64);
+  latest @3 :List(WireSchema.Job);
 }
 
 const chunkKindCloseStdin :UInt64 = 4;
@@ -178,3 +221,6 @@ const opAddReservation :Text = "add-reservation";
 const opForce :Text = "force";
 const opRemoveReservation :Text = "remove-reservation";
 const opReservations :Text = "reservations";
+const opEnds :Text = "ends";
+const opJobTable :Text = "job-table";
+const opPool :Text = "pool";

@@ -63,7 +63,7 @@ func (t *term) poolsOf(core *sched.Core) map[string][]wire.Pool {
 		for _, use := range status.Resources {
 			pool := wire.Pool{Name: status.Name, Hosts: configured[i].Hosts, Use: use}
 			if _, isQueried := queried[pool.Name]; isQueried {
-				nameHolders(&pool, core.PoolHolders(pool.Name, use.Resource), t.outsiders.of(pool.Name))
+				nameHolders(&pool, core.PoolHolders(pool.Name, use.Resource), t.outsiders.of(pool.Name), maxPoolHolders)
 			}
 			pools[use.Resource] = append(pools[use.Resource], pool)
 		}
@@ -72,9 +72,9 @@ func (t *term) poolsOf(core *sched.Core) map[string][]wire.Pool {
 }
 
 // nameHolders prefers, where there are too many, the jobs that do not hold what they reserved.
-func nameHolders(pool *wire.Pool, jobs []sched.PoolHolder, outside []wire.OutsideHolder) {
-	pool.MoreHolders = max(0, len(jobs)-maxPoolHolders) + max(0, len(outside)-maxPoolHolders)
-	surplus := len(jobs) - maxPoolHolders
+func nameHolders(pool *wire.Pool, jobs []sched.PoolHolder, outside []wire.OutsideHolder, most int) {
+	pool.MoreHolders = max(0, len(jobs)-most) + max(0, len(outside)-most)
+	surplus := len(jobs) - most
 	jobs = slices.DeleteFunc(jobs, func(h sched.PoolHolder) bool {
 		dropped := surplus > 0 && !h.Overdue && (!h.CheckedOut.IsSet() || h.CheckedOut.Amount == h.Reserved)
 		if dropped {
@@ -82,5 +82,5 @@ func nameHolders(pool *wire.Pool, jobs []sched.PoolHolder, outside []wire.Outsid
 		}
 		return dropped
 	})
-	pool.Holders, pool.OutsideHolders = jobs[:min(len(jobs), maxPoolHolders)], outside[:min(len(outside), maxPoolHolders)]
+	pool.Holders, pool.OutsideHolders = jobs[:min(len(jobs), most)], outside[:min(len(outside), most)]
 }

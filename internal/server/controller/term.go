@@ -68,13 +68,13 @@ type term struct {
 	estimates estimates
 	// rounds wakes the goroutine that looks at why jobs wait.
 	rounds chan struct{}
-	// Reports have turns of their own, since one may take seconds.
-	scans, reports *turns
-	deadlines      deadlines
-	streams        streams
-	waiters        registry[int64, waiter]
-	watchers       registry[struct{}, *watcher]
-	tasks          registry[sched.JobRef, task]
+	// Reports and the dashboard's tables have turns of their own, since one may take seconds.
+	scans, reports, tables *turns
+	deadlines              deadlines
+	streams                streams
+	waiters                registry[int64, waiter]
+	watchers               registry[struct{}, *watcher]
+	tasks                  registry[sched.JobRef, task]
 	// certified holds the connections of each host that has shown a certificate.
 	certified registry[string, visitor]
 }
@@ -88,7 +88,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 	t := &term{
 		store: c.store, network: c.network, membership: c.membership, clients: &c.clients, log: c.log, hostname: c.hostname,
 		configFile: given(c.options.Config).File, began: time.Now(), unstored: unstored, strategy: guarded(c.options.Strategy, c.fail),
-		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(), reports: newTurns(),
+		recordingDir: RecordingDir(c.options.Dir), reprobe: make(chan struct{}, 1), scans: newTurns(), reports: newTurns(), tables: newTurns(),
 		rounds: make(chan struct{}, 1),
 	}
 	t.reshare = make(chan struct{}, 1)
