@@ -90,6 +90,9 @@ func (v *View) extraOf(spec *Spec, now time.Time) (*extra, error) {
 			return nil, wire.ErrInvalid.Errorf("%v", err)
 		}
 		x.Array = sched.RangesOf(indices)
+		if len(sub.Array) == 1 { // jobs split their work by the end and step that they asked for
+			x.Array = []sched.Range{sub.Array[0]}
+		}
 	}
 	if sub.Dependency != "" {
 		var err error
