@@ -6,6 +6,7 @@ package mail
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -72,11 +73,12 @@ func describe(job wire.Job, line func(format string, args ...any)) {
 		line("Job was started on host <%s>, of %s, in queue <%s> at %s",
 			hosts[0].Host, textui.Count(len(hosts), "host"), job.Queue, job.Started.Format(time.ANSIC))
 	}
+	paths := strings.NewReplacer("%J", strconv.FormatInt(job.ID, 10), "%I", strconv.Itoa(job.Index))
 	if job.Stdout != "" {
-		line("Output file <%s>", job.Stdout)
+		line("Output file <%s>", paths.Replace(job.Stdout))
 	}
 	if job.Stderr != "" {
-		line("Error file <%s>", job.Stderr)
+		line("Error file <%s>", paths.Replace(job.Stderr))
 	}
 }
 
