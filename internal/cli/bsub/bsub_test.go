@@ -288,7 +288,7 @@ func TestCommandThatNamesAFile(t *testing.T) {
 	t.Chdir(dir)
 	const job = "#!/bin/bash -e\n#BSUB -n 2\ntrue\n"
 	writeFile(t, "job.lsf", job, 0o644)
-	writeFile(t, "tool", "#!/bin/sh\ntrue\n", 0o755)
+	writeFile(t, "tool", "#!/bin/dash\ntrue\n", 0o755)
 	writeFile(t, "binary", "\x7fELF\x00\n#BSUB -n 2\n", 0o755)
 	writeFile(t, "sh", "notes\n", 0o644)
 	for line, want := range map[string]wire.Submission{

@@ -25,10 +25,14 @@ func (r *Request) Inherit() error {
 	r.heedReportVariable()
 	r.keepCommands()
 	r.Umask = umask
+	r.settleFiles()
+	return nil
+}
+
+func (r *Request) settleFiles() {
 	r.Stdin = expandHome(r.Stdin)
 	r.Stdout, r.Stderr = r.outputFile(r.Stdout, "%J.out"), r.outputFile(r.Stderr, "%J.err")
 	r.warnOfMissingDirs()
-	return nil
 }
 
 // settleDir makes the job's directories absolute, and returns this process's.

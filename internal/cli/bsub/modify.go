@@ -19,9 +19,9 @@ func ParseModification(args []string) (change wire.Modification, warnings []stri
 		if !isOption {
 			return change, nil, Place{}.errorf("%s belongs to no option; the job's id comes last", quote(text))
 		}
-		if text == "-Z" {
+		if text == "-Z" || text == "-Zs" {
 			if len(words) < 2 || strings.TrimSpace(words[1].text) == "" {
-				return change, nil, Place{}.errorf("-Z needs a value: -Z COMMAND")
+				return change, nil, Place{}.errorf("%s needs a value: %[1]s COMMAND", text)
 			}
 			settings, changed = append(settings, setting{option: &newCommand, value: words[1].text}), append(changed, &newCommand)
 			words = words[2:]
@@ -71,11 +71,15 @@ var newCommand = Option{Name: "-Z", Value: "COMMAND", fields: []string{"Command"
 func (r *Request) settleChanges(fields []string) error {
 	if slices.Contains(fields, "Env") {
 		r.Env = r.env.apply(os.Environ())
+		r.keepCommands()
 	}
 	namesDir := r.Dir != ""
-	_, err := r.settleDir()
+	if _, err := r.settleDir(); err != nil {
+		return err
+	}
+	r.settleFiles()
 	if !namesDir {
 		r.Dir = ""
 	}
-	return err
+	return nil
 }

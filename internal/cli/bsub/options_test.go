@@ -91,3 +91,25 @@ func TestEveryOptionOfTheJobCanBeModified(t *testing.T) {
 		t.Errorf("%v\n%s", err, d)
 	}
 }
+
+func TestModifiedFilesAreSettledAsSubmittedOnesAre(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("HOME", dir)
+	change, warnings, err := ParseModification([]string{"-o", dir, "-e", "~/gone/errors", "-i", "~/in", "-Zs", "make"})
+	want := wire.Submission{Stdout: dir + "/%J.out", Stderr: dir + "/gone/errors", Stdin: dir + "/in", Command: "make"}
+	if d := cmp.Diff(want, change.To); err != nil || d != "" {
+		t.Errorf("%v\n%s", err, d)
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "/gone does not exist") {
+		t.Errorf("got warnings %q", warnings)
+	}
+}
+
+func TestProgramInShGetsExportedFunctions(t *testing.T) {
+	tool := t.TempDir() + "/tool"
+	writeFile(t, tool, "#!/bin/sh -e\nmodule list\n", 0o755)
+	t.Setenv("BASH_FUNC_module%%", "() { :; }")
+	if got, want := mustRead(t, "", tool, "fast").Command, "sh -e "+tool+" fast"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -143,11 +144,22 @@ func (f *scriptFile) isJobScript() bool { return f.count > 0 || !f.executable ||
 // commandWith returns the words that run the file where it is.
 func (f *scriptFile) commandWith(args []string) []string {
 	var words []string
-	if firstLine, _, _ := strings.Cut(f.text, "\n"); !f.executable {
+	firstLine, _, _ := strings.Cut(f.text, "\n")
+	line, named := strings.CutPrefix(firstLine, "#!")
+	interpreter := strings.Fields(line)
+	switch {
+	case named && len(interpreter) > 0 && interpreter[0] == "/bin/sh" && exportsFunctions():
+		words = append([]string{"sh"}, interpreter[1:]...) // which means the job's shell, where /bin/sh might drop them
+	case f.executable:
+	case named:
+		words = interpreter
+	default:
 		words = []string{"sh"}
-		if interpreter, ok := strings.CutPrefix(firstLine, "#!"); ok {
-			words = strings.Fields(interpreter)
-		}
 	}
 	return append(append(words, f.path), args...)
+}
+
+// exportsFunctions reports whether bash has put any function, such as module, in this process's environment.
+func exportsFunctions() bool {
+	return slices.ContainsFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "BASH_FUNC_") })
 }
