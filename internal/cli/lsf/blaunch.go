@@ -93,7 +93,7 @@ func (c *call) taskHosts(job wire.Job) (hosts, words []string, err error) {
 
 func isCommand(word string) bool {
 	_, err := exec.LookPath(word)
-	return err == nil || strings.ContainsAny(word, "/= ")
+	return err == nil || strings.ContainsAny(word, "/= ") || isSet("BASH_FUNC_"+word+"%%")
 }
 
 func readHostFile(path string) ([]string, error) {

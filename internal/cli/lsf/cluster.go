@@ -15,7 +15,7 @@ func showIdentity(c *call) error {
 		return err
 	}
 	// Clients take the first dotted number for LSF's release, so XCE's own comes last.
-	c.printf("XCE, with the commands of LSF %s, release %s", lsfRelease, info.Version)
+	c.printf("XCE with the commands of LSF %s, release %s", lsfRelease, info.Version)
 	c.printf("")
 	c.printf("My cluster name is %s", info.Name)
 	c.printf("My master name is %s", info.Leader)

@@ -42,7 +42,7 @@ func (c *call) refuseFormatWith(others ...string) error {
 func (l listing[T]) askedFormat(c *call) (*format[T], error) {
 	text, given := c.options["o"]
 	source := "-o"
-	if !given && !c.options.has("w") {
+	if !given && !c.options.has("w", "l", "UF") {
 		text, source = os.Getenv(l.variable), "$"+l.variable
 	}
 	if !given && c.options.has("json") {
@@ -149,13 +149,19 @@ func (f *format[T]) print(c *call, rows []T) error {
 func (f *format[T]) printHeader(c *call) { f.printLine(c, column[T].heading) }
 
 func (f *format[T]) printRow(c *call, row T) {
-	f.printLine(c, func(column column[T]) string { return orDash(column.text(row)) })
+	f.printLine(c, func(column column[T]) string {
+		text := textui.Safe(orDash(column.text(row)))
+		if column.keepsEnd && column.fixedWidth > 0 {
+			return tail(text, column.fixedWidth)
+		}
+		return text
+	})
 }
 
 func (f *format[T]) printLine(c *call, cell func(column[T]) string) {
 	cells := make([]string, len(f.columns))
 	for i, column := range f.columns {
-		cells[i] = column.fit(textui.Safe(cell(column)))
+		cells[i] = column.fit(cell(column))
 	}
 	fmt.Fprintln(c.out, strings.Join(cells, f.delimiter))
 }
@@ -167,6 +173,9 @@ func (f *format[T]) record(row T) record {
 	r := record{}
 	for _, column := range f.columns {
 		r[column.heading()] = column.text(row)
+		if column.formerKey != "" {
+			r[column.formerKey] = column.text(row)
+		}
 	}
 	return r
 }

@@ -107,18 +107,27 @@ func loadListing(config sched.Config) listing[wire.Host] {
 }
 
 func numberField(names, resource, layout string) field[wire.Host] {
-	return textField(names, 10, func(h wire.Host) string { return number(usercmd.HostValue(h, resource), layout) })
+	return hostField(names, 10, layout, func(h wire.Host) resmgr.Value { return usercmd.HostValue(h, resource) })
 }
 
 // accountField shows one part of a host's account of a consumable resource.
 func accountField(names, resource, layout string, part func(sched.ResourceUse) resmgr.Value) field[wire.Host] {
-	return textField(names, 15, func(h wire.Host) string {
+	return hostField(names, 15, layout, func(h wire.Host) resmgr.Value {
 		i := slices.IndexFunc(h.Resources, func(use sched.ResourceUse) bool { return use.Resource == resource })
 		if i < 0 {
-			return ""
+			return resmgr.Value{}
 		}
-		return number(part(h.Resources[i]), layout)
+		return part(h.Resources[i])
 	})
+}
+
+// hostField shows a number. One whose layout ends in M is in megabytes, and can be had in other units.
+func hostField(names string, width int, layout string, value func(wire.Host) resmgr.Value) field[wire.Host] {
+	f := textField(names, width, func(h wire.Host) string { return number(value(h), layout) })
+	if strings.HasSuffix(layout, "M") {
+		f.bytes = func(h wire.Host) int64 { return int64(value(h).Amount.Float() * (1 << 20)) }
+	}
+	return f
 }
 
 // number returns "" for a value that is absent.

@@ -169,7 +169,7 @@ func (c *call) askedIndices(l listing[wire.Host]) (string, error) {
 	switch {
 	case c.options.has("I"):
 	case c.options.has("l"):
-		return loadIndices, nil
+		return strings.Join(view.All(l.fields[2:], field[wire.Host].heading), " "), nil // all after the name and status
 	default:
 		return strings.Replace(loadIndices, " io", "", 1), nil
 	}

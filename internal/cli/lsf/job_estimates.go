@@ -2,6 +2,7 @@ package lsf
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/myxce/xce/internal/cli/usercmd"
@@ -60,6 +61,11 @@ func (j *jobRow) finishTime() string {
 		return shortTime(j.now.Add(p.left())) + " " + p.basis
 	}
 	return shortTime(j.Ended)
+}
+
+// polledFinishTime has no letter but L. AiiDA loses sight of all its jobs if one has another.
+func (j *jobRow) polledFinishTime() string {
+	return strings.TrimRight(j.finishTime(), " EX")
 }
 
 func (j *jobRow) timeLeft() string {

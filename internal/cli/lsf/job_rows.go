@@ -88,12 +88,11 @@ func (c *call) cut(text string, width int) string {
 
 // shortName keeps the end of a job's name, where the index is, unless the form is wide.
 func (c *call) shortName(job wire.Job) string {
-	const width = 10
-	name := []rune(textui.Safe(orDash(jobName(job))))
-	if c.isWide() || len(name) <= width {
-		return string(name)
+	name := textui.Safe(orDash(jobName(job)))
+	if c.isWide() {
+		return name
 	}
-	return "*" + string(name[len(name)-width+1:])
+	return tail(name, 10)
 }
 
 func oneWord(text string) string { return strings.ReplaceAll(text, " ", "_") }

@@ -30,6 +30,10 @@ type field[T any] struct {
 	value func(T) string
 	// bytes is set for a size, which -o may ask for in a unit.
 	bytes func(T) int64
+	// keepsEnd is set where a value that is too wide loses its start, and not its end.
+	keepsEnd bool
+	// formerKey is a second key in JSON, under which a release gave the value.
+	formerKey string
 }
 
 func textField[T any](names string, width int, value func(T) string) field[T] {
@@ -38,6 +42,16 @@ func textField[T any](names string, width int, value func(T) string) field[T] {
 
 func countField[T any](names string, width int, count func(T) int) field[T] {
 	return textField(names, width, func(row T) string { return fmt.Sprint(count(row)) })
+}
+
+func (f field[T]) keepingEnd() field[T] {
+	f.keepsEnd = true
+	return f
+}
+
+func (f field[T]) formerly(key string) field[T] {
+	f.formerKey = key
+	return f
 }
 
 func (f field[T]) heading() string { return f.names[0] }

@@ -1,10 +1,16 @@
 package lsf
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"os"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/myxce/xce/internal/cli/bsub"
+	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
@@ -31,16 +37,42 @@ func runRemotely(c *call) (err error) {
 		return err
 	}
 	c.QuietStart = !c.options.has("v")
-	return c.Submit(c.ctx, c.cluster, request, func(wire.Receipt) error { return nil })
+	ctx, cancel := context.WithCancel(c.ctx)
+	var explaining sync.WaitGroup
+	defer explaining.Wait()
+	defer cancel()
+	return c.Submit(ctx, c.cluster, request, func(r wire.Receipt) error {
+		explaining.Go(func() { c.explainWait(ctx, sched.JobRef{ID: r.ID}) })
+		return nil
+	})
 }
 
-// heldHost returns a host of -m that the calling job holds, if any. A new job might wait there for the caller's slots.
+// explainWait says once why the job has not started, since users of LSF's lsrun expect no wait.
+func (c *call) explainWait(ctx context.Context, ref sched.JobRef) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+		job, err := c.cluster.Job(ctx, ref)
+		if err != nil || job.State != wire.Pending {
+			return
+		}
+		if cause := job.Reason.Cause; cause != "" && cause != sched.CauseUnexamined {
+			c.Warn(fmt.Sprintf("the command waits as job %s: %s", ref, job.PendReason))
+			return
+		}
+	}
+}
+
+// heldHost returns a host of -m, or else this one, if the calling job holds it. A new job might wait for the caller's slots.
 func (c *call) heldHost() (wire.Job, string) {
-	if !c.options.has("m") || c.options.has("P", "S", "R") {
+	if c.options.has("P", "S", "R") {
 		return wire.Job{}, ""
 	}
 	job, _ := c.ownJob() // outside a job, nothing is held
-	for host := range strings.FieldsSeq(c.options["m"]) {
+	for host := range strings.FieldsSeq(cmp.Or(c.options["m"], os.Getenv("XCE_HOST"))) {
 		if holds(job, host) && !job.State.Ended() {
 			return job, host
 		}

@@ -43,7 +43,7 @@ func parseOptions(spec string, args []string, anywhere bool) (given options, res
 }
 
 // unsupportedWords are options of LSF's that would otherwise pass for bundles, as -sla does for -s -l -a.
-var unsupportedWords = []string{"-Jd", "-app", "-aps", "-ms", "-prio", "-psum", "-rusage", "-sla", "-ss", "-stat", "-user_level"}
+var unsupportedWords = []string{"-Jd", "-alloc", "-app", "-aps", "-gpu", "-gpuload", "-loc", "-ms", "-prio", "-psum", "-rusage", "-sla", "-ss", "-stat", "-user_level"}
 
 // take reads one word of options, and returns what is left of the arguments after it.
 func (o options) take(known []string, word string, after []string) ([]string, error) {

@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,13 +21,13 @@ func (c *call) period(option string) (period, error) {
 	}
 	p, ok := parsePeriod(c.options[option], time.Now())
 	if !ok {
-		return p, usagef("-%s %q: expected FROM,TO in order, each empty, [year/]month/day[/hour:minute], or .-N for N days ago",
+		return p, usagef("-%s %q: expected FROM,TO in order, each empty, [[year/]month/]day[/hour:minute], month/, or .-N for N days ago",
 			option, c.options[option])
 	}
 	return p, nil
 }
 
-// parsePeriod reads "FROM,TO", which takes in the whole of TO's day or minute. One time alone is both.
+// parsePeriod reads "FROM,TO", which takes in the whole of TO's month, day, hour or minute. One time alone is both.
 func parsePeriod(text string, now time.Time) (period, bool) {
 	first, last, both := strings.Cut(text, ",")
 	if !both {
@@ -37,7 +38,7 @@ func parsePeriod(text string, now time.Time) (period, bool) {
 	return period{start.from, end.until}, startOK && endOK && (start.from.Before(end.until) || last == "")
 }
 
-// parseMoment returns the day, minute or instant that text names. Empty text is all of the past.
+// parseMoment returns the month, day, hour, minute or instant that text names. Empty text is all of the past.
 func parseMoment(text string, now time.Time) (period, bool) {
 	switch text {
 	case "":
@@ -45,18 +46,44 @@ func parseMoment(text string, now time.Time) (period, bool) {
 	case ".":
 		return period{now, now}, true
 	}
-	if count, relative := strings.CutPrefix(text, ".-"); relative {
-		days, err := strconv.ParseUint(count, 10, 16)
-		then := now.AddDate(0, 0, -int(days))
-		return period{then, then}, err == nil
+	if ago, relative := strings.CutPrefix(text, ".-"); relative {
+		then, ok := parseAgo(ago, now)
+		return period{then, then}, ok
 	}
-	for _, dated := range []string{text, now.Format("2006/") + text} {
-		if day, err := time.ParseInLocation("2006/1/2", dated, now.Location()); err == nil {
-			return period{day, day.AddDate(0, 0, 1)}, true
-		}
-		if minute, err := time.ParseInLocation("2006/1/2/15:4", dated, now.Location()); err == nil {
-			return period{minute, minute.Add(time.Minute)}, true
+	// What is left out at the start is as it is now.
+	for _, start := range []string{"", now.Format("2006/"), now.Format("2006/1/"), now.Format("2006/1/2/")} {
+		for _, form := range momentForms {
+			if from, err := time.ParseInLocation(form.layout, start+strings.TrimPrefix(text, "/"), now.Location()); err == nil {
+				return period{from, from.AddDate(0, form.months, form.days).Add(form.length)}, true
+			}
 		}
 	}
 	return period{}, false
+}
+
+var momentForms = []struct {
+	layout       string
+	months, days int
+	length       time.Duration
+}{
+	{layout: "2006/1/", months: 1},
+	{layout: "2006/1/2", days: 1},
+	{layout: "2006/1/2/15:", length: time.Hour},
+	{layout: "2006/1/2/15:4", length: time.Minute},
+}
+
+var agoPattern = regexp.MustCompile(`^(?:(\d{1,4})/|(\d{1,5})|(\d{0,5})/(\d{1,5}):(\d{0,5}))$`)
+
+// parseAgo goes back from now by "months/", "days" or "[days]/hours:[minutes]".
+func parseAgo(text string, now time.Time) (time.Time, bool) {
+	match := agoPattern.FindStringSubmatch(text)
+	if match == nil {
+		return time.Time{}, false
+	}
+	count := func(digits string) int {
+		n, _ := strconv.Atoi(digits) // 0 for a part that is left out
+		return n
+	}
+	months, days, hours, minutes := count(match[1]), count(match[2]+match[3]), count(match[4]), count(match[5])
+	return now.AddDate(0, -months, -days).Add(-time.Duration(60*hours+minutes) * time.Minute), true
 }

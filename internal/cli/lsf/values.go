@@ -56,6 +56,15 @@ func head(text string, width int) string {
 	return string(runes[:min(len(runes), width)])
 }
 
+// tail keeps the end of text, and puts a star where it has cut.
+func tail(text string, width int) string {
+	runes := []rune(text)
+	if len(runes) <= width {
+		return text
+	}
+	return "*" + string(runes[len(runes)-width+1:])
+}
+
 // jobName has the index of an array's element, as LSF's names do.
 func jobName(job wire.Job) string {
 	if job.Index == 0 {

@@ -17,6 +17,7 @@ var unheeded = []struct {
 }{
 	{"LSB_BSUB_PARSE_SCRIPT", []string{"bsub"}, "Y"},
 	{"LSB_ESUB_METHOD", []string{"bsub", "bmod"}, ""},
+	{"LSB_BSUB_ERR_RETRY", []string{"bsub"}, ""},
 	{"LSB_JOB_STARTER", []string{"bsub"}, ""},
 	{"LSB_CONTAINER_IMAGE", []string{"bsub"}, ""},
 	{"LSB_UNIXGROUP", []string{"bsub"}, ""},
