@@ -19,7 +19,7 @@ func TestMPI(t *testing.T) {
 	must(t, err)
 	for library, line := range map[string]string{
 		"mpich":   "mpiexec -launcher lsf -rmk lsf -genvnone ./app",
-		"openmpi": "mpirun --mca plm_rsh_agent blaunch --mca orte_set_default_slots 1 --hostfile $LSB_DJOB_HOSTFILE --bind-to none ./app",
+		"openmpi": "mpirun --mca plm_rsh_agent blaunch --mca orte_set_default_slots 1 --mca ess_base_forward_signals none --hostfile $LSB_DJOB_HOSTFILE --bind-to none ./app",
 	} {
 		t.Run(library, func(t *testing.T) {
 			wantText(t, string(manual), line)
