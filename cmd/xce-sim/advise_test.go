@@ -244,6 +244,40 @@ func TestAdviceNamesWhoLoses(t *testing.T) {
 	}
 }
 
+func wantInAdvice(t *testing.T, want string, args ...string) {
+	t.Helper()
+	if text, _, _ := invoke(t, "", append([]string{"advise"}, args...)...); !strings.Contains(text, want) {
+		t.Errorf("no %q in:\n%s", want, text)
+	}
+}
+
+func TestAdviceDoesNotTakeTheEndOfItsSearchForTheEndOfTheSaving(t *testing.T) {
+	inFolder(t, map[string]string{"t.swf": swfOf(100, slices.Repeat([]swfJob{{0, 100, 100, 1, 1}}, 2000)...)})
+	wantInAdvice(t, "+100 was the most tried, and more may save more.", "t.swf")
+}
+
+func TestAdviceNamesTheShortageBehindARemedyThatIsNoHelp(t *testing.T) {
+	const all = "rusage[a=1,b=1,c=1]"
+	var pools []string
+	for _, name := range []string{"a", "b", "c"} {
+		pools = append(pools, "{name: "+name+", type: number, consumable: true, pools: [{amount: 1}]}")
+	}
+	inFolder(t, map[string]string{
+		"lsb.acct": acctOf(1, 1000, "ann", "h1", 1, all, 100, 0) + acctOf(2, 1100, "ann", "h1", 1, all, 100, 0),
+		"c.yaml":   "hosts: [{match: default, slots: 8}]\nresources: [" + strings.Join(pools, ", ") + "]",
+	})
+	wantInAdvice(t, "saves nothing  resource(b)", "--config", "c.yaml", "lsb.acct")
+}
+
+func TestAdviceCountsMuchMemoryInGB(t *testing.T) {
+	const request = "rusage[mem=5000]"
+	inFolder(t, map[string]string{
+		"lsb.acct": acctOf(1, 1000, "ann", "h1", 1, request, 100, 0) + acctOf(2, 1100, "ann", "h1", 1, request, 100, 0),
+		"c.yaml":   "hosts: [{match: default, slots: 8, resources: {maxmem: 64GB}}]\nlimits: [{name: m, resources: {mem: 8GB}}]",
+	})
+	wantBest(t, adviceOn(t, []string{"lsb.acct"}, "--config", "c.yaml"), "limit: limit m from 8GB to 10GB mem: saves it all")
+}
+
 func TestAdviceIsTheSameOnAnyNumberOfCores(t *testing.T) {
 	t.Chdir("../../examples/whatif")
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

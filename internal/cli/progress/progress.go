@@ -41,6 +41,9 @@ func (b *Bar) Set(done, total int) {
 			progressbar.OptionSetWriter(b.w), progressbar.OptionSetDescription(b.label), progressbar.OptionSetWidth(25),
 			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
+	if total != b.bar.GetMax() && total > 0 {
+		b.bar.ChangeMax(total)
+	}
 	_ = b.bar.Set(min(done, total)) // A terminal that has gone away must not fail the task.
 }
 

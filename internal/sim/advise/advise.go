@@ -47,8 +47,9 @@ type search struct {
 	budget   int
 	cores    chan struct{}
 	progress func(done, most int)
-	// counting guards Findings.simulations and progress.
+	// counting guards Findings.simulations, progress and most, which is the budget less what will not be spent.
 	counting sync.Mutex
+	most     int
 }
 
 // Find searches for remedies on all cores.
@@ -89,8 +90,15 @@ func (s *search) count() {
 	defer s.counting.Unlock()
 	s.simulations++
 	if s.progress != nil && s.budget > 0 {
-		s.progress(s.simulations, s.budget)
+		s.progress(s.simulations, max(s.most, s.simulations))
 	}
+}
+
+// forgo takes simulations that will not run out of the progress.
+func (s *search) forgo(simulations int) {
+	s.counting.Lock()
+	defer s.counting.Unlock()
+	s.most -= simulations
 }
 
 // move is a lever at one size.

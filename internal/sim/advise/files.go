@@ -116,14 +116,24 @@ func (f *files) setCap(entry *config.LimitEntry, name string, amount resmgr.Amou
 	}
 }
 
+// gigabyte is in MB, as amounts of memory are.
+const gigabyte = 1024 * resmgr.One
+
+func (f *files) isMemory(resource string) bool {
+	isIt := func(d resmgr.Definition) bool { return d.Name == resource && d.Memory }
+	builtin, _ := resmgr.Builtin(resource)
+	return builtin.Memory || slices.ContainsFunc(f.given.Over(f.own).Resources, isIt)
+}
+
 // amountText gives memory its unit, so that it does not depend on memory_unit.
 func (f *files) amountText(resource string, amount resmgr.Amount) string {
-	isMemory := func(d resmgr.Definition) bool { return d.Name == resource && d.Memory }
-	builtin, _ := resmgr.Builtin(resource)
-	if builtin.Memory || slices.ContainsFunc(f.given.Over(f.own).Resources, isMemory) {
-		return amount.String() + "MB"
+	switch {
+	case !f.isMemory(resource):
+		return amount.String()
+	case amount > 0 && amount%gigabyte == 0:
+		return fmt.Sprintf("%dGB", int64(amount/gigabyte))
 	}
-	return amount.String()
+	return amount.String() + "MB"
 }
 
 // resourceEntries writes out the workload's own resources, since a file replaces all or none.

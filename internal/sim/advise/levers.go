@@ -33,7 +33,9 @@ type lever struct {
 	kind kind
 	// subject names the policy, limit, request, pool or host.
 	subject string
-	largest int
+	// resource is the one that a pool's or a limit's lever changes.
+	resource string
+	largest  int
 	// eases reports whether the lever bears on jobs that wait for a reason. A lever that gives something up has none,
 	// and unused is then the size that no job touched.
 	eases  func(sched.Reason) bool
@@ -45,14 +47,39 @@ type lever struct {
 	describe, label func(size int) string
 }
 
-func plus(size int) string { return "+" + strconv.Itoa(size) }
-
-// roomAbove is the most that is added to a pool or a limit.
-func roomAbove(amount resmgr.Amount) int {
-	return int(min(max(16, 8*(amount/resmgr.One)), math.MaxInt32/2))
+// name tells the lever from any other.
+func (l *lever) name() string {
+	name := l.kind.String() + " " + l.subject
+	if l.resource != "" && l.resource != l.subject {
+		name += ", " + l.resource
+	}
+	return name
 }
 
-func units(n int) resmgr.Amount { return resmgr.Amount(n) * resmgr.One }
+func plus(size int) string { return "+" + strconv.Itoa(size) }
+
+// scale counts the changes of an amount in steps: whole GB for a large amount of memory, and else ones.
+type scale struct {
+	from, step resmgr.Amount
+	show       func(resmgr.Amount) string
+}
+
+func (s *search) scaleOf(resource string, from resmgr.Amount) scale {
+	sc := scale{from: from, step: resmgr.One, show: func(amount resmgr.Amount) string { return s.files.amountText(resource, amount) }}
+	if s.files.isMemory(resource) && from >= 4*gigabyte {
+		sc.step = gigabyte
+	}
+	return sc
+}
+
+func (sc scale) of(steps int) resmgr.Amount    { return resmgr.Amount(steps) * sc.step }
+func (sc scale) after(steps int) resmgr.Amount { return sc.from + sc.of(steps) }
+func (sc scale) label(steps int) string        { return "+" + sc.show(sc.of(steps)) }
+
+// roomAbove is the most steps that are added to a pool or a limit of so many.
+func roomAbove(steps int64) int { return int(min(max(16, 8*steps), math.MaxInt32/2)) }
+
+func (sc scale) roomAbove() int { return roomAbove(int64(sc.from / sc.step)) }
 
 // isContention reports whether other jobs are in the way.
 func isContention(reason sched.Reason) bool {
@@ -103,22 +130,21 @@ func (s *search) pooled() []pooled {
 
 // poolLever changes a pool by sign for each step of size.
 func (s *search) poolLever(p pooled, sign int, word string) *lever {
-	show := func(amount resmgr.Amount) string { return s.files.amountText(p.resource, amount) }
-	name := p.resource
+	sc, name := s.scaleOf(p.resource, p.total), p.resource
 	if p.pool != p.resource {
 		name += " in pool " + p.pool
 	}
 	return &lever{
-		kind: poolKind, subject: p.pool, label: plus,
+		kind: poolKind, subject: p.pool, resource: p.resource, label: sc.label,
 		describe: func(size int) string {
-			return fmt.Sprintf("%s %s %s (%s to %s)", show(units(size)), word, name, show(p.total), show(p.total+units(sign*size)))
+			return fmt.Sprintf("%s %s %s (%s to %s)", sc.show(sc.of(size)), word, name, sc.show(p.total), sc.show(sc.after(sign*size)))
 		},
 		apply: func(doc *config.Document, size int) {
 			if doc.Resources == nil {
 				doc.Resources = s.files.resourceEntries()
 			}
 			i := slices.IndexFunc(doc.Resources, func(r config.ResourceEntry) bool { return r.Name == p.resource })
-			doc.Resources[i].Pools[p.place].Amount = show(p.total + units(sign*size))
+			doc.Resources[i].Pools[p.place].Amount = sc.show(sc.after(sign * size))
 		},
 	}
 }
@@ -127,7 +153,7 @@ func (s *search) morePools() []*lever {
 	var levers []*lever
 	for _, p := range s.pooled() {
 		l := s.poolLever(p, +1, "more")
-		l.largest = roomAbove(p.total)
+		l.largest = s.scaleOf(p.resource, p.total).roomAbove()
 		l.eases = func(reason sched.Reason) bool {
 			return reason == sched.Reason{Cause: sched.CauseResource, Subject: p.resource}
 		}
@@ -139,8 +165,8 @@ func (s *search) morePools() []*lever {
 func (s *search) smallerPools() []*lever {
 	var levers []*lever
 	for _, p := range s.pooled() {
-		l := s.poolLever(p, -1, "fewer")
-		l.largest, l.unused = int(p.total/resmgr.One), int((p.total-p.peak)/resmgr.One)
+		l, step := s.poolLever(p, -1, "fewer"), s.scaleOf(p.resource, p.total).step
+		l.largest, l.unused = int(p.total/step), int((p.total-p.peak)/step)
 		if l.largest > 0 {
 			levers = append(levers, l)
 		}
@@ -159,14 +185,13 @@ func (s *search) higherLimits() []*lever {
 	for i, limit := range s.files.base.Sched.Limits {
 		name := cmp.Or(limit.Name, "limit"+strconv.Itoa(i+1))
 		for _, most := range limit.Caps {
-			was := most.Value.Amount
+			sc := s.scaleOf(most.Name, most.Value.Amount)
 			levers = append(levers, &lever{
-				kind: limitKind, subject: name, largest: roomAbove(was), eases: isLimit(name), label: plus,
+				kind: limitKind, subject: name, resource: most.Name, largest: sc.roomAbove(), eases: isLimit(name), label: sc.label,
 				describe: func(size int) string {
-					return fmt.Sprintf("limit %s from %s to %s %s",
-						name, s.files.amountText(most.Name, was), s.files.amountText(most.Name, was+units(size)), most.Name)
+					return fmt.Sprintf("limit %s from %s to %s %s", name, sc.show(sc.from), sc.show(sc.after(size)), most.Name)
 				},
-				apply: func(doc *config.Document, size int) { s.files.setCap(&doc.Limits[i], most.Name, was+units(size)) },
+				apply: func(doc *config.Document, size int) { s.files.setCap(&doc.Limits[i], most.Name, sc.after(size)) },
 			})
 		}
 	}
@@ -181,7 +206,7 @@ func (s *search) higherGroupLimits() []*lever {
 			continue
 		}
 		levers = append(levers, &lever{
-			kind: limitKind, subject: group, largest: roomAbove(units(was)), eases: isLimit(group), label: plus,
+			kind: limitKind, subject: group, largest: roomAbove(int64(was)), eases: isLimit(group), label: plus,
 			describe: func(size int) string {
 				return fmt.Sprintf("the limit of job group %s from %d to %d jobs", group, was, was+size)
 			},

@@ -170,6 +170,11 @@ func (s *search) findSizes(ctx context.Context) {
 		wants = append(wants, min(l.largest, stepsPerMove))
 	}
 	steps := share(s.budget-s.simulations, wants)
+	unspent := s.budget - s.simulations
+	for _, n := range steps {
+		unspent -= n
+	}
+	s.forgo(unspent)
 	spare := make([]*trial, len(surpluses))
 	each(len(wants), func(i int) {
 		if k := i - len(s.advice); k >= 0 {
@@ -229,6 +234,7 @@ func (s *search) shrink(ctx context.Context, r *remedy, steps int) {
 		slices.SortFunc(curve, func(a, b *trial) int { return cmp.Compare(a.moves[i].size, b.moves[i].size) })
 		r.curves = append(r.curves, curve)
 	}
+	s.forgo(steps)
 }
 
 // between picks a size strictly between two, by ratio, since the largest may be far too much.
@@ -246,7 +252,8 @@ func (s *search) giveUp(ctx context.Context, l *lever, steps int) *trial {
 	var found *trial
 	free, costly := 0, l.largest+1
 	size := min(max(1, l.unused, l.largest/20), l.largest)
-	for range steps {
+	for steps > 0 {
+		steps--
 		if t := s.try(ctx, move{l, size}); t.sound() && t.saved >= 0 {
 			found, free = t, size
 		} else {
@@ -260,5 +267,6 @@ func (s *search) giveUp(ctx context.Context, l *lever, steps int) *trial {
 			size = min(size, 2*free)
 		}
 	}
+	s.forgo(steps)
 	return found
 }

@@ -20,6 +20,8 @@ type today struct {
 	// waited is in seconds, over the counted jobs: all but the stuck ones, which can never run.
 	waited         float64
 	counted, stuck int
+	// pinned counts the jobs that name their hosts.
+	pinned int
 
 	// config is the last in force. poolsChanged means that an earlier one had other pools.
 	config       *sched.Config
@@ -65,6 +67,9 @@ func (s *search) surveyToday(ctx context.Context) error {
 		edit := changes.EditJob
 		changes.EditJob = func(job sched.Job, use simdriver.Use) sched.Job {
 			job = edit(job, use)
+			if len(job.Hosts) > 0 {
+				t.pinned++
+			}
 			t.noteExcess(job, use, s.files.base.Sched.ReservePerSlot)
 			return job
 		}
@@ -85,6 +90,7 @@ func (s *search) surveyToday(ctx context.Context) error {
 	t.result, t.causes = result, tally.waited
 	t.sumWaits()
 	s.budget = meter.budget()
+	s.most = s.budget
 	s.today, s.warnings = t, slices.Concat(cautions, result.Warnings)
 	return nil
 }

@@ -53,14 +53,20 @@ func (t *trial) kinds() string {
 
 // verdict says what a trial comes to.
 func (f *Findings) verdict(t *trial) string {
-	share := f.today.shareOf(t.saved)
 	switch {
 	case t.fault != nil:
 		return "could not be tried: " + t.fault.Error()
 	case t.stranded > 0:
 		return "strands " + textui.Count(t.stranded, "job")
 	case t.rescued > 0:
-		return fmt.Sprintf("runs %s and saves %s", textui.Count(t.rescued, "stranded job"), percent(share))
+		return fmt.Sprintf("runs %s, and for the others %s", textui.Count(t.rescued, "stranded job"), f.describeSaving(t))
+	}
+	return f.describeSaving(t)
+}
+
+func (f *Findings) describeSaving(t *trial) string {
+	share := f.today.shareOf(t.saved)
+	switch {
 	case t.saved == 0:
 		return "saves nothing"
 	case t.saved < 0 && f.today.waited == 0:
@@ -77,7 +83,10 @@ func (f *Findings) verdict(t *trial) string {
 func (f *Findings) notes() []string {
 	var notes []string
 	if f.today.stuck > 0 {
-		notes = append(notes, textui.Count(f.today.stuck, "job")+" can never run today, and the waits leave them out; xce-sim run lists them")
+		notes = append(notes, textui.Count(f.today.stuck, "job")+" can never run today, and mean waits and savings leave them out; xce-sim run lists them")
+	}
+	if f.today.pinned > 0 && slices.ContainsFunc(f.futile, func(r remedy) bool { return r.moves[0].kind == hostsKind }) {
+		notes = append(notes, "a new host is of no use to a job that names others with -m, as is true of "+textui.Count(f.today.pinned, "job"))
 	}
 	if f.differsFromRecorded() {
 		notes = append(notes, "today is the recording's last configuration, from start to end, so its waits differ from the recorded ones")
@@ -129,7 +138,7 @@ func (f *Findings) adviceTable() report.Table {
 	for i, r := range f.advice {
 		saved := percent(f.today.shareOf(r.saved))
 		if r.rescued > 0 {
-			saved = textui.Count(r.rescued, "stranded job") + ", " + saved
+			saved = textui.Count(r.rescued, "stranded job") + "; " + f.describeSaving(r.trial)
 		}
 		table.Rows = append(table.Rows, []string{
 			strconv.Itoa(i + 1), r.kinds(), r.summary(), showSeconds(f.today.meanAfter(r.saved)), saved, strconv.Itoa(r.delayed),
@@ -139,11 +148,18 @@ func (f *Findings) adviceTable() report.Table {
 }
 
 func (f *Findings) futileTable() report.Table {
-	table := report.Table{Title: "No help alone", Header: []string{"KIND", "TRIED", "RESULT"}, Labels: 3}
+	table := report.Table{Title: "No help alone", Header: []string{"KIND", "TRIED", "RESULT", "THEN WAITS FOR"}, Labels: 4}
 	for _, r := range f.futile {
-		table.Rows = append(table.Rows, []string{r.kinds(), r.summary(), f.verdict(r.trial)})
+		table.Rows = append(table.Rows, []string{r.kinds(), r.summary(), f.verdict(r.trial), r.causes.foremost()})
 	}
 	return table
+}
+
+func (c causes) foremost() string {
+	if reasons := c.ranked(); len(reasons) > 0 {
+		return reasons[0].String()
+	}
+	return "-"
 }
 
 // listings has the details and the lines of each remedy, and of each thing that could go.
@@ -155,7 +171,7 @@ func (f *Findings) listings() []report.Listing {
 		listings = append(listings, report.Listing{Title: title, Notes: notes, Lines: f.files.newLines(r.file)})
 	}
 	for _, r := range f.spare {
-		listing := report.Listing{Title: "Could go, with no more waiting: " + r.summary(), Lines: f.files.newLines(r.file)}
+		listing := report.Listing{Title: "Could go with no more waiting, if nothing else changes: " + r.summary(), Lines: f.files.newLines(r.file)}
 		if r.delayed > 0 {
 			listing.Notes = []string{describeLosers(r.effect)}
 		}
@@ -172,27 +188,37 @@ func (f *Findings) describeParts(r remedy) []string {
 	return notes
 }
 
-// levelsOff reports whether a size above the chosen one was tried, and saved no more to speak of.
-func (r remedy) levelsOff(i int) bool { return r.moves[i].size < r.moves[i].largest }
+// levelsOff reports whether a clearly larger size than the chosen one was tried, and saved no more to speak of.
+func (r remedy) levelsOff(i int) bool {
+	m := r.moves[i]
+	return m.largest >= m.size+max(1, m.size/4)
+}
 
 func (f *Findings) describeCurves(r remedy) []string {
 	var notes []string
 	for i, curve := range r.curves {
 		m := r.moves[i]
-		if len(curve) < 2 {
+		if len(curve) < 2 && (m.largest == 1 || m.kind == requestKind) {
 			continue
 		}
 		var points []string
 		for _, t := range curve {
 			points = append(points, m.label(t.moves[i].size)+" "+f.verdict(t))
 		}
-		end := "No smaller size that was tried saves as much."
-		if r.levelsOff(i) {
-			end = "More than " + m.label(m.size) + " stops helping."
-		}
-		notes = append(notes, fmt.Sprintf("By size (%s): %s. %s", m.kind, strings.Join(points, ", "), end))
+		notes = append(notes, fmt.Sprintf("By size (%s): %s. %s", m.name(), strings.Join(points, ", "), f.describeCurveEnd(r, i)))
 	}
 	return notes
+}
+
+func (f *Findings) describeCurveEnd(r remedy, i int) string {
+	m := r.moves[i]
+	switch {
+	case r.levelsOff(i):
+		return "More than " + m.label(m.size) + " stops helping."
+	case m.kind == requestKind || f.today.shareOf(r.saved) >= wholeShare:
+		return "No smaller size that was tried saves as much."
+	}
+	return m.label(m.largest) + " was the most tried, and more may save more."
 }
 
 func describeLosers(e effect) string {
