@@ -9,7 +9,8 @@ import (
 
 // Bind checks the names and kinds in every section against c, and returns the operands of select's
 // top-level &&, which a host must all meet. An error about an unknown name wraps [resmgr.ErrUnknown].
-// A type or model that is still "local" means any.
+// A type or model that is still "local" means any. What stands in braces is checked too, but its conditions
+// are those of [Requirement.Parts].
 func (r *Requirement) Bind(c *resmgr.Catalog) ([]Condition, error) {
 	var conditions []Condition
 	for _, term := range r.terms {
@@ -20,7 +21,7 @@ func (r *Requirement) Bind(c *resmgr.Catalog) ([]Condition, error) {
 		}
 		conditions = append(conditions, Condition{source: term, root: root, reads: b.reads})
 	}
-	if err := cmp.Or(r.checkOrder(c), r.checkUsage(c), r.checkSame(c)); err != nil {
+	if err := cmp.Or(r.checkOrder(c), r.checkUsage(c), r.checkSame(c), r.checkBraces(c)); err != nil {
 		return nil, err
 	}
 	return conditions, nil

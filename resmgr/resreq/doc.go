@@ -2,6 +2,10 @@
 //
 //	select[mem>4GB && !gpu] order[r1m] rusage[mem=4GB, vcs=1] span[hosts=1] same[model]
 //
+// and its compound and alternative forms, in braces:
+//
+//	{1*{select[login]} + 8*{span[ptile=4]}} || {select[big]}@10
+//
 // [Parse] reads the text and needs no catalogue. [Merge] joins a queue's requirement with a job's.
 // [Requirement.Bind] checks the names against a [resmgr.Catalog] and returns the conditions that
 // a host must meet. Arithmetic is fixed-point, so a condition holds alike on every processor.

@@ -13,8 +13,10 @@ const (
 	MaxLength = 16 << 10
 	// MaxDepth is the deepest nesting of parentheses.
 	MaxDepth = 32
-	// MaxAlternatives is the most alternatives of rusage[].
+	// MaxAlternatives is the most alternatives, of one rusage[] or in braces.
 	MaxAlternatives = 16
+	// MaxTerms is the most terms of one compound requirement.
+	MaxTerms = 16
 	// MaxResources is the most resources in order[], same[] or one alternative of rusage[].
 	MaxResources = 64
 )
@@ -23,7 +25,8 @@ const maxSpanSize = 1_000_000
 
 // Parse reads and joins texts, as given by repeated -R options. Bare memory numbers are MB.
 // All selects and sames hold, and reservations add up; for order, span, and a resource that is
-// reserved twice, the later section wins. A fault in the text is a *SyntaxError.
+// reserved twice, the later section wins. Only one of the texts may have braces.
+// A fault in the text is a *SyntaxError.
 func Parse(texts ...string) (*Requirement, error) { return ParseUnit("", texts...) }
 
 // ParseUnit is Parse with bare amounts of mem, swp, maxmem and maxswap in unit: KB, MB, GB or TB.
@@ -88,6 +91,10 @@ func (p *parser) sections() {
 		if p.atSection() {
 			p.section()
 			p.accept(",")
+			continue
+		}
+		if p.atBraces() && !p.inBraces {
+			p.braces()
 			continue
 		}
 		if p.selection(); p.rest() != "" && !p.atSection() {

@@ -117,7 +117,6 @@ func TestFaultsHaveTheirColumn(t *testing.T) {
 		{"span[ptile=0]", 12, "from 1"},
 		{"a=='é' && b=='x", 14, "never closed"},
 		{"hname==‘a’", 8, "typographic quote"},
-		{"2*{select[a]}", 3, "compound"},
 		{strings.Repeat("(", 40) + "a" + strings.Repeat(")", 40), MaxDepth + 1, "nest too deeply"},
 		{strings.Repeat("a||", MaxLength) + "a", MaxLength + 1, "too long"},
 		{"rusage[" + strings.Repeat("a=1||", MaxAlternatives) + "a=1]", 8, "too many alternatives"},
@@ -192,6 +191,9 @@ func TestPublishedRequirements(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	for text := range canonicalForms {
+		f.Add(text)
+	}
+	for text := range bracedForms {
 		f.Add(text)
 	}
 	f.Add("select[mem*2>(gpu+1)*3/tmp || rack==r1 && model==local]")

@@ -30,6 +30,9 @@ func (r *Requirement) String() string {
 			sections = append(sections, section)
 		}
 	}
+	if r.Alternatives != nil {
+		return bracesText(r.Alternatives, sections)
+	}
 	return strings.Join(sections, " ")
 }
 

@@ -18,6 +18,8 @@ type Requirement struct {
 	Span  Span
 	// Same names the resources on which all of a job's hosts must agree.
 	Same []string
+	// Alternatives is what stands in braces, or nil. The other sections then apply to each of its terms.
+	Alternatives []Alternative
 
 	// terms are the operands of select's top-level &&.
 	terms []*expr
@@ -77,11 +79,13 @@ const (
 // Ignored names the sections that were accepted but have no effect: "affinity" and "cu".
 func (r *Requirement) Ignored() []string {
 	var names []string
-	if r.affinity != "" {
-		names = append(names, "affinity")
-	}
-	if r.cu != "" {
-		names = append(names, "cu")
+	for _, part := range r.Parts() {
+		if part.affinity != "" {
+			names = appendMissing(names, "affinity")
+		}
+		if part.cu != "" {
+			names = appendMissing(names, "cu")
+		}
 	}
 	return names
 }
@@ -95,12 +99,14 @@ func (r *Requirement) WithLocal(hostType, model string) *Requirement {
 	for _, term := range r.terms {
 		settled.terms = append(settled.terms, term.withLocal(local))
 	}
+	settled.Alternatives = r.mapTerms(func(own *Requirement) *Requirement { return own.WithLocal(hostType, model) })
 	return &settled
 }
 
 // Merge joins a queue's requirement with a job's; either may be nil. Both selects and both sames hold.
 // The job's order and span win. Reservations merge by resource: the job's amount wins, and inherits
-// the queue's scope, duration and decay unless it has its own.
+// the queue's scope, duration and decay unless it has its own. As in LSF, what the queue has in braces holds only
+// for a job that requires nothing.
 func Merge(queue, job *Requirement) *Requirement {
 	queue, job = cmp.Or(queue, &Requirement{}), cmp.Or(job, &Requirement{})
 	merged := &Requirement{
@@ -114,6 +120,10 @@ func Merge(queue, job *Requirement) *Requirement {
 	}
 	if len(job.Order) == 0 {
 		merged.Order = queue.Order
+	}
+	merged.Alternatives = job.Alternatives
+	if queue.Alternatives != nil && job.String() == "" {
+		merged.Alternatives = queue.Alternatives
 	}
 	return merged
 }

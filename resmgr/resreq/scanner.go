@@ -36,6 +36,8 @@ type scanner struct {
 	text string
 	pos  int
 	err  error
+	// inBraces means that text is cut short at a closing brace.
+	inBraces bool
 }
 
 func (s *scanner) failAt(pos int, format string, args ...any) {
@@ -73,6 +75,8 @@ func (s *scanner) expected(what string) {
 	rest := s.rest()
 	r, _ := utf8.DecodeRuneInString(rest)
 	switch {
+	case rest == "" && s.inBraces:
+		s.failAt(s.pos, `expected %s, not "}"`, what)
 	case rest == "":
 		s.failAt(s.pos, "expected %s, but the text ends", what)
 	case strings.ContainsRune("‘’“”", r):
@@ -80,7 +84,7 @@ func (s *scanner) expected(what string) {
 	case strings.ContainsRune("‐‑–—−", r):
 		s.failAt(s.pos, "%c is a typographic dash: use -", r)
 	case r == '{':
-		s.failAt(s.pos, "compound and alternative requirements in braces are not supported")
+		s.failAt(s.pos, "a brace cannot open here: write 2*{...} + 4*{...}, or {...} || {...}")
 	case (r == '&' || r == '|') && !strings.HasPrefix(rest[1:], string(r)):
 		s.failAt(s.pos, "%c is not an operator: did you mean %[1]c%[1]c?", r)
 	case isWordRune(r):
