@@ -10,7 +10,7 @@ import (
 
 // Admit judges a job before it is submitted, and changes nothing. It returns the job with its queue, profile, slots and run
 // limit filled in, or the cause for refusing it. A job that no host can ever run draws only a warning, for such
-// a host may yet join.
+// a host may yet join. A job without Slots gets those that its requirement counts in braces, or else one.
 func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	spec.Derived = Derived{Queue: spec.Queue == "", RunLimit: spec.RunLimit == 0}
 	spec.Queue = cmp.Or(spec.Queue, c.defaultQueue().Name)
@@ -21,6 +21,9 @@ func (c *Core) Admit(spec Job) (admitted Job, warnings []string, err error) {
 	app, warnings, err := c.chooseApplication(&spec)
 	if err != nil {
 		return Job{}, nil, err
+	}
+	if spec.Slots == 0 && spec.MaxSlots == 0 {
+		spec.Slots, spec.MaxSlots = countedSlots(&spec, q, app)
 	}
 	spec.Slots = cmp.Or(spec.Slots, 1)
 	spec.RunLimit = cmp.Or(spec.RunLimit, app.DefaultRunLimit, tighter(cmp.Or(q.DefaultRunLimit, q.MaxRunLimit), app.MaxRunLimit))
@@ -154,7 +157,7 @@ func (c *Core) admissionWarnings(cl *class) (warnings []string) {
 			continue // a limit of 0 is how a group is paused
 		}
 		for i, most := range n.limit.Caps {
-			if !slices.ContainsFunc(s.options, func(o *option) bool { return o.least(n.limit.columns[i], s.minSlots) <= most.Value.Amount }) {
+			if !slices.ContainsFunc(s.options, func(o *option) bool { return o.least(n.limit.columns[i], o.shape.minSlots) <= most.Value.Amount }) {
 				warnings = append(warnings, fmt.Sprintf("the job will wait for ever: limit %s allows only %s=%s",
 					n.limit.Name, most.Name, c.amount(most.Name, most.Value.Amount)))
 			}

@@ -104,4 +104,5 @@ const (
 
 	CauseAdvanceReservation Cause = "advance_reservation" // one has the slots, or its own has none for it now
 	CauseBackoff            Cause = "backoff"             // it was requeued a moment ago
+	CauseDelay              Cause = "delay"               // the only alternatives that hosts can meet are still delayed
 )

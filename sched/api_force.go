@@ -1,11 +1,10 @@
 package sched
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/myxce/xce/resmgr/resreq"
 )
 
 // ForceAllocation returns what a waiting job would hold on the given hosts, whatever they have left and whatever its
@@ -22,28 +21,75 @@ func (c *Core) ForceAllocation(ref JobRef, hosts []Placement) (Allocation, error
 	case j.class.shape.fault != nil:
 		return Allocation{}, j.class.shape.fault
 	}
-	s := j.class.shape
-	seats, err := c.forcedSeats(s, hosts)
+	o := c.forcedOption(j.class, hosts)
+	seats, err := c.forcedSeats(o.shape, hosts)
 	if err != nil {
 		return Allocation{}, err
 	}
 	h := holding{seats: seats}
-	o := c.likeliestOption(j.class)
-	for i, seat := range seats {
-		for k := range o.hostNeeds {
-			if n := &o.hostNeeds[k]; n.scope != resreq.ScopeJob || i == 0 {
-				h.charges = append(h.charges, n.charge(seat.host, nil, n.total(seat.slots, 1)))
-			}
+	parts := o.parts()
+	for i, own := range o.dealSeats(seats) {
+		if h.charges, err = parts[i].appendForcedCharges(h.charges, own); err != nil {
+			return Allocation{}, err
 		}
+	}
+	h = h.joined()
+	return c.allocationOf(&h), nil
+}
+
+// forcedOption prefers, of alternatives in braces, the first that allows the slots and suits the first host.
+func (c *Core) forcedOption(cl *class, hosts []Placement) *option {
+	likeliest := c.likeliestOption(cl)
+	if !cl.shape.hasAlternatives() {
+		return likeliest
+	}
+	var allowed *option
+	for _, o := range cl.shape.after(afterAnyDelay).options {
+		seats, err := c.forcedSeats(o.shape, hosts)
+		if err != nil {
+			continue
+		}
+		o.shape.domain.update(c)
+		if c.suits(o.parts()[0], seats[0].host, atBest) {
+			return o
+		}
+		allowed = cmp.Or(allowed, o)
+	}
+	return cmp.Or(allowed, likeliest)
+}
+
+// dealSeats gives each of the option's parts its slots, in the order of the seats. A last part may get none, and is left out.
+func (o *option) dealSeats(seats []seat) (dealt [][]seat) {
+	if o.compound == nil {
+		return [][]seat{seats}
+	}
+	slots, left := (&holding{seats: seats}).slots(), 0
+	for _, s := range seats {
+		for s.slots > 0 {
+			if left == 0 {
+				left = o.compound.slotsOf(len(dealt), slots)
+				dealt = append(dealt, nil)
+			}
+			taken := min(left, s.slots)
+			dealt[len(dealt)-1] = append(dealt[len(dealt)-1], seat{s.host, taken})
+			left, s.slots = left-taken, s.slots-taken
+		}
+	}
+	return dealt
+}
+
+func (o *option) appendForcedCharges(charges []charge, seats []seat) ([]charge, error) {
+	for i, s := range seats {
+		charges = o.appendHostCharges(charges, s, i == 0)
 	}
 	for i := range o.poolNeeds {
 		n, first := &o.poolNeeds[i], seats[0].host
 		if n.poolFor(first) == nil {
-			return Allocation{}, fmt.Errorf("host %s is in no pool of %s", first.name, n.Name)
+			return nil, fmt.Errorf("host %s is in no pool of %s", first.name, n.Name)
 		}
-		h.charges = append(h.charges, n.charge(first, n.poolFor(first), n.total(h.slots(), len(seats))))
+		charges = append(charges, n.charge(first, n.poolFor(first), n.total((&holding{seats: seats}).slots(), len(seats))))
 	}
-	return c.allocationOf(&h), nil
+	return charges, nil
 }
 
 func (c *Core) forcedSeats(s *shape, hosts []Placement) ([]seat, error) {

@@ -58,7 +58,7 @@ func (c *Core) checkUsage(s *shape) error {
 	if s.fault != nil || len(s.queue.usageRanges) == 0 {
 		return nil
 	}
-	for _, u := range slices.Concat(s.requirement.Usage...) {
+	for _, u := range s.requirement.Reserved() {
 		for _, r := range s.queue.usageRanges {
 			switch {
 			case r.isBelow(u):

@@ -44,6 +44,8 @@ type state struct {
 	awaited, forgettable []*job
 	begins               *btree.BTreeG[*job]
 	gated                [gateCount]int
+	// delayed holds the jobs with an alternative that is yet to be tried. It is nil until the first.
+	delayed *btree.BTreeG[*job]
 	// dependents holds the jobs of which some element waits for a dependency.
 	dependents map[*job]struct{}
 

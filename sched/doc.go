@@ -40,6 +40,8 @@
 //	class        the jobs with equal requests; its line is those with no gate, in order
 //	shape        the part of a request that concerns hosts and pools, which classes share
 //	option       one alternative of a shape's rusage[], as a list of needs
+//	alternative  one of the requirements that || joins in braces; it has a shape, whose options the job's gathers
+//	term         one of those that + joins; it has a shape too, and a compound option has an option of each
 //	domain       the hosts that suit a shape by what they are, whatever their load
 //	ranking      the hosts with a free slot, best first, for the shapes that order hosts alike
 //
@@ -56,6 +58,7 @@
 //	supply       a host or a pool, with its values and accounts
 //	column       the place of a consumable resource in an account
 //	account      the sum of what is held of a supply: kept as committed, and trial with the overlay
+//	site         a host as the search for the seats of terms sees it
 //	seat         slots on one host
 //	charge       an amount of one resource, on a host or in a pool
 //	holding      seats and charges: an Allocation, or part of one, bound to the core's tables

@@ -55,13 +55,13 @@ func (c *Core) Explain(ref JobRef) (Explanation, bool) {
 		e.Note = c.strategyNote(j)
 	}
 	switch e.Reason.Cause {
-	case CauseNever:
-		e.Hosts = c.survey(nil, c.likeliestOption(cl), atBest)
+	case CauseNever, CauseDelay:
+		e.Hosts = c.survey(nil, c.emptyPass().culprit(c.likeliestOption(cl)), atBest)
 	case CauseLimit:
 		c.addHolders(&e, countsAgainst(c.emptyPass().limitInTheWay(cl, c.likeliestOption(cl)).counter))
 	case CauseSlots, CauseResource, CauseHosts:
-		o := c.likeliestOption(cl)
-		e.Summary = c.summarizeClass(cl, e.Reason, false)
+		o := c.emptyPass().culprit(c.likeliestOption(cl))
+		e.Summary = c.summarizeClass(cl, e.Reason, false) + c.describeDelays(j)
 		if c.emptyPass().poolInTheWay(o) == nil {
 			e.Hosts = c.survey(cl, o, present)
 		}

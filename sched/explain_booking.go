@@ -29,8 +29,7 @@ func (p *Pass) bookingInTheWay(cl *class, o *option) *booking {
 }
 
 func (c *Core) suitsBesideBookings(cl *class, o *option, h *host) bool {
-	capacity, _ := c.capacity(o, h, c.emptyAccount(), future)
-	return capacity > 0 && (cl.booking == nil || h.calendar.placeOf(cl.booking.id) >= 0)
+	return c.suits(o, h, future) && (cl.booking == nil || h.calendar.placeOf(cl.booking.id) >= 0)
 }
 
 func (c *Core) tellsMore(cl *class, b, other *booking) bool {

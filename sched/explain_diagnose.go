@@ -62,19 +62,20 @@ func (p *Pass) diagnose(cl *class) Reason {
 	o := c.likeliestOption(cl)
 	switch {
 	case !c.canFit(o, future) && !c.canFit(o, atBest):
-		return Reason{Cause: CauseNever}
+		return c.neverOrDelayed(s)
 	case cl.isLimited():
 		if b := p.limitInTheWay(cl, o); b.found() {
 			return Reason{CauseLimit, b.counter.limit.Name}
 		}
 	}
-	if n := p.poolInTheWay(o); n != nil {
+	part := p.culprit(o)
+	if n := p.poolInTheWay(part); n != nil {
 		return Reason{CauseResource, n.Name}
 	}
 	if b := p.bookingInTheWay(cl, o); b != nil {
 		return Reason{CauseAdvanceReservation, b.Name}
 	}
-	return c.hostsInTheWay(o)
+	return c.hostsInTheWay(part)
 }
 
 // hasExcludedAll reports whether the hosts that the class avoids leave it too few.
@@ -101,7 +102,7 @@ func (c *Core) likeliestOption(cl *class) *option {
 		return options[0]
 	}
 	for _, test := range []func(*option) bool{
-		func(o *option) bool { return c.canFit(o, future) && !cl.breachAnywhere(o, cl.shape.minSlots).found() },
+		func(o *option) bool { return c.canFit(o, future) && !cl.breachAnywhere(o, o.shape.minSlots).found() },
 		func(o *option) bool { return c.canFit(o, future) },
 		func(o *option) bool { return c.canFit(o, atBest) },
 	} {
@@ -114,7 +115,7 @@ func (c *Core) likeliestOption(cl *class) *option {
 
 func (p *Pass) limitInTheWay(cl *class, o *option) breach {
 	c := p.core
-	if b := cl.breachAnywhere(o, cl.shape.minSlots); b.found() {
+	if b := cl.breachAnywhere(o, o.shape.minSlots); b.found() {
 		return b
 	}
 	if h, ok := p.place(cl, heedPools|heedBookings); ok {
@@ -124,9 +125,11 @@ func (p *Pass) limitInTheWay(cl *class, o *option) breach {
 		return breach{}
 	}
 	for _, h := range c.knownHosts() {
-		capacity, _ := c.capacity(o, h, c.emptyAccount(), future)
-		if room, tightest := cl.roomUnderLimits(o, h, nil); room < capacity {
-			return tightest
+		for _, part := range o.parts() {
+			capacity, _ := c.capacity(part, h, c.emptyAccount(), future)
+			if room, tightest := cl.roomUnderLimits(part, h, nil); room < capacity {
+				return tightest
+			}
 		}
 	}
 	return breach{}
@@ -151,7 +154,7 @@ func (p *Pass) poolInTheWay(o *option) *need {
 	if !ok {
 		return nil
 	}
-	if n := o.shortPool(h.seats[0].host, slots, trialAccount, present); n != nil {
+	if n := o.shortPool(h.seats[0].host, slots, trialAccount, present); n != nil && o.compound == nil {
 		return n
 	}
 	if _, fits := p.placeSlots(&class{shape: o.shape}, o, slots, heedPools); fits {
@@ -162,6 +165,9 @@ func (p *Pass) poolInTheWay(o *option) *need {
 
 // hostsInTheWay blames slots only if they alone are too few.
 func (c *Core) hostsInTheWay(o *option) Reason {
+	if o.compound != nil {
+		return c.termsInTheWay(o)
+	}
 	s := o.shape
 	idle := c.canFit(o, future)
 	if s.minSlots > c.freeSlots && idle {
@@ -197,13 +203,7 @@ func (c *Core) hostsInTheWay(o *option) Reason {
 // awaitsUpgrade reports whether the option could use a host whose Level is too low.
 func (c *Core) awaitsUpgrade(o *option) bool {
 	outdated := o.shape.domain.outdated
-	return len(outdated) > 0 && slices.ContainsFunc(c.hosts, func(h *host) bool {
-		if !outdated.has(h.id) {
-			return false
-		}
-		capacity, _ := c.capacity(o, h, c.emptyAccount(), atBest)
-		return capacity > 0
-	})
+	return len(outdated) > 0 && slices.ContainsFunc(c.hosts, func(h *host) bool { return outdated.has(h.id) && c.suits(o, h, atBest) })
 }
 
 // resourceOf names the consumable resource that an obstacle is about, if it is about one.

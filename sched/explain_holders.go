@@ -31,8 +31,7 @@ func (c *Core) holdsWhatIsShort(o *option, reason Reason) func(*task) bool {
 		if column >= 0 && c.consumables[column].Shared {
 			return true
 		}
-		capacity, _ := c.capacity(o, h, c.emptyAccount(), future)
-		return capacity > 0
+		return c.suits(o, h, future)
 	}
 	return func(t *task) bool { return reason.Cause != CauseHosts && t.holding.amountIn(column, suits) > 0 }
 }

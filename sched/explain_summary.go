@@ -40,7 +40,7 @@ func (c *Core) summarize(j *job, position int) (Reason, string) {
 	if cl := j.class; cl.summary == "" {
 		cl.summary = c.summarizeClass(cl, reason, len(c.hosts) <= maxSurveyedHosts)
 	}
-	return reason, j.class.summary
+	return reason, j.class.summary + c.describeDelays(j)
 }
 
 func (c *Core) clockTime(t int64) string {
@@ -109,6 +109,9 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 	case CauseReserved:
 		return "it fits, but what it would take is kept for a job ahead of it"
 	}
+	if s.hasAlternatives() {
+		return c.summarizeAlternatives(cl, surveyed)
+	}
 	o := c.likeliestOption(cl)
 	switch reason.Cause {
 	case CauseNever:
@@ -116,6 +119,12 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 	case CauseLimit:
 		return c.summarizeBreach(cl, c.emptyPass().limitInTheWay(cl, o))
 	}
+	part := c.emptyPass().culprit(o)
+	return termPrefix(o, part) + c.summarizeShortage(cl, part, reason, surveyed)
+}
+
+// summarizeShortage is for an option that pools or hosts have too little for at present.
+func (c *Core) summarizeShortage(cl *class, o *option, reason Reason, surveyed bool) string {
 	if n := c.emptyPass().poolInTheWay(o); n != nil {
 		return c.summarizePools(o, n)
 	}
@@ -126,7 +135,7 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 			summary = "the worker of a host that would suit it must be upgraded first"
 		}
 	case CauseSlots:
-		summary = "it needs " + s.describeSlots() + ", and too few are free"
+		summary = "it needs " + o.describeSlots() + ", and too few are free"
 	case CauseResource:
 		summary = "not enough " + reason.Subject + " is available"
 		if n := o.needOf(c.columnOf(reason.Subject)); n != nil {
@@ -153,6 +162,9 @@ func (c *Core) summarizeBreach(cl *class, b breach) string {
 }
 
 func (c *Core) summarizeNever(o *option) string {
+	if o.compound != nil {
+		return c.summarizeTermsNever(o)
+	}
 	s := o.shape
 	for i := range o.poolNeeds {
 		n, most := &o.poolNeeds[i], resmgr.Amount(0)
@@ -208,6 +220,9 @@ func (c *Core) amount(resource string, a resmgr.Amount) string {
 }
 
 func (c *Core) describeNeed(o *option, n *need) string {
+	if o.compound != nil {
+		return c.amount(n.Name, o.least(n.column, o.shape.minSlots)) + " for its terms together"
+	}
 	slots := o.shape.minSlots
 	if d := o.shape.demand(slots); !n.Shared && d.single {
 		slots = min(slots, d.unit)

@@ -13,6 +13,9 @@ const maxExamples = 3
 
 // survey counts the hosts by what keeps each from giving the job all its slots. cl is nil to leave limits out.
 func (c *Core) survey(cl *class, o *option, when outlook) []HostCount {
+	if o.compound != nil {
+		o = o.compound.slotsOnly
+	}
 	o.shape.domain.update(c)
 	type group struct {
 		HostCount
@@ -73,6 +76,8 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 		cause = "excluded by its exit codes"
 	case staticCondition:
 		cause = "not matching select[" + s.domain.conditions[limit.item].String() + "]"
+	case outsideParts:
+		cause = "matching the select[] of no term"
 	case filteredOut:
 		cause = "ruled out by strategy " + c.strategy.Name
 	case outdatedWorker:

@@ -33,6 +33,7 @@ const (
 	outsideQueue
 	notAsked
 	staticCondition
+	outsideParts
 	filteredOut
 	avoided
 	outdatedWorker
@@ -185,6 +186,9 @@ func (c *Core) canFit(o *option, when outlook) bool {
 // fitsEmpty is canFit without the cache, and under the limits on hosts and the bookings of a class, as far as heed has them.
 func (c *Core) fitsEmpty(o *option, cl *class, heed rules, when outlook) bool {
 	o.shape.domain.update(c)
+	if o.compound != nil {
+		return c.termsFitEmpty(o, cl, heed, when)
+	}
 	empty, slots := c.emptyAccount(), o.shape.minSlots
 	d := o.shape.demand(slots)
 	var all tally
@@ -192,14 +196,7 @@ func (c *Core) fitsEmpty(o *option, cl *class, heed rules, when outlook) bool {
 	var offers []offer
 	countsHosts := !d.single && slots > 1 && slices.ContainsFunc(o.poolNeeds, func(n need) bool { return n.scope == resreq.ScopeHost })
 	for _, h := range c.hosts {
-		capacity, _ := c.capacity(o, h, empty, when)
-		if capacity > 0 && heed&heedLimits != 0 {
-			room, _ := cl.roomUnderLimits(o, h, nil)
-			capacity = min(capacity, room)
-		}
-		if capacity > 0 && heed&heedBookings != 0 {
-			capacity = min(capacity, c.roomBesideBookings(cl, h, empty))
-		}
+		capacity := c.capacityWhenEmpty(o, cl, h, heed, when)
 		if capacity == 0 {
 			continue
 		}
@@ -222,6 +219,24 @@ func (c *Core) fitsEmpty(o *option, cl *class, heed rules, when outlook) bool {
 		}
 	}
 	return c.fitsLargestHosts(o, offers, when)
+}
+
+func (c *Core) capacityWhenEmpty(o *option, cl *class, h *host, heed rules, when outlook) int {
+	empty := c.emptyAccount()
+	capacity, _ := c.capacity(o, h, empty, when)
+	if capacity > 0 && heed&heedLimits != 0 {
+		room, _ := cl.roomUnderLimits(o, h, nil)
+		capacity = min(capacity, room)
+	}
+	if capacity > 0 && heed&heedBookings != 0 {
+		capacity = min(capacity, c.roomBesideBookings(cl, h, empty))
+	}
+	return capacity
+}
+
+// suits reports whether the option, or a term of it, could use the host if that were empty.
+func (c *Core) suits(o *option, h *host, when outlook) bool {
+	return slices.ContainsFunc(o.parts(), func(part *option) bool { return c.capacityWhenEmpty(part, nil, h, 0, when) > 0 })
 }
 
 type offer struct {

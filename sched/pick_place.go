@@ -32,11 +32,11 @@ func (p *Pass) placeUpTo(cl *class, maxSlots int, heed rules) (holding, bool) {
 	}
 	s.domain.update(p.core)
 	for _, o := range s.options {
-		best, ok := p.placeSlots(cl, o, s.minSlots, heed)
+		best, ok := p.placeSlots(cl, o, o.shape.minSlots, heed)
 		if !ok {
 			continue
 		}
-		for fits, most := s.minSlots, min(maxSlots, p.core.freeSlots); fits < most; {
+		for fits, most := o.shape.minSlots, min(maxSlots, o.shape.maxSlots, p.core.freeSlots); fits < most; {
 			slots := most - (most-fits)/2
 			if wider, ok := p.placeSlots(cl, o, slots, heed); ok {
 				best, fits = wider, slots
@@ -52,6 +52,8 @@ func (p *Pass) placeUpTo(cl *class, maxSlots int, heed rules) (holding, bool) {
 func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding, bool) {
 	c := p.core
 	switch {
+	case o.compound != nil:
+		return p.placeTerms(cl, o, slots, heed)
 	case heed&heedLimits != 0 && cl.breachAnywhere(o, slots).found(),
 		heed&heedPools != 0 && !o.grouped && o.shortPool(nil, slots, trialAccount, present) != nil,
 		heed&heedReservations != 0 && p.surelyDelays(cl, slots):

@@ -11,7 +11,6 @@ import (
 type projection struct {
 	core    *Core
 	class   *class
-	demand  demand
 	options []projectedOption
 
 	hosts []projectedHost
@@ -24,10 +23,13 @@ type projection struct {
 
 type projectedOption struct {
 	*option
+	demand demand
 	all    tally
 	groups map[uint64]*projectedGroup
 	// rooms holds what limits allowed on each host when first asked, so that the tally adds up as the pass goes on.
 	rooms map[*host]int
+	// terms takes the place of the rest for a compound option.
+	terms *termTally
 }
 
 func (o *projectedOption) roomOn(cl *class, h *host) int {
@@ -67,10 +69,14 @@ func (p *Pass) project(cl *class) *projection {
 	if missing := len(c.hosts) - len(pr.places); missing > 0 {
 		pr.places = append(pr.places, make([]int32, missing)...)
 	}
-	pr.class, pr.demand = cl, s.demand(s.minSlots)
+	pr.class = cl
 	for _, o := range s.options {
-		if !cl.breachAnywhere(o, s.minSlots).found() {
-			pr.options = append(pr.options, projectedOption{option: o})
+		switch slots := o.shape.minSlots; {
+		case cl.breachAnywhere(o, slots).found():
+		case o.compound != nil:
+			pr.options = append(pr.options, projectedOption{option: o, terms: pr.projectTerms(o)})
+		default:
+			pr.options = append(pr.options, projectedOption{option: o, demand: o.shape.demand(slots)})
 		}
 	}
 	for _, cal := range c.calendars {
@@ -97,18 +103,16 @@ func (p *Pass) discard(pr *projection) {
 func (pr *projection) count(h *host, held *account, sign int) {
 	for i := range pr.options {
 		o := &pr.options[i]
-		capacity, _ := pr.core.capacity(o.option, h, held, future)
-		if capacity > 0 && len(pr.class.hostLimits) > 0 {
-			capacity = min(capacity, o.roomOn(pr.class, h))
+		if o.terms != nil {
+			o.terms.add(h, sign)
+			continue
 		}
-		if capacity > 0 && len(pr.core.bookings) > 0 {
-			capacity = min(capacity, pr.class.roomBeside(pr.bookedOn(h), h, held))
-		}
+		capacity := pr.capacityOf(o, h, held)
 		if capacity == 0 {
 			continue
 		}
 		if !o.grouped {
-			o.all.add(pr.demand, capacity, sign)
+			o.all.add(o.demand, capacity, sign)
 			continue
 		}
 		key := o.groupOf(h)
@@ -118,8 +122,19 @@ func (pr *projection) count(h *host, held *account, sign int) {
 		if o.groups[key] == nil {
 			o.groups[key] = &projectedGroup{member: h}
 		}
-		o.groups[key].add(pr.demand, capacity, sign)
+		o.groups[key].add(o.demand, capacity, sign)
 	}
+}
+
+func (pr *projection) capacityOf(o *projectedOption, h *host, held *account) int {
+	capacity, _ := pr.core.capacity(o.option, h, held, future)
+	if capacity > 0 && len(pr.class.hostLimits) > 0 {
+		capacity = min(capacity, o.roomOn(pr.class, h))
+	}
+	if capacity > 0 && len(pr.core.bookings) > 0 {
+		capacity = min(capacity, pr.class.roomBeside(pr.bookedOn(h), h, held))
+	}
+	return capacity
 }
 
 func (a *account) copyFrom(other *account) {
@@ -186,14 +201,20 @@ func (pr *projection) add(h *holding, sign int) {
 }
 
 func (pr *projection) fits() bool {
-	slots := pr.class.shape.minSlots
 	for i := range pr.options {
 		o := &pr.options[i]
-		if !o.grouped && o.all.meets(pr.demand) && (len(o.poolNeeds) == 0 || o.shortPool(nil, slots, pr.poolAccount, future) == nil) {
+		if o.terms != nil {
+			if o.terms.fits(pr.core) {
+				return true
+			}
+			continue
+		}
+		slots := o.shape.minSlots
+		if !o.grouped && o.all.meets(o.demand) && (len(o.poolNeeds) == 0 || o.shortPool(nil, slots, pr.poolAccount, future) == nil) {
 			return true
 		}
 		for _, g := range o.groups {
-			if g.meets(pr.demand) && o.shortPool(g.member, slots, pr.poolAccount, future) == nil {
+			if g.meets(o.demand) && o.shortPool(g.member, slots, pr.poolAccount, future) == nil {
 				return true
 			}
 		}

@@ -70,7 +70,7 @@ func (s *shape) shortPools() (short []poolColumn) {
 		for i := range o.poolNeeds {
 			n := &o.poolNeeds[i]
 			for _, p := range n.pools {
-				if p.available(n, &p.trial, present) < o.least(n.column, s.minSlots) {
+				if p.available(n, &p.trial, present) < o.least(n.column, o.shape.minSlots) {
 					short = append(short, poolColumn{p, n.column})
 				}
 			}
@@ -95,7 +95,7 @@ func (c *Core) wouldFitIdle(cl *class) bool { return c.wouldFitIdleUnder(cl, hee
 func (c *Core) wouldFitIdleUnder(cl *class, heed rules) bool {
 	dependsOnClass := len(cl.hostLimits) > 0 || len(c.bookings) > 0 && heed&heedBookings != 0
 	return slices.ContainsFunc(cl.shape.options, func(o *option) bool {
-		return !cl.breachAnywhere(o, cl.shape.minSlots).found() && c.canFit(o, future) &&
+		return !cl.breachAnywhere(o, o.shape.minSlots).found() && c.canFit(o, future) &&
 			(!dependsOnClass || c.fitsEmpty(o, cl, heed, future))
 	})
 }
@@ -220,13 +220,13 @@ func (p *Pass) tellReservations(h *holding, end int64) {
 func (p *Pass) surelyDelays(cl *class, slots int) bool {
 	for _, r := range p.reservations {
 		pr := r.projection
-		if pr == nil || len(pr.options) != 1 || r.class.shape.domain != cl.shape.domain || !pr.demand.spreadsFreely() {
+		if pr == nil || len(pr.options) != 1 || pr.options[0].shape.domain != cl.shape.domain || !pr.options[0].demand.spreadsFreely() {
 			continue
 		}
 		o := &pr.options[0]
 		countsEverySlot := len(o.hostNeeds)+len(o.poolNeeds)+len(o.shape.conditions)+len(r.class.hostLimits)+len(p.core.bookings) == 0 &&
 			!o.grouped && !o.shape.exclusive && !o.shape.wantsWholeHosts()
-		if countsEverySlot && o.all.units-slots < pr.demand.units && r.binds(p.core.estimatedEnd(cl.runLimit, p.core.now, 0)) {
+		if countsEverySlot && o.all.units-slots < o.demand.units && r.binds(p.core.estimatedEnd(cl.runLimit, p.core.now, 0)) {
 			return true
 		}
 	}

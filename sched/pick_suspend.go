@@ -212,10 +212,12 @@ func (p *Pass) isAtStandstill() bool {
 // mayNeedPerHost reports whether the shape takes, once for each of several hosts, from a pool that h is charged to.
 // A projection counts on the fewest hosts, so it may not see that such a job waits for h.
 func (s *shape) mayNeedPerHost(h *holding) bool {
-	return s.minSlots > 1 && slices.ContainsFunc(h.charges, func(ch charge) bool {
+	return slices.ContainsFunc(h.charges, func(ch charge) bool {
 		return ch.pool != nil && ch.amount > 0 && slices.ContainsFunc(s.options, func(o *option) bool {
-			n := o.needOf(ch.column)
-			return n != nil && n.scope == resreq.ScopeHost
+			return o.shape.minSlots > 1 && slices.ContainsFunc(o.parts(), func(part *option) bool {
+				n := part.needOf(ch.column)
+				return n != nil && n.scope == resreq.ScopeHost
+			})
 		})
 	})
 }

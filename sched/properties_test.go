@@ -363,12 +363,16 @@ func TestBackfillNeverDelaysTheReservedJob(t *testing.T) {
 		for range 25 {
 			for range w.between(1, 3) {
 				w.lastID++
-				in.Changes = append(in.Changes, sched.Job{
+				j := sched.Job{
 					ID: w.lastID, Slots: pick(w, 1, 1, 2, 4, 7), RunLimit: time.Duration(w.between(1, 9)) * time.Minute,
 					Requirement: pick(w, "", "span[hosts=1]", "span[ptile=2]", "same[rack]") + " " +
 						pick(w, "", "rusage[vcs=1]", "rusage[mem=60]", "rusage[mem=20/task,mti=1]", "rusage[gpu=1||vcs=2]"),
 					Exclusive: w.oneIn(10),
-				})
+				}
+				if w.oneIn(3) { // Without a time of submission, no alternative is delayed.
+					j.Requirement = w.braces(j.Slots, j.Requirement)
+				}
+				in.Changes = append(in.Changes, j)
 			}
 			w.round(in)
 			in.Now, in.Changes = in.Now+int64(3*time.Minute), nil
@@ -421,6 +425,9 @@ func TestPreemptionTakesTheFewestVictims(t *testing.T) {
 			}
 		}
 		urgent, cp := draw(9, "urgent", 6), w.core.Checkpoint()
+		if w.oneIn(3) {
+			urgent.Requirement = "{1*{select[hname!=h1]} + {" + urgent.Requirement + "}}" + pick(w, "", " || {select[hname==h1]}")
+		}
 		victims, started := 0, false
 		for _, d := range w.round(sched.Input{Now: w.now, Changes: []sched.Change{urgent}}).Decisions {
 			started = started || d.Kind == sched.Dispatch && d.Job.ID == urgent.ID

@@ -79,10 +79,13 @@ type refJob struct {
 	level                     int
 	first                     bool
 	jobGroup                  string
+	// large means select[maxmem>150].
+	large  bool
+	braces refBraces
 }
 
 func (j refJob) request() refJob {
-	j.id = 0
+	j.id, j.braces.submitted = 0, 0
 	return j
 }
 
@@ -90,6 +93,8 @@ type refRun struct {
 	refJob
 	started, end int64
 	seats        []sched.Placement
+	// mems has the memory that goes with each seat. A host may have a seat for each term.
+	mems []int
 }
 
 type refReservation struct {
@@ -109,9 +114,9 @@ const unknownEnd = math.MaxInt64
 func (r *reference) free(runs []refRun, host string) (slots, mem int) {
 	slots, mem = r.hosts[host].slots, r.hosts[host].mem
 	for _, run := range runs {
-		for _, seat := range run.seats {
+		for i, seat := range run.seats {
 			if seat.Host == host {
-				slots, mem = slots-seat.Slots, mem-run.mem
+				slots, mem = slots-seat.Slots, mem-run.mems[i]
 			}
 		}
 	}
@@ -119,8 +124,11 @@ func (r *reference) free(runs []refRun, host string) (slots, mem int) {
 }
 
 func (r *reference) mayUse(j refJob, host string) bool {
+	if j.braces != (refBraces{}) {
+		return slices.ContainsFunc(slices.Concat(j.alternatives()...), func(term refJob) bool { return r.mayUse(term, host) })
+	}
 	h := r.hosts[host]
-	return h.level >= j.level && (!r.strategy.bobOnSmallHosts || j.user != "bob" || h.slots < 5)
+	return h.level >= j.level && (!j.large || h.mem > 150) && (!r.strategy.bobOnSmallHosts || j.user != "bob" || h.slots < 5)
 }
 
 func (r *reference) shareAHost(a, b refJob) bool {
@@ -160,6 +168,10 @@ func (r *reference) capacity(j refJob, runs []refRun, host string, at int64) int
 }
 
 func (r *reference) fitsHosts(j refJob, runs []refRun, at int64) bool {
+	if j.braces != (refBraces{}) {
+		_, ok := r.seatBraces(refRun{refJob: j, end: j.endIfStarted(at)}, runs, at, func(refRun) bool { return true })
+		return ok
+	}
 	sum := 0
 	for host := range r.hosts {
 		sum += r.capacity(j, runs, host, at)
@@ -223,7 +235,25 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 			return res.binds(run) && !r.fits(res.job, append(slices.Clip(res.left), run), res.at)
 		})
 	}
-	hosts := slices.SortedFunc(maps.Keys(r.hosts), func(a, b string) int {
+	if j.braces != (refBraces{}) {
+		run, ok := r.seatBraces(run, r.running, r.now, spared)
+		return run, ok && r.fitsPool(j, r.running)
+	}
+	need := j.slots
+	for _, host := range r.ranked(j) {
+		for take := min(need, r.capacity(j, r.running, host, r.now)); take > 0 && (!j.oneHost || take == need); take-- {
+			wider := run.with(host, take, j.mem)
+			if spared(wider) {
+				run, need = wider, need-take
+				break
+			}
+		}
+	}
+	return run, need == 0 && r.fitsPool(j, r.running)
+}
+
+func (r *reference) ranked(j refJob) []string {
+	return slices.SortedFunc(maps.Keys(r.hosts), func(a, b string) int {
 		freeA, _ := r.free(r.running, a)
 		freeB, _ := r.free(r.running, b)
 		if r.strategy.tightestHost && freeA != freeB {
@@ -234,18 +264,11 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 		}
 		return cmp.Or(cmp.Compare(r.hosts[a].load, r.hosts[b].load), cmp.Compare(a, b))
 	})
-	need := j.slots
-	for _, host := range hosts {
-		for take := min(need, r.capacity(j, r.running, host, r.now)); take > 0 && (!j.oneHost || take == need); take-- {
-			wider := run
-			wider.seats = append(slices.Clip(run.seats), sched.Placement{Host: host, Slots: take})
-			if spared(wider) {
-				run, need = wider, need-take
-				break
-			}
-		}
-	}
-	return run, need == 0 && r.fitsPool(j, r.running)
+}
+
+func (run refRun) with(host string, slots, mem int) refRun {
+	run.seats, run.mems = append(slices.Clip(run.seats), sched.Placement{Host: host, Slots: slots}), append(slices.Clip(run.mems), mem)
+	return run
 }
 
 // refPass is what one round has decided so far.
@@ -261,6 +284,9 @@ type refPass struct {
 }
 
 func (r *reference) pick() (starts []string) {
+	for i := range r.pending {
+		r.pending[i].braces.endDelay(r.now)
+	}
 	p := &refPass{reference: r, putOff: map[refJob]bool{}, began: len(r.running)}
 	for _, urgent := range []bool{true, false} {
 		p.sweep(false, func(j refJob) bool { return j.urgent == urgent })
@@ -326,7 +352,7 @@ func (p *refPass) try(j refJob, backfill bool) (started bool) {
 	}
 	p.pending = slices.DeleteFunc(p.pending, func(other refJob) bool { return other == j })
 	p.running = append(p.running, run)
-	p.starts = append(p.starts, fmt.Sprint(j.id, run.seats))
+	p.starts = append(p.starts, fmt.Sprint(j.id, run.placements()))
 	for _, res := range p.reservations {
 		if res.binds(run) {
 			res.left = append(slices.Clip(res.left), run)
@@ -361,6 +387,9 @@ func (j refJob) spec() sched.Job {
 	}
 	if j.spread {
 		spec.Requirement += " order[slots]"
+	}
+	if j.braces != (refBraces{}) {
+		spec.Submitted, spec.Requirement = j.braces.submitted, j.bracesText()
 	}
 	return spec
 }
@@ -408,6 +437,9 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 					id: w.lastID, user: pick(w, "ann", "bob", "cy", "di"), urgent: w.oneIn(6), oneHost: w.oneIn(3), spread: w.oneIn(5),
 					slots: pick(w, 1, 1, 2, 3, 7), mem: pick(w, 0, 60, 110), licences: pick(w, 0, 0, 1, 2), run: pick(w, 2, 5, 20, 0),
 					level: pick(w, 0, 0, 0, 1), first: w.oneIn(15), jobGroup: pick(w, "", "", "/a", "/a/b", "/ab"),
+				}
+				if j.slots <= 3 && w.oneIn(3) {
+					j.braces = w.refBraces(j, ref.now)
 				}
 				ref.pending, changes = append(ref.pending, j), append(changes, j.spec())
 			}

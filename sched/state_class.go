@@ -108,8 +108,12 @@ func newClassTable() classTable {
 
 func joinWords(words []string) string { return strings.Join(words, "\x00") }
 
+// classOf returns the class of a job that has waited out any delay of its alternatives.
 func (c *Core) classOf(spec *Job) *class {
-	s := c.shapeOf(spec)
+	return c.classIn(c.shapeOf(spec).after(afterAnyDelay), spec)
+}
+
+func (c *Core) classIn(s *shape, spec *Job) *class {
 	key := classKey{s, spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority, restOfRequest(spec)}
 	if cl := c.classes[key]; cl != nil {
 		return cl
@@ -185,7 +189,7 @@ func (c *Core) dropIdleClasses() {
 	c.shapes, c.domains, c.rankings = map[shapeKey]*shape{}, map[string]*domain{}, map[string]*ranking{}
 	for _, cl := range c.classes {
 		s := cl.shape
-		c.shapes[s.key] = s
+		c.shapes[s.key] = s.atFirst()
 		if s.fault == nil {
 			c.domains[s.domain.key], c.rankings[s.ranking.key] = s.domain, s.ranking
 		}

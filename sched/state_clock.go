@@ -57,6 +57,9 @@ func (c *Core) advance(now int64, zone int) {
 		c.begins.Delete(j)
 		c.refresh(j)
 	}
+	if c.delayed != nil {
+		c.endDelays()
+	}
 	for t, ok := c.decaying.Min(); ok && t.nextDecay <= now; t, ok = c.decaying.Min() {
 		c.detach(t)
 		c.attach(t)
@@ -92,6 +95,9 @@ func (c *Core) nextWake() int64 {
 	}
 	if t, ok := c.decaying.Min(); ok {
 		wake = min(wake, t.nextDecay)
+	}
+	if c.delayed != nil {
+		wake = min(wake, c.nextDelayEnd())
 	}
 	if len(c.bookings) > 0 {
 		wake = min(wake, c.rebookAt)

@@ -98,6 +98,8 @@ type domain struct {
 	minLevel   int
 	// request is set if the strategy has a Filter.
 	request *Job
+	// parts is set in a union of domains.
+	parts []*domain
 }
 
 func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain, error) {
@@ -131,6 +133,9 @@ func (d *domain) update(c *Core) {
 	if d.version == c.hostVersion {
 		return
 	}
+	for _, part := range d.parts {
+		part.update(c)
+	}
 	for _, h := range c.hosts {
 		if h.version <= d.version {
 			continue
@@ -148,6 +153,9 @@ func (d *domain) update(c *Core) {
 }
 
 func (d *domain) exclusion(c *Core, h *host) obstacle {
+	if d.parts != nil {
+		return d.exclusionFromParts(c, h)
+	}
 	if !d.queue.hosts.allowed.has(h.name) {
 		return obstacle{kind: outsideQueue}
 	}

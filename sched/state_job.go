@@ -294,8 +294,7 @@ func (c *Core) recountWaiting(j *job, now waitCounts) {
 func (c *Core) describe(j *job, spec *Job) {
 	j.name, j.begin, j.rank = spec.Name, spec.Begin, spec.Rank
 	j.defaults, j.askedMaxSlots = defaults{spec.Derived.Queue, spec.Derived.RunLimit, spec.Derived.Application}, spec.Derived.MaxSlots
-	j.class = c.classOf(spec)
-	j.class.jobCount++
+	c.classify(j, spec)
 	if j.array != nil {
 		j.array.throttle = spec.Throttle
 	}
@@ -312,8 +311,7 @@ func (c *Core) retire(j *job) {
 		c.begins.Delete(j)
 	}
 	c.undepend(j)
-	j.class.jobCount--
-	j.class = nil
+	c.unclassify(j)
 }
 
 func (c *Core) forgetEndedJobs() {

@@ -25,6 +25,8 @@ type shape struct {
 	readsPools bool
 	same       []resmgr.Index
 	options    []*option
+	// braces is nil for a simple requirement.
+	braces *braces
 	// While it has listedClasses, it is in the core's waitingShapes at waitingAt.
 	listedClasses, waitingAt int
 
@@ -57,7 +59,9 @@ type option struct {
 	hostNeeds, poolNeeds []need
 	// grouped means that the hosts of one job must agree, on same[] or on their pools.
 	grouped bool
-	scan    scan
+	// compound is nil unless the option has several terms.
+	compound *compound
+	scan     scan
 	// These cache canFit.
 	fitsIdle, fitsEver datedAnswer
 }
@@ -109,6 +113,14 @@ func (c *Core) bindShape(s *shape, spec *Job) error {
 		return err
 	}
 	s.requirement = resreq.Merge(s.queue.requirement, app.over(own))
+	if s.requirement.Alternatives != nil {
+		return c.bindBraces(s, spec)
+	}
+	return c.bindSections(s, spec)
+}
+
+// bindSections binds a shape to its requirement, which has no braces.
+func (c *Core) bindSections(s *shape, spec *Job) error {
 	terms, err := s.requirement.Bind(c.catalog)
 	if err != nil {
 		return err
@@ -117,11 +129,7 @@ func (c *Core) bindShape(s *shape, spec *Job) error {
 		return err
 	}
 	s.ranking = c.rankingOf(s)
-	s.span = s.requirement.Span
-	for _, name := range s.requirement.Same {
-		i, _ := c.catalog.Lookup(name)
-		s.same = append(s.same, i)
-	}
+	s.span, s.same = s.requirement.Span, c.indicesOf(s.requirement.Same)
 	for _, usage := range s.requirement.Usage {
 		s.options = append(s.options, c.bindOption(s, usage))
 	}
@@ -129,6 +137,14 @@ func (c *Core) bindShape(s *shape, spec *Job) error {
 		s.options = []*option{c.bindOption(s, nil)}
 	}
 	return nil
+}
+
+func (c *Core) indicesOf(names []string) (indices []resmgr.Index) {
+	for _, name := range names {
+		i, _ := c.catalog.Lookup(name)
+		indices = append(indices, i)
+	}
+	return indices
 }
 
 // sortConditions gives the shape the terms that can change from round to round, and returns the others.
@@ -203,6 +219,9 @@ func (n *need) total(slots, hosts int) resmgr.Amount {
 }
 
 func (o *option) needOf(column int) *need {
+	if o.compound != nil {
+		return o.compound.needOf(column)
+	}
 	for _, needs := range [][]need{o.hostNeeds, o.poolNeeds} {
 		for i := range needs {
 			if needs[i].column == column {
@@ -220,6 +239,9 @@ func (o *option) least(column, slots int) resmgr.Amount {
 		return resmgr.Amount(slots) * resmgr.One
 	case jobsColumn:
 		return resmgr.One
+	}
+	if o.compound != nil {
+		return o.compound.least(column, slots)
 	}
 	if n := o.needOf(column); n != nil {
 		return n.total(slots, o.shape.demand(slots).fewestHosts())

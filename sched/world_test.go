@@ -172,6 +172,9 @@ func (w *world) job() (changes []sched.Change) {
 				"rusage[mem=90:duration=5:decay=1]", "rusage[mti=1/host]", "rusage[gpu=1/job:duration=2]",
 				"rusage[vcs=1:duration=2:decay=1]"),
 	}
+	if w.oneIn(4) {
+		j.Submitted, j.Requirement = w.now, w.braces(j.Slots, j.Requirement)
+	}
 	switch w.between(0, 14) {
 	case 7:
 		j.MaxSlots = j.Slots + 3

@@ -55,6 +55,15 @@ func (r *Requirement) Parts() []*Requirement {
 	return parts
 }
 
+// Reserved lists the reservations of every alternative of every part.
+func (r *Requirement) Reserved() []Usage {
+	var all []Usage
+	for _, part := range r.Parts() {
+		all = append(all, slices.Concat(part.Usage...)...)
+	}
+	return all
+}
+
 // mapTerms returns a copy of the alternatives, with each term's requirement replaced.
 func (r *Requirement) mapTerms(replace func(*Requirement) *Requirement) []Alternative {
 	alternatives := slices.Clone(r.Alternatives)
