@@ -17,6 +17,10 @@ func (p *Pass) isAtDeadEnd() bool {
 	if p.budget.steps > 0 || c.suspended.Len()+len(c.bookings) > 0 || s.askedAt == len(p.undo)+1 {
 		return false
 	}
+	// Caches decide how soon a dead end shows, so the pass goes on while a further try could change its wake.
+	if p.budget.failures == 0 && p.mayHaveReordered() || p.overtaken && len(p.reservations) == 0 {
+		return false
+	}
 	for s.blocked < len(c.waitingShapes) && c.staysBlocked(c.waitingShapes[s.blocked]) {
 		s.blocked++
 	}
@@ -37,9 +41,13 @@ func (c *Core) staysBlocked(s *shape) bool {
 	}
 	s.domain.update(c)
 	for _, o := range s.options {
-		lacksPool := !o.grouped && o.shortPool(nil, s.minSlots, trialAccount, present) != nil
+		if o.compound != nil {
+			return false
+		}
+		slots := o.shape.minSlots
+		lacksPool := !o.grouped && o.shortPool(nil, slots, trialAccount, present) != nil
 		// A condition such as slots<2 may come true as a host fills.
-		if !lacksPool && (len(s.conditions) > 0 || len(c.candidates(o, s.minSlots)) > 0) {
+		if !lacksPool && (len(o.shape.conditions) > 0 || len(c.candidates(o, slots)) > 0) {
 			return false
 		}
 	}
