@@ -122,6 +122,9 @@ func (c *Core) bindBraces(s *shape, spec *Job) error {
 			open, stage.options = append(open, a.shape), append(stage.options, a.options...)
 		}
 		c.unite(stage, open)
+		if slices.ContainsFunc(stage.options, (*option).wantsWholeHosts) {
+			stage.span.Kind = resreq.SpanWholeHosts // Bookings ask the job's shape.
+		}
 		next = stage
 	}
 	return nil
@@ -209,9 +212,6 @@ func (c *Core) unite(s *shape, parts []*shape) {
 		if !slices.Contains(domains, part.domain) {
 			domains, keys = append(domains, part.domain), append(keys, strconv.Quote(part.domain.key))
 		}
-		if part.wantsWholeHosts() {
-			s.span = part.span // Bookings ask the job's shape.
-		}
 	}
 	s.domain, s.ranking = domains[0], parts[0].ranking
 	if len(domains) == 1 {
@@ -241,4 +241,8 @@ func (o *option) parts() []*option {
 		return []*option{o}
 	}
 	return o.compound.terms
+}
+
+func (o *option) wantsWholeHosts() bool {
+	return slices.ContainsFunc(o.parts(), func(part *option) bool { return part.shape.wantsWholeHosts() })
 }

@@ -142,6 +142,7 @@ func (f *requirementFitter) reduce(text string) fittedRequirement {
 	}
 	parsed = parsed.WithLocal("", "")
 	kept := *parsed
+	kept.Alternatives = nil // The log has the slots that the job got, which the counts in braces need not add up to.
 	kept.Usage = nil
 	for _, alternative := range parsed.Usage {
 		usage := slices.DeleteFunc(slices.Clone(alternative), func(u resreq.Usage) bool { return !f.supplied[u.Resource] })

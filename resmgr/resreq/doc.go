@@ -4,7 +4,7 @@
 //
 // and its compound and alternative forms, in braces:
 //
-//	{1*{select[login]} + 8*{span[ptile=4]}} || {select[big]}@10
+//	{1*{select[launch]} + 8*{span[ptile=4]}} || {select[big]}@10
 //
 // [Parse] reads the text and needs no catalogue. [Merge] joins a queue's requirement with a job's.
 // [Requirement.Bind] checks the names against a [resmgr.Catalog] and returns the conditions that

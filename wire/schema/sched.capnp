@@ -598,3 +598,4 @@ const policyGreedy :Text = "greedy";
 const policyAdaptive :Text = "adaptive";
 const causeAdvanceReservation :Text = "advance_reservation";
 const causeBackoff :Text = "backoff";
+const causeDelay :Text = "delay";

@@ -195,7 +195,7 @@ func (j *jobRow) gpusAsked() string {
 	if err != nil {
 		return ""
 	}
-	for _, usage := range slices.Concat(requirement.Usage...) {
+	for _, usage := range requirement.Reserved() {
 		if usage.Resource == gpuResource {
 			return usage.Amount.String()
 		}

@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,6 +19,9 @@ func (c *call) hostSelect(info wire.Cluster) (func(wire.Host) bool, error) {
 	requirement, err := resreq.ParseUnit(info.MemoryUnit, c.options["R"])
 	if err != nil {
 		return nil, fmt.Errorf("-R: %w", err)
+	}
+	if requirement.Alternatives != nil {
+		return nil, errors.New("-R: a requirement in braces is for jobs: give one select[]")
 	}
 	if len(requirement.Order)+len(requirement.Usage) > 0 {
 		c.Warn("of -R only select[] is used")

@@ -43,6 +43,7 @@ var reasonSentences = map[sched.Cause]string{
 	sched.CauseResource:      "Not enough of a resource",
 	sched.CauseReserved:      "Job would delay one ahead of it",
 	sched.CauseHosts:         "Suitable hosts are down, closed or busy",
+	sched.CauseDelay:         "Job is waiting for a delayed alternative",
 	sched.CauseNever:         "No hosts can ever meet the request",
 }
 

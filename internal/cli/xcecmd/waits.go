@@ -32,6 +32,7 @@ var waitPhrases = map[sched.Cause]string{
 	sched.CauseHosts:              "no suitable host took jobs",
 	sched.CauseBackoff:            "it backed off after a requeue",
 	sched.CauseAdvanceReservation: "an advance reservation kept it waiting",
+	sched.CauseDelay:              "the only alternatives that hosts could meet were delayed",
 	sched.CauseNever:              "no host of the cluster could meet its request",
 }
 

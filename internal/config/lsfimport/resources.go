@@ -78,7 +78,7 @@ func (im *importer) defineRequired(s *setting) {
 	if err != nil {
 		return // the final check reports it
 	}
-	for _, u := range slices.Concat(r.Usage...) {
+	for _, u := range r.Reserved() {
 		if entry := im.ensureResource(s, u.Resource, "number"); entry != nil && entry.Type == "number" {
 			entry.Consumable = true
 		}

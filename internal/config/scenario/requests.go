@@ -3,6 +3,7 @@ package scenario
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/myxce/xce/resmgr"
@@ -56,9 +57,10 @@ func CutRunLimit(job sched.Job, use simdriver.Use) sched.Job {
 	return job
 }
 
-// CutSlots lowers a job's slots to the CPUs that it kept busy. A job that takes a range of slots is left alone.
+// CutSlots lowers a job's slots to the CPUs that it kept busy. A job that takes a range of slots, or has
+// a requirement in braces, is left alone.
 func CutSlots(job sched.Job, use simdriver.Use) sched.Job {
-	if use.CPUs < leastCPUs || job.Asked().MaxSlots > job.Slots {
+	if use.CPUs < leastCPUs || job.Asked().MaxSlots > job.Slots || strings.Contains(job.Requirement, "{") {
 		return job
 	}
 	// Rounding, and a little slack, bring a serial job to one slot.

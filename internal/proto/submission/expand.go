@@ -1,6 +1,7 @@
 package submission
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,12 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 		return s, err
 	}
 	s.Nodes, s.GPUs, s.Requirements = 0, wire.GPUs{}, slices.Clip(s.Requirements)
+	spreads := func(a resreq.Alternative) bool {
+		return a.Terms[0].Slots > 0 || a.Terms[0].Requirement.Span.Kind != resreq.SpanUnset
+	}
+	if nodes > 0 && slices.ContainsFunc(given.Alternatives, spreads) {
+		return s, errors.New("-nnodes cannot go with counts or a span[] in braces: use -x and span[ptile=N] in each term")
+	}
 	if nodes > 0 {
 		s.Exclusive, s.Slots = true, max(s.Slots, nodes)
 		switch given.Span.Kind {
@@ -31,7 +38,7 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 		}
 	}
 	reservesGPU := func(u resreq.Usage) bool { return u.Resource == "gpu" }
-	if gpus.Count > 0 && !slices.ContainsFunc(slices.Concat(given.Usage...), reservesGPU) {
+	if gpus.Count > 0 && !slices.ContainsFunc(given.Reserved(), reservesGPU) {
 		scope := "host"
 		if gpus.PerSlot {
 			scope = "task"

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -87,6 +88,9 @@ func (s Site) merge(requirements []string, submitHost string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if requirement.Alternatives != nil && s.Level < version.Second {
+		return "", errors.New("there are no requirements in braces until every controller has been upgraded")
+	}
 	text := requirement.String()
 	if !strings.Contains(text, "local") {
 		return text, nil
@@ -118,7 +122,8 @@ func expand(spec *state.Spec) error {
 
 func (s Site) applyQueue(spec *state.Spec, id int64) (warnings []string, err error) {
 	job := spec.Sched()
-	job.ID, job.Dependency = id, "" // that may still hold names, which the store resolves
+	job.Slots = spec.Submission.Slots // with none, counts in braces may give them
+	job.ID, job.Dependency = id, ""   // that may still hold names, which the store resolves
 	if job, warnings, err = s.Admit(job); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/myxce/xce/internal/server/preview"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/version"
+	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -58,7 +59,7 @@ func (t *term) loadFile() (*config.Config, error) {
 	}
 	loaded, err := config.Load(file)
 	if err == nil {
-		err = checkPolicy(loaded.Sched.Policy, t.store.View().FeatureLevel())
+		err = checkLevel(&loaded.Sched, t.store.View().FeatureLevel())
 	}
 	if err != nil {
 		return nil, wire.ErrInvalid.Errorf("%v\nthe old configuration stays in force", err)
@@ -66,10 +67,18 @@ func (t *term) loadFile() (*config.Config, error) {
 	return loaded, nil
 }
 
-// checkPolicy keeps out of the log a policy with which a controller of the first release could not take the lead.
-func checkPolicy(policy sched.Policy, level version.Level) error {
-	if policy == sched.Adaptive && level < version.Second {
+// checkLevel keeps out of the log a configuration with which a controller of the first release could not take the lead.
+func checkLevel(settings *sched.Config, level version.Level) error {
+	hasBraces := func(q sched.Queue) bool {
+		r, err := resreq.Parse(q.Requirement)
+		return err == nil && r.Alternatives != nil
+	}
+	switch {
+	case level >= version.Second:
+	case settings.Policy == sched.Adaptive:
 		return errors.New("there is no policy adaptive until every controller has been upgraded")
+	case slices.ContainsFunc(settings.Queues, hasBraces):
+		return errors.New("there are no requirements in braces until every controller has been upgraded")
 	}
 	return nil
 }

@@ -217,7 +217,7 @@ func reservedMemory(j *job) string {
 		return ""
 	}
 	var most resmgr.Amount
-	for _, u := range slices.Concat(r.Usage...) {
+	for _, u := range r.Reserved() {
 		if u.Resource == "mem" {
 			most = max(most, u.Amount)
 		}
