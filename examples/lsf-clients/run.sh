@@ -1,60 +1,101 @@
 #!/bin/sh
-# Runs three unmodified LSF clients, dask-jobqueue, Toil and Parsl, on a private XCE cluster.
+# Runs unmodified LSF clients, each on a private XCE cluster, through a job that succeeds and one that fails.
 #
-#   examples/lsf-clients/run.sh [dask|toil|parsl]...
+#   examples/lsf-clients/run.sh [CLIENT...]
 #
-# Needs Linux, Go, unshare, ip and micromamba. The clients are installed once from conda-forge into
-# $XCE_CLIENTS_DIR (about 2 GB; by default ~/.cache/xce/lsf-clients).
+# A client is a file CLIENT_workflow.*, which may have these lines:
+#
+#   # conda-forge: PACKAGES   installed once by micromamba into $XCE_CLIENTS_DIR, by default ~/.cache/xce/lsf-clients
+#   # Debian: PACKAGES        which you install
+#   # xce.yaml: LINE          a setting that the client needs of its site
+#
+# Needs Linux, util-linux, ip and micromamba, and Go unless the folder $XCE_BIN has xce and xce-controller.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
-clients=${XCE_CLIENTS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/xce/lsf-clients}
-[ $# -gt 0 ] || set -- dask toil parsl
+clients=$(realpath -m "${XCE_CLIENTS_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/xce/lsf-clients}")
 
-prepare() {
-	for name; do
-		[ -f "$here/${name}_workflow.py" ] || { echo "unknown client $name: choose dask, toil or parsl" >&2; exit 2; }
+all_clients() { ls "$here" | sed -n 's/_workflow\..*//p'; }
+
+# needs CLIENT KIND prints the client's lines of that kind.
+needs() { sed -n "s/^# $2: //p" "$here/$1"_workflow.*; }
+
+install_client() {
+	for package in $(needs "$1" Debian); do
+		dpkg -s "$package" >/dev/null 2>&1 || { echo "first run: apt-get install $package"; return 1; }
 	done
-	if [ ! -x "$clients/bin/python" ]; then
-		command -v micromamba >/dev/null || { echo "micromamba is needed to install the clients" >&2; exit 1; }
-		micromamba create -y -q -p "$clients" --override-channels -c conda-forge \
-			dask-jobqueue=0.9.0 toil=9.2.0 parsl=2026.4.20 >&2
-	fi
-	work=$(mktemp -d)
-	(cd "$here/../.." && go build -o "$work/bin/" ./cmd/xce ./cmd/xce-controller)
+	packages=$(needs "$1" conda-forge)
+	[ "$packages" != "$(cat "$clients/$1.installed" 2>/dev/null)" ] || return 0
+	micromamba create -y -q --no-pyc -p "$clients/$1" --override-channels -c conda-forge $packages || return
+	echo "$packages" >"$clients/$1.installed"
 }
 
-run_workflows() {
-	ip link set lo up
-	cd "$XCE_CLIENTS_WORK"
-	bin/xce-controller serve --dir state --config "$here/xce.yaml" 2>controller.log &
+start_cluster() {
+	{ cat "$here/xce.yaml"; needs "$1" xce.yaml; } >xce.yaml
+	"$XCE_BIN/xce-controller" serve --dir state --config xce.yaml 2>controller.log &
 	controller=$!
-	trap 'XCE_PATIENCE=1s bkill 0 >/dev/null 2>&1 || true; kill $controller; wait' EXIT
+	trap stop_cluster EXIT
 	trap 'exit 130' INT TERM
-	until bin/xce hosts --dir state 2>/dev/null | grep -q ' ok '; do
+	until "$XCE_BIN/xce" hosts --dir state 2>/dev/null | grep -q ' ok '; do
 		kill -0 $controller
 		sleep 0.1
 	done
-	export PATH="$clients/bin:$PATH" HOME="$PWD" TMPDIR="$PWD" PYTHONDONTWRITEBYTECODE=1 TOIL_HISTORY=False
-	eval "$(bin/xce link --dir state bin)"
-	for name; do
-		echo "== $name"
-		timeout 600 python "$here/${name}_workflow.py" 2>"$name.log" || { tail -n 30 "$name.log" >&2; exit 1; }
-	done
-	bwait -w 'ended(*)' -t 1
-	xce jobs -a
+	eval "$("$XCE_BIN/xce" link --dir state bin)"
 }
 
-if [ -n "${XCE_CLIENTS_WORK:-}" ]; then
-	run_workflows "$@"
+stop_cluster() {
+	export XCE_PATIENCE=1s
+	{ bkill 0 && bwait -w 'ended(*)' -t 1; } >/dev/null 2>&1 || true
+	kill $controller
+	wait $controller
+}
+
+run_client() {
+	ip link set lo up
+	hostname localhost
+	export PATH="$clients/$1/bin:/usr/sbin:/usr/bin:/sbin:/bin" HOME="$PWD" TMPDIR="$PWD" USER=root LOGNAME=root
+	start_cluster "$1"
+	timeout --foreground 900 "$here/$1"_workflow.* </dev/null
+	bwait -w 'ended(*)' -t 2
+	bjobs -a -noheader -o stat | sort | uniq -c | xargs >outcomes
+}
+
+# isolated CLIENT has only loopback, since some clients probe for the machine's outside address and cannot be told
+# not to. It has its own processes too, so that none outlives it or this script.
+isolated() {
+	[ "$(id -u)" = 0 ] || as_root=--map-root-user
+	mkdir "$work/$1"
+	env -C "$work/$1" setpriv --pdeathsig KILL \
+		unshare ${as_root:-} --net --uts --pid --mount-proc --kill-child "$here/run.sh" --inside "$1"
+}
+
+if [ "${1:-}" = --inside ]; then
+	run_client "$2"
 	exit
 fi
-prepare "$@"
-# Some clients probe for the machine's outside address and cannot be told not to,
-# so everything runs in a network namespace that has only loopback.
-[ "$(id -u)" = 0 ] || user=--map-root-user
-if XCE_CLIENTS_WORK=$work unshare --net ${user:-} "$here/run.sh" "$@"; then
-	rm -rf "$work"
-else
-	echo "failed; the logs are in $work" >&2
-	exit 1
+
+[ $# -gt 0 ] || set -- $(all_clients)
+for name; do
+	all_clients | grep -qxF -e "$name" || { echo "unknown client $name: choose from" $(all_clients) >&2; exit 2; }
+done
+work=$(mktemp -d)
+if [ -z "${XCE_BIN:-}" ]; then
+	XCE_BIN=$work/bin
+	(cd "$here/../.." && go build -o "$XCE_BIN/" ./cmd/xce ./cmd/xce-controller)
 fi
+XCE_BIN=$(realpath "$XCE_BIN")
+export XCE_BIN XCE_CLIENTS_DIR="$clients"
+
+trap 'exit 130' INT
+passed=0
+for name; do
+	if { install_client "$name" && isolated "$name"; } >"$work/$name.log" 2>&1; then
+		printf 'ok    %-12s %s\n' "$name" "$(cat "$work/$name/outcomes")"
+		passed=$((passed + 1))
+	else
+		printf 'FAIL  %s\n' "$name"
+		tail -n 20 "$work/$name.log"
+	fi
+done
+echo "$passed of $# clients passed"
+[ $passed = $# ] || { echo "the logs are in $work"; exit 1; }
+rm -rf "$work"

@@ -1,3 +1,5 @@
+#!/usr/bin/env -S TOIL_HISTORY=False python
+# conda-forge: toil=9.2.0
 """Sums squares in a fan of Toil jobs. One fails at first, so that Toil must read an exit code from bjobs."""
 
 import os
@@ -33,7 +35,6 @@ def main():
         total, jobs = toil.start(Job.wrapJobFn(fan_out, os.path.abspath("failed-once"), **NEEDS))
     assert total == 14, total
     assert len(set(jobs)) == 3, jobs
-    print(f"the sum of squares is {total}, from jobs {jobs}")
 
 
 if __name__ == "__main__":
