@@ -93,6 +93,9 @@ func (o *option) appendForcedCharges(charges []charge, seats []seat) ([]charge, 
 }
 
 func (c *Core) forcedSeats(s *shape, hosts []Placement) ([]seat, error) {
+	if s.options[0].compound != nil {
+		hosts = c.stateSlotsByTerm(s.options[0], hosts)
+	}
 	var seats []seat
 	var unstated []int
 	stated, seen := 0, map[*host]bool{}

@@ -24,6 +24,7 @@ var stories = []story{
 	{"array", array},
 	{"licence", licensed},
 	{"parallel", parallel},
+	{"braces", braced},
 	{"hooks", withHooks},
 	{"dependency", dependent},
 	{"preemption", preempting},
@@ -55,6 +56,13 @@ func licensed(u *user) {
 func parallel(u *user) {
 	k := u.newTicket()
 	k.Slots = 2
+	u.submit(k)
+}
+
+// braced gets its slots from its counts. No host meets the first alternative, so it has to wait for the second.
+func braced(u *user) {
+	k := u.newTicket()
+	k.Requirements = []string{"{hname==none} || {1*{rusage[vcs=1]} + 1*{}}@1"}
 	u.submit(k)
 }
 
