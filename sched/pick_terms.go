@@ -116,6 +116,9 @@ func (c *Core) termsFitEmpty(o *option, cl *class, heed rules, when outlook) boo
 func (pr *projection) projectTerms(o *option) *termTally {
 	parts := map[*option]*projectedOption{}
 	return newTermTally(o, termView{when: future, held: pr.peek, pooled: pr.poolAccount, room: func(part *option, h *host) int {
+		if len(pr.class.hostLimits) == 0 { // Nothing is to be remembered.
+			return pr.capacityOf(&projectedOption{option: part}, h, pr.peek(h))
+		}
 		if parts[part] == nil {
 			parts[part] = &projectedOption{option: part}
 		}
@@ -168,15 +171,18 @@ func newTermTally(o *option, view termView) *termTally {
 
 func (t *termTally) add(h *host, sign int) {
 	var rooms [resreq.MaxTerms]int
-	k, wanted := t.option.compound, 0
+	k, wanted, together := t.option.compound, 0, 0
 	for i := range t.terms {
 		rooms[i] = t.view.room(k.terms[i], h)
-		wanted += min(rooms[i], 1)
+		wanted, together = wanted+min(rooms[i], 1), together+rooms[i]
 	}
 	if wanted == 0 {
 		return
 	}
-	t.slots += sign * t.view.room(k.slotsOnly, h)
+	if wanted > 1 {
+		together = t.view.room(k.slotsOnly, h)
+	}
+	t.slots += sign * together
 	for i := range t.terms {
 		term := &t.terms[i]
 		units, _ := term.demand.offer(rooms[i])
@@ -195,7 +201,8 @@ func (t *termTally) fits(c *Core) bool {
 	}
 	// A term is sure to fit if it does on hosts of its own, or with the largest hosts gone to the terms before it.
 	sure, hostsGone := o.compound.plain, 0
-	for _, term := range t.terms {
+	for i := range t.terms {
+		term := &t.terms[i]
 		if !term.all.meets(term.demand) {
 			return false
 		}

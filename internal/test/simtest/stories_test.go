@@ -59,10 +59,10 @@ func parallel(u *user) {
 	u.submit(k)
 }
 
-// braced gets its slots from its counts. No host meets the first alternative, so it has to wait for the second.
+// braced gets its slots from its counts. No host meets its first alternative.
 func braced(u *user) {
 	k := u.newTicket()
-	k.Requirements = []string{"{hname==none} || {1*{rusage[vcs=1]} + 1*{}}@1"}
+	k.Requirements = []string{"{hname==none} || {1*{rusage[vcs=1]} + 1*{}}"}
 	u.submit(k)
 }
 
