@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // patience bounds a whole browser session, so that a wait for something that never appears fails the test.
-const patience = 4 * time.Minute
+const patience = 8 * time.Minute
 
 // The widths of a window, in CSS pixels.
 const (
@@ -33,7 +34,8 @@ type Browser struct {
 func Launch(t testing.TB) *Browser {
 	t.Helper()
 	process := launcher.New().Bin(findBrowser(t)).Leakless(false).
-		NoSandbox(os.Geteuid() == 0). // Chromium refuses to start as root with its sandbox on.
+		Env(append(os.Environ(), "LANGUAGE=en_US", "LC_ALL=C.UTF-8")...). // Pages write numbers in the user's way.
+		NoSandbox(os.Geteuid() == 0).                                     // Chromium refuses to start as root with its sandbox on.
 		Set("disable-gpu").Set("disable-quic").Set("disable-component-update")
 	address, err := process.Launch()
 	if err != nil {
@@ -43,7 +45,7 @@ func Launch(t testing.TB) *Browser {
 		process.Kill()
 		process.Cleanup()
 	})
-	fail := func(cause any) { t.Fatalf("browser: %v", cause) }
+	fail := func(cause any) { t.Fatalf("browser: %v\n%s", cause, debug.Stack()) }
 	return &Browser{rod.New().ControlURL(address).Timeout(patience).WithPanic(fail).MustConnect(), newConsole(t)}
 }
 

@@ -3,12 +3,18 @@
 // A canvas reads every notation of a colour, and lays one over another as the page does.
 const pixel = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 
+const blends = new Map();
+
 function blend(layers) {
-  for (const [colour, opacity] of layers) {
-    Object.assign(pixel, { fillStyle: colour, globalAlpha: opacity });
-    pixel.fillRect(0, 0, 1, 1);
+  const key = layers.join();
+  if (!blends.has(key)) {
+    for (const [colour, opacity] of layers) {
+      Object.assign(pixel, { fillStyle: colour, globalAlpha: opacity });
+      pixel.fillRect(0, 0, 1, 1);
+    }
+    blends.set(key, [...pixel.getImageData(0, 0, 1, 1).data.slice(0, 3)]);
   }
-  return [...pixel.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+  return blends.get(key);
 }
 
 function luminance(channels) {
