@@ -25,7 +25,7 @@ type TableQuery struct {
 	Elements bool
 	// Before, if set, leaves out the jobs from this id on.
 	Before int64
-	// Sort is id, name, user, queue, state, slots or run_time.
+	// Sort is id, name, user, queue, state, slots or elapsed.
 	Sort          string
 	Descending    bool
 	Offset, Limit int

@@ -29,8 +29,8 @@ const (
 
 var keyNames = []string{"user", "project", "queue", "group", "job_group", "month"}
 
-// defaultProject is LSF's name for the project of a job that names none.
-const defaultProject = "default"
+// DefaultProject is LSF's name for the project of a job that names none.
+const DefaultProject = "default"
 
 type rowKey [keyCount]string
 
@@ -101,7 +101,7 @@ func counts(u *state.Use, from int64) bool {
 }
 
 func (t *table) keyOf(p *state.Payer) (key rowKey, wanted bool) {
-	all := rowKey{byUser: p.User, byProject: cmp.Or(p.Project, defaultProject), byQueue: p.Queue, byGroup: p.UserGroup, byJobGroup: p.JobGroup}
+	all := rowKey{byUser: p.User, byProject: cmp.Or(p.Project, DefaultProject), byQueue: p.Queue, byGroup: p.UserGroup, byJobGroup: p.JobGroup}
 	for _, place := range t.by {
 		key[place] = all[place]
 		if place == byGroup && p.UserGroup == "" {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -20,11 +21,13 @@ func (t *term) showPublic(job state.Job) wire.Job { return t.publicView().job(jo
 
 func (t *term) jobTable(ctx context.Context, c call) (rpc.Reply, error) {
 	filter := given(c.Filter)
-	common, err := newSelection(wire.Filter{
-		User: filter.User, Queue: filter.Queue, Project: filter.Project, Name: filter.Name, Search: filter.Search,
-	})
+	common, err := newSelection(wire.Filter{User: filter.User, Queue: filter.Queue, Name: filter.Name, Search: filter.Search})
 	if err != nil {
 		return rpc.Reply{}, err
+	}
+	// A project has the jobs that a report charges to it.
+	matches := func(job state.Job) bool {
+		return (filter.Project == "" || filter.Project == cmp.Or(job.Project(), accounts.DefaultProject)) && common.matches(job)
 	}
 	done, err := t.tables.takeTurn(ctx)
 	if err != nil {
@@ -33,7 +36,7 @@ func (t *term) jobTable(ctx context.Context, c call) (rpc.Reply, error) {
 	view := t.store.View()
 	table, err := jobtable.Make(ctx, view, jobtable.Query{
 		TableQuery: given(c.Table), User: filter.User, Host: filter.Host, States: filter.States,
-		Matches: common.matches, Show: t.showPublic, Now: time.Unix(0, view.Now(time.Now())),
+		Matches: matches, Show: t.showPublic, Now: time.Unix(0, view.Now(time.Now())),
 	})
 	done()
 	if err != nil {

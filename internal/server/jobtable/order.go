@@ -31,13 +31,13 @@ type key struct {
 type sortKey func(e entry, now time.Time) (key, error)
 
 var sortKeys = map[string]sortKey{
-	"id":       func(entry, time.Time) (key, error) { return key{}, nil },
-	"name":     byText(state.Job.Name),
-	"user":     byText(state.Job.User),
-	"queue":    byText(state.Job.Queue),
-	"state":    func(e entry, _ time.Time) (key, error) { return key{number: int64(placeOf(e.state))}, nil },
-	"slots":    bySlots,
-	"run_time": byRunTime,
+	"id":      func(entry, time.Time) (key, error) { return key{}, nil },
+	"name":    byText(state.Job.Name),
+	"user":    byText(state.Job.User),
+	"queue":   byText(state.Job.Queue),
+	"state":   func(e entry, _ time.Time) (key, error) { return key{number: int64(placeOf(e.state))}, nil },
+	"slots":   bySlots,
+	"elapsed": byElapsed,
 }
 
 func byText(text func(state.Job) string) sortKey {
@@ -56,8 +56,8 @@ func bySlots(e entry, _ time.Time) (key, error) {
 	return key{number: int64(cmp.Or(given, e.job.Slots()))}, nil
 }
 
-// byRunTime goes by the time since the latest dispatch. A whole array has none.
-func byRunTime(e entry, now time.Time) (key, error) {
+// byElapsed goes by the time since the latest dispatch. A whole array has none.
+func byElapsed(e entry, now time.Time) (key, error) {
 	if e.isWholeArray {
 		return key{}, nil
 	}

@@ -164,7 +164,9 @@ func (s *scan) addJob(job state.Overview) error {
 	lead := s.parts[0]
 	for _, part := range s.parts {
 		s.counts[placeOf(part.State)] += part.Count()
-		if placeOf(part.State) < placeOf(lead.State) {
+	}
+	for _, part := range s.parts[1:] {
+		if leads(part, lead) {
 			lead = part
 		}
 	}
@@ -173,6 +175,14 @@ func (s *scan) addJob(job state.Overview) error {
 		e.ref.Index = firstIndex(lead)
 	}
 	return s.addRow(e)
+}
+
+// leads reports whether a's first element is a better one than b's to stand for their array.
+func leads(a, b state.Part) bool {
+	if a.State != b.State {
+		return placeOf(a.State) < placeOf(b.State)
+	}
+	return firstIndex(a) < firstIndex(b)
 }
 
 func firstIndex(p state.Part) int {

@@ -378,6 +378,9 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 		m.settle(rt)
 		m.checkLimits(rt)
 		m.checkQuery(rt)
+		for range 5 {
+			m.checkTable(rt)
+		}
 		m.checkRestart(rt)
 	})
 }
