@@ -14,6 +14,10 @@ import (
 
 const minTokenLength = 16
 
+// contentPolicy lets a page load only our own files. With trusted types, the browser also refuses to read any text as markup.
+const contentPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
+
 // access decides who may ask.
 type access struct {
 	loopback bool
@@ -42,7 +46,7 @@ func readToken(path string, logger *slog.Logger) (string, error) {
 func (a access) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		header.Set("Content-Security-Policy", contentPolicy)
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cache-Control", "no-store")
 		switch {

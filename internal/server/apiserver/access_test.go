@@ -94,7 +94,7 @@ func TestLoopbackChecksTheHostHeader(t *testing.T) {
 }
 
 func TestOffLoopbackAnyHostNeedsTheToken(t *testing.T) {
-	handler := access{token: testToken}.guard(newAPI(newFakeCluster(1, 1), nil).routes())
+	handler := access{token: testToken}.guard(newAPI(t.Context(), newFakeCluster(1, 1), nil).routes())
 	for token, want := range map[string]int{testToken: 200, "wrong": 401} {
 		request, answer := httptest.NewRequest(http.MethodGet, "https://head.example/api/v1/queues", nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+token)

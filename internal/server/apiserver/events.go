@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/exp/slog"
@@ -24,11 +25,12 @@ const (
 	rewatchDelay  = 500 * time.Millisecond
 )
 
-// hub watches the cluster once, on behalf of every reader of the event stream and of the tally.
+// hub watches the cluster once, on behalf of every reader of the event stream and of the metrics.
 type hub struct {
 	source Source
 	logger *slog.Logger
-	tally  tally
+	// done and exited count the events of jobs that ended.
+	done, exited atomic.Int64
 
 	mu sync.Mutex
 	// watching is closed while the watch is in place.
@@ -94,8 +96,10 @@ func isClosed(c chan struct{}) bool {
 
 // publish never waits for a reader.
 func (h *hub) publish(e wire.Event) error {
-	if e.Job != nil && e.Job.State.Ended() {
-		h.tally.count(time.Now(), *e.Job)
+	if e.Job != nil && e.Job.State == wire.Done {
+		h.done.Add(1)
+	} else if e.Job != nil && e.Job.State == wire.Exited {
+		h.exited.Add(1)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

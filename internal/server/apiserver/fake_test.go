@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/exp/slog"
 
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
@@ -27,6 +28,8 @@ type fakeCluster struct {
 	// events feeds the watch, and the zero Event breaks it.
 	events chan wire.Event
 	down   atomic.Bool
+	// isOld makes it a leader of the first release.
+	isOld bool
 }
 
 func newFakeCluster(hosts, jobs int) *fakeCluster {
@@ -155,6 +158,46 @@ func (c *fakeCluster) Report(_ context.Context, q wire.ReportQuery) (wire.Report
 		report.Rows = append(report.Rows, row)
 	}
 	return report, nil
+}
+
+func (c *fakeCluster) Users(context.Context) ([]wire.User, error) {
+	return []wire.User{{Name: "user0", Pending: 1, Running: 8}}, nil
+}
+
+func (c *fakeCluster) Shares(context.Context) ([]sched.ShareTree, error) {
+	return []sched.ShareTree{{Queues: []string{"normal"}, Holders: []sched.ShareHolder{{Path: []string{"user0"}, Shares: 1}}}}, nil
+}
+
+func (c *fakeCluster) Reservations(context.Context) ([]sched.AdvanceReservationStatus, error) {
+	fans := sched.AdvanceReservation{Name: "fans", Hosts: []sched.Placement{{Host: "node1"}}}
+	return []sched.AdvanceReservationStatus{{Reservation: fans, From: 1, Until: 2, Slots: []int{32}, Overrunning: []sched.JobRef{{ID: 1}}}}, nil
+}
+
+// JobTable has every job, newest first.
+func (c *fakeCluster) JobTable(_ context.Context, _ wire.Filter, q rpc.TableQuery) (rpc.Table, error) {
+	if c.isOld {
+		return rpc.Table{}, wire.ErrVersion.Errorf("upgrade it")
+	}
+	table := rpc.Table{Total: len(c.jobs), Counts: []rpc.StateCount{{State: wire.Running, Count: len(c.jobs)}}}
+	for i := q.Offset; i < min(q.Offset+q.Limit, len(c.jobs)); i++ {
+		table.Rows = append(table.Rows, rpc.TableRow{Job: c.jobs[len(c.jobs)-1-i]})
+	}
+	return table, nil
+}
+
+func (c *fakeCluster) Ends(context.Context, rpc.EndsQuery) (rpc.Ends, error) {
+	if c.isOld {
+		return rpc.Ends{}, wire.ErrVersion.Errorf("upgrade it")
+	}
+	return rpc.Ends{Since: time.Now(), Done: []int{3}, Exited: []int{1}, Latest: c.jobs[:min(len(c.jobs), 3)]}, nil
+}
+
+func (c *fakeCluster) Pool(ctx context.Context, name string) (wire.Pool, error) {
+	if name != "vcs" {
+		return wire.Pool{}, wire.ErrNotFound.Errorf("there is no such pool")
+	}
+	resources, err := c.Resources(ctx)
+	return resources[1].Pools[0], err
 }
 
 func (c *fakeCluster) Watch(ctx context.Context, ready func() error, handle func(wire.Event) error) error {

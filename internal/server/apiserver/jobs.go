@@ -15,15 +15,13 @@ import (
 )
 
 const (
-	defaultPageSize = 100
-	maxPageSize     = 1000
 	// searchTime is how long a request looks for matches before it answers with a short page.
 	searchTime = 5 * time.Second
 	// forecastPatience is how long the answer about one job waits for a forecast.
 	forecastPatience = 2 * time.Second
 )
 
-func (a *api) jobs(r *http.Request, header http.Header) ([]view.Job, error) {
+func (a *api) jobs(r *http.Request, out *answer) ([]view.Job, error) {
 	p := readParameters(r, "id", "state", "all", "user", "queue", "project", "host", "name", "search", "forecast", "after", "limit")
 	filter := wire.Filter{
 		User: p.Get("user"), Queue: p.Get("queue"), Project: p.Get("project"), Host: p.Get("host"),
@@ -32,7 +30,7 @@ func (a *api) jobs(r *http.Request, header http.Header) ([]view.Job, error) {
 	if ref := p.jobRef(p.Get("id")); ref.ID != 0 {
 		filter.Jobs = []sched.JobRef{ref}
 	}
-	after, limit := p.jobRef(p.Get("after")), p.count("limit", defaultPageSize, maxPageSize)
+	after, limit := p.jobRef(p.Get("after")), p.number("limit", defaultPageSize, 1, maxPageSize)
 	if p.err != nil {
 		return nil, p.err
 	}
@@ -40,7 +38,7 @@ func (a *api) jobs(r *http.Request, header http.Header) ([]view.Job, error) {
 	page, err := a.page(r.Context(), filter, after, limit)
 	if page.Next.ID != 0 {
 		p.Set("after", page.Next.String())
-		header.Set("Link", fmt.Sprintf(`<%s?%s>; rel="next"`, r.URL.Path, p.Encode()))
+		out.header.Set("Link", fmt.Sprintf(`<%s?%s>; rel="next"`, r.URL.Path, p.Encode()))
 	}
 	return view.All(page.Jobs, view.NewJob), err
 }
@@ -96,6 +94,13 @@ type explanation struct {
 	Reserved      bool        `json:"reserved"`
 	ReservedStart time.Time   `json:"reserved_start,omitzero"`
 	Note          string      `json:"note,omitzero"`
+	Place         *place      `json:"place,omitempty"`
+}
+
+// place is how many jobs come first, or at least how many.
+type place struct {
+	Ahead   int  `json:"ahead"`
+	AtLeast bool `json:"at_least"`
 }
 
 type hostCount struct {
@@ -112,7 +117,7 @@ type holder struct {
 	EstimatedEnd time.Time `json:"estimated_end,omitzero"`
 }
 
-func (a *api) job(r *http.Request, _ http.Header) (jobDetail, error) {
+func (a *api) job(r *http.Request, _ *answer) (jobDetail, error) {
 	p := readParameters(r)
 	ref := p.jobRef(r.PathValue("id"))
 	if p.err != nil {
@@ -160,7 +165,15 @@ func newExplanation(e sched.Explanation) *explanation {
 			return holder{h.Job.ID, h.Job.Index, h.User, h.Holds, timeOf(h.EstimatedEnd)}
 		}),
 		MoreHolders: e.MoreHolders, Reserved: e.Reserved, ReservedStart: timeOf(e.ReservedStart), Note: e.Note,
+		Place: newPlace(e.Place),
 	}
+}
+
+func newPlace(p *sched.Place) *place {
+	if p == nil {
+		return nil
+	}
+	return &place{p.Ahead, p.AtLeast}
 }
 
 func timeOf(unixNano int64) time.Time {

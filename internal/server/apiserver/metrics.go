@@ -44,13 +44,12 @@ func (clusterCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (c clusterCollector) Collect(metrics chan<- prometheus.Metric) {
 	out := sink(metrics)
-	ended := c.hub.tally.totals()
-	out.send(endedMetric, prometheus.CounterValue, float64(ended.done), "done")
-	out.send(endedMetric, prometheus.CounterValue, float64(ended.exited), "exit")
+	out.send(endedMetric, prometheus.CounterValue, float64(c.hub.done.Load()), "done")
+	out.send(endedMetric, prometheus.CounterValue, float64(c.hub.exited.Load()), "exit")
 
 	ctx, cancel := context.WithTimeout(context.Background(), healthTimeout)
 	defer cancel()
-	s, err := c.snapshot.get(ctx, c.source)
+	s, _, err := c.currentSnapshot(ctx)
 	if err != nil {
 		out.count(upMetric, 0)
 		return

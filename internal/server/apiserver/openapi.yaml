@@ -4,10 +4,22 @@ info:
   version: "1"
   description: >-
     The read-only state of an XCE cluster. Later releases may add routes, parameters, fields and kinds of event.
-    Commands, scripts and environments are never served.
+    Commands, scripts and environments are never served. With the header `Cache-Control: max-stale`, a request may get
+    an answer that was made for another. The header `Age` gives the age of an answer in seconds.
   license: {name: Apache-2.0}
 security: [{}, {bearer: []}, {basic: []}]
 paths:
+  /api/v1/cluster:
+    get:
+      operationId: getCluster
+      summary: The cluster's name, release, policy and time
+      responses:
+        "200":
+          description: The cluster.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Cluster"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/jobs:
     get:
       operationId: listJobs
@@ -47,6 +59,31 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Job"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/job-table:
+    get:
+      operationId: getJobTable
+      summary: Jobs with their totals, sorted, and with an array as one row
+      parameters:
+        - {name: id, in: query, schema: {$ref: "#/components/schemas/JobRef"}, description: "Only this job, array or element."}
+        - {name: elements, in: query, schema: {type: boolean}, description: Give each element of an array a row.}
+        - {name: state, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/State"}}, description: All states by default.}
+        - {name: user, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: queue, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: project, in: query, schema: {type: string, maxLength: 1024}, description: "A job that names none is in default."}
+        - {name: host, in: query, schema: {type: string, maxLength: 1024}, description: "Elements then have rows of their own."}
+        - {name: name, in: query, schema: {type: string, maxLength: 1024}, description: "The job's name; * stands for any text."}
+        - {name: search, in: query, schema: {type: string, maxLength: 1024}, description: "Text to find in the id, name, user, queue or project."}
+        - {name: before, in: query, schema: {type: integer, format: int64, minimum: 1}, description: Only jobs with lower ids.}
+        - {name: sort, in: query, schema: {type: string, pattern: "^-?(id|name|user|queue|state|slots|elapsed)$", default: "-id"}, description: With - before it the greatest come first.}
+        - {$ref: "#/components/parameters/Offset"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: Some of the rows.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/JobTable"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/hosts:
     get:
       operationId: listHosts
@@ -60,6 +97,36 @@ paths:
             application/json:
               schema: {type: array, items: {$ref: "#/components/schemas/Host"}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/hosts/{name}:
+    get:
+      operationId: getHost
+      summary: One host, hidden or not
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The host.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Host"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/host-table:
+    get:
+      operationId: getHostTable
+      summary: Hosts with their totals, sorted, without hidden ones
+      parameters:
+        - {name: search, in: query, schema: {type: string, maxLength: 1024}, description: "Text to find in the name, comment or fault."}
+        - {name: status, in: query, explode: false, schema: {type: array, items: {$ref: "#/components/schemas/HostStatus"}}}
+        - {name: sort, in: query, schema: {type: string, pattern: "^-?(name|status|slots|slots_used|ut|mem)$", default: "name"}, description: With - before it the greatest come first.}
+        - {$ref: "#/components/parameters/Offset"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: Some of the rows.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/HostTable"}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/queues:
     get:
       operationId: listQueues
@@ -71,6 +138,42 @@ paths:
             application/json:
               schema: {type: array, items: {$ref: "#/components/schemas/Queue"}}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/waiting:
+    get:
+      operationId: listWaiting
+      summary: The jobs that wait, counted by queue and reason
+      parameters:
+        - {name: user, in: query, schema: {type: string, maxLength: 1024}}
+        - {name: queue, in: query, schema: {type: string, maxLength: 1024}}
+      responses:
+        "200":
+          description: The 1,000 commonest reasons, commonest first.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Waiting"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/users:
+    get:
+      operationId: listUsers
+      summary: The slots of those who have jobs that have not ended
+      responses:
+        "200":
+          description: The users, in order of name.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/User"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/shares:
+    get:
+      operationId: listShares
+      summary: The trees of fair share
+      responses:
+        "200":
+          description: The trees.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/ShareTree"}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/resources:
     get:
       operationId: listResources
@@ -81,6 +184,46 @@ paths:
           content:
             application/json:
               schema: {type: array, items: {$ref: "#/components/schemas/Resource"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/pools/{name}:
+    get:
+      operationId: getPool
+      summary: One pool, with all who hold it, whether or not a server reports to it
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - {name: sort, in: query, schema: {type: string, pattern: "^-?(job|user|charged|note)$", default: "-job"}, description: With - before it the greatest come first.}
+        - {$ref: "#/components/parameters/Offset"}
+        - {$ref: "#/components/parameters/Limit"}
+      responses:
+        "200":
+          description: The pool. The parameters sort and page its holders.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Pool"}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/reservations:
+    get:
+      operationId: listReservations
+      summary: Advance reservations and drains
+      responses:
+        "200":
+          description: The reservations, in order of name.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Reservation"}}
+        default: {$ref: "#/components/responses/Error"}
+  /api/v1/throughput:
+    get:
+      operationId: getThroughput
+      summary: The numbers of jobs that have ended, over time
+      parameters:
+        - {name: period, in: query, schema: {type: string, enum: [10m, 1h, 24h], default: 1h}}
+      responses:
+        "200":
+          description: The numbers.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Throughput"}
         default: {$ref: "#/components/responses/Error"}
   /api/v1/report:
     get:
@@ -103,7 +246,7 @@ paths:
   /api/v1/summary:
     get:
       operationId: getSummary
-      summary: What the dashboard shows above its job list
+      summary: Hosts, queues, pools and the last ten minutes at a glance
       responses:
         "200":
           description: The summary. In a large cluster it may be up to 10 seconds old.
@@ -162,9 +305,12 @@ components:
   securitySchemes:
     bearer: {type: http, scheme: bearer}
     basic: {type: http, scheme: basic, description: "Any user name, with the token as the password."}
+  parameters:
+    Offset: {name: offset, in: query, schema: {type: integer, minimum: 0, maximum: 100000}, description: The number of rows to skip.}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
   responses:
     Error:
-      description: "400 bad parameter, 401 no token, 403 foreign Host header, 404 not found, 405 not GET, 503 no controller."
+      description: "400 bad parameter, 401 no token, 403 foreign Host header, 404 not found, 405 not GET, 501 the leader's release is too old, 503 no controller."
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {type: string}}}
@@ -216,6 +362,21 @@ components:
               text: {type: string}
         why: {$ref: "#/components/schemas/Why"}
         forecast: {$ref: "#/components/schemas/Forecast"}
+        array: {$ref: "#/components/schemas/StateCounts"}
+    StateCounts: {type: object, description: Jobs and array elements by state. A state that has none is left out., additionalProperties: {type: integer}}
+    JobTable:
+      type: object
+      required: [total, counts, rows]
+      properties:
+        total: {type: integer, description: All the rows that match.}
+        counts: {$ref: "#/components/schemas/StateCounts"}
+        before: {type: integer, format: int64, description: "If present, jobs below this id that have ended were not looked at. Pass it as before to go on."}
+        rows:
+          type: array
+          description: >-
+            A row for a whole array has `array`, which counts all its elements. Its other fields are those of one element
+            that matches: if it can, one that waits.
+          items: {$ref: "#/components/schemas/Job"}
     Forecast:
       type: object
       description: When a waiting job will start. From getJob, and from listJobs on request. A time that is not known is left out.
@@ -259,6 +420,13 @@ components:
         reserved: {type: boolean, description: Later jobs may not delay this one.}
         reserved_start: {$ref: "#/components/schemas/Time"}
         note: {type: string, description: "A line from the scheduler's strategy, if it has one."}
+        place:
+          type: object
+          description: Only for a job that waits its turn.
+          required: [ahead, at_least]
+          properties:
+            ahead: {type: integer, description: The jobs and array elements that come first.}
+            at_least: {type: boolean, description: The count was given up there.}
     Host:
       type: object
       required: [name, status, slots, slots_used, resources, used, comment, fault, hidden, version, level]
@@ -309,41 +477,44 @@ components:
         dynamic: {type: boolean}
         pools:
           type: array
+          items: {$ref: "#/components/schemas/Pool"}
+    Pool:
+      type: object
+      required: [name, hosts, total, reported, used, available, outside, stale, holders, outside_holders, more_holders]
+      properties:
+        name: {type: string}
+        hosts: {type: array, items: {type: string}}
+        total: {type: number, nullable: true}
+        reported: {type: number, nullable: true, description: "The free amount that the resource's command last printed."}
+        used: {type: number}
+        available: {type: number}
+        outside: {type: number, nullable: true, description: "What is used outside the cluster, if that is known."}
+        stale: {type: string, description: "Why the pool starts nothing, or empty."}
+        holders:
+          type: array
+          description: The jobs that have reserved or checked out some of it. Only getPool lists them for a pool without reports.
           items:
             type: object
-            required: [name, hosts, total, reported, used, available, outside, stale, holders, outside_holders, more_holders]
+            required: [job, user, reserved, checked_out, charged, note]
             properties:
-              name: {type: string}
-              hosts: {type: array, items: {type: string}}
-              total: {type: number, nullable: true}
-              reported: {type: number, nullable: true, description: "The free amount that the resource's command last printed."}
-              used: {type: number}
-              available: {type: number}
-              outside: {type: number, nullable: true, description: "What is used outside the cluster, if that is known."}
-              stale: {type: string, description: "Why the pool starts nothing, or empty."}
-              holders:
-                type: array
-                description: The jobs that have reserved or checked out some of a reported pool.
-                items:
-                  type: object
-                  required: [job, user, reserved, checked_out, charged, note]
-                  properties:
-                    job: {type: string}
-                    user: {type: string}
-                    reserved: {type: number}
-                    checked_out: {type: number, nullable: true}
-                    charged: {type: number}
-                    note: {type: string, enum: ["", unused, unreserved, suspended, not_returned]}
-              outside_holders:
-                type: array
-                items:
-                  type: object
-                  required: [user, host, checked_out]
-                  properties:
-                    user: {type: string}
-                    host: {type: string}
-                    checked_out: {type: number}
-              more_holders: {type: integer, description: The holders that are left out.}
+              job: {type: string}
+              user: {type: string}
+              reserved: {type: number}
+              checked_out: {type: number, nullable: true}
+              charged: {type: number}
+              note: {type: string, enum: ["", unused, unreserved, suspended, not_returned]}
+        outside_holders:
+          type: array
+          items:
+            type: object
+            required: [user, host, checked_out]
+            properties:
+              user: {type: string}
+              host: {type: string}
+              checked_out: {type: number}
+        more_holders: {type: integer, description: The holders that are left out.}
+        resource: {type: string, description: Only from getPool.}
+        total_holders: {type: integer, description: Only from getPool. The jobs on all pages of holders.}
     Report:
       type: object
       required: [rows, warnings]
@@ -401,12 +572,89 @@ components:
               fault: {type: string}
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
         shared_resources: {type: array, items: {$ref: "#/components/schemas/Resource"}}
-        throughput:
-          type: object
-          description: Jobs that ended in each interval, oldest first. The last interval is still filling.
-          required: [interval_s, done, exited]
-          properties:
-            interval_s: {type: integer}
-            done: {type: array, items: {type: integer}}
-            exited: {type: array, items: {type: integer}}
-        recently_ended: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        throughput: {$ref: "#/components/schemas/Throughput"}
+        recently_ended: {type: array, items: {$ref: "#/components/schemas/Job"}, description: "Up to 20 of the last ten minutes, oldest first."}
+    Throughput:
+      type: object
+      description: Jobs and array elements that ended in each interval, oldest first, as a report counts them. The last interval is still filling.
+      required: [interval_s, done, exited]
+      properties:
+        since: {$ref: "#/components/schemas/Time"}
+        interval_s: {type: integer}
+        done: {type: array, items: {type: integer}}
+        exited: {type: array, items: {type: integer}}
+        unknown: {type: string, description: "Only in the summary, while the leader's release cannot count them. The numbers are then 0."}
+    Cluster:
+      type: object
+      required: [name, version, policy, leader, time]
+      properties:
+        name: {type: string}
+        version: {type: string, description: The leader's release.}
+        policy: {type: string}
+        leader: {type: string, description: The name of the leader's machine.}
+        time: {$ref: "#/components/schemas/Time"}
+    HostTable:
+      type: object
+      required: [total, counts, rows]
+      properties:
+        total: {type: integer}
+        counts: {type: object, additionalProperties: {type: integer}, description: "The hosts that the search finds, by status, whichever are asked for."}
+        rows: {type: array, items: {$ref: "#/components/schemas/Host"}}
+    Waiting:
+      type: object
+      required: [queue, cause, subject, jobs]
+      properties:
+        queue: {type: string}
+        cause: {type: string, example: resource}
+        subject: {type: string}
+        jobs: {type: integer}
+    User:
+      type: object
+      required: [name, pending_slots, running_slots, suspended_slots]
+      properties:
+        name: {type: string}
+        pending_slots: {type: integer, description: Held jobs count too.}
+        running_slots: {type: integer}
+        suspended_slots: {type: integer}
+    ShareTree:
+      type: object
+      required: [queues, cpu_time_factor, run_time_factor, run_job_factor, history_s, holders]
+      properties:
+        queues: {type: array, items: {type: string}}
+        cpu_time_factor: {type: number}
+        run_time_factor: {type: number}
+        run_job_factor: {type: number}
+        history_s: {type: number}
+        holders:
+          type: array
+          items:
+            type: object
+            required: [name, path, group, shares, entitled, held, priority, slots, pending, cpu_time_s, run_time_s]
+            properties:
+              name: {type: string}
+              path: {type: string, example: eng/chips/ann}
+              group: {type: boolean}
+              shares: {type: integer}
+              entitled: {type: number, description: Its part of the whole if all the holders listed had jobs waiting.}
+              held: {type: number, description: Its part of the slots held.}
+              priority: {type: number}
+              slots: {type: integer}
+              pending: {type: integer}
+              cpu_time_s: {type: number}
+              run_time_s: {type: number}
+    Reservation:
+      type: object
+      required: [name, description, creator, users, hosts, window, active, slots, slots_used, overrunning]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        creator: {type: string}
+        users: {type: array, items: {type: string}, description: Empty for maintenance.}
+        hosts: {type: array, items: {type: string}}
+        window: {type: string, description: "When it is active each week, or empty."}
+        active: {type: boolean}
+        from: {type: string, format: date-time, description: "The start of what is left of its present period, or else of its next."}
+        until: {type: string, format: date-time, description: Absent if that period has no end.}
+        slots: {type: integer}
+        slots_used: {type: integer}
+        overrunning: {type: array, items: {$ref: "#/components/schemas/JobRef"}, description: Other jobs that hold its slots and may not end in time.}

@@ -72,7 +72,7 @@ func checkAnswer(t *testing.T, doc *openapi3.T, base, path, target string, statu
 
 func TestServerKeepsToItsDescription(t *testing.T) {
 	doc := description(t)
-	served := slices.Sorted(maps.Keys(newAPI(nil, nil).handlers()))
+	served := slices.Sorted(maps.Keys(newAPI(t.Context(), nil, nil).handlers()))
 	if d := cmp.Diff(slices.Sorted(maps.Keys(doc.Paths.Map())), served); d != "" {
 		t.Errorf("routes (-described +served):\n%s", d)
 	}
@@ -80,7 +80,7 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	for _, cluster := range []*fakeCluster{newFakeCluster(0, 0), newFakeCluster(20, 20)} {
 		base := serve(t, cluster, Options{})
 		for _, path := range served {
-			if path != "/api/v1/events" && path != "/api/v1/jobs/{id}" {
+			if path != "/api/v1/events" && !strings.Contains(path, "{") {
 				checkAnswer(t, doc, base, path, path, 200)
 			}
 		}
@@ -90,11 +90,21 @@ func TestServerKeepsToItsDescription(t *testing.T) {
 	for id, status := range map[string]int{"1": 200, "2": 200, "5": 200, "99": 404, "2[3]": 404, "two": 400, "0": 400} {
 		checkAnswer(t, doc, base, "/api/v1/jobs/{id}", "/api/v1/jobs/"+url.PathEscape(id), status)
 	}
-	samples := map[string]string{"state": "RUN,EXIT", "all": "true", "by": "project,month", "since": "7d", "until": "2030-01"}
+	for _, section := range []string{"/api/v1/hosts/", "/api/v1/pools/"} {
+		checkAnswer(t, doc, base, section+"{name}", section+"nothing", 404)
+	}
+	checkAnswer(t, doc, base, "/api/v1/hosts/{name}", "/api/v1/hosts/node1", 200)
+	samples := map[string]string{
+		"state": "RUN,EXIT", "all": "true", "by": "project,month", "since": "7d", "until": "2030-01", "status": "ok,unavail", "period": "24h",
+	}
 	for path, item := range doc.Paths.Map() {
 		for _, p := range item.Get.Parameters {
 			if name := p.Value.Name; p.Value.In == "query" {
-				checkAnswer(t, doc, base, path, path+"?"+name+"="+max(samples[name], "1"), 200)
+				sample := max(samples[name], "1")
+				if name == "sort" {
+					sample = p.Value.Schema.Value.Default.(string)
+				}
+				checkAnswer(t, doc, base, path, strings.Replace(path, "{name}", "vcs", 1)+"?"+name+"="+sample, 200)
 			}
 		}
 	}

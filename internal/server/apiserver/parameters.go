@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -64,15 +65,34 @@ func (p *parameters) flag(name string) bool {
 	return set
 }
 
-func (p *parameters) count(name string, byDefault, most int) int {
+func (p *parameters) number(name string, byDefault, least, most int) int {
 	if p.Get(name) == "" {
 		return byDefault
 	}
 	n, err := strconv.Atoi(p.Get(name))
-	if err != nil || n < 1 || n > most {
-		p.fail("%s must be a number from 1 to %d", name, most)
+	if err != nil || n < least || n > most {
+		p.fail("%s must be a number from %d to %d", name, least, most)
 	}
 	return n
+}
+
+func (p *parameters) choice(name, byDefault string, known []string) string {
+	return p.check(name, cmp.Or(p.Get(name), byDefault), known)
+}
+
+// choices reads a list that is parted by commas.
+func (p *parameters) choices(name string, known []string) (chosen []string) {
+	for word := range strings.FieldsFuncSeq(p.Get(name), func(r rune) bool { return r == ',' }) {
+		chosen = append(chosen, p.check(name, word, known))
+	}
+	return chosen
+}
+
+func (p *parameters) check(name, value string, known []string) string {
+	if !slices.Contains(known, value) {
+		p.fail("unknown %s %.40q: choose from %s", name, value, strings.Join(known, ", "))
+	}
+	return value
 }
 
 func (p *parameters) states() []wire.State {

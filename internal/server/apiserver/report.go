@@ -15,7 +15,7 @@ type report struct {
 	Warnings []string         `json:"warnings"`
 }
 
-func (a *api) report(r *http.Request, _ http.Header) (report, error) {
+func (a *api) report(r *http.Request, _ *answer) (report, error) {
 	p := readParameters(r, "by", "since", "until", "user", "project", "queue")
 	q := wire.ReportQuery{
 		By: view.ReportKeys(cmp.Or(p.Get("by"), "user")), Since: p.moment("since"), Until: p.moment("until"), Zone: time.Local.String(),
@@ -24,8 +24,8 @@ func (a *api) report(r *http.Request, _ http.Header) (report, error) {
 	if p.err != nil {
 		return report{}, p.err
 	}
-	answer, err := a.source.Report(r.Context(), q)
-	return report{Rows: view.NewReport(q.By, answer), Warnings: append([]string{}, answer.Warnings...)}, err
+	used, err := a.source.Report(r.Context(), q)
+	return report{Rows: view.NewReport(q.By, used), Warnings: append([]string{}, used.Warnings...)}, err
 }
 
 // moment returns the zero time for a parameter that is not given.

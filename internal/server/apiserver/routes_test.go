@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/test/clustertest"
@@ -119,23 +118,34 @@ func TestMetricsAndHealth(t *testing.T) {
 	})
 }
 
-func TestTallyForgetsOldIntervals(t *testing.T) {
-	var tally tally
-	start := time.Unix(1_800_000_000, 0)
-	later := start.Add(bucketCount * bucketSeconds * time.Second)
-	for id := range int64(30) {
-		tally.count(start, wire.Job{ID: id, State: wire.Done})
+func TestTablesRefuseBadParameters(t *testing.T) {
+	base := serve(t, newFakeCluster(2, 2), Options{}) + "/api/v1/"
+	for target, want := range map[string]string{
+		"job-table?sort=colour": "cannot sort by", "job-table?offset=-1": "from 0 to 100000", "job-table?id=19x": "not a job id",
+		"host-table?status=open": "unknown status", "host-table?limit=1001": "from 1 to 1000", "throughput?period=2h": "10m, 1h, 24h",
+	} {
+		if response, body := get(t, base+target); response.StatusCode != http.StatusBadRequest || !strings.Contains(body, want) {
+			t.Errorf("%s: status %d, %s", target, response.StatusCode, body)
+		}
 	}
-	if got := tally.throughput(later.Add(-time.Second)); got.Done[0] != 30 {
-		t.Errorf("the oldest interval has %d", got.Done[0])
+}
+
+func TestNamesSortByTheirNumbers(t *testing.T) {
+	want := []string{"1a", "gpu", "node", "node02", "node2", "node2.lab", "node9", "node10", "node10a", "nodes"}
+	got := slices.Clone(want)
+	slices.Reverse(got)
+	slices.SortFunc(got, compareNames)
+	if !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
-	tally.count(later, wire.Job{ID: 30, State: wire.Exited})
-	want := throughput{IntervalSeconds: bucketSeconds}
-	want.Exited[bucketCount-1] = 1
-	if got := tally.throughput(later); got != want {
-		t.Errorf("got %+v", got)
-	}
-	if recent := tally.recentlyEnded(); len(recent) != recentJobs || recent[0].ID != 11 || recent[recentJobs-1].ID != 30 {
-		t.Errorf("recent = %+v", recent)
+}
+
+func TestSummaryOutlastsAnOlderLeader(t *testing.T) {
+	cluster := newFakeCluster(2, 2)
+	cluster.isOld = true
+	base := serve(t, cluster, Options{})
+	checkAnswer(t, description(t), base, "/api/v1/job-table", "/api/v1/job-table", http.StatusNotImplemented)
+	if _, body := get(t, base+"/api/v1/summary"); !strings.Contains(body, `"node1"`) || !strings.Contains(body, "earlier release") {
+		t.Errorf("the summary is %s", body)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/exp/slog"
 	"golang.org/x/net/netutil"
 
+	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -27,7 +28,7 @@ const (
 	idleTimeout    = 2 * time.Minute
 )
 
-// Source is the cluster that a Server shows. A *client.Client is one.
+// Source is the cluster that a Server shows. A *client.Client has all but the last three methods.
 type Source interface {
 	Cluster(ctx context.Context) (wire.Cluster, error)
 	Page(ctx context.Context, filter wire.Filter, after sched.JobRef, limit int) (wire.Page, error)
@@ -38,6 +39,13 @@ type Source interface {
 	Demand(ctx context.Context) ([]sched.Demand, error)
 	Report(ctx context.Context, query wire.ReportQuery) (wire.Report, error)
 	Watch(ctx context.Context, ready func() error, handle func(wire.Event) error) error
+	Users(ctx context.Context) ([]wire.User, error)
+	Shares(ctx context.Context) ([]sched.ShareTree, error)
+	Reservations(ctx context.Context) ([]sched.AdvanceReservationStatus, error)
+
+	JobTable(ctx context.Context, filter wire.Filter, query rpc.TableQuery) (rpc.Table, error)
+	Ends(ctx context.Context, query rpc.EndsQuery) (rpc.Ends, error)
+	Pool(ctx context.Context, name string) (wire.Pool, error)
 }
 
 // Options configure a Server. An Addr off loopback needs all three files.
@@ -113,7 +121,7 @@ func (s *Server) Serve(ctx context.Context, source Source) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	api := newAPI(source, s.logger)
+	api := newAPI(ctx, source, s.logger)
 	watching.Go(func() { api.hub.run(ctx) })
 	server := &http.Server{
 		Handler:           s.access.guard(api.routes()),

@@ -19,7 +19,7 @@ func serveAPI(ctx context.Context, api *apiserver.Server, dir string) error {
 		cluster, err := client.Dial(ctx, dir, client.WithPatience(apiPatience))
 		if err == nil {
 			defer cluster.Close()
-			return api.Serve(ctx, cluster)
+			return api.Serve(ctx, source{cluster, dir})
 		}
 		if !errors.Is(err, wire.ErrUnavailable) {
 			return err

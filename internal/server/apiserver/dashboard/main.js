@@ -1,71 +1,64 @@
-// Keeps the page live. An event only says that it is time to ask again, so a storm of them costs little.
-import { refreshDetail } from "./detail.js";
-import { showHosts } from "./hosts.js";
-import { refreshJobs } from "./jobs.js";
-import { showOverview } from "./overview.js";
-import { byId, get } from "./page.js";
+// Shows the page that the address names, and keeps it fresh.
+// It asks again and again and holds no connection open, since a browser's tabs share only six.
+import { readAddress } from "./address.js";
+import { Outage, Reader } from "./api.js";
+import { noteAnswer, noteOutage, noteQuestion, showConnection } from "./connection.js";
+import { listenToControls, showSearches } from "./controls.js";
+import { keepScrollPositions, showCluster, showPage, showSection } from "./frame.js";
+import { message } from "./parts/card.js";
+import { pageAt } from "./routes.js";
 
-const shortestPause = 300;
-const idlePause = 3000;
-const silenceLimit = 15_000;
-const retryDelay = 1000;
+const [shortestPause, longestPause] = [1000, 2000];
 
-let streamWorks, queriesWork;
-let changed = true;
+let current, shownSubject;
 
-function showConnection() {
-  const lost = streamWorks === false || queriesWork === false;
-  if (!lost && !(streamWorks && queriesWork)) return;
-  document.body.dataset.connection = lost ? "lost" : "live";
-  byId("connection").textContent = lost ? "Disconnected" : "Live";
-}
-
-function listen() {
-  const stream = new EventSource("api/v1/events");
-  let heard = Date.now();
-  const watchdog = setInterval(() => Date.now() - heard > silenceLimit && stream.onerror(), 1000);
-  stream.onerror = () => {
-    clearInterval(watchdog);
-    stream.close();
-    streamWorks = false;
-    showConnection();
-    setTimeout(listen, retryDelay);
-  };
-  for (const name of ["ready", "ping", "job", "host", "host_removed"]) {
-    stream.addEventListener(name, () => {
-      heard = Date.now();
-      changed ||= name !== "ping";
-      streamWorks = true;
-    });
-  }
-}
-
-async function refresh() {
-  const { body: summary } = await get("summary");
-  showOverview(summary);
-  showHosts(summary.hosts);
-  await Promise.all([refreshJobs(summary), refreshDetail()]);
-}
-
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-async function keepFresh() {
-  for (let last = 0; ; await sleep(shortestPause)) {
-    if (last && (document.hidden || (!changed && Date.now() - last < idlePause))) continue;
+async function visit() {
+  current?.stop();
+  const address = readAddress();
+  const reader = (current = new Reader());
+  document.querySelector("main").ariaBusy = true;
+  showSection(address.section);
+  for (let isShown = false; !reader.isStopped; ) {
     const start = Date.now();
-    changed = false;
     try {
-      await refresh();
-      queriesWork = true;
+      await refresh(address, reader);
+      isShown = true;
     } catch (error) {
-      console.error(error);
-      queriesWork = false;
+      if (reader.isStopped) return;
+      if (!(error instanceof Outage)) reportError(error);
+      noteOutage(error.message);
+      // What is on the screen belongs to another address.
+      if (!isShown) show(address, { title: "No connection", parts: [message("This page will appear once the controller answers.")] });
     }
-    showConnection();
-    last = Date.now();
-    await sleep(Math.min(3 * (last - start), idlePause));
+    await reader.pause(Math.min(Math.max(2 * (Date.now() - start), shortestPause), longestPause));
   }
 }
 
-listen();
-keepFresh();
+async function refresh(address, reader) {
+  noteQuestion();
+  const cluster = await reader.get("cluster");
+  reader.begin(new Date(cluster.time));
+  const page = await pageAt(address, reader);
+  if (reader.isStopped) return;
+  showCluster(cluster);
+  show(address, page);
+  noteAnswer(reader.oldest);
+}
+
+function show(address, page) {
+  const isNew = address.path !== shownSubject;
+  showPage(page, { isNew, takesFocus: isNew && shownSubject !== undefined });
+  shownSubject = address.path;
+  showSearches(address);
+}
+
+listenToControls();
+keepScrollPositions();
+addEventListener("hashchange", visit);
+// A browser holds back the timers of a hidden tab.
+document.addEventListener("visibilitychange", () => {
+  showConnection();
+  current.wake();
+});
+setInterval(showConnection, 500);
+visit();
