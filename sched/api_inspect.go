@@ -187,34 +187,43 @@ func (c *Core) Limits() (limits []LimitStatus) {
 
 // Waits counts the waiting jobs by reason, most first. It takes time in proportion to the distinct requests.
 func (c *Core) Waits() (waits []WaitCount) {
-	add := func(reason Reason, jobs int) {
+	c.eachWait(func(_ *class, reason Reason, jobs int) {
 		if i := slices.IndexFunc(waits, func(w WaitCount) bool { return w.Reason == reason }); i >= 0 {
 			waits[i].Jobs += jobs
-		} else if jobs > 0 {
+		} else {
 			waits = append(waits, WaitCount{reason, jobs})
+		}
+	})
+	slices.SortFunc(waits, func(a, b WaitCount) int {
+		return cmp.Or(cmp.Compare(b.Jobs, a.Jobs), cmp.Compare(a.Reason.String(), b.Reason.String()))
+	})
+	return waits
+}
+
+// eachWait visits all the waiting jobs, in groups that share a reason. cl is nil for those that are in no line.
+func (c *Core) eachWait(visit func(cl *class, reason Reason, jobs int)) {
+	add := func(cl *class, reason Reason, jobs int) {
+		if jobs > 0 {
+			visit(cl, reason, jobs)
 		}
 	}
 	p, gated, unlisted := c.emptyPass(), c.gated, c.gated[gateOpen]
 	for ref := range c.backoffs {
 		if j, position, _ := c.findLive(ref); j.state(position) == deferred {
-			add(p.reason(j, position), 1)
+			add(nil, p.reason(j, position), 1)
 			gated[gateDependency]--
 		}
 	}
 	for g := gateHeld; g < gateCount; g++ {
-		add(Reason{Cause: gateCauses[g]}, gated[g])
+		add(nil, Reason{Cause: gateCauses[g]}, gated[g])
 	}
 	for _, q := range c.queues {
 		for _, l := range q.lanes {
 			for _, cl := range l.classes {
-				add(p.classReason(cl), cl.gated[gateOpen])
+				add(cl, p.classReason(cl), cl.gated[gateOpen])
 				unlisted -= cl.gated[gateOpen]
 			}
 		}
 	}
-	add(Reason{Cause: CauseInvalid}, unlisted)
-	slices.SortFunc(waits, func(a, b WaitCount) int {
-		return cmp.Or(cmp.Compare(b.Jobs, a.Jobs), cmp.Compare(a.Reason.String(), b.Reason.String()))
-	})
-	return waits
+	add(nil, Reason{Cause: CauseInvalid}, unlisted)
 }

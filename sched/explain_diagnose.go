@@ -139,10 +139,7 @@ func (p *Pass) limitInTheWay(cl *class, o *option) breach {
 func (p *Pass) poolInTheWay(o *option) *need {
 	slots := o.shape.minSlots
 	for i := range o.poolNeeds {
-		n := &o.poolNeeds[i]
-		if !slices.ContainsFunc(n.pools, func(from *pool) bool {
-			return from.available(n, &from.trial, present) >= o.least(n.column, slots)
-		}) {
+		if n := &o.poolNeeds[i]; o.isShortInEveryPool(n) {
 			return n
 		}
 	}

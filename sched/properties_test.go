@@ -214,6 +214,7 @@ func TestInspectionChangesNothing(t *testing.T) {
 			if waiting != 0 {
 				t.Fatalf("Waits misses %d jobs", waiting)
 			}
+			requireHoldupsOfEachJob(t, inspected)
 		}
 	})
 }

@@ -64,6 +64,8 @@ func TestScenarios(t *testing.T) {
 				return eachLine(d.Input, s.plan)
 			case "force":
 				return eachLine(d.Input, s.force)
+			case "holdups":
+				return describeHoldups(s.core.Holdups())
 			case "waits":
 				return fmt.Sprint(s.core.Waits())
 			}
