@@ -46,6 +46,9 @@ type Wait struct {
 	Reason    sched.Reason
 	Suspended bool
 	Duration  time.Duration
+	// Holdup is all that kept the job waiting, of which Reason is the first. It is zero for CauseUnrecorded.
+	// One Reason has a Wait for each set of hindrances that came with it.
+	Holdup sched.Holdup
 	// Summary is the explanation that held longest without a change.
 	Summary string
 	// Blockers held what the job needed, longest first. Where many did at once, only those that the
@@ -89,6 +92,7 @@ type historian struct {
 	// state is the job's after the latest step. If it waits, why has been the explanation from whySince on.
 	state    string
 	why      sched.Explanation
+	holdup   sched.Holdup
 	whySince int64
 	// blockers maps to a place in a Wait's Blockers.
 	blockers map[blockerKey]int
@@ -123,7 +127,7 @@ func (h *historian) observe(core *sched.Core, step Step) {
 		h.whySince = now
 	}
 	first := h.state == ""
-	h.Job, h.why = status.Job, why
+	h.Job, h.why, h.holdup = status.Job, why, core.Holdup(h.Ref)
 	if first {
 		h.arrive(step, status)
 	}
@@ -213,10 +217,16 @@ func (h *historian) spend(from, to int64) {
 	if d <= 0 || !suspended && !isPending(h.state) {
 		return
 	}
-	i := slices.IndexFunc(h.Waits, func(w Wait) bool { return w.Reason == h.why.Reason && w.Suspended == suspended })
+	holdup := h.holdup
+	if h.why.Reason.Cause == CauseUnrecorded {
+		holdup = sched.Holdup{}
+	}
+	i := slices.IndexFunc(h.Waits, func(w Wait) bool {
+		return w.Reason == h.why.Reason && w.Suspended == suspended && w.Holdup.String() == holdup.String()
+	})
 	if i < 0 {
 		i = len(h.Waits)
-		h.Waits = append(h.Waits, Wait{Reason: h.why.Reason, Suspended: suspended})
+		h.Waits = append(h.Waits, Wait{Reason: h.why.Reason, Suspended: suspended, Holdup: holdup})
 	}
 	w := &h.Waits[i]
 	w.Duration += d

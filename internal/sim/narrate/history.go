@@ -80,8 +80,13 @@ func verdict(h simdriver.History, total time.Duration) string {
 
 func writeWait(w io.Writer, wait simdriver.Wait, total time.Duration) {
 	cause, summary := wait.Reason.String(), wait.Summary
-	if wait.Reason.Cause == simdriver.CauseUnrecorded {
-		cause, summary = string(wait.Reason.Cause), "before the recording began, in a gap, or while the scheduler was down"
+	switch {
+	case wait.Reason.Cause == simdriver.CauseUnrecorded:
+		summary = "before the recording began, in a gap, or while the scheduler was down"
+	case wait.Holdup.Behind:
+		cause = wait.Holdup.String() + ", behind a blocked job"
+	case len(wait.Holdup.Hindrances) > 1:
+		cause = wait.Holdup.String() + " together"
 	}
 	if wait.Suspended {
 		cause = "suspended, " + cause
