@@ -51,6 +51,8 @@ type Scenario struct {
 	Observe func(*sched.Core, sched.Input, sched.Outcome)
 	// ForecastEvery, if positive, fills Result.Forecasts: for the first job that has to wait, and from then on for one in so many.
 	ForecastEvery int
+	// Since and Until, unless they are zero, bound the time that Result.Utilisation covers.
+	Since, Until time.Time
 	// Progress, if set, is told now and then how many of the jobs have ended.
 	Progress func(ended, total int)
 }
@@ -168,7 +170,7 @@ func (s *simulation) round(ctx context.Context, now int64) error {
 	if now > simHorizon {
 		return errors.New("the simulation would run past the year 2128; check the workload's times")
 	}
-	s.cluster.advance(now - s.now)
+	s.cluster.advance(s.measuredUntil(now))
 	s.now = now
 	for len(s.timers) > 0 && s.timers[0].due <= now {
 		s.expire(heap.Pop(&s.timers).(*simJob))
@@ -197,6 +199,18 @@ func (s *simulation) round(ctx context.Context, now int64) error {
 		return s.forecast(ctx, out.Decisions)
 	}
 	return nil
+}
+
+// measuredUntil returns how much of the time from the last round to the next lies in the scenario's period.
+func (s *simulation) measuredUntil(next int64) int64 {
+	from := s.now
+	if !s.scenario.Since.IsZero() {
+		from = max(from, s.scenario.Since.UnixNano())
+	}
+	if !s.scenario.Until.IsZero() {
+		next = min(next, s.scenario.Until.UnixNano())
+	}
+	return max(0, next-from)
 }
 
 func (s *simulation) noteWake(in sched.Input, out sched.Outcome) {

@@ -1,6 +1,7 @@
 package simdriver
 
 import (
+	"slices"
 	"time"
 
 	"github.com/myxce/xce/resmgr"
@@ -13,6 +14,15 @@ type actualFate struct {
 	run        time.Duration
 	// memory is as in Use.
 	memory resmgr.Amount
+}
+
+// Recorded returns what really became of a recording's jobs by its end, or nil for a trace. It has only Origin and
+// Jobs. A job that still ran or waited has the end of the recording as its End.
+func (w *Workload) Recorded() *Result {
+	if w.actual == nil {
+		return nil
+	}
+	return &Result{Origin: w.origin, Jobs: slices.Clone(w.actual.Jobs)}
 }
 
 // noteActual gives the workload the recording's own result, with its rows in the order of a simulation's.

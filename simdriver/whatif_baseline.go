@@ -74,8 +74,8 @@ func (b *Baseline) miss(simulated *Result) string {
 	var actualSum, simulatedSum, n float64
 	for i := range simulated.Jobs {
 		if actual, job := &b.workload.actual.Jobs[i], &simulated.Jobs[i]; actual.Started || job.Started {
-			actualSum += float64(actual.waited())
-			simulatedSum += float64(job.waited())
+			actualSum += float64(actual.Waited())
+			simulatedSum += float64(job.Waited())
 			n++
 		}
 	}

@@ -39,7 +39,7 @@ func (s *simulation) largestDiscrepancy(simulated *Result) discrepancy {
 	byReason := map[sched.Reason]discrepancy{}
 	for i := range simulated.Jobs {
 		job := &simulated.Jobs[i]
-		gap := s.workload.actual.Jobs[i].waited() - job.waited()
+		gap := s.workload.actual.Jobs[i].Waited() - job.Waited()
 		reason := s.workload.reasons[job.Job.ID]
 		if gap < 0 {
 			reason = s.reasons[job.Job.ID]

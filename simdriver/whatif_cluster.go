@@ -33,7 +33,8 @@ type simCluster struct {
 
 func (c *simCluster) advance(elapsed int64) {
 	if c.measuring {
-		c.offered += float64(c.slots) * float64(elapsed)
+		// A job goes on running on a host that is down or has lost slots.
+		c.offered += float64(max(c.slots, c.busy)) * float64(elapsed)
 		c.used += float64(c.busy) * float64(elapsed)
 	}
 }

@@ -40,8 +40,8 @@ func (r *Result) TotalsBy(key func(*JobResult) string) map[string]Totals {
 	return totals
 }
 
-// waited is a job's wait as Totals counts it.
-func (j *JobResult) waited() time.Duration {
+// Waited is the job's wait as Totals counts it, whether or not the job ran.
+func (j *JobResult) Waited() time.Duration {
 	switch {
 	case j.Stuck != "" && !j.Waiting:
 		return Unbounded
@@ -57,7 +57,7 @@ type totalsSum struct {
 }
 
 func (s *totalsSum) count(job *JobResult) {
-	s.add(job, job.waited())
+	s.add(job, job.Waited())
 	switch {
 	case job.Waiting:
 		s.counts.StillWaiting++

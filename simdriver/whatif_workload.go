@@ -171,6 +171,14 @@ func (w *Workload) TimeRange() (start, end time.Time) {
 	return time.Unix(0, w.start), time.Unix(0, w.end)
 }
 
+// Start is when a recording starts, or when a trace's first job arrives, in the trace's own zone.
+func (w *Workload) Start() time.Time {
+	if w.trace != nil {
+		return time.Unix(0, w.start).In(w.origin.Location())
+	}
+	return time.Unix(0, w.start)
+}
+
 // Config is the last configuration of a recording. A trace has the zero Config. Do not alter its slices.
 func (w *Workload) Config() sched.Config { return w.lastConfig }
 
