@@ -5,7 +5,6 @@ import (
 
 	"github.com/myxce/xce/internal/cli/progress"
 	"github.com/myxce/xce/internal/sim/advise"
-	"github.com/myxce/xce/internal/sim/report"
 )
 
 func adviseCommand() *cli.Command {
@@ -39,14 +38,5 @@ func giveAdvice(c *cli.Context) error {
 	if err != nil {
 		return stopped(err)
 	}
-	if path := c.String("report"); path != "" {
-		page, err := found.Chart(c.Context)
-		if err != nil {
-			return stopped(err)
-		}
-		if err := report.WriteFile(path, page); err != nil {
-			return err
-		}
-	}
-	return printFindings(c, found)
+	return present(c, found)
 }

@@ -88,11 +88,11 @@ func adviceOn(t *testing.T, workload []string, flags ...string) adviceFigures {
 type swfJob struct{ submit, run, limit, slots, user int }
 
 func swfOf(slots int, jobs ...swfJob) string {
-	text := fmt.Sprintf("; MaxProcs: %d\n", slots)
+	text := fmt.Appendf(nil, "; MaxProcs: %d\n", slots)
 	for i, j := range jobs {
-		text += fmt.Sprintf("%d %d -1 %d %d -1 -1 %[4]d %d -1 1 %d 1 -1 1 -1 -1 -1\n", i+1, j.submit, j.run, j.slots, j.limit, j.user)
+		text = fmt.Appendf(text, "%d %d -1 %d %d -1 -1 %[4]d %d -1 1 %d 1 -1 1 -1 -1 -1\n", i+1, j.submit, j.run, j.slots, j.limit, j.user)
 	}
-	return text
+	return string(text)
 }
 
 // acctOf is an lsb.acct record of a job that came at time 1000, and ran on one host for 100 s from start.

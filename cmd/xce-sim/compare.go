@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/myxce/xce/internal/cli/cliutil"
@@ -19,7 +21,7 @@ Examples:
    xce-sim compare --config easy.yaml --config fcfs.yaml --report report.html trace.swf`,
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "config", Usage: "a configuration `FILE`; give two, first A and then B", TakesFile: true, KeepSpace: true},
-		}, whatIfFlags()...),
+		}, slices.Concat(periodFlags(), whatIfFlags())...),
 		Action: compareWhatIf,
 	}
 }
@@ -51,5 +53,9 @@ func compareWhatIf(c *cli.Context) error {
 			return err
 		}
 	}
-	return present(c, whatif.NewComparison(subject, outcomes[0], outcomes[1]))
+	comparison, err := whatif.NewComparison(subject, outcomes[0], outcomes[1])
+	if err != nil {
+		return err
+	}
+	return present(c, comparison)
 }

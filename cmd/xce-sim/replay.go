@@ -9,6 +9,7 @@ import (
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/sim/narrate"
 	"github.com/myxce/xce/internal/sim/report"
+	"github.com/myxce/xce/internal/sim/whatif"
 	"github.com/myxce/xce/simdriver"
 )
 
@@ -38,7 +39,7 @@ Examples:
 			&cli.StringSliceFlag{Name: "kind", Usage: "only decisions of one `KIND`: " + strings.Join(narrate.Kinds, ", ")},
 			&cli.StringFlag{Name: "since", Aliases: []string{"from"}, Usage: "only decisions from time `T` on"},
 			&cli.StringFlag{Name: "until", Aliases: []string{"to"}, Usage: "only decisions up to time `T`"},
-			&cli.StringFlag{Name: "report", Usage: "also write charts of the whole recording to the page `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "report", Usage: "also write an HTML report of all the jobs in the period to `FILE`", TakesFile: true},
 		},
 		Action: replay,
 	}
@@ -60,27 +61,24 @@ func replay(c *cli.Context) error {
 		return nameKind(c.Args().First(), err)
 	}
 	defer r.Close()
-	if err := parsePeriod(c, r, &listing); err != nil {
-		return cliutil.Usagef("%v", err)
+	start, end := r.TimeRange()
+	period, err := parsePeriod(c, start, end)
+	if err != nil {
+		return err
 	}
+	listing.Since, listing.Until = period.Since, period.Until
 	if !c.IsSet("report") {
 		return stopped(listing.Write(c.Context, r))
 	}
-	timeline := report.NewTimeline()
-	listing.Observe = func(step simdriver.Step) {
-		if step.Checkpoint {
-			timeline.Restore(r.Core())
-		} else {
-			timeline.Observe(r.Core(), step.Input, step.Outcome)
-		}
+	recorded, err := whatif.OpenRecorded(c.Context, c.Args().First(), r, period)
+	if err != nil {
+		return stopped(err)
 	}
+	listing.Observe = func(step simdriver.Step) { recorded.Observe(r.Core(), step) }
 	if err := listing.Write(c.Context, r); err != nil {
 		return stopped(err)
 	}
-	return report.WriteFile(c.String("report"), report.Page{
-		Title: "Replay of " + c.Args().First(),
-		Runs:  []report.Run{{Name: "recorded", Timeline: timeline}},
-	})
+	return report.WriteFile(c.String("report"), recorded.Page(listing.Warned))
 }
 
 func parseFilter(c *cli.Context, f *narrate.Filter) error {
@@ -101,20 +99,4 @@ func parseFilter(c *cli.Context, f *narrate.Filter) error {
 		f.Kinds, errs = append(f.Kinds, kind), errors.Join(errs, err)
 	}
 	return errs
-}
-
-func parsePeriod(c *cli.Context, r *simdriver.Replay, l *narrate.Listing) (err error) {
-	start, end := r.TimeRange()
-	if c.IsSet("since") {
-		if l.Since, err = narrate.ParseTime(c.String("since"), start, end); err != nil {
-			return err
-		}
-	}
-	if c.IsSet("until") {
-		l.Until, err = narrate.ParseTime(c.String("until"), start, end)
-		if err == nil && l.Until.Before(l.Since) {
-			return errors.New("--until is before --since")
-		}
-	}
-	return err
 }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -33,13 +35,14 @@ Its jobs arrive when they did and run as long as they did, and the scheduler dec
 
 Examples:
    xce-sim run --policy fcfs --hosts 16 --jobs-csv starts.csv trace.swf.gz
-   xce-sim run --config xce.yaml --report report.html lsb.acct`,
+   xce-sim run --config xce.yaml --report report.html lsb.acct
+   xce-sim run --since 02:00 --until 03:30 DIR/recording`,
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "config", Usage: "try the configuration in `FILE`", TakesFile: true, KeepSpace: true},
 			&cli.StringFlag{Name: "policy", Usage: "use `POLICY`, whatever the configuration says: easy, fcfs, greedy or adaptive"},
 			&cli.StringFlag{Name: "jobs-csv", Usage: "write each job's times to `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "forecast-csv", Usage: "write the start that every 20th waiting job was forecast at its submission to `FILE`", TakesFile: true},
-		}, whatIfFlags()...),
+		}, slices.Concat(periodFlags(), whatIfFlags())...),
 		Action: runWhatIf,
 	}
 }
@@ -95,11 +98,15 @@ func runWhatIf(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return present(c, whatif.NewSummary(subject, outcome))
+	summary, err := whatif.NewSummary(subject, outcome)
+	if err != nil {
+		return err
+	}
+	return present(c, summary)
 }
 
 func newTrial(c *cli.Context, configPath string, subject whatif.Subject) (whatif.Trial, error) {
-	trial := whatif.Trial{Name: configPath, Charted: c.String("report") != ""}
+	trial := whatif.Trial{Name: configPath}
 	if configPath == "" {
 		return trial, nil
 	}
@@ -128,7 +135,12 @@ func openSubject(c *cli.Context) (whatif.Subject, error) {
 			return whatif.Subject{}, cliutil.Usagef("--no-run-limits: %w", err)
 		}
 	}
-	return whatif.Subject{Name: path, Workload: workload}, nil
+	_, end := workload.TimeRange()
+	if end.IsZero() {
+		end = workload.Start().Add(24 * time.Hour) // A time of day is the first that a trace comes to.
+	}
+	period, err := parsePeriod(c, workload.Start(), end)
+	return whatif.Subject{Name: path, Workload: workload, Period: period}, err
 }
 
 // checkBaseline returns nil for a trace.
@@ -174,24 +186,25 @@ type findings interface {
 	WriteText(io.Writer) error
 	WriteJSON(io.Writer) error
 	Doubts() []string
+	Page(ctx context.Context, progress func(ended, total int)) (report.Page, error)
 }
 
-// pagedFindings have their report at hand.
-type pagedFindings interface {
-	findings
-	Page() report.Page
+func writeReport(c *cli.Context, path string, result findings) error {
+	bar := progress.New(c.App.ErrWriter, "drawing the report")
+	page, err := result.Page(c.Context, bar.Set)
+	bar.Close()
+	if err != nil {
+		return stopped(err)
+	}
+	return report.WriteFile(path, page)
 }
 
-func present(c *cli.Context, result pagedFindings) error {
+func present(c *cli.Context, result findings) error {
 	if path := c.String("report"); path != "" {
-		if err := report.WriteFile(path, result.Page()); err != nil {
+		if err := writeReport(c, path, result); err != nil {
 			return err
 		}
 	}
-	return printFindings(c, result)
-}
-
-func printFindings(c *cli.Context, result findings) error {
 	defer warnAll(c, result.Doubts()) // Last, where a reader of a long output sees them.
 	if c.Bool("json") {
 		return result.WriteJSON(c.App.Writer)

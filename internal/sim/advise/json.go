@@ -3,7 +3,9 @@ package advise
 import (
 	"encoding/json"
 	"io"
+	"slices"
 
+	"github.com/myxce/xce/internal/sim/waiting"
 	"github.com/myxce/xce/internal/sim/whatif"
 )
 
@@ -20,17 +22,11 @@ type findingsJSON struct {
 }
 
 type todayJSON struct {
-	Policy   string      `json:"policy"`
-	MeanWait float64     `json:"mean_wait_s"`
-	NeverRun int         `json:"never_run"`
-	Causes   []causeJSON `json:"causes"`
-	Config   string      `json:"config"`
-}
-
-type causeJSON struct {
-	Cause   string  `json:"cause"`
-	Subject string  `json:"subject"`
-	Share   float64 `json:"share"`
+	Policy   string        `json:"policy"`
+	MeanWait float64       `json:"mean_wait_s"`
+	NeverRun int           `json:"never_run"`
+	Causes   waiting.Split `json:"causes"`
+	Config   string        `json:"config"`
 }
 
 type remedyJSON struct {
@@ -77,18 +73,20 @@ type loserJSON struct {
 func (f *Findings) WriteJSON(w io.Writer) error {
 	today := todayJSON{
 		Policy: string(f.today.result.Policy), MeanWait: f.today.meanAfter(0), NeverRun: f.today.stuck,
-		Causes: []causeJSON{}, Config: string(f.files.base.Source),
-	}
-	for _, reason := range f.today.causes.ranked() {
-		today.Causes = append(today.Causes, causeJSON{string(reason.Cause), reason.Subject, f.today.causes.shareOf(reason)})
+		Causes: f.today.split, Config: string(f.files.base.Source),
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(findingsJSON{
 		Workload: f.subject.Name, Format: f.subject.Format(), Today: today,
 		Advice: f.remediesJSON(f.advice), NoHelp: f.remediesJSON(f.futile), Spare: f.remediesJSON(f.spare),
-		Simulations: f.simulations, Notes: append([]string{}, f.notes()...), CheckJSON: f.subject.CheckJSON(f.Doubts()),
+		Simulations: f.simulations, Notes: append([]string{}, f.notes()...), CheckJSON: f.check(),
 	})
+}
+
+// check has every warning that the command prints.
+func (f *Findings) check() whatif.CheckJSON {
+	return f.subject.CheckJSON(slices.Concat(f.files.given.Warnings, f.Doubts()))
 }
 
 func (f *Findings) remediesJSON(remedies []remedy) []remedyJSON {

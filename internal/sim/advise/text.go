@@ -15,7 +15,7 @@ import (
 func (f *Findings) WriteText(w io.Writer) error {
 	var b bytes.Buffer
 	for _, line := range [][2]string{
-		{"Workload", f.subject.Describe()}, {"Today", f.describeToday()}, {"Waits for", f.describeCauses()},
+		{"Workload", f.subject.Describe()}, {"Today", f.describeToday()}, {"Waits for", f.today.split.Describe(causesShown)},
 		{"Tried", textui.Count(f.simulations, "simulation")},
 	} {
 		fmt.Fprintf(&b, "%-11s%s\n", line[0], textui.Safe(line[1]))

@@ -8,15 +8,21 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/config/scenario"
+	"github.com/myxce/xce/internal/sim/waiting"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 )
 
+// splitEffort is that of the tally of today's waiting. It is exact for a thousand jobs.
+const splitEffort = 500_000
+
 // today is the simulation that every trial is held against, and what it shows of the cluster.
 type today struct {
 	result *simdriver.Result
+	// causes guide the search, and split is for the reader.
 	causes causes
+	split  waiting.Split
 	// waited is in seconds, over the counted jobs: all but the stuck ones, which can never run.
 	waited         float64
 	counted, stuck int
@@ -57,10 +63,11 @@ func (s *search) surveyToday(ctx context.Context) error {
 		hosts: map[string]*hostUse{}, running: map[sched.JobRef]stay{}, pools: map[poolResource]poolUse{},
 		groupLimits: map[string]int{}, excess: map[*request]map[string]float64{},
 	}
-	tally, meter := newTally(s.subject.Len()), newCostMeter()
+	tally, holdups, meter := newTally(s.subject.Len()), waiting.NewTally(splitEffort), newCostMeter()
 	result, cautions, err := s.simulate(ctx, s.files.base, func(changes *simdriver.Scenario) {
 		changes.Observe = func(core *sched.Core, in sched.Input, out sched.Outcome) {
 			tally.observe(core, in, out)
+			holdups.Observe(core, in, out)
 			meter.observe(in, out)
 			t.observe(core, in, out)
 		}
@@ -87,7 +94,7 @@ func (s *search) surveyToday(ctx context.Context) error {
 	if s.subject.Baseline != nil {
 		s.subject.Baseline.MarkWaiting(result)
 	}
-	t.result, t.causes = result, tally.waited
+	t.result, t.causes, t.split = result, tally.waited, holdups.Split()
 	t.sumWaits()
 	s.budget = meter.budget()
 	s.most = s.budget

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/sim/report"
+	"github.com/myxce/xce/internal/sim/waiting"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/sched"
 )
 
 // causesShown is how many reasons for waiting are listed.
@@ -18,21 +18,6 @@ const causesShown = 5
 
 func showSeconds(s float64) string {
 	return textui.Duration(time.Duration(s * float64(time.Second)).Round(time.Millisecond))
-}
-
-// wholeShare counts as all: the jobs of a recording always wait a moment for their first round.
-const wholeShare = 0.999
-
-// percent rounds nothing less than wholeShare to all, and nothing at all to none.
-func percent(share float64) string {
-	rounded := math.Round(100 * share)
-	switch {
-	case rounded == 0 && share > 0:
-		return "<1%"
-	case rounded == 100 && share < wholeShare:
-		return ">99%"
-	}
-	return strconv.Itoa(int(rounded)) + "%"
 }
 
 func (t *trial) summary() string {
@@ -72,11 +57,11 @@ func (f *Findings) describeSaving(t *trial) string {
 	case t.saved < 0 && f.today.waited == 0:
 		return "adds waiting"
 	case t.saved < 0:
-		return "adds " + percent(-share)
-	case share >= wholeShare:
+		return "adds " + waiting.Percent(-share)
+	case share >= waiting.WholeShare:
 		return "saves it all"
 	}
-	return "saves " + percent(share)
+	return "saves " + waiting.Percent(share)
 }
 
 // notes are what a reader must know of today's figures.
@@ -117,26 +102,10 @@ func (f *Findings) describeToday() string {
 		textui.Count(r.Hosts, "host"), textui.Count(r.Slots, "slot"), r.Policy, showSeconds(f.today.meanAfter(0)))
 }
 
-func (c causes) shareOf(reason sched.Reason) float64 {
-	return c[reason] / c.sum(func(sched.Reason) bool { return true })
-}
-
-func (f *Findings) describeCauses() string {
-	var phrases []string
-	reasons := f.today.causes.ranked()
-	for _, reason := range reasons[:min(len(reasons), causesShown)] {
-		phrases = append(phrases, reason.String()+" "+percent(f.today.causes.shareOf(reason)))
-	}
-	if len(phrases) == 0 {
-		return "nothing"
-	}
-	return strings.Join(phrases, ", ")
-}
-
 func (f *Findings) adviceTable() report.Table {
 	table := report.Table{Title: "Advice, best first", Header: []string{"#", "KIND", "REMEDY", "MEAN WAIT", "SAVED", "JOBS DELAYED"}, Labels: 3}
 	for i, r := range f.advice {
-		saved := percent(f.today.shareOf(r.saved))
+		saved := waiting.Percent(f.today.shareOf(r.saved))
 		if r.rescued > 0 {
 			saved = textui.Count(r.rescued, "stranded job") + "; " + f.describeSaving(r.trial)
 		}
@@ -215,7 +184,7 @@ func (f *Findings) describeCurveEnd(r remedy, i int) string {
 	switch {
 	case r.levelsOff(i):
 		return "More than " + m.label(m.size) + " stops helping."
-	case m.kind == requestKind || f.today.shareOf(r.saved) >= wholeShare:
+	case m.kind == requestKind || f.today.shareOf(r.saved) >= waiting.WholeShare:
 		return "No smaller size that was tried saves as much."
 	}
 	return m.label(m.largest) + " was the most tried, and more may save more."
@@ -257,5 +226,5 @@ func (f *Findings) noAdvice() string {
 	if f.today.waited == 0 && f.today.stuck == 0 {
 		return "No job waits."
 	}
-	return "Nothing that was tried saves " + percent(worthwhile) + " of the waiting."
+	return "Nothing that was tried saves " + waiting.Percent(worthwhile) + " of the waiting."
 }

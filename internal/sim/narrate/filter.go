@@ -72,10 +72,10 @@ func ParseKind(text string) (sched.DecisionKind, error) {
 }
 
 // ParseTime reads a date and time; a time of day, which is the one in or nearest to the recording; an offset
-// such as +90m from its start; or Unix seconds. The recording starts at start and ends at end.
+// such as +90m from its start; or Unix seconds. The recording starts at start, whose zone applies, and ends at end.
 func ParseTime(text string, start, end time.Time) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), time.Local); err == nil {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), start.Location()); err == nil {
 			return t, nil
 		}
 	}

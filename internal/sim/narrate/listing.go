@@ -24,6 +24,8 @@ type Listing struct {
 	Interrupt func()
 	// Observe, if set, sees every step of the recording, whatever the filter and the period.
 	Observe func(simdriver.Step)
+	// Warned gathers the warnings that were printed.
+	Warned []string
 
 	out      *bufio.Writer
 	painter  textui.Painter
@@ -46,6 +48,7 @@ func (l *Listing) Write(ctx context.Context, r *simdriver.Replay) (err error) {
 			l.Interrupt()
 			l.out.Flush()
 			Warn(l.Warnings, step.Warnings)
+			l.Warned = append(l.Warned, step.Warnings...)
 		}
 		now := time.Unix(0, step.Input.Now)
 		past := !l.Until.IsZero() && now.After(EndOfMillisecond(l.Until))

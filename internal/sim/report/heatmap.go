@@ -13,8 +13,8 @@ import (
 
 const (
 	// maxHeatRows is the most rows of the host timeline. Beyond it, neighbours share a row.
-	maxHeatRows = 64
-	shades      = 6
+	maxHeatRows = 40
+	shades      = 5
 	// shadeAway marks hosts that are down or closed, and idle.
 	shadeAway = shades + 1
 )
@@ -22,7 +22,7 @@ const (
 // heatMap is a row for each host, shaded by how full it was.
 type heatMap struct {
 	Rows []heatRow
-	// Shades holds the path of each shade, from 1 for nearly idle.
+	// Shades holds the cells of each shade, from idle to shadeAway, as lines along the rows.
 	Shades []shape
 	Times  []tick
 	Width  int
@@ -30,45 +30,55 @@ type heatMap struct {
 
 type heatRow struct{ Name, Text string }
 
-func (a timeAxis) heatMap(t *Timeline) *heatMap {
-	names := slices.SortedFunc(maps.Keys(t.hosts), compareHostNames)
+func (l layout) heatMap(c *cluster) *heatMap {
+	names := slices.SortedFunc(maps.Keys(c.hosts), compareHostNames)
 	if len(names) == 0 {
 		return nil
 	}
-	m := &heatMap{Times: a.marks(), Width: columns}
+	m := &heatMap{Times: l.times, Width: l.axis.buckets()}
 	paths := make([]strings.Builder, shadeAway+1)
 	for group := range slices.Chunk(names, (len(names)+maxHeatRows-1)/maxHeatRows) {
-		row, cells := a.heatRow(t, group)
-		clear(cells[a.columnsBefore(t.now):]) // A shorter run's hosts are not away once it is over.
-		for x, end := 0, 0; x < columns; x = end {
-			for end < columns && cells[end] == cells[x] {
-				end++
+		row, cells := c.heatRow(group)
+		for from, to := 0, 0; from < len(cells); from = to {
+			for to < len(cells) && cells[to] == cells[from] {
+				to++
 			}
-			fmt.Fprintf(&paths[cells[x]], "M%d %dh%dv.88H%dz", x, len(m.Rows), end-x, x)
+			fmt.Fprintf(&paths[cells[from]], "M%d %dh%d", from*cellBuckets, len(m.Rows), (to-from)*cellBuckets)
 		}
 		m.Rows = append(m.Rows, row)
 	}
 	for shade := range paths {
-		m.Shades = append(m.Shades, shape{fmt.Sprint(shade), paths[shade].String()})
+		m.Shades = append(m.Shades, shape{shadeName(shade), fmt.Sprint("s", shade), paths[shade].String()})
 	}
 	return m
 }
 
-func (a timeAxis) heatRow(t *Timeline, group []string) (heatRow, []int) {
-	used, offered := make([]float64, columns), make([]float64, columns)
-	slots, slotSeconds := 0, 0.0
+func shadeName(shade int) string {
+	switch shade {
+	case 0:
+		return "idle"
+	case shadeAway:
+		return "down or closed"
+	}
+	return fmt.Sprintf("%d to %d%% held", 100*(shade-1)/shades, 100*shade/shades)
+}
+
+func (c *cluster) heatRow(group []string) (heatRow, []int) {
+	cells := make([]int, c.cells.buckets())
+	held, away := make([]float64, len(cells)), make([]float64, len(cells))
+	slots, meanHeld := 0, 0.0
 	for _, name := range group {
-		host := t.hosts[name]
-		host.used.addMeans(used, a.span)
-		host.total.addMeans(offered, a.span)
-		slots, slotSeconds = slots+host.slots, slotSeconds+host.used.integral()
+		host := c.hosts[name]
+		host.held.addMeans(held)
+		host.away.addMeans(away)
+		slots, meanHeld = slots+max(host.most, int(host.held.peak)), meanHeld+host.held.mean()
 	}
 	capacity := float64(max(1, slots))
-	cells := make([]int, columns)
-	for x := range cells {
-		cells[x] = min(shades, int(math.Ceil(used[x]/capacity*shades-0.01)))
-		if cells[x] == 0 && offered[x] < capacity/2 {
-			cells[x] = shadeAway
+	for i := range cells {
+		const rounding = 1e-4
+		cells[i] = min(shades, int(math.Ceil(held[i]/capacity*shades-rounding)))
+		if cells[i] == 0 && away[i] > float64(len(group))/2 {
+			cells[i] = shadeAway
 		}
 	}
 	row := heatRow{Name: group[0]}
@@ -77,7 +87,7 @@ func (a timeAxis) heatRow(t *Timeline, group []string) (heatRow, []int) {
 		row.Name = fmt.Sprintf("%s +%d", group[0], len(group)-1)
 		whole += " to " + group[len(group)-1]
 	}
-	row.Text = fmt.Sprintf("%s: %s, %.0f%% used", whole, textui.Count(slots, "slot"), 100*slotSeconds/capacity/max(t.now.Seconds(), 1e-3))
+	row.Text = fmt.Sprintf("%s: %s, %.0f%% used", whole, textui.Count(slots, "slot"), 100*meanHeld/capacity)
 	return row, cells
 }
 

@@ -1,11 +1,13 @@
-// Package report draws what a scheduler did as one HTML page that needs no other file and runs no script.
-// Time is cut into a fixed number of columns, so the page stays small however many jobs there were.
+// Package report draws what a scheduler did as one HTML page that needs no other file. The page reads and prints
+// without its script, which adds zoom, and the values of charts by touch and keyboard.
+// Time is cut into a bounded number of buckets, so the charts stay small however many jobs there were.
 package report
 
 import (
 	"bytes"
-	"cmp"
+	"crypto/sha256"
 	_ "embed"
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
@@ -14,63 +16,65 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/textui"
+	"github.com/myxce/xce/simdriver"
 )
 
-// maxText bounds each name or cell, and maxRows each table.
-const (
-	maxText = 240
-	maxRows = 200
+// maxText bounds each name or cell.
+const maxText = 240
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
 )
 
-//go:embed page.html
-var pageSource string
-
-//go:embed page.css
-var style string
-
-// Page is the content of a report.
+// Page is the content of a report, in the order shown. A table without rows is left out.
 type Page struct {
-	Title string
-	// Notes are sentences shown under the title.
-	Notes []string
-	// Warnings are shown in full, above all figures.
+	Title    string
 	Warnings []string
+	Verdict  []Finding
+	// Advice is followed by its Listings.
+	Advice   []Table
+	Listings []Listing
 	// Runs are drawn side by side, to the same scales.
 	Runs []Run
-	// Summary, if it has rows, comes between the figures and the charts.
-	Summary Table
-	// Listings follow the Summary.
-	Listings []Listing
-	// Tables follow the charts.
-	Tables []Table
-	// Zone is that of the times shown. If it is nil, they are local.
-	Zone *time.Location
+	// Notes say how to read the figures.
+	Notes []string
+	// Leading tables come before the charts over time, and the other Tables after them.
+	Leading []Table
+	Axis    Axis
+	Tables  []Table
+}
+
+// Finding answers one of a reader's first questions.
+type Finding struct {
+	Question string
+	// Answers are sentences.
+	Answers []string
+	// Bad makes it stand out.
+	Bad bool
 }
 
 // Run is one replay or simulation.
 type Run struct {
-	Name     string
-	Timeline *Timeline
-	// Figures head the page. If there are none, they are worked out from the Timeline.
-	Figures []Figure
+	Name, Caption string
+	Figures       []Figure
+	Timeline      *Timeline
+	// Jobs are those that the Figures count.
+	Jobs []simdriver.JobResult
 }
+
+// Figure is a headline number, perhaps with its change from the first run.
+type Figure struct{ Label, Value, Change string }
 
 // Listing is sentences about some lines of a file, which are shown in full.
 type Listing struct {
 	Title string
 	Notes []string
 	Lines string
-}
-
-// Figure is a headline number.
-type Figure struct{ Label, Value string }
-
-// Table is text in rows and columns. Its first Labels columns are aligned left, and the rest right.
-type Table struct {
-	Title  string
-	Header []string
-	Labels int
-	Rows   [][]string
 }
 
 // WriteFile writes the page to a file.
@@ -99,56 +103,62 @@ func Write(w io.Writer, page Page) error {
 // view is a Page laid out for the template.
 type view struct {
 	Page
-	Style    template.CSS
-	Period   string
-	Sections []section
+	Style      template.CSS
+	Script     template.JS
+	ScriptHash string
+
+	Period                  string
+	Advice, Leading, Tables []tableView
+	Causes, Waits           section
+	InTime                  []section
+	AxisData                axisData
 }
 
-// section is one subject, with a panel for each run.
-type section struct {
-	ID, Title, Caption string
-	Panels             []panel
-}
-
-// panel holds one drawing.
-type panel struct {
-	Run   string
-	Chart *chart
-	Bars  []bar
-	Heat  *heatMap
+// axisData is what the script needs of the Axis. Times are in milliseconds, shifted as the page shows them.
+type axisData struct {
+	From    int64 `json:"from"`
+	To      int64 `json:"to"`
+	Origin  int64 `json:"origin"`
+	Width   int64 `json:"width"`
+	Buckets int   `json:"buckets"`
+	// Digits is the length of a date and time, or 0 if the axis has no dates.
+	Digits     int      `json:"digits"`
+	Strides    []int    `json:"strides"`
+	Marks      [][]mark `json:"marks"`
+	MaxColumns int      `json:"maxColumns"`
+	MaxTicks   int      `json:"maxTicks"`
 }
 
 func newView(page Page) view {
-	page.Runs, page.Tables = slices.Clone(page.Runs), slices.Clone(page.Tables)
-	for i, run := range page.Runs {
-		run.Timeline.settle()
-		if len(run.Figures) == 0 {
-			page.Runs[i].Figures = run.Timeline.figures()
-		}
+	l := layout{runs: page.Runs, axis: page.Axis, times: page.Axis.timeTicks()}
+	page.Warnings = distinct(page.Warnings)
+	hash := sha256.Sum256([]byte(script))
+	return view{
+		Page: page, Style: template.CSS(style), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+		Period: page.Axis.period(), AxisData: page.Axis.data(),
+		Advice: viewTables(page.Advice), Leading: viewTables(page.Leading), Tables: viewTables(page.Tables),
+		Causes: l.causes(), Waits: l.waits(), InTime: l.timeSections(),
 	}
-	for i, table := range page.Tables {
-		if len(table.Rows) > maxRows {
-			page.Tables[i].Title = fmt.Sprintf("%s (the first %d of %d)", table.Title, maxRows, len(table.Rows))
-			page.Tables[i].Rows = table.Rows[:maxRows]
-		}
-	}
-	l := layout{runs: page.Runs, axis: newTimeAxis(page.Runs, cmp.Or(page.Zone, time.Local))}
-	return view{Page: page, Style: template.CSS(style), Period: l.axis.period(), Sections: l.sections()}
 }
 
-func (t *Timeline) figures() []Figure {
-	figures := []Figure{{"Jobs started", fmt.Sprint(len(t.waits))}}
-	if n := len(t.waits); n > 0 {
-		total := 0.0
-		for _, wait := range t.waits {
-			total += float64(wait)
-		}
-		figures = append(figures,
-			Figure{"Mean wait", textui.Duration(time.Duration(total / float64(n)))},
-			Figure{"Longest wait", textui.Duration(slices.Max(t.waits))})
+// distinct keeps the order. Two runs may warn of the same thing.
+func distinct(texts []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
+		repeats := seen[text]
+		seen[text] = true
+		return repeats
+	})
+}
+
+func (a Axis) data() axisData {
+	data := axisData{
+		From: a.clock(a.from).UnixMilli(), To: a.clock(a.to).UnixMilli(), Origin: a.clock(a.origin).UnixMilli(),
+		Width: time.Duration(a.width).Milliseconds(), Buckets: a.buckets(),
+		Strides: a.strides(), Marks: a.marks(), MaxColumns: maxColumns, MaxTicks: maxTicks,
 	}
-	if offered := t.slots.total.integral(); offered > 0 {
-		figures = append(figures, Figure{"Slots in use", fmt.Sprintf("%.1f%%", 100*t.slots.used.integral()/offered)})
+	if a.dated {
+		data.Digits = len(a.layout())
 	}
-	return append(figures, Figure{"Hosts", fmt.Sprint(len(t.hosts))}, Figure{"Length", textui.Duration(t.now)})
+	return data
 }

@@ -4,52 +4,51 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"time"
-
-	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/sched"
+	"strconv"
 )
 
 // The most that the page shows of each. It takes the largest.
 const (
-	maxPools  = 12
-	maxQueues = 6
-	maxCauses = 12
+	maxPools = 12
+	maxAreas = 6
 )
 
 // layout draws each subject for all runs, to one scale.
 type layout struct {
-	runs []Run
-	axis timeAxis
+	runs  []Run
+	axis  Axis
+	times []tick
 }
 
-// bar is one row of a bar chart.
-type bar struct {
-	Label, Value string
-	// Share is the bar's length, as a percentage.
-	Share string
+// section is one subject, with a panel for each run.
+type section struct {
+	ID, Title, Caption string
+	Panels             []panel
 }
 
-func (l layout) sections() []section {
-	sections := []section{l.plotted(
-		section{ID: "slots", Title: "Slots", Caption: "Held by jobs, against the slots of the hosts that were open."},
-		func(t *Timeline) plot { return l.axis.usePlot(&t.slots, "open") },
-	)}
-	sections = append(sections, l.pools()...)
-	return append(sections, l.queueDepth(), l.waits(), l.causes(), l.hosts())
+// panel holds one drawing.
+type panel struct {
+	Run   string
+	Chart *chart
+	Bars  []bar
+	Heat  *heatMap
 }
 
-func (l layout) plotted(s section, plotOf func(*Timeline) plot) section {
-	var plots []plot
+// timeSections are those that zoom.
+func (l layout) timeSections() []section {
+	return slices.Concat([]section{l.queueDepth()}, l.causesInTime(), []section{l.slots()}, l.pools(), []section{l.hosts()})
+}
+
+func (l layout) plotted(s section, plotOf func(*Timeline) *plot) section {
+	var plots []*plot
 	most := 0.0
 	for _, run := range l.runs {
 		p := plotOf(run.Timeline)
 		plots, most = append(plots, p), max(most, p.most())
 	}
 	for i, p := range plots {
-		s.Panels = append(s.Panels, panel{Run: l.runs[i].Name, Chart: l.axis.draw(p, most)})
+		s.Panels = append(s.Panels, panel{Run: l.runs[i].Name, Chart: l.draw(p, most)})
 	}
 	return s
 }
@@ -61,25 +60,22 @@ func largest[K comparable](weights map[K]float64, name func(K) string) []K {
 	})
 }
 
-func (l layout) pools() []section {
-	weights := map[poolResource]float64{}
-	for _, run := range l.runs {
-		for key, u := range run.Timeline.pools {
-			weights[key] += u.used.integral()
+func itself(name string) string { return name }
+
+func (l layout) slots() section {
+	s := section{ID: "slots", Title: "Slots", Caption: "Held by jobs. What they hold of a closed host counts as open."}
+	u := counting("slots")
+	return l.plotted(s, func(t *Timeline) *plot {
+		p, c := newPlot(u, &t.cluster.held), t.cluster
+		running := t.meanCurve("running", "c0", u, &t.running)
+		p.addIfAny(running)
+		p.addIfAny(t.meanCurve("suspended", "c1", u, &c.held).less(running))
+		p.Lines = append(p.Lines, t.meanCurve("open", "limit", u, &c.available))
+		if up := t.meanCurve("up", "limit dotted", u, &c.up); !slices.Equal(up.Values, p.Lines[0].Values) {
+			p.Lines = append(p.Lines, up)
 		}
-	}
-	keys := largest(weights, poolResource.String)
-	var sections []section
-	for i, key := range keys[:min(len(keys), maxPools)] {
-		s := section{ID: fmt.Sprint("pool-", i+1), Title: "Pool: " + key.String(), Caption: "Reserved by jobs, against the pool's size."}
-		if i+1 == maxPools && len(keys) > maxPools {
-			s.Caption += fmt.Sprintf(" Pools that were used less are left out: %d.", len(keys)-maxPools)
-		}
-		sections = append(sections, l.plotted(s, func(t *Timeline) plot {
-			return l.axis.usePlot(cmp.Or(t.pools[key], &use{}), "size")
-		}))
-	}
-	return sections
+		return p
+	})
 }
 
 func (k poolResource) String() string {
@@ -89,140 +85,133 @@ func (k poolResource) String() string {
 	return k.resource + " (" + k.pool + ")"
 }
 
-func (l layout) queueDepth() section {
-	weights := map[string]float64{}
+func (l layout) pools() (sections []section) {
+	fullness := map[poolResource]float64{}
 	for _, run := range l.runs {
-		for queue, queued := range run.Timeline.queued {
-			weights[queue] += queued.integral()
-		}
-	}
-	queues := largest(weights, func(queue string) string { return queue })
-	s := section{ID: "depth", Title: "Queue depth", Caption: "Jobs waiting, stacked by queue."}
-	return l.plotted(s, func(t *Timeline) plot {
-		var p plot
-		var others []*series
-		for i, queue := range queues {
-			if queued := cmp.Or(t.queued[queue], &series{}); i < maxQueues {
-				p.areas = append(p.areas, l.axis.curve(queue, queued))
-			} else {
-				others = append(others, queued)
+		for key, pool := range run.Timeline.pools {
+			if pool.definition.Consumable {
+				fullness[key] += pool.taken.mean() / max(1, pool.size.mean())
 			}
 		}
-		if len(others) > 0 {
-			p.areas = append(p.areas, l.axis.curve("other queues", others...))
+	}
+	keys := largest(fullness, poolResource.String)
+	for i, key := range keys[:min(len(keys), maxPools)] {
+		s := section{ID: fmt.Sprint("pool-", i+1), Title: "Pool: " + key.String(), Caption: "In use, against the pool's size."}
+		if i+1 == maxPools && len(keys) > maxPools {
+			s.Caption += fmt.Sprintf(" Pools that were less full are left out: %d.", len(keys)-maxPools)
+		}
+		u := l.unitOf(key)
+		sections = append(sections, l.plotted(s, func(t *Timeline) *plot {
+			pool := t.pool(key)
+			p := newPlot(u, &pool.taken)
+			p.addIfAny(t.meanCurve("reserved by jobs", "c0", u, &pool.reserved))
+			p.addIfAny(t.meanCurve("outside the cluster", "c1", u, &pool.outside))
+			p.addIfAny(t.meanCurve("not known: no fresh report", "c6", u, &pool.unknown))
+			p.Lines = append(p.Lines, t.meanCurve("size", "limit", u, &pool.size))
+			return p
+		}))
+	}
+	return sections
+}
+
+func (l layout) unitOf(key poolResource) unit {
+	isMemory, most := false, 0.0
+	for _, run := range l.runs {
+		pool := run.Timeline.pool(key)
+		isMemory, most = isMemory || pool.definition.Memory, max(most, pool.size.finished().peak)
+	}
+	if isMemory {
+		return memoryUnit(shortName(key.resource), most)
+	}
+	return counting(shortName(key.resource))
+}
+
+// stack returns what stacks the largest parts of any run, each in the same colour for all runs, and then the rest.
+func (l layout) stack(partsOf func(*Timeline) named, rest string) func(*Timeline, *plot) {
+	weights, parts := map[string]float64{}, map[*Timeline]named{}
+	for _, run := range l.runs {
+		parts[run.Timeline] = partsOf(run.Timeline)
+		for name, part := range parts[run.Timeline].series {
+			weights[name] += part.finished().integral
+		}
+	}
+	names := largest(weights, itself)
+	return func(t *Timeline, p *plot) {
+		var others []*series
+		for i, name := range names {
+			if i < maxAreas {
+				p.addIfAny(t.meanCurve(name, "c"+strconv.Itoa(i), p.Unit, parts[t].get(name)))
+			} else {
+				others = append(others, parts[t].get(name))
+			}
+		}
+		p.addIfAny(t.meanCurve(rest, "c6", p.Unit, others...))
+	}
+}
+
+func (l layout) queueDepth() section {
+	s := section{ID: "depth", Title: "Jobs waiting, by queue", Caption: "The queue is the one that each job was submitted to."}
+	stack := l.stack((*Timeline).firstWaits, "other queues")
+	return l.plotted(s, func(t *Timeline) *plot {
+		p := newPlot(counting("jobs"), &t.waiting)
+		stack(t, p)
+		// Less than this is rounding, or the moment between a submission and its round.
+		const noise = 0.01
+		rest := t.meanCurve("requeued, or never run", "c7", p.Unit, &t.waiting).less(p.Areas...)
+		if len(rest.Values) > 0 && rest.Values.mean() > noise*t.waiting.mean() {
+			p.Areas = append(p.Areas, rest)
 		}
 		return p
 	})
 }
 
-// barred draws values[run][row], and shows each value with format.
-func (l layout) barred(s section, labels []string, values [][]float64, format func(float64) string) section {
-	most := 0.0
-	for _, row := range slices.Concat(values...) {
-		most = max(most, row)
+// firstWaits counts, by queue, the jobs that wait for their first start. It goes by the result, as the tables do:
+// the core knows only the queues of its configuration.
+func (t *Timeline) firstWaits() named {
+	type event struct {
+		at    int64
+		queue *series
+		delta float64
 	}
-	for i, run := range l.runs {
-		p, total := panel{Run: run.Name}, 0.0
-		for _, value := range values[i] {
-			total += value
+	queues := newNamed(&t.grid)
+	var events []event
+	for i := range t.result.Jobs {
+		job := &t.result.Jobs[i]
+		until := job.End
+		if job.Started {
+			until = job.Start
 		}
-		for k, value := range values[i] {
-			if total > 0 {
-				text := fmt.Sprintf("%s · %.0f%%", format(value), 100*value/total)
-				p.Bars = append(p.Bars, bar{Label: labels[k], Value: text, Share: percent(value / most)})
-			}
-		}
-		s.Panels = append(s.Panels, p)
-	}
-	return s
-}
-
-var (
-	waitBounds = []time.Duration{time.Second, 10 * time.Second, time.Minute, 10 * time.Minute, time.Hour, 6 * time.Hour, day, 7 * day}
-	waitLabels = []string{
-		"under 1 s", "1 to 10 s", "10 s to 1 min", "1 to 10 min", "10 min to 1 h", "1 to 6 h", "6 to 24 h", "1 to 7 days", "over 7 days",
-	}
-)
-
-func (l layout) waits() section {
-	counts := make([][]float64, len(l.runs))
-	bins := 0
-	for i, run := range l.runs {
-		counts[i] = make([]float64, len(waitLabels))
-		for _, wait := range run.Timeline.waits {
-			bin, _ := slices.BinarySearch(waitBounds, wait+1)
-			counts[i][bin]++
-			bins = max(bins, bin+1)
+		if until > job.Submit {
+			queue := queues.get(job.Queue)
+			events = append(events, event{t.timeOf(job.Submit), queue, +1}, event{t.timeOf(until), queue, -1})
 		}
 	}
-	for i := range counts {
-		counts[i] = counts[i][:bins]
+	slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.at, b.at) })
+	for _, e := range events {
+		e.queue.add(e.at, e.delta)
 	}
-	s := section{ID: "waits", Title: "Distribution of waits", Caption: "Jobs by the time from submission to first start."}
-	return l.barred(s, waitLabels, counts, func(n float64) string { return textui.Count(int(n), "job") })
+	return queues
 }
 
-func (l layout) causes() section {
-	weights := map[sched.Reason]float64{}
-	for _, run := range l.runs {
-		for reason, waited := range run.Timeline.causes.waited {
-			if waited > 0 {
-				weights[reason] += waited
-			}
-		}
+// causesInTime is left out if it would repeat the chart before it.
+func (l layout) causesInTime() []section {
+	hasSeveral := func(run Run) bool { return len(run.Timeline.Causes.Split()) > 1 }
+	if !slices.ContainsFunc(l.runs, hasSeveral) {
+		return nil
 	}
-	reasons := largest(weights, sched.Reason.String)
-	labels := make([]string, min(len(reasons), maxCauses+1))
-	waited := make([][]float64, len(l.runs))
-	for i, run := range l.runs {
-		waited[i] = make([]float64, len(labels))
-		for k, reason := range reasons {
-			waited[i][min(k, maxCauses)] += run.Timeline.causes.waited[reason]
-			labels[min(k, maxCauses)] = causeLabel(reason)
-		}
-	}
-	if len(reasons) > len(labels) {
-		labels[maxCauses] = "other causes"
-	}
-	s := section{ID: "causes", Title: "Waiting time by cause", Caption: "All jobs' waiting, added up under the reason that the scheduler gave at the time."}
-	if slices.ContainsFunc(l.runs, func(run Run) bool { return !run.Timeline.causes.exact() }) {
-		s.Caption += " In a run this long, the split is estimated from a sample of the rounds."
-	}
-	return l.barred(s, labels, waited, jobTime)
-}
-
-// glosses explains the causes whose names do not speak for themselves.
-var glosses = map[sched.Cause]string{
-	sched.CauseSlots:    "held by other jobs",
-	sched.CauseResource: "held by other jobs",
-	sched.CauseReserved: "behind a blocked job",
-	sched.CauseHosts:    "down, closed, loaded or outdated",
-	sched.CauseNever:    "fits no hosts",
-	sched.CauseThrottle: "its array's cap",
-}
-
-func causeLabel(reason sched.Reason) string {
-	if gloss, has := glosses[reason.Cause]; has {
-		return reason.String() + ": " + gloss
-	}
-	return reason.String()
-}
-
-// jobTime shows a sum of waits, which may be more than a Duration holds.
-func jobTime(seconds float64) string {
-	if days := seconds / day.Seconds(); days >= 100 {
-		return number(math.Round(days)) + " days"
-	}
-	return textui.Duration(time.Duration(seconds * float64(time.Second)))
+	s := section{ID: "holdups", Title: "Jobs waiting or suspended, by cause"}
+	stack := l.stack(func(t *Timeline) named { return t.byCause }, "other causes")
+	return []section{l.plotted(s, func(t *Timeline) *plot {
+		p := newPlot(counting("jobs"), &t.heldUp)
+		stack(t, p)
+		return p
+	})}
 }
 
 func (l layout) hosts() section {
 	s := section{ID: "hosts", Title: "Host timeline", Caption: "The share of each host's slots that jobs held."}
 	for _, run := range l.runs {
-		s.Panels = append(s.Panels, panel{Run: run.Name, Heat: l.axis.heatMap(run.Timeline)})
+		s.Panels = append(s.Panels, panel{Run: run.Name, Heat: l.heatMap(run.Timeline.cluster)})
 	}
 	return s
 }
-
-// shortName suits a name that every tooltip repeats.
-func shortName(name string) string { return textui.Truncate(textui.Safe(name), 32) }

@@ -2,84 +2,79 @@ package report
 
 import "time"
 
-// seriesBuckets bounds the memory of a series, however long the run.
-const seriesBuckets = 1024
-
-// series is a quantity that changes in steps. It keeps the quantity's integral in buckets of equal width,
-// and doubles that width whenever time outgrows them. Times count from the timeline's start.
+// series is a quantity that changes in steps. For each bucket of a grid it keeps the quantity's integral and its peak.
 type series struct {
+	grid  *grid
 	level float64
-	since time.Duration
-	width time.Duration
-	sums  []float32
+	since int64
+
+	// sums and peaks are nil while the quantity has been 0.
+	sums, peaks []float32
+	// integral is in the quantity times seconds, and peakAt is when the peak was first reached.
+	integral, peak float64
+	peakAt         int64
 }
 
-func (s *series) set(now time.Duration, level float64) {
+func (s *series) set(now int64, level float64) {
 	if level != s.level {
 		s.extend(now)
 		s.level = level
 	}
 }
 
-func (s *series) add(now time.Duration, delta float64) { s.set(now, s.level+delta) }
+func (s *series) add(now int64, delta float64) { s.set(now, s.level+delta) }
 
-// extend accounts for the present level up to now.
-func (s *series) extend(now time.Duration) {
-	from := s.since
-	s.since = max(from, now)
-	if s.level == 0 || now <= from {
+// extend accounts for the present level up to now. A level that lasts no time is no peak.
+func (s *series) extend(now int64) {
+	g := s.grid
+	from, to := max(s.since, g.from), min(now, g.to)
+	s.since = max(s.since, now)
+	if s.level == 0 || to <= from {
 		return
 	}
 	if s.sums == nil {
-		s.sums, s.width = make([]float32, seriesBuckets), time.Microsecond
+		s.sums, s.peaks = make([]float32, g.buckets()), make([]float32, g.buckets())
 	}
-	for now/s.width >= seriesBuckets {
-		s.widen()
+	s.integral += s.level * time.Duration(to-from).Seconds()
+	if s.level > s.peak {
+		s.peak, s.peakAt = s.level, from
 	}
-	for i := from / s.width; from < now; i++ {
-		to := min(now, (i+1)*s.width)
-		s.sums[i] += float32(s.level * (to - from).Seconds())
-		from = to
-	}
-}
-
-func (s *series) widen() {
-	for i := range seriesBuckets / 2 {
-		s.sums[i] = s.sums[2*i] + s.sums[2*i+1]
-	}
-	clear(s.sums[seriesBuckets/2:])
-	s.width *= 2
-}
-
-// addMeans adds to each of means the series' mean over that part of span. The series must be extended first.
-func (s *series) addMeans(means []float64, span time.Duration) {
-	column := span.Seconds() / float64(len(means))
-	for i, sum := range s.sums {
-		if sum == 0 {
-			continue
-		}
-		from := (time.Duration(i) * s.width).Seconds()
-		to := min(from+s.width.Seconds(), s.since.Seconds())
-		for c := int(from / column); c < len(means) && float64(c)*column < to; c++ {
-			overlap := min(to, float64(c+1)*column) - max(from, float64(c)*column)
-			means[c] += float64(sum) * overlap / (to - from) / column
-		}
+	for i := (from - g.origin) / g.width; from < to; i++ {
+		end := min(to, g.origin+(i+1)*g.width)
+		s.sums[i] += float32(s.level * time.Duration(end-from).Seconds())
+		s.peaks[i] = max(s.peaks[i], float32(s.level))
+		from = end
 	}
 }
 
-// integral is in the quantity times seconds.
-func (s *series) integral() float64 {
-	total := 0.0
-	for _, sum := range s.sums {
-		total += float64(sum)
-	}
-	return total
+// finished returns the series with its last level carried to the end of its grid.
+func (s *series) finished() *series {
+	s.extend(s.grid.to)
+	return s
 }
 
-// use is an amount in use beside the amount that there is.
-type use struct{ used, total series }
+func (s *series) mean() float64 {
+	return s.finished().integral / time.Duration(max(1, s.grid.to-s.grid.from)).Seconds()
+}
 
-func (u *use) extend(now time.Duration) {
-	u.used.extend(now)
-	u.total.extend(now)
+// addMeans adds to each of means the series' mean in that bucket.
+func (s *series) addMeans(means []float64) {
+	for i, sum := range s.finished().sums {
+		means[i] += float64(sum) / s.grid.covered(i).Seconds()
+	}
+}
+
+// named holds series on one grid by name.
+type named struct {
+	grid   *grid
+	series map[string]*series
+}
+
+func newNamed(g *grid) named { return named{g, map[string]*series{}} }
+
+func (n named) get(name string) *series {
+	if n.series[name] == nil {
+		n.series[name] = &series{grid: n.grid}
+	}
+	return n.series[name]
 }

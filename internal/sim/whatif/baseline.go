@@ -37,15 +37,17 @@ func (s Subject) Doubts() []string {
 }
 
 // settle works out the headlines of outcomes that are shown together.
-func (s Subject) settle(outcomes ...*Outcome) {
+func (s Subject) settle(outcomes ...*Outcome) error {
 	if s.Baseline != nil {
 		var results []*simdriver.Result
 		for _, o := range outcomes {
-			results = append(results, o.Result)
+			results = append(results, o.whole)
 		}
 		s.Baseline.MarkWaiting(results...)
 	}
+	s.Period.narrow(outcomes...)
 	for _, o := range outcomes {
 		o.headline = headline{Totals: o.Totals(), utilisation: o.Utilisation}
 	}
+	return s.Period.requireJobs(outcomes[0], s.Start())
 }

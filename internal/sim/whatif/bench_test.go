@@ -22,11 +22,16 @@ func BenchmarkReportOfATrace(b *testing.B) {
 	}
 	subject := whatif.Subject{Workload: workload}
 	for b.Loop() {
-		outcome, err := whatif.Trial{Charted: true}.Run(b.Context(), subject, nil)
+		outcome, err := whatif.Trial{}.Run(b.Context(), subject, nil)
 		if err != nil {
 			b.Fatal(err)
 		}
-		if err := report.Write(io.Discard, whatif.NewSummary(subject, outcome).Page()); err != nil {
+		summary, _ := whatif.NewSummary(subject, outcome) // Only a period can be empty.
+		page, err := summary.Page(b.Context(), nil)
+		if err != nil {
+			b.Fatal(err)
+		}
+		if err := report.Write(io.Discard, page); err != nil {
 			b.Fatal(err)
 		}
 	}

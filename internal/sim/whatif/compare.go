@@ -2,8 +2,6 @@ package whatif
 
 import (
 	"cmp"
-	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -23,9 +21,8 @@ type Comparison struct {
 }
 
 // NewComparison puts two outcomes side by side.
-func NewComparison(subject Subject, a, b *Outcome) Comparison {
-	subject.settle(a, b)
-	return Comparison{subject, a, b}
+func NewComparison(subject Subject, a, b *Outcome) (Comparison, error) {
+	return Comparison{subject, a, b}, subject.settle(a, b)
 }
 
 // Doubts are the subject's, and say if a side runs fewer jobs. Others may wait less for that, which is no gain.
@@ -86,56 +83,27 @@ func (c Comparison) overallTable() report.Table {
 	return table
 }
 
-// detailTables are those that text and report share.
-func (c Comparison) detailTables() []report.Table {
+// details are the tables that text and report share.
+type details struct{ queues, users, lose, gain, stuckA, stuckB report.Table }
+
+// detailTables lists at most so many of the jobs that lose.
+func (c Comparison) detailTables(losersShown int) details {
 	gain, lose := c.movers()
-	return []report.Table{
-		c.groupTable("Waits by queue", "QUEUE", queueOf),
-		c.groupTable("Waits by user", "USER", userOf),
-		moverTable("Jobs that gain most under B ("+strconv.Itoa(len(gain))+" wait less)", gain),
-		moverTable("Jobs that lose most under B ("+strconv.Itoa(len(lose))+" wait longer)", lose),
-		c.A.stuckTable(stuckTitle + " under A"),
-		c.B.stuckTable(stuckTitle + " under B"),
+	d := details{
+		queues: c.shiftTable("Waits by queue", "QUEUE", queueOf),
+		users:  c.shiftTable("Waits by user", "USER", userOf),
+		lose:   moverTable("Jobs that lose most under B ("+strconv.Itoa(len(lose))+" wait longer)", lose[:min(len(lose), losersShown)]),
+		gain:   moverTable("Jobs that gain most under B ("+strconv.Itoa(len(gain))+" wait less)", gain[:min(len(gain), moversShown)]),
+		stuckA: c.A.stuckTable(stuckTitle + " under A"),
+		stuckB: c.B.stuckTable(stuckTitle + " under B"),
 	}
-}
-
-// groupTable lists queues or users, those whose waiting in all changes most first.
-func (c Comparison) groupTable(title, heading string, key func(*simdriver.JobResult) string) report.Table {
-	table := report.Table{
-		Title: title, Labels: 1,
-		Header: []string{heading, "JOBS", "MEAN A", "MEAN B", "CHANGE", "P95 A", "P95 B"},
-	}
-	a, b := c.A.TotalsBy(key), c.B.TotalsBy(key)
-	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	weight := func(name string) float64 {
-		return math.Abs((b[name].MeanWait - a[name].MeanWait).Seconds()) * float64(max(a[name].Jobs, b[name].Jobs))
-	}
-	for _, name := range heaviestFirst(names, weight) {
-		table.Rows = append(table.Rows, groupRow(name, a[name], b[name]))
-	}
-	return table
-}
-
-func groupRow(name string, a, b simdriver.Totals) []string {
-	jobs, change := strconv.Itoa(a.Ran), ""
-	if b.Ran != a.Ran {
-		jobs += " to " + strconv.Itoa(b.Ran)
-	}
-	if a.Jobs > 0 && b.Jobs > 0 {
-		change = showChange(seconds(a.MeanWait), seconds(b.MeanWait), showSeconds)
-	}
-	show := func(of simdriver.Totals, wait time.Duration) string {
-		if of.Jobs == 0 {
-			return ""
-		}
-		return textui.Wait(wait)
-	}
-	return []string{name, jobs, show(a, a.MeanWait), show(b, b.MeanWait), change, show(a, a.P95Wait), show(b, b.P95Wait)}
+	d.lose.Whole = true
+	return d
 }
 
 func moverTable(title string, movers []mover) report.Table {
 	table := report.Table{Title: title, Header: []string{"JOB", "NAME", "USER", "QUEUE", "SLOTS", "WAIT A", "WAIT B", "CHANGE"}, Labels: 4}
-	for _, m := range movers[:min(len(movers), moversShown)] {
+	for _, m := range movers {
 		table.Rows = append(table.Rows, []string{
 			m.job.Job.String(), textui.Truncate(m.job.Name, 30), m.job.User, m.job.Queue, strconv.Itoa(m.job.Slots),
 			textui.Duration(m.waitA), textui.Duration(m.waitB), showChange(m.waitA.Seconds(), m.waitB.Seconds(), showSeconds),

@@ -36,7 +36,13 @@ func userOf(job *simdriver.JobResult) string  { return job.User }
 
 // remarks says which jobs were not simulated just as the workload has them.
 func (o *Outcome) remarks() []string {
-	counts := maps.Clone(o.Notes)
+	counts := map[string]int{}
+	for what, jobs := range o.Notes {
+		if o.rows != nil {
+			what += ", in the whole workload"
+		}
+		counts[what] = jobs
+	}
 	counts["with no observed run time, given the queue's median"] = o.count(isAssumed)
 	counts["killed while waiting, at the recorded time"] = o.count(isKilled)
 	counts["left waiting by the recording, and counted until its end"] = o.headline.StillWaiting
@@ -60,6 +66,10 @@ func (o *Outcome) stuckTable(title string) report.Table {
 		}
 	}
 	return table
+}
+
+func (o *Outcome) groupTables() []report.Table {
+	return []report.Table{o.groupTable("Waits by queue", "QUEUE", queueOf), o.groupTable("Waits by user", "USER", userOf)}
 }
 
 // groupTable lists queues or users, those with the most waiting in all first.

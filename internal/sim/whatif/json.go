@@ -3,7 +3,9 @@ package whatif
 import (
 	"encoding/json"
 	"io"
+	"time"
 
+	"github.com/myxce/xce/internal/sim/waiting"
 	"github.com/myxce/xce/simdriver"
 )
 
@@ -24,6 +26,28 @@ type summaryJSON struct {
 	Queues         map[string]statsJSON `json:"queues"`
 	Users          map[string]statsJSON `json:"users"`
 	AllJobs        allJobsJSON          `json:"all_jobs"`
+	Period         *periodJSON          `json:"period,omitempty"`
+	Report         *reportJSON          `json:"report,omitempty"`
+}
+
+type periodJSON struct {
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
+}
+
+// reportJSON has the figures that only a report works out.
+type reportJSON struct {
+	Causes      waiting.Split  `json:"causes"`
+	Sampled     bool           `json:"causes_sampled"`
+	Longest     []longWaitJSON `json:"longest_waits"`
+	PeakWaiting int            `json:"peak_waiting"`
+	OfOpen      float64        `json:"utilisation_of_open"`
+}
+
+type longWaitJSON struct {
+	jobJSON
+	Wait   float64       `json:"wait_s"`
+	Causes waiting.Split `json:"causes"`
 }
 
 // CheckJSON stands once in each output.
@@ -138,6 +162,22 @@ func (s Summary) json() summaryJSON {
 			j.NeverRun = append(j.NeverRun, stuckJSON{newJobJSON(job), job.Stuck})
 		}
 	}
+	if s.Subject.Period.isSet() {
+		j.Period = new(periodJSON(s.Subject.Period))
+	}
+	if s.charts != nil {
+		j.Report = s.charts.json()
+	}
+	return j
+}
+
+func (c *charts) json() *reportJSON {
+	j := &reportJSON{Causes: c.Causes.Split(), Sampled: c.Causes.Sampled(), Longest: []longWaitJSON{}}
+	j.PeakWaiting, _ = c.PeakWaiting()
+	_, j.OfOpen = c.Utilisation()
+	for _, wait := range c.longest {
+		j.Longest = append(j.Longest, longWaitJSON{newJobJSON(wait.JobResult), wait.Waited().Seconds(), c.Causes.SplitOf(wait.ref)})
+	}
 	return j
 }
 
@@ -166,6 +206,9 @@ func newTotalsJSON(t simdriver.Totals) totalsJSON {
 func (s Subject) CheckJSON(doubts []string, outcomes ...*Outcome) CheckJSON {
 	j := CheckJSON{Warnings: append([]string{}, s.Warnings()...)}
 	for _, o := range outcomes {
+		if o.trial.Config != nil {
+			j.Warnings = append(j.Warnings, o.trial.Config.Warnings...)
+		}
 		j.Warnings = append(j.Warnings, o.Cautions...)
 	}
 	j.Warnings = append(j.Warnings, doubts...)

@@ -25,7 +25,8 @@ type measure struct {
 }
 
 var (
-	jobsRun = measure{"Jobs run", func(h headline) float64 { return float64(h.Ran) }, showCount, false}
+	jobsRun     = measure{"Jobs run", func(h headline) float64 { return float64(h.Ran) }, showCount, false}
+	utilisation = measure{"Utilisation", func(h headline) float64 { return h.utilisation }, showShare, false}
 	// jobsNotRun are shown only where there are any.
 	jobsNotRun = []measure{
 		{"Never run", func(h headline) float64 { return float64(h.NeverRun) }, showCount, false},
@@ -40,7 +41,7 @@ var (
 	}
 	otherMeasures = []measure{
 		{"Bounded slowdown", func(h headline) float64 { return h.MeanSlowdown }, showRatio, false},
-		{"Utilisation", func(h headline) float64 { return h.utilisation }, showShare, false},
+		utilisation,
 		{"Makespan", func(h headline) float64 { return seconds(h.Makespan) }, showSeconds, true},
 	}
 )

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// textRows bounds each table on a terminal.
+	// textRows bounds each table on a terminal, but for its losers.
 	textRows   = 25
 	stuckTitle = "Jobs that can never run"
 )
@@ -23,9 +23,8 @@ type Summary struct {
 }
 
 // NewSummary shows one outcome.
-func NewSummary(subject Subject, outcome *Outcome) Summary {
-	subject.settle(outcome)
-	return Summary{subject, outcome}
+func NewSummary(subject Subject, outcome *Outcome) (Summary, error) {
+	return Summary{subject, outcome}, subject.settle(outcome)
 }
 
 // Doubts are those of the subject.
@@ -47,7 +46,8 @@ func (s Summary) WriteText(w io.Writer) error {
 			line(m.label, text)
 		}
 	}
-	return writeRest(w, &b, s.remarks(), s.Subject.baselineTable(), s.stuckTable(stuckTitle))
+	remarks := append(s.Subject.Period.remarks(s.Outcome, s.Subject.Start()), s.remarks()...)
+	return writeRest(w, &b, remarks, s.Subject.baselineTable(), s.stuckTable(stuckTitle))
 }
 
 // WriteText prints the two outcomes side by side.
@@ -58,7 +58,8 @@ func (c Comparison) WriteText(w io.Writer) error {
 	} {
 		fmt.Fprintf(&b, "%-10s%s\n", line[0], textui.Safe(line[1]))
 	}
-	return writeRest(w, &b, c.remarks(), append([]report.Table{c.overallTable(), c.Subject.baselineTable()}, c.detailTables()...)...)
+	remarks, d := append(c.Subject.Period.remarks(c.A, c.Subject.Start()), c.remarks()...), c.detailTables(moversShown)
+	return writeRest(w, &b, remarks, c.overallTable(), c.Subject.baselineTable(), d.queues, d.users, d.lose, d.gain, d.stuckA, d.stuckB)
 }
 
 // writeRest prints head, the remarks, and the tables that have rows.
@@ -67,8 +68,8 @@ func writeRest(w io.Writer, head *bytes.Buffer, remarks []string, tables ...repo
 		fmt.Fprintf(head, "Note: %s.\n", textui.Safe(remark))
 	}
 	_, err := head.WriteTo(w)
-	for _, table := range withRows(tables) {
-		if err == nil {
+	for _, table := range tables {
+		if err == nil && len(table.Rows) > 0 {
 			err = WriteTable(w, table)
 		}
 	}
@@ -77,9 +78,10 @@ func writeRest(w io.Writer, head *bytes.Buffer, remarks []string, tables ...repo
 
 // WriteTable prints a table after a blank line.
 func WriteTable(w io.Writer, table report.Table) error {
+	shown, dropped := table.Capped(textRows)
 	title := table.Title
-	if len(table.Rows) > textRows {
-		title += fmt.Sprintf(" (the first %d of %d; --json has all)", textRows, len(table.Rows))
+	if len(dropped) > 0 {
+		title += fmt.Sprintf(" (the first %d of %d; --json has all)", len(shown.Rows), len(table.Rows))
 	}
 	if title != "" {
 		title += "\n"
@@ -88,7 +90,7 @@ func WriteTable(w io.Writer, table report.Table) error {
 		return err
 	}
 	text := textui.NewTable(table.Header...).AlignRight(table.Header[table.Labels:]...)
-	for _, row := range table.Rows[:min(len(table.Rows), textRows)] {
+	for _, row := range shown.Rows {
 		text.Row(row...)
 	}
 	return text.Write(w)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/config/scenario"
-	"github.com/myxce/xce/internal/sim/report"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 )
@@ -18,6 +17,7 @@ type Subject struct {
 	*simdriver.Workload
 	// Baseline is nil for a trace.
 	Baseline *simdriver.Baseline
+	Period   Period
 }
 
 // Trial is one configuration tried on a Subject.
@@ -26,8 +26,6 @@ type Trial struct {
 	// Config is loaded over the workload's own, or nil to keep that. Policy, if set, overrides either.
 	Config *config.Config
 	Policy sched.Policy
-	// Charted keeps what a report needs.
-	Charted bool
 	// ForecastEvery is that of a simdriver.Scenario.
 	ForecastEvery int
 }
@@ -35,21 +33,31 @@ type Trial struct {
 // Outcome is a Trial that has run.
 type Outcome struct {
 	Name string
+	// Result has only the jobs of the subject's period, once the outcome is in a Summary or a Comparison.
 	*simdriver.Result
 	// Cautions describe where the configuration may not do what its author meant.
 	Cautions []string
 
+	trial Trial
+	// whole has all the jobs, and rows the positions there of the Result's, or nil if it has all too.
+	whole    *simdriver.Result
+	rows     []int
 	headline headline
-	timeline *report.Timeline
+	// charts is nil unless a report has been made.
+	charts *charts
 }
 
 // Run simulates the subject, and tells progress how many jobs have ended.
 func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, total int)) (*Outcome, error) {
-	outcome := &Outcome{Name: t.Name}
-	if subject.Baseline != nil && t == (Trial{}) {
-		outcome.Result, outcome.Cautions = subject.Baseline.Result, subject.Baseline.Result.Warnings
-		return outcome, nil
+	if b := subject.Baseline; b != nil && t == (Trial{}) && !subject.Period.isSet() {
+		return &Outcome{Result: b.Result, Cautions: b.Result.Warnings, whole: b.Result}, nil
 	}
+	return t.simulate(ctx, subject, simdriver.Scenario{ForecastEvery: t.ForecastEvery, Progress: progress})
+}
+
+// simulate takes from watch the fields that change no result.
+func (t Trial) simulate(ctx context.Context, subject Subject, watch simdriver.Scenario) (*Outcome, error) {
+	outcome := &Outcome{Name: t.Name, trial: t}
 	var changes simdriver.Scenario
 	if t.Config != nil {
 		editor, err := scenario.New(t.Config, subject.Workload)
@@ -59,15 +67,12 @@ func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, to
 		changes = editor.Scenario()
 		defer func() { outcome.Cautions = append(editor.Cautions(), outcome.Cautions...) }()
 	}
-	changes.Policy, changes.ForecastEvery, changes.Progress = t.Policy, t.ForecastEvery, progress
-	if t.Charted {
-		outcome.timeline = report.NewTimeline()
-		changes.Observe = outcome.timeline.Observe
-	}
+	changes.Policy, changes.Since, changes.Until = t.Policy, subject.Period.Since, subject.Period.Until
+	changes.ForecastEvery, changes.Progress, changes.Observe = watch.ForecastEvery, watch.Progress, watch.Observe
 	var err error
 	if outcome.Result, err = simdriver.Simulate(ctx, subject.Workload, changes); err != nil {
 		return nil, err
 	}
-	outcome.Cautions = outcome.Warnings
+	outcome.whole, outcome.Cautions = outcome.Result, outcome.Warnings
 	return outcome, nil
 }
