@@ -14,7 +14,7 @@ func (c *Core) hindrances(cl *class, first Reason) []Hindrance {
 		return []Hindrance{{Reason: first}}
 	}
 	p, o := c.emptyPass(), c.likeliestOption(cl)
-	reasons := []Reason{first}
+	part, reasons := p.culprit(o), []Reason{first}
 	for i := range o.poolNeeds {
 		if n := &o.poolNeeds[i]; o.isShortInEveryPool(n) {
 			reasons = append(reasons, Reason{CauseResource, n.Name})
@@ -22,13 +22,13 @@ func (c *Core) hindrances(cl *class, first Reason) []Hindrance {
 	}
 	if first.Cause == CauseLimit || first.Cause == CauseResource && c.consumables[c.columnOf(first.Subject)].Shared {
 		if !p.fits(cl, 0) {
-			reasons = append(reasons, c.hostsInTheWay(o))
+			reasons = append(reasons, c.hostsInTheWay(c.apartFromPools(part)))
 		} else if len(c.bookings) > 0 && !p.fits(cl, heedBookings) {
 			reasons = append(reasons, Reason{Cause: CauseAdvanceReservation})
 		}
 	}
-	for i := range o.hostNeeds {
-		if n := &o.hostNeeds[i]; c.isShortOnEveryHost(o, n) {
+	for i := range part.hostNeeds {
+		if n := &part.hostNeeds[i]; c.isShortOnEveryHost(part, n) {
 			reasons = append(reasons, Reason{CauseResource, n.Name})
 		}
 	}
@@ -37,6 +37,14 @@ func (c *Core) hindrances(cl *class, first Reason) []Hindrance {
 		hindrances[i] = c.locate(o, reason)
 	}
 	return inOrder(hindrances)
+}
+
+// apartFromPools returns an option by which hosts get no blame for a pool that outsiders have emptied.
+func (c *Core) apartFromPools(o *option) *option {
+	if len(o.poolNeeds) == 0 || o.compound != nil || c.canFit(o, future) {
+		return o
+	}
+	return &option{shape: o.shape, hostNeeds: o.hostNeeds}
 }
 
 func (o *option) isShortInEveryPool(n *need) bool {
@@ -69,7 +77,7 @@ func (c *Core) locate(o *option, reason Reason) Hindrance {
 	column := c.columnOf(reason.Subject)
 	n := o.needOf(column)
 	if n == nil || !n.Shared {
-		h.Held = c.canFit(o, future)
+		h.Held = c.canFit(c.apartFromPools(o), future)
 		h.Outside = !h.Held
 		return h
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/myxce/xce/internal/test/replaytest"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
@@ -321,4 +322,21 @@ func TestAnUnchangedScenarioRepeatsTheRecordedStarts(t *testing.T) {
 			t.Fatalf("starts (-recorded +simulated):\n%s", diff)
 		}
 	})
+}
+
+func TestAJobOnAHostThatIsDownLiftsUtilisationNoHigherThanAll(t *testing.T) {
+	run := replaytest.New(t.TempDir())
+	down := replaytest.Host("h1")
+	down.Down = true
+	run.Round(0, sched.Job{Slots: 4}, sched.Job{Slots: 4, User: "user2"})
+	run.Round(time.Minute, down)
+	run.Round(time.Hour, replaytest.Host("h1"), replaytest.Done(1), replaytest.Done(2))
+	run.Close()
+	workload, err := simdriver.OpenWorkload(t.Context(), run.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result, err := simdriver.Simulate(t.Context(), workload, simdriver.Scenario{}); err != nil || result.Utilisation != 1 {
+		t.Errorf("got %+v, %v; want a utilisation of 1", result, err)
+	}
 }

@@ -108,7 +108,7 @@ func BenchmarkAWeekOf100000Jobs(b *testing.B) {
 	}
 	b.ReportMetric((cpuTime(b)-before).Seconds()/float64(b.N), "cpu-s/op")
 	b.ReportMetric(float64(found.simulations), "simulations/op")
-	b.Log(found.describeToday(), "; waits for ", found.describeCauses())
+	b.Log(found.describeToday(), "; waits for ", found.today.split.Describe(causesShown))
 	for _, r := range found.advice {
 		b.Log(r.summary(), found.verdict(r.trial))
 	}

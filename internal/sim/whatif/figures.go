@@ -29,7 +29,8 @@ func (o *Outcome) count(is func(*simdriver.JobResult) bool) int {
 
 func isAssumed(job *simdriver.JobResult) bool { return job.Assumed }
 func isStuck(job *simdriver.JobResult) bool   { return job.Stuck != "" }
-func isKilled(job *simdriver.JobResult) bool  { return !job.Started && job.Stuck == "" }
+func isKilled(job *simdriver.JobResult) bool  { return !job.Started && !job.Waiting && job.Stuck == "" }
+func isWaiting(job *simdriver.JobResult) bool { return job.Waiting }
 
 func queueOf(job *simdriver.JobResult) string { return job.Queue }
 func userOf(job *simdriver.JobResult) string  { return job.User }

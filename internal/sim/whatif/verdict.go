@@ -71,12 +71,22 @@ func (o *Outcome) notRun() (phrases []string) {
 		phrases = append(phrases, textui.Count(n, "job")+" can never run, "+o.describeStranded())
 	}
 	if n := o.headline.StillWaiting; n > 0 {
-		phrases = append(phrases, textui.Count(n, "job")+" still waited when the recording ended")
+		phrases = append(phrases, textui.Count(n, "job")+" still waited when the recording ended: "+o.nameJobs(isWaiting))
 	}
 	if n := o.headline.KilledWaiting; n > 0 {
-		phrases = append(phrases, textui.Count(n, "job")+" killed while waiting")
+		phrases = append(phrases, textui.Count(n, "job")+" killed while waiting: "+o.nameJobs(isKilled))
 	}
 	return phrases
+}
+
+func (o *Outcome) nameJobs(is func(*simdriver.JobResult) bool) string {
+	var names []string
+	for i := range o.Jobs {
+		if is(&o.Jobs[i]) {
+			names = append(names, nameJob(&o.Jobs[i]))
+		}
+	}
+	return some(names, "job")
 }
 
 // describeStranded names their users, and gives the commonest reason.
