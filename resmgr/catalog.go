@@ -50,9 +50,11 @@ type Catalog struct {
 	definitions []Definition
 	indices     map[string]Index
 	byName      []Index
+	gpuNames    []string
 }
 
 // NewCatalog numbers the definitions in the order given, then the built-in resources that are not among them.
+// See [Catalog.IsGPU] for the names that a resource gpu brings.
 func NewCatalog(definitions ...Definition) (*Catalog, error) {
 	c := &Catalog{indices: map[string]Index{}}
 	for _, d := range definitions {
@@ -69,6 +71,7 @@ func NewCatalog(definitions ...Definition) (*Catalog, error) {
 			c.add(d)
 		}
 	}
+	c.addGPUNames()
 	slices.SortFunc(c.byName, func(a, b Index) int {
 		return strings.Compare(c.definitions[a].Name, c.definitions[b].Name)
 	})

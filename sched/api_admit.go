@@ -143,9 +143,7 @@ func (c *Core) checkHosts(list []string) error {
 
 func (c *Core) admissionWarnings(cl *class) (warnings []string) {
 	s := cl.shape
-	for _, section := range s.requirement.Ignored() {
-		warnings = append(warnings, section+"[] is ignored")
-	}
+	warnings = append(s.requirement.Warnings(), c.deviceWarnings(s)...)
 	if a := cl.template.Affiliation; a != nil && s.queue.hasFairShare() && !c.userGroups.compiled[a.UserGroup].has(cl.template.User) {
 		warnings = append(warnings, fmt.Sprintf("user %s is not in group %s, so fair share ignores it", cl.template.User, a.UserGroup))
 	}

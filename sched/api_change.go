@@ -57,6 +57,9 @@ type Host struct {
 	Thresholds     []resmgr.Threshold
 	// Values are the attributes and the configured resources. The core itself sets hname, slots and maxslots.
 	Values []resmgr.NameValue
+	// Devices, if set, makes the core choose each job's GPUs and CPUs here. Otherwise GPUs are only an amount,
+	// and no job is bound to CPUs.
+	Devices *resmgr.Devices
 }
 
 // RemoveHost forgets a host. Jobs that hold part of it stay charged until they finish.

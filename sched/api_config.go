@@ -46,6 +46,8 @@ type Config struct {
 	ShareFactors *ShareFactors
 	// MaxPriority, if set, is the highest Job.Priority. A job whose Priority is 0 then counts as having half of it.
 	MaxPriority int
+	// BindCPUs binds each job that is not exclusive and has no affinity[] to as many CPUs as it has slots.
+	BindCPUs bool
 }
 
 // Pool holds values of shared resources for a set of hosts.

@@ -68,6 +68,12 @@ type Charge struct {
 	// Seconds, if positive, is how long after the dispatch the charge lapses. With Decay it shrinks until then.
 	Seconds int64
 	Decay   bool
+	// Shared, DeviceMemory and Devices are for the resources "gpu" and "cpu" of a Host with Devices.
+	// Devices has their ids, with commas between them, and DeviceMemory is reserved on each. No other job runs on
+	// them, unless both charges are Shared, or both are fractions of one device.
+	Shared       bool
+	DeviceMemory resmgr.Amount
+	Devices      string
 }
 
 // Reason is the short form of why a job waits or is suspended.

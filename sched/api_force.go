@@ -9,6 +9,7 @@ import (
 
 // ForceAllocation returns what a waiting job would hold on the given hosts, whatever they have left and whatever its
 // request or its queue say of hosts. It changes nothing: to start the job, send a Running that is Forced.
+// It fails if they have too few GPUs.
 //
 // Each host gets its Slots. The rest of the job's go to those that state none: first where slots are free, and then evenly.
 func (c *Core) ForceAllocation(ref JobRef, hosts []Placement) (Allocation, error) {
@@ -27,13 +28,15 @@ func (c *Core) ForceAllocation(ref JobRef, hosts []Placement) (Allocation, error
 		return Allocation{}, err
 	}
 	h := holding{seats: seats}
-	parts := o.parts()
-	for i, own := range o.dealSeats(seats) {
+	parts, dealt := o.parts(), o.dealSeats(seats)
+	for i, own := range dealt {
 		if h.charges, err = parts[i].appendForcedCharges(h.charges, own); err != nil {
 			return Allocation{}, err
 		}
 	}
-	h = h.joined()
+	if h, err = c.forceDevices(o, h.joined(), dealt); err != nil {
+		return Allocation{}, err
+	}
 	return c.allocationOf(&h), nil
 }
 

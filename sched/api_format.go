@@ -31,7 +31,7 @@ func (d Decision) String() string {
 }
 
 // String lists slots by host and then charges, such as "h1*4 h2*2 mem=512@h1 vcs=1".
-// A pool is named unless it has its resource's name.
+// A pool is named unless it has its resource's name, and devices follow their host: "gpu=2@h1:0,3".
 func (a Allocation) String() string {
 	var words []string
 	for _, p := range a.Hosts {
@@ -41,6 +41,9 @@ func (a Allocation) String() string {
 		word := ch.Resource + "=" + ch.Amount.String()
 		if place := ch.Host + ch.Pool; ch.Pool != ch.Resource {
 			word += "@" + place
+		}
+		if ch.Devices != "" {
+			word += ":" + ch.Devices
 		}
 		words = append(words, word)
 	}

@@ -80,6 +80,7 @@ func (c *Core) hostStatuses(hosts []*host) []HostStatus {
 	}
 	for i := range statuses {
 		slices.SortFunc(statuses[i].Jobs, compareRefs)
+		statuses[i].Devices = c.deviceUses(hosts[i], statuses[i].Jobs)
 	}
 	return statuses
 }

@@ -63,6 +63,8 @@ type HostStatus struct {
 	Resources []ResourceUse
 	// Jobs hold part of the host, in order of id.
 	Jobs []JobRef
+	// Devices lists the GPUs, and then the CPUs that jobs are bound to.
+	Devices []DeviceUse
 }
 
 // ResourceUse is the account of one resource on a host or in a pool.

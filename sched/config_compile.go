@@ -35,6 +35,9 @@ type resources struct {
 	column      []int
 	slotsIndex  resmgr.Index
 	idleIndex   resmgr.Index
+	// gpuColumn and gpuCountIndex, which is that of ngpus, are -1 unless they stand for GPUs.
+	gpuColumn     int
+	gpuCountIndex resmgr.Index
 }
 
 type consumable struct {
@@ -61,6 +64,13 @@ func newResources(catalog *resmgr.Catalog) resources {
 	slices.SortFunc(r.consumables, func(a, b consumable) int { return cmp.Compare(a.Name, b.Name) })
 	for column, c := range r.consumables {
 		r.column[c.index] = column
+	}
+	r.gpuColumn, r.gpuCountIndex = -1, -1
+	if i, ok := catalog.GPU(); ok {
+		r.gpuColumn = r.column[i]
+	}
+	if catalog.IsGPU("ngpus") {
+		r.gpuCountIndex, _ = catalog.Lookup("ngpus")
 	}
 	return r
 }

@@ -122,6 +122,7 @@ func (k *compiler) compileQueue(spec Queue) *queue {
 func (k *compiler) compileRequirement(text string) *resreq.Requirement {
 	requirement, err := resreq.Parse(text)
 	if err == nil {
+		requirement = requirement.WithGPUNames(k.catalog)
 		_, err = requirement.Bind(k.catalog)
 	}
 	k.check("Requirement", err)

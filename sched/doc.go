@@ -61,6 +61,7 @@
 //	site         a host as the search for the seats of terms sees it
 //	seat         slots on one host
 //	charge       an amount of one resource, on a host or in a pool
+//	device       a GPU or a CPU that a charge names; its place is its index in its host's accounts
 //	holding      seats and charges: an Allocation, or part of one, bound to the core's tables
 //	tenure       a holding with its start and estimated end
 //	task         an element that has an allocation, running or suspended, with its tenure
@@ -95,7 +96,8 @@
 //  3. A pass leaves the state as it found it. Only commit turns a decision into state, live or replayed.
 //  4. Between rounds, each trial account equals its kept account, and both equal the sum of the tasks' holdings.
 //     A task changes only between detach and attach. [Core.Audit] recounts.
-//  5. No dispatch takes a host, pool or limit past its amount. Those may shrink under jobs that already run.
+//  5. No dispatch takes a host, pool or limit past its amount, nor a device that another job holds. Amounts
+//     may shrink under jobs that already run.
 //  6. Placement, reservation, preemption and explanation all ask one function, capacity, what a host can give.
 //     It gives nothing outside the domain. Limits and bookings, which depend on the class, may then allow less.
 //  7. If the first job of a class cannot start, none behind it can. So a pass costs by classes, not jobs.

@@ -208,6 +208,8 @@ func (c *Core) resourceOf(o *option, limit obstacle) string {
 	switch limit.kind {
 	case hostNeed:
 		return o.hostNeeds[limit.item].Name
+	case fewCPUs:
+		return cpuResource
 	case dynamicCondition:
 		name := ""
 		for _, i := range o.shape.conditions[limit.item].Reads() {

@@ -33,6 +33,9 @@ func (c *Core) holdsWhatIsShort(o *option, reason Reason) func(*task) bool {
 		}
 		return c.suits(o, h, future)
 	}
+	if reason == (Reason{CauseResource, cpuResource}) {
+		return func(t *task) bool { return t.holding.hasCPUs(suits) }
+	}
 	return func(t *task) bool { return reason.Cause != CauseHosts && t.holding.amountIn(column, suits) > 0 }
 }
 
@@ -42,6 +45,9 @@ func (c *Core) holdsWhatWasYielded(victim *task) func(*task) bool {
 		return slices.ContainsFunc(yielded.seats, func(wanted seat) bool {
 			return wanted.host.free < wanted.slots && t.holding.sitsOn(wanted.host.id)
 		}) || slices.ContainsFunc(yielded.charges, func(wanted charge) bool {
+			if wanted.devices != nil {
+				return t.holding.holdsDeviceOf(&wanted)
+			}
 			return t.holding.amountIn(wanted.column, anyHost) > 0
 		})
 	}

@@ -139,7 +139,9 @@ func (c *Core) summarizeShortage(cl *class, o *option, reason Reason, surveyed b
 	case CauseResource:
 		summary = "not enough " + reason.Subject + " is available"
 		if n := o.needOf(c.columnOf(reason.Subject)); n != nil {
-			summary += ": it needs " + c.describeNeed(o, n)
+			summary += ": it needs " + c.describeNeed(o, n) + n.gpus.describe(c)
+		} else if reason.Subject == cpuResource && o.cpus != nil {
+			summary += ": it needs " + o.cpus.describe()
 		}
 	}
 	if !surveyed {
@@ -189,6 +191,9 @@ func (c *Core) summarizeNever(o *option) string {
 	}
 	for i := range o.hostNeeds {
 		n, most, suitable := &o.hostNeeds[i], resmgr.Amount(0), false
+		if summary := c.summarizeNoGPUs(o, n); summary != "" {
+			return summary
+		}
 		for _, h := range c.hosts {
 			if s.domain.members.has(h.id) || s.domain.outdated.has(h.id) {
 				most, suitable = max(most, h.ceiling(n.consumable)), true
@@ -275,5 +280,5 @@ func (c *Core) describeHolding(h *holding) string {
 			parts = append(parts, name+"="+c.amount(name, sum))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(append(parts, c.describeDevices(h, shown)...), ", ")
 }

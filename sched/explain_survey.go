@@ -94,6 +94,8 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 		cause = "not empty"
 	case poolNeed:
 		cause = "in no pool of " + o.poolNeeds[limit.item].Name
+	case fewCPUs:
+		cause = "short of " + o.cpus.describe()
 	case hostNeed:
 		n := &o.hostNeeds[limit.item]
 		cause, has = "short of "+n.Name, h.available(n, held, when)
@@ -142,6 +144,9 @@ func (c *Core) describeShortfall(o *option, h *host, limit obstacle, has resmgr.
 	n := &o.hostNeeds[limit.item]
 	if when == atBest || !h.has(n.consumable) {
 		return ", with at most " + c.amount(n.Name, has)
+	}
+	if text := c.describeGPUShortfall(n, h, has); text != "" {
+		return text
 	}
 	basis := "total"
 	if total := h.total(n.consumable); !total.IsSet() || h.room[n.column] < total.Amount {

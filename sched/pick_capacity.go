@@ -45,6 +45,7 @@ const (
 	dynamicCondition
 	hostNeed
 	poolNeed
+	fewCPUs
 )
 
 // capacity returns the slots that the option can have on a host with that account, and what keeps them so few.
@@ -74,6 +75,11 @@ func (c *Core) capacity(o *option, h *host, held *account, when outlook) (int, o
 		}
 		if n.scope == resreq.ScopeTask && available/n.amount < resmgr.Amount(slots) {
 			slots, limit = int(available/n.amount), obstacle{hostNeed, i}
+		}
+	}
+	if o.cpus != nil {
+		if most := o.cpus.slotsOn(h, held); most < slots {
+			slots, limit = most, obstacle{kind: fewCPUs}
 		}
 	}
 	for i := range o.poolNeeds {
@@ -113,6 +119,9 @@ func (c *Core) valuesOf(h *host, held *account, when outlook) *hostValues {
 func (s *hostValues) Value(i resmgr.Index) resmgr.Value {
 	if i == s.resources.slotsIndex {
 		return resmgr.Int(int64(max(0, s.host.slots-s.held.slots)))
+	}
+	if i == s.resources.gpuCountIndex {
+		return resmgr.Number(s.resources.gpuTotal(s.host).Amount)
 	}
 	source, held := &s.host.supply, s.held
 	if s.resources.definitions[i].Shared {

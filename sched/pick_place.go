@@ -214,6 +214,9 @@ func (f *filling) tryTake(taken *holding, h *host, slots int, keep bool) bool {
 			taken.charges = append(taken.charges, n.charge(h, nil, n.total(slots, 1)))
 		}
 	}
+	if f.option.takesDevices {
+		taken.charges = f.option.withDevices(taken.charges, charges, seat{h, slots})
+	}
 	part := holding{seats: taken.seats[seats:], charges: taken.charges[charges:], exclusive: taken.exclusive, standing: taken.standing}
 	spared := spare(f.reservations, &part)
 	if !spared || !keep {

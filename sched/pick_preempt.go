@@ -118,7 +118,7 @@ func (p *Pass) fitsIfAllYield(cl *class) bool {
 	c, pr := p.core, p.project(cl)
 	defer p.discard(pr)
 	empty := func(held *account) {
-		held.slots, held.apart = 0, held.apart[:0]
+		held.slots, held.apart, held.devices = 0, held.apart[:0], held.devices[:0]
 		for column := range held.amounts {
 			if c.consumables[column].Preemptable {
 				held.amounts[column] = 0

@@ -1,10 +1,6 @@
 package sched
 
-import (
-	"slices"
-
-	"github.com/myxce/xce/resmgr"
-)
+import "slices"
 
 // projection answers whether one job would fit if some holdings came or went. It starts from the trial accounts,
 // copies a host's when it first alters it, and keeps a running tally, so each step costs only the hosts it names.
@@ -139,7 +135,7 @@ func (pr *projection) capacityOf(o *projectedOption, h *host, held *account) int
 
 func (a *account) copyFrom(other *account) {
 	a.slots, a.exclusive, a.amounts = other.slots, other.exclusive, append(a.amounts[:0], other.amounts...)
-	a.apart = append(a.apart[:0], other.apart...)
+	a.apart, a.devices = append(a.apart[:0], other.apart...), append(a.devices[:0], other.devices...)
 }
 
 // extended lengthens a slice by one, and keeps what an earlier use left in that place.
@@ -189,12 +185,12 @@ func (pr *projection) add(h *holding, sign int) {
 	}
 	for i := range h.charges {
 		ch := &h.charges[i]
-		if amount := resmgr.Amount(sign) * ch.amount; ch.pool != nil {
-			pr.poolAccount(ch.pool).amounts[ch.column] += amount
+		if ch.pool != nil {
+			pr.poolAccount(ch.pool).charge(ch, sign)
 		} else if members.has(ch.host.id) {
 			held := pr.hostAccount(ch.host)
 			pr.count(ch.host, held, -1)
-			held.amounts[ch.column] += amount
+			held.charge(ch, sign)
 			pr.count(ch.host, held, +1)
 		}
 	}

@@ -225,7 +225,7 @@ func (p *Pass) surelyDelays(cl *class, slots int) bool {
 		}
 		o := &pr.options[0]
 		countsEverySlot := len(o.hostNeeds)+len(o.poolNeeds)+len(o.shape.conditions)+len(r.class.hostLimits)+len(p.core.bookings) == 0 &&
-			!o.grouped && !o.shape.exclusive && !o.shape.wantsWholeHosts()
+			!o.grouped && !o.takesDevices && !o.shape.exclusive && !o.shape.wantsWholeHosts()
 		if countsEverySlot && o.all.units-slots < o.demand.units && r.binds(p.core.estimatedEnd(cl.runLimit, p.core.now, 0)) {
 			return true
 		}

@@ -135,6 +135,9 @@ func (p *Pass) resumeInPlace() {
 
 // resumeStopped waits for the licences that the job has handed back, since it may check them out again.
 func (p *Pass) resumeStopped(t *task) {
+	if p.wouldClash(t) {
+		return
+	}
 	whole, missing := p.core.retaken(t)
 	if !hasRoomFor(&missing) {
 		p.await(missing)
@@ -158,7 +161,7 @@ func (p *Pass) resumeVictims(tier *tier) {
 
 func (p *Pass) resumeVictim(t *task) {
 	c := p.core
-	if c.keepsSuspended(t).Cause != "" || p.isHandingBack(t) {
+	if c.keepsSuspended(t).Cause != "" || p.isHandingBack(t) || p.wouldClash(t) {
 		return
 	}
 	whole, yielded, kept := c.resumption(t)
@@ -174,7 +177,7 @@ func (p *Pass) resumeVictim(t *task) {
 
 // await overfills the overlay, so that no later job takes what a suspended one waits for.
 func (p *Pass) await(missing holding) {
-	if slices.ContainsFunc(missing.charges, func(ch charge) bool { return ch.amount > ch.supply().room[ch.column] }) {
+	if slices.ContainsFunc(missing.charges, func(ch charge) bool { return ch.isCounted() && ch.amount > ch.supply().room[ch.column] }) {
 		return // No job stands in its way, so it holds up none.
 	}
 	p.shift(missing, +1)
@@ -240,8 +243,7 @@ func hasRoomFor(h *holding) bool {
 		}
 	}
 	for i := range h.charges {
-		ch := &h.charges[i]
-		if from := ch.supply(); ch.amount > 0 && from.trial.amounts[ch.column]+ch.amount > from.room[ch.column] {
+		if ch := &h.charges[i]; !ch.fitsBeside(&ch.supply().trial) {
 			return false
 		}
 	}

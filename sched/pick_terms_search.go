@@ -159,6 +159,9 @@ func (s *termSearch) roomAt(t *searchTerm, at *site) int {
 		free -= at.taken[other.index]
 	}
 	room = min(room, free)
+	if s.whole.takesDevices {
+		room = s.roomForDevices(t, at, room)
+	}
 	for i := range t.hostNeeds {
 		n := &t.hostNeeds[i]
 		available := at.host.available(n, s.held(at.host), s.when) - s.chargedAt(at, n.column)
@@ -321,6 +324,12 @@ func (s *termSearch) finish() bool {
 	s.stepsLeft -= len(h.seats)
 	if f.heed&heedLimits != 0 && f.class.breachBy(&h).found() {
 		return false
+	}
+	if s.whole.takesDevices {
+		var spared bool
+		if h, spared = s.withDevices(h); !spared {
+			return false
+		}
 	}
 	s.found = h
 	return true

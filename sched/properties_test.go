@@ -61,7 +61,9 @@ func excesses(c *sched.Core) map[string]resmgr.Amount {
 	for _, h := range c.Hosts() {
 		over[h.Host.Name] = max(0, resmgr.Amount(h.SlotsUsed-h.Host.Slots)*resmgr.One)
 		for _, r := range h.Resources {
-			over[h.Host.Name+" "+r.Resource] = max(0, -r.Available)
+			if r.Resource != "gpu" || h.Host.Devices == nil { // those are held to account one by one
+				over[h.Host.Name+" "+r.Resource] = max(0, -r.Available)
+			}
 		}
 	}
 	for _, p := range c.Pools() {

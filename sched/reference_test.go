@@ -80,8 +80,9 @@ type refJob struct {
 	first                     bool
 	jobGroup                  string
 	// large means select[maxmem>150].
-	large  bool
-	braces refBraces
+	large   bool
+	braces  refBraces
+	devices refDevices
 }
 
 func (j refJob) request() refJob {
@@ -95,6 +96,7 @@ type refRun struct {
 	seats        []sched.Placement
 	// mems has the memory that goes with each seat. A host may have a seat for each term.
 	mems []int
+	gpus []string
 }
 
 type refReservation struct {
@@ -160,7 +162,7 @@ func (r *reference) unbooked(j refJob, runs []refRun, host string, at int64) int
 
 func (r *reference) capacity(j refJob, runs []refRun, host string, at int64) int {
 	slots, mem := r.free(runs, host)
-	slots = min(slots, r.unbooked(j, runs, host, at))
+	slots = j.devices.limit(min(slots, r.unbooked(j, runs, host, at)), runs, host)
 	if !r.mayUse(j, host) || j.mem > 0 && mem < j.mem || j.oneHost && slots < j.slots {
 		return 0
 	}
@@ -243,6 +245,8 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 	for _, host := range r.ranked(j) {
 		for take := min(need, r.capacity(j, r.running, host, r.now)); take > 0 && (!j.oneHost || take == need); take-- {
 			wider := run.with(host, take, j.mem)
+			gpus, _ := j.devices.pickGPUs(r.running, host)
+			wider.gpus = slices.Concat(run.gpus, gpus)
 			if spared(wider) {
 				run, need = wider, need-take
 				break
@@ -352,7 +356,7 @@ func (p *refPass) try(j refJob, backfill bool) (started bool) {
 	}
 	p.pending = slices.DeleteFunc(p.pending, func(other refJob) bool { return other == j })
 	p.running = append(p.running, run)
-	p.starts = append(p.starts, fmt.Sprint(j.id, run.placements()))
+	p.starts = append(p.starts, fmt.Sprint(j.id, run.placements(), run.gpus))
 	for _, res := range p.reservations {
 		if res.binds(run) {
 			res.left = append(slices.Clip(res.left), run)
@@ -379,6 +383,7 @@ func (j refJob) spec() sched.Job {
 		Requirement: fmt.Sprintf("rusage[mem=%d,vcs=%d]", j.mem, j.licences), MinLevel: j.level,
 		First: j.first, Affiliation: &sched.Affiliation{JobGroup: j.jobGroup},
 	}
+	spec.Requirement += j.devices.requirement()
 	if j.urgent {
 		spec.Queue = "urgent"
 	}
@@ -407,11 +412,13 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 		w.strategy = ref.strategy.forCore()
 		w.core = w.newCore()
 		cfg := sched.Config{
-			Policy:    ref.policy,
-			Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true}},
-			Pools:     []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", ref.licences)}}},
-			Queues:    []sched.Queue{{Name: "normal"}, {Name: "urgent", Priority: 1}},
-			Limits:    []sched.Limit{{PerUser: true, Caps: []resmgr.NameValue{number("slots", ref.userSlots)}}},
+			Policy: ref.policy,
+			Resources: []resmgr.Definition{
+				{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true}, {Name: "gpu", Kind: resmgr.KindNumber, Consumable: true},
+			},
+			Pools:  []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", ref.licences)}}},
+			Queues: []sched.Queue{{Name: "normal"}, {Name: "urgent", Priority: 1}},
+			Limits: []sched.Limit{{PerUser: true, Caps: []resmgr.NameValue{number("slots", ref.userSlots)}}},
 		}
 		ref.groupJobs = pick(w, 1000, 1, 3)
 		if w.oneIn(2) {
@@ -423,7 +430,10 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 			h := refHost{slots: w.between(1, 5), mem: pick(w, 100, 200), load: w.between(0, 2), level: pick(w, 1, 1, 0)}
 			ref.hosts[name] = h
 			changes = append(changes,
-				sched.Host{Name: name, Slots: h.slots, Level: h.level, Values: []resmgr.NameValue{number("maxmem", h.mem)}},
+				sched.Host{
+					Name: name, Slots: h.slots, Level: h.level, Devices: refHostDevices(),
+					Values: []resmgr.NameValue{number("maxmem", h.mem), number("gpu", len(refModels))},
+				},
 				sched.Load{Host: name, Values: []resmgr.NameValue{number("r15s", h.load)}})
 		}
 		for i := range w.between(1, 10) {
@@ -437,8 +447,10 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 					id: w.lastID, user: pick(w, "ann", "bob", "cy", "di"), urgent: w.oneIn(6), oneHost: w.oneIn(3), spread: w.oneIn(5),
 					slots: pick(w, 1, 1, 2, 3, 7), mem: pick(w, 0, 60, 110), licences: pick(w, 0, 0, 1, 2), run: pick(w, 2, 5, 20, 0),
 					level: pick(w, 0, 0, 0, 1), first: w.oneIn(15), jobGroup: pick(w, "", "", "/a", "/a/b", "/ab"),
+					devices: w.drawRefDevices(),
 				}
 				if j.slots <= 3 && w.oneIn(3) {
+					j.devices = refDevices{}
 					j.braces = w.refBraces(j, ref.now)
 				}
 				ref.pending, changes = append(ref.pending, j), append(changes, j.spec())
@@ -446,7 +458,7 @@ func TestCoreAgreesWithThePlainPicker(t *testing.T) {
 			var starts []string
 			for _, d := range w.round(sched.Input{Now: ref.now, Changes: changes}).Decisions {
 				if d.Kind == sched.Dispatch {
-					starts = append(starts, fmt.Sprint(d.Job.ID, d.Allocation.Hosts))
+					starts = append(starts, fmt.Sprint(d.Job.ID, d.Allocation.Hosts, gpusIn(d.Allocation)))
 				}
 			}
 			if want := ref.pick(); !slices.Equal(starts, want) {

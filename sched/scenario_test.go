@@ -182,7 +182,7 @@ func numbers(text string) (first, last int) {
 func (s *scenario) configure(args fields, input string) string {
 	cfg := sched.Config{
 		Policy: sched.Policy(args["policy"]), Grace: args.duration("grace"), MemoryUnit: args["unit"], ReservePerSlot: args.has("per-slot"),
-		MaxPriority: args.int("max-sp"),
+		MaxPriority: args.int("max-sp"), BindCPUs: args.has("bind-cpus"),
 	}
 	for line := range strings.Lines(input) {
 		switch verb, name, f := splitLine(strings.TrimSpace(line)); verb {
@@ -275,6 +275,7 @@ func (s *scenario) parseChange(verb, name string, f fields) sched.Change {
 		return sched.Host{
 			Name: name, Slots: f.int("slots"), Down: f.has("down"), Closed: f.has("closed"), Locked: f.has("locked"),
 			Comment: f["comment"], DispatchWindow: f["window"], Thresholds: f.thresholds(), Values: f.values("values"),
+			Devices: f.devices(),
 		}
 	case "remove":
 		return sched.RemoveHost{Name: name}

@@ -3,8 +3,6 @@ package sched
 import (
 	"fmt"
 	"slices"
-
-	"github.com/myxce/xce/resmgr"
 )
 
 func (a *account) seat(s seat, of *holding, sign int) {
@@ -21,7 +19,7 @@ func (a *account) seat(s seat, of *holding, sign int) {
 func (c *Core) overlay(h *holding, sign int) {
 	for i := range h.charges {
 		ch := &h.charges[i]
-		ch.supply().trial.amounts[ch.column] += resmgr.Amount(sign) * ch.amount
+		ch.supply().trial.charge(ch, sign)
 		if ch.pool == nil {
 			c.touch(ch.host)
 		}
@@ -42,13 +40,20 @@ func (c *Core) account(t *task, sign int) {
 	}
 	for i := range t.holding.charges {
 		ch := &t.holding.charges[i]
+		if ch.column == cpuColumn {
+			ch.host.kept.charge(ch, sign)
+			continue
+		}
 		key, kept := c.chargeKey(ch.supply(), ch.column), &ch.supply().kept.amounts[ch.column]
 		c.digest -= digestTerm(key, int64(*kept))
-		*kept += resmgr.Amount(sign) * ch.amount
+		ch.supply().kept.charge(ch, sign)
 		c.digest += digestTerm(key, int64(*kept))
 	}
 	c.digest += uint64(sign) * c.digestCharges(t.ref, &t.holding)
 	c.overlay(&t.holding, sign)
+	if len(t.granted.charges) > 0 {
+		c.trackDevices(t, sign)
+	}
 	if c.meters > 0 {
 		c.trackMeters(t, sign)
 	}
@@ -99,7 +104,12 @@ func (r *resources) digestCharges(ref JobRef, h *holding) (sum uint64) {
 	}
 	for i := range h.charges {
 		ch := &h.charges[i]
-		sum += digestTerm(mix(job, r.chargeKey(ch.supply(), ch.column)), int64(ch.amount))
+		if ch.column != cpuColumn {
+			sum += digestTerm(mix(job, r.chargeKey(ch.supply(), ch.column)), int64(ch.amount))
+		}
+		if ch.devices != nil {
+			sum += mix(mix(job, ch.host.key), hashText(ch.devices.ids))
+		}
 	}
 	return sum
 }
@@ -144,7 +154,7 @@ func (c *Core) recount(supplies []*supply) (accounts map[*supply]*account, diges
 			accounts[&s.host.supply].seat(s, &h, +1)
 		}
 		for _, ch := range h.charges {
-			accounts[ch.supply()].amounts[ch.column] += ch.amount
+			accounts[ch.supply()].charge(&ch, +1)
 		}
 		digest += c.digestCharges(t.ref, &h)
 	}
@@ -154,7 +164,8 @@ func (c *Core) recount(supplies []*supply) (accounts map[*supply]*account, diges
 func (c *Core) allTasks(yield func(*task) bool) { c.tasks.Scan(yield) }
 
 func (a *account) equal(b *account) bool {
-	return a.slots == b.slots && a.exclusive == b.exclusive && a.outsiders() == b.outsiders() && slices.Equal(a.amounts, b.amounts)
+	return a.slots == b.slots && a.exclusive == b.exclusive && a.outsiders() == b.outsiders() && slices.Equal(a.amounts, b.amounts) &&
+		a.hasDevicesOf(b)
 }
 
 func (r *resources) describeAccount(a *account) string {

@@ -189,6 +189,7 @@ func joinTerms(whole *shape, a resreq.Alternative, terms []*shape, choice int) *
 			term.dropInheritedJobNeeds(a.Terms[i].Requirement)
 		}
 		k.terms, o.poolNeeds = append(k.terms, term), append(o.poolNeeds, term.poolNeeds...)
+		o.takesDevices = o.takesDevices || term.takesDevices
 		k.plain = k.plain && !term.grouped && !slices.ContainsFunc(term.poolNeeds, func(n need) bool { return n.scope == resreq.ScopeHost })
 	}
 	return o

@@ -28,6 +28,9 @@ type host struct {
 	window     *watchedWindow
 	thresholds []threshold
 	pools      []*pool
+	// namesGPUs means that devices lists them.
+	namesGPUs bool
+	devices   *hostDevices
 }
 
 type hostTable struct {
@@ -35,6 +38,7 @@ type hostTable struct {
 	hostByName map[string]*host
 	windows    map[string]*watchedWindow
 	vacancies
+	census *gpuCensus
 
 	// hostVersion counts changes of what hosts are; loadVersion, also those of their load and status.
 	hostVersion, loadVersion uint64
@@ -45,6 +49,7 @@ type hostTable struct {
 func newHostTable() hostTable {
 	return hostTable{
 		hostByName: map[string]*host{}, windows: map[string]*watchedWindow{}, hostVersion: 1, loadVersion: 1,
+		census: &gpuCensus{kinds: map[gpuKind]int{}},
 	}
 }
 
@@ -91,6 +96,10 @@ func (spec Host) applyTo(c *Core) {
 	if h.thresholds, err = c.bindThresholds(spec.Thresholds); err != nil {
 		c.warn("host %s: skipped a %v", spec.Name, err)
 	}
+	if err := spec.Devices.Check(); err != nil {
+		c.warn("host %s: skipped its devices: %v", spec.Name, err)
+		spec.Devices = nil
+	}
 	h.spec, h.slots, h.removed = spec, spec.Slots, false
 	c.review = c.review || spec.Locked
 	c.redescribe(h)
@@ -119,6 +128,7 @@ func (c *Core) redescribe(h *host) {
 	c.hostVersion++
 	h.version = c.hostVersion
 	h.measureRoom(&c.resources)
+	c.listDevices(h)
 	c.reassess(h)
 }
 

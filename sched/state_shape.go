@@ -61,7 +61,10 @@ type option struct {
 	grouped bool
 	// compound is nil unless the option has several terms.
 	compound *compound
-	scan     scan
+	// takesDevices means that a need is for GPUs, or that cpus is set.
+	takesDevices bool
+	cpus         *cpuNeed
+	scan         scan
 	// These cache canFit.
 	fitsIdle, fitsEver datedAnswer
 }
@@ -74,6 +77,9 @@ type need struct {
 	lapse  time.Duration
 	decay  bool
 	pools  []*pool
+	// floor is what a host must have spare: the amount, unless it can be shared.
+	floor resmgr.Amount
+	gpus  *gpuNeed
 }
 
 func (c *Core) shapeOf(spec *Job) *shape {
@@ -112,7 +118,7 @@ func (c *Core) bindShape(s *shape, spec *Job) error {
 	if err != nil {
 		return err
 	}
-	s.requirement = resreq.Merge(s.queue.requirement, app.over(own))
+	s.requirement = resreq.Merge(s.queue.requirement, app.over(own.WithGPUNames(c.catalog)))
 	if s.requirement.Alternatives != nil {
 		return c.bindBraces(s, spec)
 	}
@@ -173,7 +179,7 @@ func (c *Core) bindOption(s *shape, usage []resreq.Usage) *option {
 			continue
 		}
 		column := c.columnOf(u.Resource)
-		n := need{consumable: &c.consumables[column], column: column, amount: u.Amount, scope: u.Scope}
+		n := need{consumable: &c.consumables[column], column: column, amount: u.Amount, floor: u.Amount, scope: u.Scope}
 		if u.Duration > 0 {
 			n.lapse, n.decay = max(u.Duration.Round(time.Second), time.Second), u.Decay
 		}
@@ -190,6 +196,7 @@ func (c *Core) bindOption(s *shape, usage []resreq.Usage) *option {
 	byName := func(a, b need) int { return cmp.Compare(a.Name, b.Name) }
 	slices.SortFunc(o.hostNeeds, byName)
 	slices.SortFunc(o.poolNeeds, byName)
+	c.bindDevices(o, s.requirement)
 	return o
 }
 

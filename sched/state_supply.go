@@ -30,6 +30,8 @@ type account struct {
 	amounts          []resmgr.Amount
 	// apart has, on a booked host, the slots of each calendar entry's members, and last those that come free in time.
 	apart []int
+	// devices is by place, and may be too short to have those that were never charged.
+	devices []deviceLoad
 }
 
 func (r *resources) newAccount() account {

@@ -35,6 +35,8 @@ type charge struct {
 	amount resmgr.Amount
 	lapse  time.Duration
 	decay  bool
+	// devices is nil unless the charge names some.
+	devices *deviceSet
 }
 
 func (ch *charge) supply() *supply {
@@ -196,7 +198,7 @@ func (c *Core) undecayed(t *task) (h holding, nextDecay int64) {
 func (r *resources) splitYield(h holding) (yielded, kept holding) {
 	yielded = holding{seats: h.seats, exclusive: h.exclusive, standing: h.standing}
 	for _, ch := range h.charges {
-		if r.consumables[ch.column].Preemptable {
+		if r.yields(&ch) {
 			yielded.charges = append(yielded.charges, ch)
 		} else {
 			kept.charges = append(kept.charges, ch)
@@ -247,18 +249,21 @@ func (c *Core) bind(a Allocation) holding {
 		h.seats[i] = seat{c.hostNamed(p.Host), p.Slots}
 	}
 	for _, given := range a.Charges {
-		ch := charge{column: c.columnOf(given.Resource), amount: given.Amount, decay: given.Decay}
+		column, exists := c.columnOfCharge(&given)
+		ch := charge{column: column, amount: given.Amount, decay: given.Decay}
 		if high, nanos := bits.Mul64(uint64(max(0, given.Seconds)), uint64(time.Second)); high == 0 && nanos < never {
 			ch.lapse = time.Duration(nanos)
 		}
-		if ch.column < 0 {
+		if !exists {
 			continue
 		}
 		ch.host = h.seats[0].host
 		if given.Host != "" {
 			ch.host = c.hostNamed(given.Host)
 		}
-		if resource := &c.consumables[ch.column]; resource.Shared {
+		if given.Devices != "" && (column == cpuColumn || column == c.gpuColumn) {
+			bindDevices(&ch, given)
+		} else if resource := &c.consumables[ch.column]; resource.Shared {
 			// A new configuration may have renamed the pool; the licence is held all the same.
 			ch.pool = c.poolNamed(given.Pool)
 			if ch.pool == nil || !ch.pool.listed[resource.index] {
@@ -286,13 +291,16 @@ func (r *resources) allocationOf(h *holding) (a Allocation) {
 			continue
 		}
 		named := Charge{
-			Resource: r.consumables[ch.column].Name, Amount: ch.amount,
+			Resource: r.resourceIn(ch.column), Amount: ch.amount,
 			Seconds: int64(ch.lapse / time.Second), Decay: ch.decay,
 		}
 		if ch.pool != nil {
 			named.Pool = ch.pool.name
 		} else {
 			named.Host = ch.host.name
+		}
+		if set := ch.devices; set != nil {
+			named.Devices, named.Shared, named.DeviceMemory = set.ids, set.shared, set.memory
 		}
 		a.Charges = append(a.Charges, named)
 	}

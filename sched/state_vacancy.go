@@ -93,7 +93,7 @@ func (v *vacancies) touchedSince(stamp uint64) func(yield func(hostID) bool) {
 // mayHold is a quick test that every host passes on which the option has any capacity.
 func (v *vacancies) mayHold(o *option, id hostID) bool {
 	for i := range o.hostNeeds {
-		if n := &o.hostNeeds[i]; v.spare[n.column][id] < n.amount {
+		if n := &o.hostNeeds[i]; v.spare[n.column][id] < n.floor {
 			return false
 		}
 	}
@@ -103,7 +103,7 @@ func (v *vacancies) mayHold(o *option, id hostID) bool {
 // isAbovePeaks reports whether the option surely needs more than any host has spare.
 func (v *vacancies) isAbovePeaks(o *option) bool {
 	for i := range o.hostNeeds {
-		if n := &o.hostNeeds[i]; v.peaks == nil || n.amount > v.peaks[n.column].amount {
+		if n := &o.hostNeeds[i]; v.peaks == nil || n.floor > v.peaks[n.column].amount {
 			return true
 		}
 	}

@@ -24,6 +24,8 @@ type world struct {
 	reported bool
 	// booked means that there are advance reservations.
 	booked bool
+	// devices means that hosts name their GPUs and CPUs.
+	devices bool
 	// ended holds what to tell the core of a job that a new one depends on.
 	ended   map[int64][]sched.Change
 	evicted map[sched.JobRef]bool
@@ -33,6 +35,7 @@ func newWorld(t *rapid.T) *world {
 	w := &world{t: t, now: monday.UnixNano(), ended: map[int64][]sched.Change{}, evicted: map[sched.JobRef]bool{}}
 	w.strategy = w.drawStrategy()
 	w.core, w.reported, w.booked = w.newCore(), w.oneIn(2), w.oneIn(2)
+	w.devices = w.oneIn(3)
 	for i := range w.between(1, 7) {
 		w.hosts = append(w.hosts, fmt.Sprintf("h%d", i+1))
 	}
@@ -135,6 +138,7 @@ func (w *world) config() sched.Config {
 		cfg.Queues[1].Thresholds = []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(1), Stop: resmgr.Int(2)}}
 	}
 	cfg.Applications = w.applications()
+	cfg.BindCPUs = w.devices && w.oneIn(3)
 	for _, l := range []sched.Limit{
 		{PerUser: true, Caps: []resmgr.NameValue{number("slots", 6)}},
 		{Projects: []string{"p1"}, PerQueue: true, Caps: []resmgr.NameValue{number("jobs", 2), number("mem", 120)}},
@@ -154,6 +158,7 @@ func (w *world) host(name string) sched.Host {
 		number("maxmem", pick(w, 100, 200)), number("gpu", w.between(0, 2)),
 		{Name: "rack", Value: resmgr.String(pick(w, "r1", "r2"))}, {Name: "big", Value: resmgr.Bool(w.oneIn(2))},
 	}}
+	h.Devices = w.drawDevices()
 	if w.oneIn(4) {
 		h.Thresholds = []resmgr.Threshold{{Resource: "r1m", Sched: resmgr.Int(2), Stop: resmgr.Int(3)}}
 		h.DispatchWindow = pick(w, "", "0:10-23:00")
@@ -175,6 +180,7 @@ func (w *world) job() (changes []sched.Change) {
 	if w.oneIn(4) {
 		j.Submitted, j.Requirement = w.now, w.braces(j.Slots, j.Requirement)
 	}
+	j.Requirement += w.drawDeviceRequest()
 	switch w.between(0, 14) {
 	case 7:
 		j.MaxSlots = j.Slots + 3

@@ -54,6 +54,8 @@ type Host struct {
 	// is unavailable, and the first release states no Version.
 	Version string
 	Level   int
+	// Devices lists the GPUs, and then the CPUs that jobs are bound to.
+	Devices []sched.DeviceUse
 }
 
 // Resource is one resource of the catalogue.

@@ -17,5 +17,6 @@ func HostChange(h workermgr.Host) sched.Host {
 		DispatchWindow: h.DispatchWindow,
 		Thresholds:     h.Thresholds,
 		Values:         h.Values,
+		Devices:        h.Attributes.Devices,
 	}
 }

@@ -82,6 +82,8 @@ type Submission struct {
 type GPUs struct {
 	Count   int
 	PerSlot bool
+	// Settings are as in a requirement's gpu[], such as "gmodel=A100:gmem=10G:mode=shared".
+	Settings string
 }
 
 // Labels are attributes that XCE keeps, shows and passes to the job. Later releases may add more.

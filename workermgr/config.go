@@ -168,6 +168,8 @@ func checkResource(catalog *resmgr.Catalog, v resmgr.NameValue) error {
 		return fmt.Errorf("resource %q is measured by the worker and cannot be set", d.Name)
 	case d.Name == "slots" || d.Name == "maxslots" || d.Name == "hname":
 		return fmt.Errorf("%q follows from the host's slots or name, and cannot be set as a resource", d.Name)
+	case d.Name == "ngpus" && catalog.IsGPU(d.Name):
+		return fmt.Errorf("%q follows from gpu, so set that", v.Name)
 	case d.Consumable && v.Value.Amount < 0:
 		return fmt.Errorf("resource %q is consumable, so it cannot be negative", d.Name)
 	}

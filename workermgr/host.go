@@ -52,6 +52,8 @@ type Attributes struct {
 	CPUs, Disks int
 	// Memory, Swap and Tmp are totals in MB. A Memory of 0 means that it is not known.
 	Memory, Swap, Tmp resmgr.Amount
+	// Devices may be nil. If it lists GPUs, the host's resource gpu is never more than those.
+	Devices *resmgr.Devices
 }
 
 func (a Attributes) check() error {
@@ -64,6 +66,9 @@ func (a Attributes) check() error {
 		return fmt.Errorf("%w: the numbers of CPUs and disks must be from 0 to %d", ErrInvalid, MaxSlots)
 	case min(a.CPUFactor, a.Memory, a.Swap, a.Tmp) < 0 || max(a.CPUFactor, a.Memory, a.Swap, a.Tmp) > maxSize:
 		return fmt.Errorf("%w: sizes must be from 0 to 1e12", ErrInvalid)
+	}
+	if err := a.Devices.Check(); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
 	return nil
 }
@@ -133,6 +138,20 @@ func (e *entry) configure(catalog *resmgr.Catalog, row HostConfig, matched bool)
 		{Name: "slots", Value: resmgr.Int(int64(e.slots))},
 	})
 	catalog.Resolve(&e.values, row.Resources)
+	e.countGPUs(catalog)
+}
+
+// countGPUs cuts the configured number to what the worker lists. Without one, GPUs that it has identified all count.
+func (e *entry) countGPUs(catalog *resmgr.Catalog) {
+	d := e.Attributes.Devices
+	i, hasGPUs := catalog.GPU()
+	if d == nil || !d.ListsGPUs || !hasGPUs {
+		return
+	}
+	configured, listed := e.values[i], resmgr.Int(int64(len(d.GPUs)))
+	if configured.Amount > listed.Amount || !configured.IsSet() && len(d.GPUs) > 0 && d.GPUs[0].UUID != "" {
+		e.values[i] = listed
+	}
 }
 
 func ifKnown[T comparable](v T, value func(T) resmgr.Value) resmgr.Value {

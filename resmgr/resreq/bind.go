@@ -45,7 +45,7 @@ func (r *Requirement) checkUsage(c *resmgr.Catalog) error {
 			switch _, d, err := lookup(c, u.Resource); {
 			case err != nil:
 				return fmt.Errorf("rusage[]: %w", err)
-			case !d.Consumable:
+			case !d.Consumable && !c.IsGPU(u.Resource):
 				return fmt.Errorf("rusage[]: %s is not consumable, so it cannot be reserved", d.Name)
 			}
 		}

@@ -85,7 +85,7 @@ func TestMergeWithBraces(t *testing.T) {
 }
 
 func TestTermsAreSettledAndChecked(t *testing.T) {
-	r := mustParse(t, "{type==local} || {1*{} + {absent affinity[core]}}")
+	r := mustParse(t, "{type==local} || {1*{} + {absent affinity[numa]}}")
 	before := r.String()
 	if got := r.WithLocal("ARM", "").Parts()[0].String(); got != "select[type==ARM]" || r.String() != before {
 		t.Errorf("WithLocal gives %q, and leaves %q", got, r)

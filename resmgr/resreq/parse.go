@@ -119,12 +119,14 @@ func (p *parser) section() {
 		body = p.span
 	case "same":
 		body = p.same
+	case "gpu":
+		body = p.gpu
 	case "affinity":
 		body = func() { p.result.affinity = p.ignoredSection(name) }
 	case "cu":
 		body = func() { p.result.cu = p.ignoredSection(name) }
 	default:
-		p.failAt(start, "unknown section %q: the sections are select, order, rusage, span, same, affinity and cu", name)
+		p.failAt(start, "unknown section %q: the sections are select, order, rusage, span, same, gpu, affinity and cu", name)
 		return
 	}
 	if !p.at("]") {

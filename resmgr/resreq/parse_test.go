@@ -67,7 +67,7 @@ func TestCanonicalForm(t *testing.T) {
 }
 
 func TestRepeatedTextsJoin(t *testing.T) {
-	r := mustParse(t, "a||b", "rusage[mem=2G/host:duration=10] affinity[core]", "select[c] span[ptile=2]")
+	r := mustParse(t, "a||b", "rusage[mem=2G/host:duration=10] affinity[numa]", "select[c] span[ptile=2]")
 	want := [][]Usage{{{Resource: "mem", Amount: 2048 * resmgr.One, Scope: ScopeHost, Duration: 10 * time.Minute}}}
 	if !reflect.DeepEqual(r.Usage, want) || r.Span != (Span{SpanTile, 2}) || r.selectText() != "(a || b) && c" {
 		t.Errorf("got %s", r)

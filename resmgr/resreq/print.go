@@ -25,6 +25,7 @@ func (r *Requirement) String() string {
 	add("rusage", join(r.Usage, " || ", alternativeText))
 	add("span", r.Span.text())
 	add("same", strings.Join(r.Same, ":"))
+	add("gpu", r.GPU.String())
 	for _, section := range []string{r.affinity, r.cu} {
 		if section != "" {
 			sections = append(sections, section)

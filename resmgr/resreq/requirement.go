@@ -20,6 +20,7 @@ type Requirement struct {
 	Same []string
 	// Alternatives is what stands in braces, or nil. The other sections then apply to each of its terms.
 	Alternatives []Alternative
+	GPU          GPUSettings
 
 	// terms are the operands of select's top-level &&.
 	terms []*expr
@@ -76,11 +77,11 @@ const (
 	SpanBlock               // block=N: a multiple of N slots on each host
 )
 
-// Ignored names the sections that were accepted but have no effect: "affinity" and "cu".
+// Ignored names the sections that were accepted but have no effect: "cu", and an "affinity" that binds nothing.
 func (r *Requirement) Ignored() []string {
 	var names []string
 	for _, part := range r.Parts() {
-		if part.affinity != "" {
+		if part.affinity != "" && part.Affinity().Count == 0 {
 			names = appendMissing(names, "affinity")
 		}
 		if part.cu != "" {
@@ -114,6 +115,7 @@ func Merge(queue, job *Requirement) *Requirement {
 		Usage:    mergeAlternatives(queue.Usage, job.Usage),
 		Span:     cmp.Or(job.Span, queue.Span),
 		Same:     appendMissing(slices.Clone(queue.Same), job.Same...),
+		GPU:      job.GPU.over(queue.GPU),
 		terms:    slices.Concat(queue.terms, job.terms),
 		affinity: cmp.Or(job.affinity, queue.affinity),
 		cu:       cmp.Or(job.cu, queue.cu),

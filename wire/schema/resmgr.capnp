@@ -31,6 +31,19 @@ struct Threshold {
   stop @2 :Value;
 }
 
+struct GPU {
+  id @0 :Data;
+  uuid @1 :Data;
+  model @2 :Data;
+  memory @3 :Int64;
+}
+
+struct Devices {
+  gpus @0 :List(GPU);
+  listsGPUs @1 :Bool;
+  cpus @2 :List(Data);
+}
+
 const amountOne :Int64 = 10000;
 const kindBool :UInt64 = 1;
 const kindNumber :UInt64 = 2;

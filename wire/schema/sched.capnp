@@ -14,6 +14,9 @@ struct Charge {
   amount @3 :Int64;
   seconds @4 :Int64;
   decay @5 :Bool;
+  shared @6 :Bool;
+  deviceMemory @7 :Int64;
+  devices @8 :Data;
 }
 
 struct Allocation {
@@ -96,6 +99,7 @@ struct Config {
   shareFactors @10 :ShareFactors;
   maxPriority @11 :Int64;
   applications @12 :List(Application);
+  bindCPUs @13 :Bool;
 }
 
 struct Range {
@@ -140,6 +144,7 @@ struct Host {
   values @8 :List(ResmgrSchema.NameValue);
   level @9 :Int64;
   fault @10 :Data;
+  devices @11 :ResmgrSchema.Devices;
 }
 
 struct Job {
@@ -318,6 +323,7 @@ struct HostStatus {
   slotsUsed @3 :Int64;
   resources @4 :List(ResourceUse);
   jobs @5 :List(JobRef);
+  devices @6 :List(DeviceUse);
 }
 
 struct Input {
@@ -568,6 +574,18 @@ struct Backoff {
 
 struct RemoveAdvanceReservation {
   name @0 :Data;
+}
+
+struct DeviceUse {
+  resource @0 :Data;
+  id @1 :Data;
+  uuid @2 :Data;
+  model @3 :Data;
+  memory @4 :Int64;
+  reservedMemory @5 :Int64;
+  shared @6 :Bool;
+  running @7 :List(JobRef);
+  suspended @8 :List(JobRef);
 }
 
 const causeBeginTime :Text = "begin_time";

@@ -157,6 +157,7 @@ struct Host {
   version @13 :Data;
   level @14 :Int64;
   fault @15 :Data;
+  devices @16 :List(SchedSchema.DeviceUse);
 }
 
 struct Event {
@@ -256,6 +257,7 @@ struct Labels {
 struct GPUs {
   count @0 :Int64;
   perSlot @1 :Bool;
+  settings @2 :Data;
 }
 
 struct Waits {

@@ -1,5 +1,6 @@
 # Kept by wiregen from the Go types of workermgr. Ordinals never change.
 @0xd6ba5d638a1ea92d;
+using ResmgrSchema = import "/wire/schema/resmgr.capnp";
 
 struct Attributes {
   type @0 :Data;
@@ -10,6 +11,7 @@ struct Attributes {
   memory @5 :Int64;
   swap @6 :Int64;
   tmp @7 :Int64;
+  devices @8 :ResmgrSchema.Devices;
 }
 
 struct Record {

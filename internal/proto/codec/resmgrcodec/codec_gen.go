@@ -20,6 +20,19 @@ var Definition = codec.Type[resmgr.Definition]{Words: 2, Pointers: 3, SpareBit: 
 	codec.String(s, 2, &v.Total)
 }}
 
+var GPU = codec.Type[resmgr.GPU]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *resmgr.GPU) {
+	codec.String(s, 0, &v.ID)
+	codec.String(s, 1, &v.UUID)
+	codec.String(s, 2, &v.Model)
+	codec.Int(s, 0, &v.Memory)
+}}
+
+var Devices = codec.Type[resmgr.Devices]{Words: 1, Pointers: 2, SpareBit: 1, Fields: func(s codec.Struct, v *resmgr.Devices) {
+	codec.List(s, 0, &v.GPUs, &GPU)
+	codec.Bool(s, 0, &v.ListsGPUs)
+	codec.Strings(s, 1, &v.CPUs)
+}}
+
 var Value = codec.Type[resmgr.Value]{Words: 2, Pointers: 1, Fields: func(s codec.Struct, v *resmgr.Value) {
 	codec.Int(s, 0, &v.Kind)
 	codec.Int(s, 1, &v.Amount)

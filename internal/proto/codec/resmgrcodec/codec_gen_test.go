@@ -12,6 +12,8 @@ var generatedUnions = codectest.Unions{}
 
 var generatedMessages = []codectest.Message{
 	codectest.Of(&Definition),
+	codectest.Of(&Devices),
+	codectest.Of(&GPU),
 	codectest.Of(&NameValue),
 	codectest.Of(&Threshold),
 	codectest.Of(&Value),

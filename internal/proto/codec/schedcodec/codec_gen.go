@@ -46,13 +46,16 @@ var Affiliation = codec.Type[sched.Affiliation]{Words: 0, Pointers: 2, Fields: f
 	codec.String(s, 1, &v.UserGroup)
 }}
 
-var Charge = codec.Type[sched.Charge]{Words: 3, Pointers: 3, SpareBit: 129, Fields: func(s codec.Struct, v *sched.Charge) {
+var Charge = codec.Type[sched.Charge]{Words: 4, Pointers: 4, SpareBit: 130, Fields: func(s codec.Struct, v *sched.Charge) {
 	codec.String(s, 0, &v.Host)
 	codec.String(s, 1, &v.Pool)
 	codec.String(s, 2, &v.Resource)
 	codec.Int(s, 0, &v.Amount)
 	codec.Int(s, 1, &v.Seconds)
 	codec.Bool(s, 128, &v.Decay)
+	codec.Bool(s, 129, &v.Shared)
+	codec.Int(s, 3, &v.DeviceMemory)
+	codec.String(s, 3, &v.Devices)
 }}
 
 var Allocation = codec.Type[sched.Allocation]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *sched.Allocation) {
@@ -150,7 +153,7 @@ var Group = codec.Type[sched.Group]{Words: 1, Pointers: 3, SpareBit: 1, Fields: 
 	codec.Bool(s, 0, &v.Unix)
 }}
 
-var Config = codec.Type[sched.Config]{Words: 3, Pointers: 10, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Config) {
+var Config = codec.Type[sched.Config]{Words: 3, Pointers: 10, SpareBit: 2, Fields: func(s codec.Struct, v *sched.Config) {
 	codec.String(s, 0, &v.Policy)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Pools, &Pool)
@@ -164,6 +167,7 @@ var Config = codec.Type[sched.Config]{Words: 3, Pointers: 10, SpareBit: 1, Field
 	codec.String(s, 7, &v.MemoryUnit)
 	codec.Optional(s, 8, &v.ShareFactors, &ShareFactors)
 	codec.Int(s, 2, &v.MaxPriority)
+	codec.Bool(s, 1, &v.BindCPUs)
 }}
 
 var Range = codec.Type[sched.Range]{Words: 3, Pointers: 0, Fields: func(s codec.Struct, v *sched.Range) {
@@ -191,7 +195,7 @@ var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, SpareBit: 1, Fields: fu
 	codec.Bool(s, 0, &v.Release)
 }}
 
-var Host = codec.Type[sched.Host]{Words: 3, Pointers: 6, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
+var Host = codec.Type[sched.Host]{Words: 3, Pointers: 7, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.Int(s, 0, &v.Slots)
 	codec.Bool(s, 64, &v.Down)
@@ -203,6 +207,7 @@ var Host = codec.Type[sched.Host]{Words: 3, Pointers: 6, SpareBit: 67, Fields: f
 	codec.String(s, 2, &v.DispatchWindow)
 	codec.List(s, 3, &v.Thresholds, &resmgrcodec.Threshold)
 	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)
+	codec.Optional(s, 6, &v.Devices, &resmgrcodec.Devices)
 }}
 
 var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 3, Fields: func(s codec.Struct, v *sched.Derived) {
@@ -427,6 +432,18 @@ var Demand = codec.Type[sched.Demand]{Words: 1, Pointers: 2, Fields: func(s code
 	codec.Int(s, 0, &v.Jobs)
 }}
 
+var DeviceUse = codec.Type[sched.DeviceUse]{Words: 3, Pointers: 6, SpareBit: 129, Fields: func(s codec.Struct, v *sched.DeviceUse) {
+	codec.String(s, 0, &v.Resource)
+	codec.String(s, 1, &v.ID)
+	codec.String(s, 2, &v.UUID)
+	codec.String(s, 3, &v.Model)
+	codec.Int(s, 0, &v.Memory)
+	codec.Int(s, 1, &v.ReservedMemory)
+	codec.Bool(s, 128, &v.Shared)
+	codec.List(s, 4, &v.Running, &JobRef)
+	codec.List(s, 5, &v.Suspended, &JobRef)
+}}
+
 var Ending = codec.Type[sched.Ending]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.Ending) {
 	codec.Nested(s, 0, &v.Job, &Job)
 	codec.Sparse(s, 1, &v.Finish, &Finish)
@@ -495,13 +512,14 @@ var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 5, Fields: f
 	codec.String(s, 4, &v.Stale)
 }}
 
-var HostStatus = codec.Type[sched.HostStatus]{Words: 1, Pointers: 5, Fields: func(s codec.Struct, v *sched.HostStatus) {
+var HostStatus = codec.Type[sched.HostStatus]{Words: 1, Pointers: 6, Fields: func(s codec.Struct, v *sched.HostStatus) {
 	codec.Nested(s, 0, &v.Host, &Host)
 	codec.Nested(s, 1, &v.Load, &Load)
 	codec.String(s, 2, &v.Status)
 	codec.Int(s, 0, &v.SlotsUsed)
 	codec.List(s, 3, &v.Resources, &ResourceUse)
 	codec.List(s, 4, &v.Jobs, &JobRef)
+	codec.List(s, 5, &v.Devices, &DeviceUse)
 }}
 
 var Input = codec.Type[sched.Input]{Words: 3, Pointers: 1, Fields: func(s codec.Struct, v *sched.Input) {

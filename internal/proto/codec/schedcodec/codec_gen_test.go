@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/myxce/xce/internal/proto/codec/codectest"
+	"github.com/myxce/xce/internal/proto/codec/resmgrcodec"
 	"github.com/myxce/xce/sched"
 )
 
@@ -52,6 +53,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&Decision),
 	codectest.Of(&Demand),
 	codectest.Of(&Derived),
+	codectest.Of(&DeviceUse),
 	codectest.Of(&Ended),
 	codectest.Of(&Ending),
 	codectest.Of(&Explanation),
@@ -105,6 +107,7 @@ var generatedMessages = []codectest.Message{
 	codectest.Of(&UsageRange),
 	codectest.Of(&UserAhead),
 	codectest.Of(&WaitCount),
+	codectest.Of(&resmgrcodec.GPU),
 }
 
 func TestCodecs(t *testing.T) { codectest.RoundTrip(t, generatedUnions, generatedMessages) }

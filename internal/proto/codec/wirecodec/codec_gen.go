@@ -169,7 +169,7 @@ var Job = codec.Type[wire.Job]{Words: 14, Pointers: 34, SpareBit: 771, Fields: f
 	codec.Optional(s, 32, &v.Forecast, &Forecast)
 }}
 
-var Host = codec.Type[wire.Host]{Words: 7, Pointers: 9, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
+var Host = codec.Type[wire.Host]{Words: 7, Pointers: 10, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Status)
 	codec.String(s, 2, &v.Comment)
@@ -186,6 +186,7 @@ var Host = codec.Type[wire.Host]{Words: 7, Pointers: 9, SpareBit: 1, Fields: fun
 	codec.List(s, 6, &v.Thresholds, &resmgrcodec.Threshold)
 	codec.String(s, 7, &v.Version)
 	codec.Int(s, 6, &v.Level)
+	codec.List(s, 9, &v.Devices, &schedcodec.DeviceUse)
 }}
 
 var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Event) {
@@ -217,9 +218,10 @@ var ForcedStart = codec.Type[wire.ForcedStart]{Words: 1, Pointers: 1, SpareBit: 
 	codec.Bool(s, 0, &v.Unsuspendable)
 }}
 
-var GPUs = codec.Type[wire.GPUs]{Words: 2, Pointers: 0, SpareBit: 65, Fields: func(s codec.Struct, v *wire.GPUs) {
+var GPUs = codec.Type[wire.GPUs]{Words: 2, Pointers: 1, SpareBit: 65, Fields: func(s codec.Struct, v *wire.GPUs) {
 	codec.Int(s, 0, &v.Count)
 	codec.Bool(s, 64, &v.PerSlot)
+	codec.String(s, 0, &v.Settings)
 }}
 
 var StateCounts = codec.Type[wire.StateCounts]{Words: 5, Pointers: 0, Fields: func(s codec.Struct, v *wire.StateCounts) {

@@ -4,10 +4,11 @@ package workermgrcodec
 
 import (
 	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/resmgrcodec"
 	"github.com/myxce/xce/workermgr"
 )
 
-var Attributes = codec.Type[workermgr.Attributes]{Words: 6, Pointers: 2, Fields: func(s codec.Struct, v *workermgr.Attributes) {
+var Attributes = codec.Type[workermgr.Attributes]{Words: 6, Pointers: 3, Fields: func(s codec.Struct, v *workermgr.Attributes) {
 	codec.String(s, 0, &v.Type)
 	codec.String(s, 1, &v.Model)
 	codec.Int(s, 0, &v.CPUFactor)
@@ -16,6 +17,7 @@ var Attributes = codec.Type[workermgr.Attributes]{Words: 6, Pointers: 2, Fields:
 	codec.Int(s, 3, &v.Memory)
 	codec.Int(s, 4, &v.Swap)
 	codec.Int(s, 5, &v.Tmp)
+	codec.Optional(s, 2, &v.Devices, &resmgrcodec.Devices)
 }}
 
 var Record = codec.Type[workermgr.Record]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *workermgr.Record) {
