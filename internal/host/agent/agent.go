@@ -53,11 +53,12 @@ type agent struct {
 	link       *link
 	supervisor supervisor.Client
 	// outdated says that the supervisor is not held, so that it exits when it can.
-	outdated atomic.Bool
-	machine  *machine
-	probes   *probes
-	health   *healthCheck
-	relay    relay
+	outdated  atomic.Bool
+	machine   *machine
+	probes    *probes
+	health    *healthCheck
+	relay     relay
+	inventory inventory
 	// background holds all that Run waits for.
 	background sync.WaitGroup
 }
@@ -95,6 +96,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err := a.serveUsers(running); err != nil {
 		return err
 	}
+	a.findDevices(running)
 	held := make(chan struct{})
 	a.background.Go(func() { stop(a.holdSupervisor(running, sync.OnceFunc(func() { close(held) }))) })
 	a.background.Go(func() { a.link.renew(running) })
@@ -201,7 +203,7 @@ func (a *agent) stayJoined(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil || isFatal(err):
 			return err
-		case errors.Is(err, errSupervisorGone): // holdSupervisor says why
+		case errors.Is(err, errSupervisorGone), errors.Is(err, errDevicesChanged): // the cause has been logged
 		case joined:
 			a.log.Warn("lost the controller; jobs go on, and the worker will rejoin", "error", err)
 			complaint = ""

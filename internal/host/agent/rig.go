@@ -21,7 +21,9 @@ func (a *agent) hardware() agentproto.Attributes {
 	if a.Rig.Hardware != nil {
 		return *a.Rig.Hardware
 	}
-	return a.machine.attributes()
+	attributes := a.machine.attributes()
+	attributes.Devices = a.inventory.current()
+	return attributes
 }
 
 func (a *agent) loadIndices() []resmgr.NameValue {

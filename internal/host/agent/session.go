@@ -64,6 +64,7 @@ func (a *agent) runSession(ctx context.Context, conn net.Conn) (joined bool, err
 	a.log.Info("joined the cluster", "controller", leader, "feature_level", s.level)
 	a.relay.connect(ctx, leader)
 	parts.Go(func() { end(s.passReports()) })
+	parts.Go(func() { end(a.inventory.awaitChange(lasting)) })
 	parts.Go(func() { s.reportLoad(lasting, load) })
 	end(s.passCommands(ctx))
 	return true, context.Cause(lasting)

@@ -27,7 +27,7 @@ type cgroup struct {
 	oom   oomRecord
 	// sampler is for a cgroup without the memory controller.
 	sampler sampler
-	// used says that a job has run here, and limited that one had a memory limit.
+	// used says that a job has run here, and limited that one had a memory limit or a fence.
 	used, limited bool
 	// suspect says that a fork has failed, perhaps because the cgroup is gone.
 	suspect bool
@@ -50,7 +50,7 @@ func (h *Host) newCgroup(name string, memoryLimit int64) (*cgroup, error) {
 }
 
 func (g *cgroup) make(name string) (err error) {
-	for _, root := range g.host.Site.Cgroups {
+	for _, root := range g.host.roots {
 		dir := root + "/job-" + name
 		err := os.Mkdir(dir, 0o755)
 		if errors.Is(err, syscall.ENOENT) { // someone has tidied the empty root away

@@ -29,6 +29,9 @@ type Host struct {
 	layout layout
 	// home leads back to the v1 cgroups of this process.
 	home tasksFiles
+	// roots are those of Site.Cgroups in which every group has a cgroup.
+	roots            []string
+	cpusets, devices sideTree
 
 	mu     sync.Mutex
 	serial int
@@ -75,7 +78,7 @@ func (h *Host) try(l layout) (err error) {
 		if err != nil {
 			_ = Site{Cgroups: h.Site.Cgroups}.Sweep(time.Second) // the first error says more
 			h.home.close()
-			h.Site.Cgroups, h.home = nil, nil
+			h.Site.Cgroups, h.roots, h.home = nil, nil, nil
 		}
 	}()
 	if l.mode == CgroupV1 {
@@ -85,7 +88,7 @@ func (h *Host) try(l layout) (err error) {
 	}
 	for _, parent := range l.parents {
 		root := filepath.Join(parent, "xce-"+h.Site.Tag)
-		h.Site.Cgroups = append(h.Site.Cgroups, root)
+		h.Site.Cgroups, h.roots = append(h.Site.Cgroups, root), append(h.roots, root)
 		if err := h.makeRoot(root); err != nil {
 			return err
 		}
@@ -93,7 +96,7 @@ func (h *Host) try(l layout) (err error) {
 	if err := h.tryFork(); err != nil {
 		return err
 	}
-	h.Mode = l.mode
+	h.Mode, h.cpusets, h.devices = l.mode, h.findSideTree("cpuset"), h.findSideTree("devices")
 	if !l.memory {
 		h.Notices = append(h.Notices, "the cgroup has no memory controller, so the memory of jobs is sampled")
 	}

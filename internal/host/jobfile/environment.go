@@ -115,6 +115,7 @@ func (j Job) variables(s Setting) []variable {
 		{"LSB_OUTDIR", j.OutputDir()},
 		{"LSB_EXIT_REQUEUE", j.Extra().RequeueCodes},
 		{"LSB_EXIT_PRE_ABORT", strconv.Itoa(AbortCode)},
+		{"LSB_BIND_CPU_LIST", j.Named(CPUResource).Devices},
 		{"LSB_JOBEXIT_STAT", ""},
 		{PIDVariable, ""},
 		{"XCE_HOST", j.Host},
@@ -134,7 +135,7 @@ func (j Job) variables(s Setting) []variable {
 	if s.ManagesDevices {
 		own = append(own, variable{devicesVariable, s.Devices})
 	}
-	return own
+	return append(own, j.launcherVariables()...)
 }
 
 // AbortCode is the exit code with which a pre-exec command ends its job, which would otherwise wait again.
@@ -144,7 +145,7 @@ const AbortCode = 99
 func (j Job) reserved() string {
 	var words []string
 	for _, c := range j.Allocation.Charges {
-		if c.Pool != "" || c.Host == j.Host {
+		if c.Pool != "" || c.Host == j.Host && c.Resource != CPUResource {
 			words = append(words, c.Resource, c.Amount.String())
 		}
 	}

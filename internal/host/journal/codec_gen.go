@@ -6,6 +6,7 @@ import (
 	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/resmgrcodec"
 	"github.com/myxce/xce/internal/proto/codec/schedcodec"
 	"github.com/myxce/xce/internal/proto/codec/wirecodec"
 )
@@ -115,7 +116,7 @@ var agentprotoStartCodec = codec.Type[agentproto.Start]{Words: 6, Pointers: 27, 
 	codec.Optional(s, 26, &v.Extras, &agentprotoExtrasCodec)
 }}
 
-var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: func(s codec.Struct, v *Entry) {
+var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 7, SpareBit: 1, Fields: func(s codec.Struct, v *Entry) {
 	codec.String(s, 0, &v.Name)
 	codec.Optional(s, 1, &v.Start, &agentprotoStartCodec)
 	codec.Bool(s, 0, &v.Task)
@@ -125,6 +126,7 @@ var entryCodec = codec.Type[Entry]{Words: 3, Pointers: 6, SpareBit: 1, Fields: f
 	codec.Int(s, 1, &v.Grace)
 	codec.Int(s, 2, &v.DeviceCount)
 	codec.Sparse(s, 5, &v.Arrived, &codec.Time)
+	codec.List(s, 6, &v.GPUs, &resmgrcodec.GPU)
 }}
 
 var placeCodec = codec.Type[Place]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Place) {
@@ -192,7 +194,7 @@ var progressCodec = codec.Type[Progress]{Words: 5, Pointers: 16, SpareBit: 68, F
 }}
 
 var registeredCodec = codec.Type[registered]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *registered) {
-	codec.Sparse(s, 0, &v.Entry, &entryCodec)
+	codec.Nested(s, 0, &v.Entry, &entryCodec)
 	codec.Nested(s, 1, &v.Progress, &progressCodec)
 }}
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/resmgr"
 )
 
 // Entry is a job or a task as it arrived, for a later supervisor to adopt. It lasts until nothing of the job is
@@ -19,7 +20,12 @@ type Entry struct {
 	// DeviceCount is the host's number of GPUs, or 0 if that is not known.
 	DeviceCount int
 	Arrived     time.Time
+	// GPUs are those that the host lists.
+	GPUs []resmgr.GPU
 }
+
+// FoundGPUs reports whether the worker has identified the host's GPUs.
+func (e *Entry) FoundGPUs() bool { return len(e.GPUs) > 0 && e.GPUs[0].UUID != "" }
 
 // Progress is how far the job of an Entry has come. What it points to is replaced, never changed.
 type Progress struct {

@@ -1,5 +1,6 @@
 # Kept by wiregen from the Go types of internal/host/journal. Ordinals never change.
 @0xd0c555a3b434aea3;
+using ResmgrSchema = import "/wire/schema/resmgr.capnp";
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";
 using WireSchema = import "/wire/schema/wire.capnp";
@@ -103,6 +104,7 @@ struct Entry {
   grace @6 :Int64;
   deviceCount @7 :Int64;
   arrived @8 :TimeSchema.Time;
+  gpus @9 :List(ResmgrSchema.GPU);
 }
 
 struct Place {

@@ -3,59 +3,96 @@
 package supervisor
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/resmgr"
+	"github.com/myxce/xce/sched"
 )
 
-const (
-	deviceResource = "gpu"
-	maxDevices     = 4096
-)
-
-// devices hands out the host's GPUs. The tasks of an attempt share its devices.
+// devices knows who has the host's GPUs. The scheduler names those of a job, but a job that it has given up may still
+// be on them. Under a controller that names none, they are picked here. The tasks of an attempt share its GPUs.
 type devices struct {
-	// names are those that the worker itself was given, if it was given any.
-	names []string
+	// inherited are those that the worker itself was given, if it was given any.
+	inherited []resmgr.GPU
 
 	mu     sync.Mutex
 	grants map[*job]*grant
 }
 
-// grant is a share of each of some devices. The share is less than one only for a request of less than one.
+// grant is a part of each of some GPUs. The part is less than one only for a request of less than one.
 type grant struct {
-	indices []int
-	share   resmgr.Amount
-	// lent is true while the job is suspended, when the scheduler may have given its devices to another.
+	gpus []resmgr.GPU
+	// picked has their places in the job's pool, unless the scheduler has named them.
+	picked []int
+	part   resmgr.Amount
+	shared bool
+	// lent is true while the job is suspended, when the scheduler may have given its GPUs to another.
 	lent bool
 }
 
 func newDevices() *devices {
-	names := strings.FieldsFunc(os.Getenv("CUDA_VISIBLE_DEVICES"), func(r rune) bool { return r == ',' || r == ' ' })
-	return &devices{names: names, grants: map[*job]*grant{}}
+	d := &devices{grants: map[*job]*grant{}}
+	for name := range strings.FieldsFuncSeq(os.Getenv("CUDA_VISIBLE_DEVICES"), func(r rune) bool { return r == ',' || r == ' ' }) {
+		d.inherited = append(d.inherited, resmgr.GPU{ID: name})
+	}
+	return d
 }
 
-// takeDevices waits while the devices are held by a job that the controller has already given up.
+// takeDevices waits while the job's GPUs are held by another.
 func (j *job) takeDevices() bool {
-	amount, total := j.reserved(deviceResource), j.entry.DeviceCount
-	j.Setting.ManagesDevices = total > 0 || amount > 0
-	return amount <= 0 || j.until(func() bool {
-		g := j.s.devices.take(j, amount, total)
+	amount := j.reserved(jobfile.GPUResource)
+	j.Setting.ManagesDevices = j.HasGPUs() || j.entry.DeviceCount > 0 && !j.picksOwnGPUs()
+	if amount <= 0 {
+		return true
+	}
+	pool := j.gpuPool()
+	if j.Named(jobfile.GPUResource).Devices == "" && len(pool) < wholeDevices(amount) {
+		j.refuse("", fmt.Errorf("the job has %s GPUs on host %s, which has only %d", amount, j.Host, len(pool)))
+		return false
+	}
+	return j.until(func() bool {
+		g := j.s.devices.take(j, pool)
 		if g != nil {
-			j.Devices, j.Setting.Devices = g.indices, j.s.devices.list(g)
+			j.Devices, j.Setting.Devices, j.gpus = g.picked, g.visible(), g.gpus
 		}
 		return g != nil
 	})
 }
 
+// picksOwnGPUs reports whether the job reserves GPUs that the worker has found under a resource that the site has
+// defined, and so is the site's to manage.
+func (j *job) picksOwnGPUs() bool {
+	return j.entry.FoundGPUs() && slices.ContainsFunc(j.Allocation.Charges, func(c sched.Charge) bool {
+		return c.Host == j.Host && strings.HasPrefix(c.Resource, "ngpus")
+	})
+}
+
+// gpuPool lists the GPUs that the host had when the job arrived. Where their number is not known, it is the limit.
+func (j *job) gpuPool() []resmgr.GPU {
+	pool, total := j.entry.GPUs, cmp.Or(j.entry.DeviceCount, resmgr.MaxDevices)
+	if len(pool) == 0 {
+		pool = j.s.devices.inherited
+	}
+	if len(pool) > 0 {
+		return pool[:min(len(pool), total)]
+	}
+	for i := range max(total, wholeDevices(j.reserved(jobfile.GPUResource))) {
+		pool = append(pool, resmgr.GPU{ID: strconv.Itoa(i)})
+	}
+	return pool
+}
+
 func deviceCount(config agentproto.Config) (total int) {
 	for _, v := range config.Values {
-		if v.Name == deviceResource && v.Value.Kind == resmgr.KindNumber {
+		if v.Name == jobfile.GPUResource && v.Value.Kind == resmgr.KindNumber {
 			total = wholeDevices(v.Value.Amount)
 		}
 	}
@@ -63,11 +100,30 @@ func deviceCount(config agentproto.Config) (total int) {
 }
 
 func wholeDevices(amount resmgr.Amount) int {
-	return int(min((amount+resmgr.One-1)/resmgr.One, maxDevices))
+	return int(min((amount+resmgr.One-1)/resmgr.One, resmgr.MaxDevices))
 }
 
-// take returns nil if too few are free. A total of 0 means that it is not known.
-func (d *devices) take(j *job, amount resmgr.Amount, total int) *grant {
+// grantOf returns the GPUs that the scheduler has named for a job, or else those at some places in its pool.
+func grantOf(j *job, pool []resmgr.GPU, picked []int) *grant {
+	named := j.Named(jobfile.GPUResource)
+	g := &grant{picked: picked, part: min(j.reserved(jobfile.GPUResource), resmgr.One), shared: named.Shared, lent: j.Suspended}
+	for id := range strings.FieldsFuncSeq(named.Devices, func(r rune) bool { return r == ',' }) {
+		gpu := resmgr.GPU{ID: id}
+		if i := slices.IndexFunc(j.entry.GPUs, func(own resmgr.GPU) bool { return own.ID == id }); i >= 0 {
+			gpu = j.entry.GPUs[i]
+		}
+		g.gpus = append(g.gpus, gpu)
+	}
+	for _, i := range picked {
+		if i < len(pool) {
+			g.gpus = append(g.gpus, pool[i])
+		}
+	}
+	return g
+}
+
+// take returns nil if the job must wait.
+func (d *devices) take(j *job, pool []resmgr.GPU) *grant {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for other, g := range d.grants {
@@ -76,60 +132,65 @@ func (d *devices) take(j *job, amount resmgr.Amount, total int) *grant {
 			return g
 		}
 	}
-	count := wholeDevices(amount)
-	if total == 0 {
-		total = maxDevices
+	g := grantOf(j, pool, nil)
+	if len(g.gpus) == 0 {
+		g = grantOf(j, pool, d.pick(g, pool, wholeDevices(j.reserved(jobfile.GPUResource))))
 	}
-	g := &grant{share: min(amount, resmgr.One)}
-	for _, borrow := range []bool{false, true} {
-		used := d.use(borrow)
-		for i := 0; i < max(total, count) && len(g.indices) < count; i++ {
-			if used[i]+g.share <= resmgr.One && !slices.Contains(g.indices, i) {
-				g.indices = append(g.indices, i)
-			}
-		}
-	}
-	if len(g.indices) < count {
+	if len(g.gpus) == 0 || slices.ContainsFunc(g.gpus, func(gpu resmgr.GPU) bool { return !d.hasRoom(g, gpu, true) }) {
 		return nil
 	}
-	slices.Sort(g.indices)
 	d.grants[j] = g
 	return g
 }
 
-// restore gives an adopted job the devices that it had.
-func (d *devices) restore(j *job) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(j.Devices) > 0 {
-		d.grants[j] = &grant{indices: j.Devices, share: min(j.reserved(deviceResource), resmgr.One), lent: j.Suspended}
+// pick returns nil if too few are free. It borrows from suspended jobs only if it must.
+func (d *devices) pick(g *grant, pool []resmgr.GPU, count int) (picked []int) {
+	for _, borrow := range []bool{false, true} {
+		for i := 0; i < len(pool) && len(picked) < count; i++ {
+			if !slices.Contains(picked, i) && d.hasRoom(g, pool[i], borrow) {
+				picked = append(picked, i)
+			}
+		}
 	}
+	if len(picked) < count {
+		return nil
+	}
+	slices.Sort(picked)
+	return picked
 }
 
-// use sums the shares of each device. With borrow it leaves out those of suspended jobs.
-func (d *devices) use(borrow bool) map[int]resmgr.Amount {
-	used, counted := map[int]resmgr.Amount{}, map[*grant]bool{}
+// hasRoom reports whether a GPU can take one more grant. With borrow it leaves out those of suspended jobs.
+func (d *devices) hasRoom(next *grant, gpu resmgr.GPU, borrow bool) bool {
+	used, counted := next.part, map[*grant]bool{}
 	for _, g := range d.grants {
-		if counted[g] || borrow && g.lent {
-			continue
+		switch {
+		case counted[g] || borrow && g.lent || !slices.ContainsFunc(g.gpus, func(held resmgr.GPU) bool { return held.ID == gpu.ID }):
+		case g.shared != next.shared:
+			return false
+		case !g.shared:
+			used += g.part
 		}
 		counted[g] = true
-		for _, i := range g.indices {
-			used[i] += g.share
-		}
 	}
-	return used
+	return used <= resmgr.One
 }
 
-// list returns the value of CUDA_VISIBLE_DEVICES.
-func (d *devices) list(g *grant) string {
+// restore gives an adopted job the GPUs that it had.
+func (d *devices) restore(j *job) {
+	if j.Setting.Devices == "" {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.grants[j] = grantOf(j, j.gpuPool(), j.Devices)
+}
+
+// visible returns the value of CUDA_VISIBLE_DEVICES. CUDA may count GPUs in another order than nvidia-smi, and
+// counts only those that it can open, so a UUID is better than an index.
+func (g *grant) visible() string {
 	var names []string
-	for _, i := range g.indices {
-		if i < len(d.names) {
-			names = append(names, d.names[i])
-		} else {
-			names = append(names, strconv.Itoa(i))
-		}
+	for _, gpu := range g.gpus {
+		names = append(names, cmp.Or(gpu.UUID, gpu.ID))
 	}
 	return strings.Join(names, ",")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/wire"
 )
 
@@ -68,6 +69,10 @@ type Command struct {
 	// Streams are the standard ones, and are nil for Adopt. Terminal is the number of one that is a terminal, or -1.
 	Streams  [3]*os.File
 	Terminal int
+
+	// With fencesGPUs, the launcher keeps the program from all GPUs but gpus.
+	fencesGPUs bool
+	gpus       []resmgr.GPU
 }
 
 // Rlimits returns those that the program is to start with. Only a job's command and its tasks have any.

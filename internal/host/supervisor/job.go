@@ -15,6 +15,7 @@ import (
 	"github.com/myxce/xce/internal/host/jobfile"
 	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
+	"github.com/myxce/xce/resmgr"
 )
 
 // job is an attempt or one of its tasks. It has a goroutine of its own, so nothing that blocks it, such as a
@@ -46,6 +47,7 @@ type job struct {
 	// can adopt. Its Limits are those in force, not the Start's.
 	journal.Progress
 	prepared bool
+	gpus     []resmgr.GPU
 	stream   *stream
 	spooled  []*spooled
 	// process is nil unless a program runs.
@@ -76,6 +78,7 @@ func (s *supervisor) newEntry(spec *agentproto.Start, task bool) journal.Entry {
 	entry := journal.Entry{
 		Start: spec, Task: task, Host: s.place.Host, Cluster: s.config.Cluster, ClusterDir: s.place.ClusterDir,
 		Grace: cmp.Or(s.config.Grace, agentproto.DefaultGrace), DeviceCount: deviceCount(s.config), Arrived: time.Now(),
+		GPUs: s.config.GPUs,
 	}
 	if s.adopts {
 		// The attempt alone would not do: it has tasks, and a controller that was restored gives it out again.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -31,11 +32,14 @@ type launcher struct {
 	// threads only fork. ownDirs says that each has a working directory of its own.
 	threads *threads
 	ownDirs bool
+
+	gpuFiles                gpuFiles
+	unknownNodes, weakFence sync.Once
 }
 
 // newLauncher also returns why a dead mount can hold up any job on this machine, if it can.
 func newLauncher(log *slog.Logger, groups *contain.Host, shared *threads) (l *launcher, weakness error) {
-	l = &launcher{log: log, groups: groups, children: newReaper(), threads: shared, ownDirs: mayUnshare()}
+	l = &launcher{log: log, groups: groups, children: newReaper(), threads: shared, ownDirs: mayUnshare(), gpuFiles: "/"}
 	if !l.ownDirs {
 		return l, errors.New("unshare is forbidden")
 	}
@@ -112,6 +116,7 @@ func (l *launcher) fork(ctx context.Context, c *Command, program jobfile.Program
 	if err != nil {
 		return nil, HostFault{Cause: err}
 	}
+	group = l.confine(group, c)
 	p := &forked{l: l, attempt: c.Job.Attempt, group: group}
 	// An os.File means nothing to a thread with its own table.
 	var fds []int

@@ -79,6 +79,7 @@ func (j *job) command(st step) *Command {
 	c := &Command{
 		Job: j.Job, Stage: st.stage, Task: j.Task, Line: st.line,
 		Env: j.Environment(j.Setting), Setting: j.Setting, Limits: j.Limits, Terminal: -1,
+		fencesGPUs: j.Setting.ManagesDevices && j.entry.FoundGPUs(), gpus: j.gpus,
 	}
 	if j.s.adopts {
 		c.ID = j.entry.Name + "-" + strconv.Itoa(j.Step)

@@ -22,6 +22,7 @@ struct Config {
   healthCheck @7 :HealthCheck;
   takesHealth @8 :Bool;
   takesTasks @9 :Bool;
+  gpus @10 :List(ResmgrSchema.GPU);
 }
 
 struct Attempt {
@@ -140,6 +141,7 @@ struct Attributes {
   memory @4 :Int64;
   swap @5 :Int64;
   tmp @6 :Int64;
+  devices @7 :ResmgrSchema.Devices;
 }
 
 struct Usage {

@@ -50,7 +50,7 @@ type Start struct {
 	Submitted                        time.Time
 	// Array is the range that holds this element's index.
 	Array sched.Range
-	// Allocation gives the hosts, and the charge of "gpu" on this one gives the number of devices.
+	// Allocation gives the hosts and the devices. If a charge of "gpu" names none, the host picks so many.
 	Allocation sched.Allocation
 
 	// The host enforces the limits, also while it has no controller. MemoryLimit is in bytes.

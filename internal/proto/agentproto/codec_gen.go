@@ -21,7 +21,7 @@ var healthCheckCodec = codec.Type[HealthCheck]{Words: 2, Pointers: 1, Fields: fu
 	codec.Int(s, 1, &v.Timeout)
 }}
 
-var configCodec = codec.Type[Config]{Words: 4, Pointers: 5, SpareBit: 194, Fields: func(s codec.Struct, v *Config) {
+var configCodec = codec.Type[Config]{Words: 4, Pointers: 6, SpareBit: 194, Fields: func(s codec.Struct, v *Config) {
 	codec.String(s, 0, &v.Cluster)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Values, &resmgrcodec.NameValue)
@@ -32,6 +32,7 @@ var configCodec = codec.Type[Config]{Words: 4, Pointers: 5, SpareBit: 194, Field
 	codec.Sparse(s, 4, &v.HealthCheck, &healthCheckCodec)
 	codec.Bool(s, 192, &v.TakesHealth)
 	codec.Bool(s, 193, &v.TakesTasks)
+	codec.List(s, 5, &v.GPUs, &resmgrcodec.GPU)
 }}
 
 var attemptCodec = codec.Type[Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Attempt) {
@@ -196,7 +197,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 15, SpareBit: 1, Fiel
 	codec.Bool(s, 0, &v.SameEnv)
 }}
 
-var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *Attributes) {
+var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 3, Fields: func(s codec.Struct, v *Attributes) {
 	codec.String(s, 0, &v.Type)
 	codec.String(s, 1, &v.Model)
 	codec.Int(s, 0, &v.CPUs)
@@ -204,6 +205,7 @@ var attributesCodec = codec.Type[Attributes]{Words: 5, Pointers: 2, Fields: func
 	codec.Int(s, 2, &v.Memory)
 	codec.Int(s, 3, &v.Swap)
 	codec.Int(s, 4, &v.Tmp)
+	codec.Optional(s, 2, &v.Devices, &resmgrcodec.Devices)
 }}
 
 var loadCodec = codec.Type[Load]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Load) {

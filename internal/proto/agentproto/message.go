@@ -45,6 +45,8 @@ type Attributes struct {
 	Type, Model       string
 	CPUs, Disks       int
 	Memory, Swap, Tmp int64
+	// Devices is nil from a worker of the first release. The log needs version.Second for it.
+	Devices *resmgr.Devices
 }
 
 // Load replaces all that a host reported before. It is sent every Config.Interval, so it is also the heartbeat.
@@ -124,6 +126,8 @@ type Config struct {
 	TakesHealth bool
 	// TakesTasks means that the controller follows the rules for tasks. The first release's does not.
 	TakesTasks bool
+	// GPUs are those that the host has listed as it joined.
+	GPUs []resmgr.GPU
 }
 
 // The defaults of Config.

@@ -14,7 +14,7 @@ func agentConfig(settings *config.Config, host workermgr.Host) agentproto.Config
 	pushed := agentproto.Config{
 		Cluster: settings.Cluster, Resources: settings.Sched.Resources, Values: slices.Clone(host.Values),
 		Grace: settings.Sched.Grace, Interval: settings.LoadInterval, Silence: settings.HostTimeout,
-		HealthCheck: agentproto.HealthCheck(settings.HealthCheck), TakesHealth: true, TakesTasks: true,
+		HealthCheck: agentproto.HealthCheck(settings.HealthCheck), TakesHealth: true, TakesTasks: true, GPUs: gpusOf(host),
 	}
 	for _, pool := range settings.Sched.Pools {
 		if !slices.Equal(pool.Hosts, []string{"others"}) && !settings.Sched.HostsMatch(pool.Hosts, host.Name) {

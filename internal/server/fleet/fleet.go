@@ -55,6 +55,8 @@ type Fleet struct {
 	tasks          map[sched.JobRef]*taskHosts
 	// hasControls says that some queue has had job controls in this term.
 	hasControls bool
+	// namesDevices says that the scheduler has been told of all hosts' devices.
+	namesDevices bool
 }
 
 // Host is an entry of the table.
@@ -71,6 +73,7 @@ type Host struct {
 func New(life context.Context, opts Options) (f *Fleet, err error) {
 	f = &Fleet{opts: opts, life: life, links: map[string]*link{}, joining: map[string]*link{}, silence: map[string]*time.Timer{}}
 	f.tasks = map[sched.JobRef]*taskHosts{}
+	f.namesDevices = f.mayStoreDevices()
 	f.noteControls()
 	f.table, err = workermgr.New(opts.Config().Hosts, workermgr.Options{
 		BeforeJoin: f.retireOldWorker, AfterJoin: f.storeJoin, OnJoin: f.queueWelcome, MaxHosts: opts.MaxHosts, Logger: opts.Logger,
@@ -162,6 +165,6 @@ func (f *Fleet) changed(entry workermgr.Host) sched.Change {
 	host := f.describe(entry)
 	f.opts.Changed(host, false)
 	change := wire.HostChange(entry)
-	change.Level, change.Fault = int(host.Level), host.Fault
+	change.Level, change.Fault, change.Devices = int(host.Level), host.Fault, f.schedulable(host)
 	return change
 }

@@ -15,6 +15,7 @@ func attributes(a agentproto.Attributes) workermgr.Attributes {
 	mb := func(n int64) resmgr.Amount { return resmgr.Int(n).Amount }
 	return workermgr.Attributes{
 		Type: a.Type, Model: a.Model, CPUs: a.CPUs, Disks: a.Disks, Memory: mb(a.Memory), Swap: mb(a.Swap), Tmp: mb(a.Tmp),
+		Devices: a.Devices,
 	}
 }
 

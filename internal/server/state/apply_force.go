@@ -25,7 +25,7 @@ func (c Force) apply(s *State) Result {
 		return Result{Err: errEnded(c.Job)}
 	case e.Phase == active:
 		return Result{Err: wire.ErrState.Errorf("Job has already started")}
-	case e.job.extra.Revision != c.Revision:
+	case e.job.extra.Revision != c.Revision, s.clashes(c.Allocation, func(*Element) bool { return true }):
 		return Result{Err: ErrStale}
 	}
 	for _, place := range c.Allocation.Hosts {

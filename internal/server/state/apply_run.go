@@ -56,7 +56,8 @@ func (e *draft) dispatch(by Decide, allocation sched.Allocation) {
 	}
 	e.Allocation = allocation
 	outdated := e.job.extra.Modification > by.Heeded
-	if outdated || e.Stopped || len(allocation.Hosts) == 0 || slices.ContainsFunc(allocation.Hosts, s.takesNoJobs) {
+	overtaken := s.clashes(allocation, func(el *Element) bool { return el.Forced })
+	if outdated || overtaken || e.Stopped || len(allocation.Hosts) == 0 || slices.ContainsFunc(allocation.Hosts, s.takesNoJobs) {
 		s.tell(sched.Requeue{Job: e.Ref()})
 		return
 	}

@@ -5,6 +5,7 @@ package state
 import (
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/codec/resmgrcodec"
 	"github.com/myxce/xce/internal/proto/codec/schedcodec"
 	"github.com/myxce/xce/internal/proto/codec/wirecodec"
 	"github.com/myxce/xce/internal/proto/pki"
@@ -111,7 +112,7 @@ var forceCodec = codec.Type[Force]{Words: 2, Pointers: 3, SpareBit: 1, Fields: f
 	codec.Int(s, 1, &v.Revision)
 }}
 
-var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Pointers: 2, Fields: func(s codec.Struct, v *agentproto.Attributes) {
+var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Pointers: 3, Fields: func(s codec.Struct, v *agentproto.Attributes) {
 	codec.String(s, 0, &v.Type)
 	codec.String(s, 1, &v.Model)
 	codec.Int(s, 0, &v.CPUs)
@@ -119,6 +120,7 @@ var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Poin
 	codec.Int(s, 2, &v.Memory)
 	codec.Int(s, 3, &v.Swap)
 	codec.Int(s, 4, &v.Tmp)
+	codec.Optional(s, 2, &v.Devices, &resmgrcodec.Devices)
 }}
 
 var joinCodec = codec.Type[Join]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Join) {

@@ -1,5 +1,6 @@
 # Kept by wiregen from the Go types of internal/server/state. Ordinals never change.
 @0x9f0d09292e77a8f5;
+using ResmgrSchema = import "/wire/schema/resmgr.capnp";
 using SchedSchema = import "/wire/schema/sched.capnp";
 using TimeSchema = import "/wire/schema/time.capnp";
 using WireSchema = import "/wire/schema/wire.capnp";
@@ -84,6 +85,7 @@ struct AgentprotoAttributes {
   memory @4 :Int64;
   swap @5 :Int64;
   tmp @6 :Int64;
+  devices @7 :ResmgrSchema.Devices;
 }
 
 struct Join {
