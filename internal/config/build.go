@@ -54,7 +54,7 @@ func (b *builder) settings() {
 	b.Cluster, b.Admins, b.AllowRemoteRoot = doc.Cluster, doc.Admins, doc.AllowRemoteRoot
 	b.Sched.Policy = sched.Policy(b.oneOf(top.key("policy"), doc.Policy, "easy", "fcfs", "greedy", "adaptive"))
 	b.Sched.MemoryUnit = b.oneOf(top.key("memory_unit"), doc.MemoryUnit, "MB", "KB", "GB", "TB")
-	b.Sched.ReservePerSlot = doc.ReservePerSlot
+	b.Sched.ReservePerSlot, b.Sched.BindCPUs = doc.ReservePerSlot, doc.BindCPUs
 	b.Sched.Grace = b.atLeast(top.key("kill_grace"), doc.KillGrace, time.Millisecond)
 	b.MaxPendingPerUser = b.between(top.key("max_pending_per_user"), doc.MaxPendingPerUser, 0, math.MaxInt32)
 

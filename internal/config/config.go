@@ -182,6 +182,7 @@ func (c *Config) Over(base sched.Config) sched.Config {
 	if !c.Has("resources") {
 		s.Resources, s.Pools = base.Resources, base.Pools
 	}
+	s.Resources = withGPU(s.Resources)
 	if !c.Has("queues") && len(base.Queues) > 0 {
 		s.Queues = base.Queues
 	}

@@ -57,6 +57,7 @@ func TestEveryKey(t *testing.T) {
 				{Name: "scratch", Kind: resmgr.KindNumber, Consumable: true, Memory: true, Dynamic: true},
 				{Name: "heat", Kind: resmgr.KindNumber, Increasing: true, Dynamic: true},
 				{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Preemptable: true, Shared: true, Dynamic: true},
+				{Name: "gpu", Kind: resmgr.KindNumber, Consumable: true, Description: "free GPUs, as found or configured"},
 			},
 			Pools: []sched.Pool{
 				{Name: "vcs-1", Hosts: []string{"big"}, Values: []resmgr.NameValue{named("vcs", resmgr.Int(2))}},

@@ -8,6 +8,7 @@ type Document struct {
 	Policy            string   `yaml:"policy,omitempty"`
 	MemoryUnit        string   `yaml:"memory_unit,omitempty"`
 	ReservePerSlot    bool     `yaml:"reserve_per_slot,omitempty"`
+	BindCPUs          bool     `yaml:"bind_cpus,omitempty"`
 	KillGrace         Duration `yaml:"kill_grace,omitempty"`
 	Admins            []string `yaml:"admins,omitempty"`
 	AllowRemoteRoot   bool     `yaml:"allow_remote_root,omitempty"`

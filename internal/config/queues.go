@@ -60,8 +60,8 @@ func (b *builder) requirement(p place, text string) string {
 		b.errorf(p, "%v", err)
 		return ""
 	}
-	for _, section := range r.Ignored() {
-		b.warnf(p, "%s[] is ignored", section)
+	for _, warning := range r.Warnings() {
+		b.warnf(p, "%s", warning)
 	}
 	return r.String()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
+	"github.com/myxce/xce/sched"
 )
 
 const (
@@ -43,6 +44,25 @@ func (b *builder) resources() {
 			b.probe(p, r, r.Command, "")
 		}
 	}
+}
+
+// impliedGPU is defined unless the site has its own, so that the GPUs which workers find need no configuration.
+var impliedGPU = resmgr.Definition{Name: "gpu", Kind: resmgr.KindNumber, Consumable: true, Description: "free GPUs, as found or configured"}
+
+// Stated returns c.Sched without the resource that it has unasked.
+func (c *Config) Stated() sched.Config {
+	stated := c.Sched
+	if last := len(stated.Resources) - 1; last >= 0 && stated.Resources[last] == impliedGPU {
+		stated.Resources = stated.Resources[:last:last]
+	}
+	return stated
+}
+
+func withGPU(resources []resmgr.Definition) []resmgr.Definition {
+	if slices.ContainsFunc(resources, func(d resmgr.Definition) bool { return d.Name == "gpu" }) {
+		return resources
+	}
+	return append(slices.Clip(resources), impliedGPU)
 }
 
 func (b *builder) definition(p place, r ResourceEntry) (resmgr.Definition, bool) {

@@ -63,7 +63,7 @@ var actedOn = []Option{
 	{Name: "-nnodes", Value: "N", Help: "whole hosts", fields: []string{"Nodes"}, apply: setNodes},
 	{Name: "-R", Value: "REQUIREMENT", Help: `resource requirement, such as "select[bigmem] rusage[mem=4GB]"; may repeat`,
 		fields: []string{"Requirements"}, wordy: true, apply: addRequirement},
-	{Name: "-gpu", Value: "num=N[/task]", Help: "GPUs on each host, or for each slot", fields: []string{"GPUs"}, apply: setGPUs},
+	{Name: "-gpu", Value: "num=N[/task]", Help: "GPUs on each host or for each slot; also :gmodel=, :gmem=, :mode=, :j_exclusive=", fields: []string{"GPUs"}, apply: setGPUs},
 	{Name: "-m", Value: "HOSTS", Help: `hosts and host groups to run on; "h1+2 others" prefers h1`, fields: []string{"Hosts"}, apply: setHosts},
 	{Name: "-U", Value: "ID", Help: "advance reservation to run in", fields: []string{"Reservation"},
 		apply: func(r *Request, v string) error { r.Reservation = v; return nil }},

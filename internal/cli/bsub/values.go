@@ -3,12 +3,10 @@ package bsub
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/resmgr/resreq"
-	"github.com/myxce/xce/wire"
 )
 
 func setInput(r *Request, v string) error       { r.Stdin = v; return nil }
@@ -68,33 +66,6 @@ func addRequirement(r *Request, v string) error {
 	r.Requirements = append(r.Requirements, v)
 	_, err := resreq.Parse(r.Requirements...)
 	return err
-}
-
-// setGPUs reads "-" or settings such as "num=2/task:mode=shared". Each device belongs to one job, whatever the mode.
-func setGPUs(r *Request, v string) error {
-	count, scope := "1", "host"
-	var unused []string
-	for item := range strings.SplitSeq(plainPunctuation(v), ":") {
-		key, value, isSetting := strings.Cut(item, "=")
-		switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
-		case !isSetting && (key == "-" || key == ""):
-		case !isSetting:
-			return errors.New(`expected "-" or settings such as num=2:mode=shared`)
-		case key == "num":
-			count, scope, _ = strings.Cut(value, "/")
-		case key != "j_exclusive" || value != "yes":
-			unused = append(unused, key)
-		}
-	}
-	n, err := strconv.ParseUint(count, 10, 31)
-	if err != nil || scope != "" && scope != "host" && scope != "task" {
-		return errors.New("expected num=N, num=N/host or num=N/task")
-	}
-	r.GPUs = wire.GPUs{Count: int(n), PerSlot: scope == "task"}
-	if len(unused) > 0 {
-		r.Warnings = append(r.Warnings, "of -gpu only num is used: ignoring "+strings.Join(unused, ", "))
-	}
-	return nil
 }
 
 func setName(r *Request, v string) (err error) {

@@ -52,8 +52,8 @@ var commands = []command{
 	{name: "blaunch", summary: "start tasks on the hosts of this job's allocation", options: "*", run: launchTasks,
 		synopsis: "[-n] [-no-shell] [HOST | -z HOSTS | -u HOSTFILE] COMMAND...", example: `blaunch -z "$LSB_HOSTS" hostname`},
 
-	{name: "bhosts", summary: "show hosts' slots", options: "w l a s noheader json o: R:", run: showBatchHosts,
-		synopsis: "[-w | -l | -o FORMAT [-json]] [-a] [-noheader] [-R REQUIREMENT] [HOST|GROUP...] | -s [RESOURCE...]", example: "bhosts -l h1"},
+	{name: "bhosts", summary: "show hosts' slots", options: "w l a s gpu noheader json o: R:", run: showBatchHosts,
+		synopsis: "[-w | -l | -o FORMAT [-json]] [-a] [-noheader] [-R REQUIREMENT] [HOST|GROUP...] | -gpu [-l] [HOST|GROUP...] | -s [RESOURCE...]", example: "bhosts -l h1"},
 	{name: "bqueues", summary: "show queues", options: "w l r noheader json o: u: m:", run: showQueues,
 		synopsis: "[-w | -l | -r | -o FORMAT [-json]] [-noheader] [-u USER] [-m HOST] [QUEUE...]", example: "bqueues -l normal"},
 	{name: "bapp", summary: "show application profiles", options: "w l", run: showApplications,

@@ -120,6 +120,8 @@ func (c *call) printJobDetails(job wire.Job) {
 		c.printSection("SUSPENDING REASONS:", job.PendReason+";")
 	}
 	c.printUsage(job)
+	c.printSection("GPU_ALLOCATION:", allocatedDevices(job, gpuResource))
+	c.printSection("AFFINITY:", allocatedDevices(job, "cpu"))
 	if job.EffectiveRequirement != "" {
 		c.printSection("RESOURCE REQUIREMENT DETAILS:", "Effective: "+job.EffectiveRequirement)
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// gpuResource is the consumable resource whose units are devices.
-const gpuResource = "gpu"
-
 var hostNameField = textField("HOST_NAME hname", 20, func(h wire.Host) string { return h.Name })
 
 // batchHostListing is for bhosts.
@@ -27,6 +24,7 @@ func batchHostListing(config sched.Config) listing[wire.Host] {
 	total := func(use sched.ResourceUse) resmgr.Value { return use.Total }
 	used := func(use sched.ResourceUse) resmgr.Value { return resmgr.Number(use.Used) }
 	available := func(use sched.ResourceUse) resmgr.Value { return resmgr.Number(use.Available) }
+	none := func(sched.ResourceUse) resmgr.Value { return resmgr.Int(0) }
 	return listing[wire.Host]{
 		noun: "HOSTS", variable: "LSB_BHOSTS_FORMAT",
 		usual: "host_name status jl_u max njobs run ssusp ususp rsv",
@@ -43,15 +41,17 @@ func batchHostListing(config sched.Config) listing[wire.Host] {
 			countField("RSV", 8, func(wire.Host) int { return 0 }), // a job's reservation is a time, and pins no slots
 			textField("DISPATCH_WINDOW dispwin", 50, func(h wire.Host) string { return h.DispatchWindow }),
 			textField("COMMENTS", 128, func(h wire.Host) string { return h.Comment }),
-			accountField("NGPUS ng", gpuResource, "%.0f", total),
-			accountField("NGPUS_ALLOC", gpuResource, "%.0f", used),
-			accountField("NGPUS_EXCL_ALLOC", gpuResource, "%.0f", used),
-			accountField("NGPUS_EXCL_AVAIL", gpuResource, "%.0f", available),
+			gpuCountField("NGPUS ng", func(sched.DeviceUse) bool { return true }, total),
+			gpuCountField("NGPUS_ALLOC", isTaken, used),
+			gpuCountField("NGPUS_EXCL_ALLOC", isExclusive, used),
+			gpuCountField("NGPUS_SHARED_ALLOC", isShared, none),
+			gpuCountField("NGPUS_EXCL_AVAIL", isIdle, available),
+			gpuCountField("NGPUS_SHARED_AVAIL", isShareable, available),
 			accountField("TOTAL_MEM", "mem", "%.0fM", total),
 			accountField("RESERVED_MEM", "mem", "%.0fM", used),
 			accountField("AVAILABLE_MEM", "mem", "%.0fM", available),
 		},
-		unkept: "ngpus_shared_alloc ngpus_shared_jexcl_alloc ngpus_shared_avail mig_alloc attribute/attr slots slots_alloc",
+		unkept: "ngpus_shared_jexcl_alloc mig_alloc attribute/attr slots slots_alloc",
 	}
 }
 

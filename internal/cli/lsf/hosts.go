@@ -56,8 +56,11 @@ func (c *call) listHosts(l listing[wire.Host], printUsual func([]wire.Host)) err
 }
 
 func showBatchHosts(c *call) error {
-	if err := c.refuseFormatWith("l", "s"); err != nil {
+	if err := c.refuseFormatWith("l", "s", "gpu"); err != nil {
 		return err
+	}
+	if c.options.has("gpu") {
+		return showGPUs(c)
 	}
 	if c.options.has("s") {
 		return showPoolAccounts(c)

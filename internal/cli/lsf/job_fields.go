@@ -12,7 +12,6 @@ import (
 	"github.com/myxce/xce/internal/proto/submission"
 	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
-	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -82,7 +81,10 @@ var jobListing = listing[*jobRow]{
 		countField("NREQ_SLOT", 12, func(j *jobRow) int { return max(j.Slots, 1) }).formerly("MIN_REQ_PROC"),
 		countField("MIN_REQ_PROC", 12, func(j *jobRow) int { return max(j.Slots, 1) }),
 		countField("MAX_REQ_PROC", 12, func(j *jobRow) int { return max(j.Slots, j.MaxSlots, 1) }),
-		textField("GPU_NUM gnum", 10, (*jobRow).gpusAsked),
+		gpuField("GPU_NUM gnum", 10, gpuNumber),
+		gpuField("GPU_MODE gmode", 20, gpuMode),
+		gpuField("J_EXCLUSIVE j_excl", 15, gpuExclusive),
+		textField("GPU_ALLOC galloc", 30, func(j *jobRow) string { return allocatedDevices(j.Job, gpuResource) }),
 		textField("EFFECTIVE_RESREQ eresreq", 17, (*jobRow).requirement),
 		textField("COMBINED_RESREQ cresreq", 20, (*jobRow).requirement),
 
@@ -125,7 +127,7 @@ var jobListing = listing[*jobRow]{
 		kill_reason suspend_reason resume_reason kill_issue_host suspend_issue_host resume_issue_host
 		resize_notification_command/resize_cmd estimated_sim_start_time/esstart_time plan_start_time ependtime ipendtime
 		plimit eplimit effective_plimit effective_eplimit plimit_remain eplimit_remain
-		gpu_mode/gmode j_exclusive/j_excl gpu_alloc/galloc image ctxuser container_name k8s block longjobid
+		image ctxuser container_name k8s block longjobid
 		forward_cluster/fwd_cluster forward_time/fwd_time srcjobid dstjobid source_cluster/srcluster`,
 }
 
@@ -189,19 +191,6 @@ func (j *jobRow) slotsHeld() string {
 }
 
 func (j *jobRow) requirement() string { return cmp.Or(j.EffectiveRequirement, j.Requirement) }
-
-func (j *jobRow) gpusAsked() string {
-	requirement, err := resreq.Parse(j.requirement())
-	if err != nil {
-		return ""
-	}
-	for _, usage := range requirement.Reserved() {
-		if usage.Resource == gpuResource {
-			return usage.Amount.String()
-		}
-	}
-	return ""
-}
 
 func (j *jobRow) outputDir() string {
 	return strings.NewReplacer("%JG", j.Labels.JobGroup, "%J", strconv.FormatInt(j.ID, 10), "%I", strconv.Itoa(j.Index),

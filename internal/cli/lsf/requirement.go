@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myxce/xce/internal/cli/usercmd"
+	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/sched"
@@ -30,7 +32,7 @@ func (c *call) hostSelect(info wire.Cluster) (func(wire.Host) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := resmgr.NewCatalog(info.Config.Resources...)
+	catalog, err := resmgr.NewCatalog(view.All(resources, func(r wire.Resource) resmgr.Definition { return r.Definition })...)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +42,9 @@ func (c *call) hostSelect(info wire.Cluster) (func(wire.Host) bool, error) {
 	}
 	return func(h wire.Host) bool {
 		values := boundValues{freeValues(h, resources, info.Config), catalog}
+		if gpu, _ := catalog.GPU(); catalog.IsGPU("ngpus") {
+			values.byName["ngpus"] = resmgr.Number(usercmd.HostValue(h, catalog.Definition(gpu).Name).Amount)
+		}
 		return !slices.ContainsFunc(conditions, func(condition resreq.Condition) bool { return !condition.Holds(values) })
 	}, nil
 }

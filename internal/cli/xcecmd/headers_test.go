@@ -72,6 +72,9 @@ func plainReading(t *testing.T, script string) plan {
 				if gpus = "rusage[gpu=1/host]"; strings.Contains(value, "/task") {
 					gpus = "rusage[gpu=1/task]"
 				}
+				for _, setting := range regexp.MustCompile(`(mode|j_exclusive)=\w+`).FindAllString(value, -1) {
+					gpus += " gpu[" + setting + "]"
+				}
 			}
 		}
 	}

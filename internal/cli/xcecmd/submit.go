@@ -10,7 +10,6 @@ import (
 	"github.com/myxce/xce/internal/cli/bsub"
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/cli/usercmd"
-	"github.com/myxce/xce/internal/proto/view"
 	"github.com/myxce/xce/internal/textui"
 	"github.com/myxce/xce/resmgr/resreq"
 	"github.com/myxce/xce/wire"
@@ -91,7 +90,7 @@ func ignoredSections(request bsub.Request) []string {
 	if err != nil {
 		return nil
 	}
-	return view.All(requirement.Ignored(), func(section string) string { return section + "[] is ignored" })
+	return requirement.Warnings()
 }
 
 type receipt struct {

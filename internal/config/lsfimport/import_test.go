@@ -128,7 +128,7 @@ func TestPublishedConfigurations(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := fmt.Sprintf("%d resources", len(cfg.Sched.Resources))
+		got := fmt.Sprintf("%d resources", len(cfg.Stated().Resources))
 		for _, q := range cfg.Sched.Queues {
 			got += fmt.Sprintf("; %s %d %v %s", q.Name, q.Priority, q.Default, q.Requirement)
 		}

@@ -116,7 +116,7 @@ var reasons = map[string]string{
 
 	"RELEASE": "a suspended job gives up only preemptable resources",
 	"METHOD":  "write /job, /host or /task in rusage[]",
-	"GPU_REQ": "put rusage[gpu=N] in the queue's resreq",
+	"GPU_REQ": "put rusage[gpu=N] and gpu[gmodel=M:mode=shared] in the queue's resreq",
 
 	"FAIRSHARE_QUEUES": "the queue has no FAIRSHARE", "ENABLE_HIST_RUN_TIME": "of an ended job, only the CPU time counts in fair share",
 }

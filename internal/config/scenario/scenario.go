@@ -151,7 +151,7 @@ func attributes(host sched.Host) workermgr.Attributes {
 	return workermgr.Attributes{
 		Type: values["type"].Text, Model: values["model"].Text, CPUFactor: values["cpuf"].Amount,
 		CPUs: int(values["maxcpus"].Amount / resmgr.One), Disks: int(values["ndisks"].Amount / resmgr.One),
-		Memory: values["maxmem"].Amount, Swap: values["maxswap"].Amount, Tmp: values["maxtmp"].Amount,
+		Memory: values["maxmem"].Amount, Swap: values["maxswap"].Amount, Tmp: values["maxtmp"].Amount, Devices: host.Devices,
 	}
 }
 
@@ -191,6 +191,7 @@ func named(name string) func(sched.Host) bool {
 // newHost copies the model's machine, and then its settings too unless the file has a row for the new host.
 func (e *Editor) newHost(name string, entry config.AddedHost, model sched.Host) (sched.Host, error) {
 	machine := attributes(model)
+	machine.Devices = withCPUs(machine.Devices, entry.CPUs)
 	machine.CPUs, machine.Memory = cmp.Or(entry.CPUs, machine.CPUs), cmp.Or(entry.Memory, machine.Memory)
 	if _, hasRow := e.file.Hosts.Match(name, machine); hasRow && e.file.Has("hosts") && !entry.Twin {
 		return e.join(name, machine)
@@ -200,13 +201,27 @@ func (e *Editor) newHost(name string, entry config.AddedHost, model sched.Host) 
 	}
 	host := sched.Host{
 		Name: name, Slots: cmp.Or(entry.CPUs, model.Slots),
-		DispatchWindow: model.DispatchWindow, Thresholds: model.Thresholds,
+		DispatchWindow: model.DispatchWindow, Thresholds: model.Thresholds, Devices: machine.Devices,
 	}
 	host.Values = append(slices.Clone(model.Values), resmgr.NameValue{Name: "maxcpus", Value: resmgr.Int(int64(machine.CPUs))})
 	if entry.Memory > 0 {
 		host.Values = append(host.Values, resmgr.NameValue{Name: "maxmem", Value: resmgr.Number(entry.Memory)})
 	}
 	return host, nil
+}
+
+// withCPUs returns devices with so many CPUs, each a core of one same node. A count of 0 keeps those that it has.
+func withCPUs(devices *resmgr.Devices, count int) *resmgr.Devices {
+	if devices == nil || count == 0 {
+		return devices
+	}
+	cores := make([]string, min(count, resmgr.MaxDevices))
+	for i := range cores {
+		cores[i] = strconv.Itoa(i)
+	}
+	changed := *devices
+	changed.CPUs = []string{strings.Join(cores, " ")}
+	return &changed
 }
 
 func (e *Editor) reviewRefused(own []sched.Host) {

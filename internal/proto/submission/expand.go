@@ -37,6 +37,9 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 			s.Slots = max(s.Slots, nodes*given.Span.Size)
 		}
 	}
+	if gpus.Count > 0 && gpus.Settings != "" {
+		s.Requirements = slices.Insert(s.Requirements, 0, "gpu["+gpus.Settings+"]")
+	}
 	reservesGPU := func(u resreq.Usage) bool { return u.Resource == "gpu" }
 	if gpus.Count > 0 && !slices.ContainsFunc(given.Reserved(), reservesGPU) {
 		scope := "host"
@@ -63,6 +66,12 @@ func ForLevel(s *wire.Submission, level version.Level) (warnings []string, err e
 	}
 	if s.Reservation != "" {
 		warnings = append(warnings, "ignoring the advance reservation until every controller has been upgraded")
+	}
+	if s.GPUs.Settings != "" {
+		s.GPUs.Settings, warnings = "", append(warnings, "of -gpu only num is used until every controller has been upgraded")
+	}
+	if given, err := resreq.Parse(s.Requirements...); err == nil && strings.Contains(given.String(), "gpu[") {
+		return nil, wire.ErrInvalid.Errorf("a requirement cannot have gpu[] until every controller has been upgraded")
 	}
 	s.Labels, s.Reservation = wire.Labels{}, ""
 	if lost := dropOptions(s); len(lost) > 0 {

@@ -37,13 +37,15 @@ type Host struct {
 	// Version and Level are empty and 0 while the host is unavailable.
 	Version string `json:"version"`
 	Level   int    `json:"level"`
+	// Devices lists the GPUs, and then the CPUs that jobs are bound to.
+	Devices []Device `json:"devices"`
 }
 
 // NewHost returns the view of h.
 func NewHost(h wire.Host) Host {
 	v := Host{
 		Name: h.Name, Status: h.Status, Slots: h.Slots, SlotsUsed: h.SlotsUsed, Comment: h.Comment, Hidden: h.Hidden,
-		Fault: h.Fault, Version: h.Version, Level: h.Level,
+		Fault: h.Fault, Version: h.Version, Level: h.Level, Devices: All(h.Devices, newDevice),
 		Resources: make(map[string]Value, len(h.Values)), Used: make(map[string]float64, len(h.Resources)),
 	}
 	for _, nv := range h.Values {

@@ -29,6 +29,8 @@ type Job struct {
 	Requirement string   `json:"resreq"`
 	Attempt     int      `json:"attempt"`
 
+	Devices []JobDevices `json:"devices,omitempty"`
+
 	Submitted time.Time `json:"submitted,omitzero"`
 	Started   time.Time `json:"started,omitzero"`
 	Ended     time.Time `json:"ended,omitzero"`
@@ -56,7 +58,7 @@ func NewJob(j wire.Job) Job {
 		Project: j.Project, JobGroup: j.Labels.JobGroup, Slots: Slots(j), Requirement: j.Requirement, Attempt: j.Attempt,
 		Application: j.Labels.Application, Reservation: j.Reservation, Submitted: j.Submitted, Started: j.Started, Ended: j.Ended,
 		RunLimitSeconds: j.RunLimit.Seconds(), CPUSeconds: j.CPUTime.Seconds(), MemoryBytes: j.Memory, PeakMemoryBytes: j.PeakMemory,
-		Forecast: NewForecast(j.Forecast),
+		Forecast: NewForecast(j.Forecast), Devices: DevicesOf(j.Allocation),
 	}
 	if j.State.Ended() {
 		v.ExitCode = new(j.ExitCode)

@@ -17,6 +17,7 @@ func TestJobDropsNoField(t *testing.T) {
 		Allocation: sched.Allocation{Hosts: []sched.Placement{{Host: "h1", Slots: 1}}}, History: []wire.JobEvent{{}},
 		Forecast: &wire.Forecast{},
 	}
+	job.Allocation.Charges = []sched.Charge{{Host: "h1", Resource: "gpu", Devices: "0"}}
 	for _, holder := range []any{&job, &job.Labels} {
 		for field, value := range reflect.ValueOf(holder).Elem().Fields() {
 			if value.Kind() == reflect.String && value.IsZero() {

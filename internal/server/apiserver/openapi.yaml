@@ -344,6 +344,17 @@ components:
         slots: {type: integer}
         resreq: {type: string}
         attempt: {type: integer, description: The number of dispatches so far.}
+        devices:
+          type: array
+          description: The GPUs and CPUs that the job was given.
+          items:
+            type: object
+            required: [host, type, ids, shared]
+            properties:
+              host: {type: string}
+              type: {type: string, enum: [gpu, cpu]}
+              ids: {type: array, items: {type: string}}
+              shared: {type: boolean}
         submitted: {$ref: "#/components/schemas/Time"}
         started: {$ref: "#/components/schemas/Time"}
         ended: {$ref: "#/components/schemas/Time"}
@@ -429,7 +440,7 @@ components:
             at_least: {type: boolean, description: The count was given up there.}
     Host:
       type: object
-      required: [name, status, slots, slots_used, resources, used, comment, fault, hidden, version, level]
+      required: [name, status, slots, slots_used, resources, used, comment, fault, hidden, version, level, devices]
       properties:
         name: {type: string}
         status: {$ref: "#/components/schemas/HostStatus"}
@@ -449,6 +460,22 @@ components:
         hidden: {type: boolean}
         version: {type: string, description: "The worker's release. Empty while the host is unavailable, and for the first release."}
         level: {type: integer, description: "The feature level that the worker supports, or 0 while the host is unavailable."}
+        devices:
+          type: array
+          description: The host's GPUs, and then the CPUs that jobs are bound to.
+          items:
+            type: object
+            required: [type, id, shared, jobs, suspended_jobs]
+            properties:
+              type: {type: string, enum: [gpu, cpu]}
+              id: {type: string}
+              uuid: {type: string}
+              model: {type: string}
+              memory_mb: {type: number}
+              reserved_memory_mb: {type: number}
+              shared: {type: boolean}
+              jobs: {type: array, items: {type: string, example: "12[3]"}}
+              suspended_jobs: {type: array, items: {type: string}}
     Queue:
       type: object
       required: [name, description, priority, default, status, pending, running, suspended,

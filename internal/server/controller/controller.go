@@ -236,6 +236,7 @@ func (c *Controller) announce(t *term) {
 	if err != nil && t.ctx.Err() == nil {
 		c.log.Error("cannot store the configuration, the authority or the feature level", "error", err)
 	}
+	t.fleet.FollowLevel()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.term = t

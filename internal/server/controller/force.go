@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"slices"
 
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/state"
@@ -84,26 +83,10 @@ func (t *term) forcedAllocation(ctx context.Context, ref sched.JobRef, hosts []s
 	err = t.inspect(ctx, func(core *sched.Core) {
 		if allocation, refusal = core.ForceAllocation(ref, hosts); refusal != nil {
 			refusal = wire.ErrState.Errorf("%v", refusal)
-		} else {
-			refusal = checkDevices(core, allocation)
 		}
 	})
 	if err != nil {
 		return allocation, err
 	}
 	return allocation, refusal
-}
-
-// checkDevices refuses the one thing that a host cannot overcommit: each GPU goes to one job.
-func checkDevices(core *sched.Core, allocation sched.Allocation) error {
-	for _, charge := range allocation.Charges {
-		if charge.Resource != "gpu" || charge.Host == "" {
-			continue
-		}
-		host, _ := core.Host(charge.Host)
-		if !slices.ContainsFunc(host.Resources, func(use sched.ResourceUse) bool { return use.Resource == "gpu" && use.Available >= charge.Amount }) {
-			return wire.ErrState.Errorf("host %s has too few free GPUs, and jobs never share one", charge.Host)
-		}
-	}
-	return nil
 }

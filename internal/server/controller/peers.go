@@ -90,6 +90,7 @@ func (c *Controller) watchPeers(ctx context.Context) {
 		reached = c.tryPeers(ctx, reached)
 		if t, _ := c.leading(); t != nil {
 			_ = c.membership.raiseLevel(t.ctx, reached) // the store has logged a failing disk, and the next turn tries again
+			t.fleet.FollowLevel()
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (t *term) cluster(_ context.Context, c call) (rpc.Reply, error) {
 	byDefault := max(0, slices.IndexFunc(queues, func(q sched.Queue) bool { return q.Default }))
 	return rpc.Reply{Cluster: &wire.Cluster{
 		Name: settings.Cluster, Version: version.String(), Leader: t.hostname, Started: t.began, Level: int(t.store.View().FeatureLevel()),
-		ConfigFile: settings.File, Config: settings.Sched, DefaultQueue: queues[byDefault].Name,
+		ConfigFile: settings.File, Config: settings.Stated(), DefaultQueue: queues[byDefault].Name,
 		MemoryUnit: settings.Sched.MemoryUnit, Admins: settings.Admins, MaxPendingPerUser: settings.MaxPendingPerUser,
 		CleanPeriod: settings.CleanPeriod, Caller: c.who.User, CallerIsAdmin: t.isAdmin(c.who),
 	}}, nil
@@ -62,7 +62,7 @@ func describeHost(core *sched.Core, host fleet.Host) wire.Host {
 	}
 	described := wire.Host{
 		Name: host.Name, Status: status.Status, Comment: host.Comment, Fault: host.Fault, Hidden: host.Status.Has(workermgr.Hidden),
-		Slots: host.Slots, SlotsUsed: status.SlotsUsed, Resources: status.Resources,
+		Slots: host.Slots, SlotsUsed: status.SlotsUsed, Resources: status.Resources, Devices: status.Devices,
 		DispatchWindow: host.DispatchWindow, Thresholds: host.Thresholds, Version: host.Version, Level: int(host.Level),
 	}
 	values := slices.Concat(host.Values, host.Load)
