@@ -62,6 +62,7 @@ func TestAChangeThatStrandsJobsNeverLooksBetter(t *testing.T) {
 	if page := readText(t, "r.html"); !strings.Contains(page, "<dt>Mean wait</dt><dd>unbounded") || !strings.Contains(page, "B strands 2 jobs") {
 		t.Error("the page does not count the stranded jobs")
 	}
+	requireInPage(t, "r.html", "limit limit1 added (2 slots)", "User 2 (2 jobs stranded)", "B: 2 jobs can never run, of user 2")
 	type side struct {
 		whatIfFigures
 		AllJobs allJobsFigures `json:"all_jobs"`

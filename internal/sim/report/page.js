@@ -130,12 +130,16 @@ class Drawing {
   read(span) {
     const text = [period(span), ...this.describe(span)].join("\n");
     Object.assign(this.readout, { hidden: false, textContent: text });
-    const room = this.canvas.clientWidth - this.readout.offsetWidth;
-    const centred = shareOf(span.from) * this.canvas.clientWidth - this.readout.offsetWidth / 2;
-    this.readout.style.left = Math.min(room, Math.max(0, centred)) + "px";
-    // It stands above the drawing, clear of a finger, unless the window has no room there.
-    const fitsAbove = this.canvas.getBoundingClientRect().top > this.readout.offsetHeight;
-    Object.assign(this.readout.style, fitsAbove ? { top: "", bottom: "" } : { top: "calc(100% + 24px)", bottom: "auto" });
+    // It stands clear of a finger, above what is pointed at unless the window has no room there.
+    const [from, to] = [this.row / this.rows.length, (this.row + 1) / this.rows.length];
+    const fitsAbove = this.canvas.getBoundingClientRect().top + from * this.canvas.clientHeight > this.readout.offsetHeight;
+    const left = percent(shareOf(span.from));
+    Object.assign(this.readout.style, {
+      left,
+      translate: "-" + left,
+      top: fitsAbove ? "auto" : `calc(${percent(to)} + 24px)`,
+      bottom: fitsAbove ? `calc(${percent(1 - from)} + 4px)` : "auto",
+    });
     this.setAttributes({ "aria-valuenow": span.from, "aria-valuetext": text });
   }
 }
@@ -200,14 +204,6 @@ class HostTimeline extends Drawing {
     const point = new DOMPoint((span.from + span.to) / 2 + 0.01, this.row);
     const shade = [...this.svg.querySelectorAll("path")].find((path) => path.isPointInStroke(point));
     return [`${this.rows[this.row]} in all`, shade ? `here: ${shade.dataset.name}` : "This run was over."];
-  }
-
-  read(span) {
-    super.read(span);
-    const rowTop = this.canvas.getBoundingClientRect().top + (this.row * this.canvas.clientHeight) / this.rows.length;
-    const above = { top: "auto", bottom: `calc(${percent(1 - this.row / this.rows.length)} + 4px)` };
-    const below = { top: `calc(${percent((this.row + 1) / this.rows.length)} + 24px)`, bottom: "auto" };
-    Object.assign(this.readout.style, rowTop > this.readout.offsetHeight ? above : below);
   }
 }
 
@@ -301,7 +297,7 @@ function listenToPointer(drawing) {
     setView(centreOf(span), sizeOf(span));
   };
   canvas.onpointerleave = (event) => {
-    if (event.pointerType !== "mouse") return;
+    if (event.pointerType !== "mouse" || document.activeElement.matches(".canvas:focus-visible")) return;
     cursor = null;
     markAll(null);
   };

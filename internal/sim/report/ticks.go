@@ -75,6 +75,8 @@ func (a Axis) label(t time.Time, step markStep) string {
 		return t.Format("Jan 2006")
 	case t.Equal(t.Truncate(day)):
 		return t.Format("2 Jan")
+	case step.length >= 6*time.Hour:
+		return t.Format("Mon 15:04") // A narrow chart may hide each label that has a date.
 	case step.length >= time.Minute:
 		return t.Format("15:04")
 	case step.length >= time.Second:

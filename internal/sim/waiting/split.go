@@ -133,9 +133,9 @@ func (s Split) Describe(most int) string {
 }
 
 // DescribeOverlaps gives the first of the hindrances that came with others: "resource(vcs) 79%, but alone 0%".
-// It is empty if next to no waiting had more than one.
+// It is empty if little waiting had more than one.
 func (s Split) DescribeOverlaps(most int) string {
-	const negligible = 0.01
+	const negligible = 0.05
 	ever, alone, all := map[string]float64{}, map[string]float64{}, s.Seconds()
 	for _, cause := range s {
 		alone[cause.Name] = cause.Seconds / all

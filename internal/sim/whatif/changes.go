@@ -29,7 +29,7 @@ func (c Comparison) changes() []string {
 	step("slots", strconv.Itoa(c.A.Slots), strconv.Itoa(c.B.Slots))
 	phrases = slices.Concat(phrases,
 		changesOf("pool", a.Pools, b.Pools, func(p sched.Pool) (string, string) { return p.Name, amounts(p.Values, a, b) }),
-		changesOf("limit", a.Limits, b.Limits, func(l sched.Limit) (string, string) { return l.Name, amounts(l.Caps, a, b) }),
+		changesOf("limit", namedLimits(a), namedLimits(b), func(l sched.Limit) (string, string) { return l.Name, amounts(l.Caps, a, b) }),
 		changesOf("queue", a.Queues, b.Queues, func(q sched.Queue) (string, string) { return q.Name, fmt.Sprint("priority ", q.Priority) }),
 	)
 	if !alike(simulationA.CutRequests, simulationB.CutRequests) {
@@ -49,6 +49,15 @@ func (c Comparison) changes() []string {
 		phrases = append(phrases, "the settings of hosts")
 	}
 	return phrases
+}
+
+// namedLimits gives a limit without a name the one that the core does.
+func namedLimits(c sched.Config) []sched.Limit {
+	limits := slices.Clone(c.Limits)
+	for i := range limits {
+		limits[i].Name = cmp.Or(limits[i].Name, "limit"+strconv.Itoa(i+1))
+	}
+	return limits
 }
 
 // settings are those under which the trial ends.
