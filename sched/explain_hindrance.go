@@ -20,7 +20,7 @@ func (c *Core) hindrances(cl *class, first Reason) []Hindrance {
 			reasons = append(reasons, Reason{CauseResource, n.Name})
 		}
 	}
-	if first.Cause == CauseLimit || first.Cause == CauseResource && c.consumables[c.columnOf(first.Subject)].Shared {
+	if first.Cause == CauseLimit || c.isAboutPool(first) {
 		if !p.fits(cl, 0) {
 			reasons = append(reasons, c.hostsInTheWay(c.apartFromPools(part)))
 		} else if len(c.bookings) > 0 && !p.fits(cl, heedBookings) {
@@ -37,6 +37,12 @@ func (c *Core) hindrances(cl *class, first Reason) []Hindrance {
 		hindrances[i] = c.locate(o, reason)
 	}
 	return inOrder(hindrances)
+}
+
+// isAboutPool is false for the CPUs that a job is bound to, which are a resource without a column.
+func (c *Core) isAboutPool(reason Reason) bool {
+	column := c.columnOf(reason.Subject)
+	return reason.Cause == CauseResource && column >= 0 && c.consumables[column].Shared
 }
 
 // apartFromPools returns an option by which hosts get no blame for a pool that outsiders have emptied.

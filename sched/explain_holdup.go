@@ -147,16 +147,13 @@ func (f *holdupFinder) blockedBefore(cl *class) *blockedJob {
 	if len(f.blocked) == 0 {
 		return nil
 	}
-	isShared := func(h Hindrance) bool {
-		return h.Reason.Cause == CauseResource && c.consumables[c.columnOf(h.Reason.Subject)].Shared
-	}
 	isOwnPool := func(h Hindrance) bool {
-		return isShared(h) && c.likeliestOption(cl).needOf(c.columnOf(h.Reason.Subject)) != nil
+		return c.isAboutPool(h.Reason) && c.likeliestOption(cl).needOf(c.columnOf(h.Reason.Subject)) != nil
 	}
 	for _, contends := range []func(blockedJob) bool{
 		func(b blockedJob) bool { return slices.ContainsFunc(b.hindrances, isOwnPool) },
 		func(b blockedJob) bool {
-			lacksHosts := slices.ContainsFunc(b.hindrances, func(h Hindrance) bool { return !isShared(h) })
+			lacksHosts := slices.ContainsFunc(b.hindrances, func(h Hindrance) bool { return !c.isAboutPool(h.Reason) })
 			return lacksHosts && b.class.shape.domain.members.overlaps(cl.shape.domain.members)
 		},
 	} {
