@@ -61,6 +61,22 @@ func (c *Core) Host(name string) (HostStatus, bool) {
 // Hosts returns the state of each host, by name.
 func (c *Core) Hosts() []HostStatus { return c.hostStatuses(c.knownHosts()) }
 
+// HostsNamed returns the states of those of the named hosts that it knows. Like Host, it looks at every job that runs,
+// but only once for them all.
+func (c *Core) HostsNamed(names []string) map[string]HostStatus {
+	var hosts []*host
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if h := c.knownHost(name); h != nil {
+			hosts = append(hosts, h)
+		}
+	}
+	byName := make(map[string]HostStatus, len(hosts))
+	for i, status := range c.hostStatuses(hosts) {
+		byName[hosts[i].name] = status
+	}
+	return byName
+}
+
 func (c *Core) hostStatuses(hosts []*host) []HostStatus {
 	statuses := make([]HostStatus, len(hosts))
 	byID := make([]*HostStatus, len(c.hosts))

@@ -439,6 +439,10 @@ func TestDashboardStaysUsableAtScale(t *testing.T) {
 	b.Keyboard.MustType(input.Enter)
 	b.awaitExactly("h1", "Host node9999")
 
+	b.visit("#/hosts/node1")
+	b.awaitExactly("#devices tbody tr", "GPU 0 in use A100 1", "GPU 1 free")
+	browsertest.Screenshot(t, b.Page, "dashboard-devices")
+
 	b.visit("#/hosts?show=unavailable&sort=-name&page=3")
 	b.awaitExactly("#hosts .pager span", "101–142 of 142")
 	b.awaitExactly("#hosts tr:last-child td.id", "node12")

@@ -42,6 +42,9 @@ func newFakeCluster(hosts, jobs int) *fakeCluster {
 			},
 			Resources: []sched.ResourceUse{{Resource: "mem", Used: 1024 * resmgr.One}},
 		}
+		if i == 0 {
+			h.Devices = []sched.DeviceUse{{Resource: "gpu", ID: "0", Model: "A100", Running: []sched.JobRef{{ID: 1}}}, {Resource: "gpu", ID: "1"}}
+		}
 		switch {
 		case i%97 == 11 || i/40 == 60:
 			h.Status, h.SlotsUsed = "unavail", 0

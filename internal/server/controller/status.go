@@ -42,11 +42,7 @@ func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err erro
 		hosts = hosts[:hostsPerReply]
 	}
 	for batch := range slices.Chunk(hosts, hostsPerLook) {
-		err := t.inspect(ctx, func(core *sched.Core) {
-			for _, host := range batch {
-				reply.Hosts = append(reply.Hosts, describeHost(core, host))
-			}
-		})
+		err := t.inspect(ctx, func(core *sched.Core) { reply.Hosts = append(reply.Hosts, describeHosts(core, batch)...) })
 		if err != nil {
 			return reply, err
 		}
@@ -54,9 +50,21 @@ func (t *term) listHosts(ctx context.Context, c call) (reply rpc.Reply, err erro
 	return reply, nil
 }
 
+func describeHosts(core *sched.Core, hosts []fleet.Host) []wire.Host {
+	names := make([]string, len(hosts))
+	for i, host := range hosts {
+		names[i] = host.Name
+	}
+	statuses, described := core.HostsNamed(names), make([]wire.Host, len(hosts))
+	for i, host := range hosts {
+		described[i] = describeHost(core, host, statuses)
+	}
+	return described
+}
+
 // describeHost joins what the table knows of a host with the scheduler's accounts. Values go by name.
-func describeHost(core *sched.Core, host fleet.Host) wire.Host {
-	status, known := core.Host(host.Name)
+func describeHost(core *sched.Core, host fleet.Host, statuses map[string]sched.HostStatus) wire.Host {
+	status, known := statuses[host.Name]
 	if !known || host.Status.Has(workermgr.Unavail) {
 		status.Status = "unavail"
 	}

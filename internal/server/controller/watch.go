@@ -125,20 +125,24 @@ func (t *term) sendEvents(ctx context.Context, w *watcher, send func([]wire.Even
 func (t *term) spellOut(ctx context.Context, changes []change) ([]wire.Event, error) {
 	events := make([]wire.Event, len(changes))
 	stranger := t.publicView()
+	var hosts []fleet.Host
 	for i, c := range changes {
 		events[i] = wire.Event{Time: c.time, HostRemoved: c.removed}
 		if c.host == nil {
 			events[i].Job = new(stranger.job(c.job, false))
+		} else {
+			hosts = append(hosts, *c.host)
 		}
 	}
-	if !slices.ContainsFunc(changes, func(c change) bool { return c.host != nil }) {
+	if len(hosts) == 0 {
 		return events, nil
 	}
 	t.fleet.Sync()
 	return events, t.inspect(ctx, func(core *sched.Core) {
+		described := describeHosts(core, hosts)
 		for i, c := range changes {
 			if c.host != nil {
-				events[i].Host = new(describeHost(core, *c.host))
+				events[i].Host, described = &described[0], described[1:]
 			}
 		}
 	})
