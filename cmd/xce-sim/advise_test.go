@@ -269,6 +269,15 @@ func TestAdviceNamesTheShortageBehindARemedyThatIsNoHelp(t *testing.T) {
 	wantInAdvice(t, "saves nothing  resource(b)", "--config", "c.yaml", "lsb.acct")
 }
 
+func TestAdviceSaysWhatItsSimulationsLeaveOut(t *testing.T) {
+	inFolder(t, map[string]string{
+		"lsb.acct": acctOf(1, 1000, "ann", "h1", 1, "rusage[vcs=1]", 100, 0),
+		"t.swf":    swfOf(4, swfJob{0, 10, 10, 4, 1}, swfJob{0, 10, 10, 8, 1}),
+	})
+	wantInAdvice(t, "1 job with a requirement cut down", "lsb.acct")
+	wantInAdvice(t, "dropped: 1 record", "t.swf")
+}
+
 func TestAdviceCountsMuchMemoryInGB(t *testing.T) {
 	const request = "rusage[mem=5000]"
 	inFolder(t, map[string]string{

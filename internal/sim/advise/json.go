@@ -80,7 +80,7 @@ func (f *Findings) WriteJSON(w io.Writer) error {
 	return encoder.Encode(findingsJSON{
 		Workload: f.subject.Name, Format: f.subject.Format(), Today: today,
 		Advice: f.remediesJSON(f.advice), NoHelp: f.remediesJSON(f.futile), Spare: f.remediesJSON(f.spare),
-		Simulations: f.simulations, Notes: append([]string{}, f.notes()...), CheckJSON: f.check(),
+		Simulations: f.simulations, Notes: append([]string{}, f.allNotes()...), CheckJSON: f.check(),
 	})
 }
 

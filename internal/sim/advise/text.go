@@ -20,7 +20,7 @@ func (f *Findings) WriteText(w io.Writer) error {
 	} {
 		fmt.Fprintf(&b, "%-11s%s\n", line[0], textui.Safe(line[1]))
 	}
-	for _, note := range f.notes() {
+	for _, note := range f.allNotes() {
 		fmt.Fprintf(&b, "Note: %s.\n", textui.Safe(note))
 	}
 	if len(f.advice) == 0 {

@@ -85,6 +85,11 @@ func (f *Findings) notes() []string {
 	return notes
 }
 
+// allNotes adds those of today's simulation, which a page has of itself.
+func (f *Findings) allNotes() []string {
+	return append(f.subject.Departures(f.today.result), f.notes()...)
+}
+
 func (f *Findings) differsFromRecorded() bool {
 	if f.subject.Baseline == nil || f.files.given.File != "" || f.files.base.Sched.Policy != f.files.own.Policy {
 		return false

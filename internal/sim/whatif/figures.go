@@ -98,6 +98,15 @@ func (s Subject) Describe() string {
 	return fmt.Sprintf("%s (%s, %s)", s.Name, s.Format(), textui.Count(s.Len(), "job"))
 }
 
+// Departures says where a simulation has not taken the workload just as it is.
+func (s Subject) Departures(result *simdriver.Result) []string {
+	remarks := (&Outcome{Result: result}).remarks()
+	if len(s.Dropped()) > 0 {
+		remarks = append(remarks, "dropped: "+s.dropped())
+	}
+	return remarks
+}
+
 // dropped is "none" or, for example, "8 records (no run time: 8)".
 func (s Subject) dropped() string {
 	var causes []string
