@@ -78,7 +78,7 @@ func (c *Core) checkSwitch(id int64, to *shape) error {
 		return fmt.Errorf("the job runs on host %s, which queue %s does not use", slices.Min(outside), q.Name)
 	}
 	usable := func(h *host) bool {
-		return !h.removed && q.hosts.allowed.has(h.name) && to.domain.asked.allowed.has(h.name)
+		return (!h.removed || h.isProspect()) && q.hosts.allowed.has(h.name) && to.domain.asked.allowed.has(h.name)
 	}
 	if to.key.hosts != "" && j.count(running)+j.endedCount() < j.size() && !slices.ContainsFunc(c.hosts, usable) {
 		return fmt.Errorf("queue %s uses none of the hosts that the job asks for", q.Name)
@@ -134,7 +134,7 @@ func (c *Core) checkHosts(list []string) error {
 			return err
 		}
 		name = strings.TrimLeft(name, "~")
-		if name != "all" && name != "others" && !isGlob(name) && !c.hostGroups.has(name) && c.knownHost(name) == nil {
+		if name != "all" && name != "others" && !isGlob(name) && !c.hostGroups.has(name) && c.knownHost(name) == nil && !c.isElasticName(name) {
 			return fmt.Errorf("no such host or host group %q", name)
 		}
 	}

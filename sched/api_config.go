@@ -48,6 +48,8 @@ type Config struct {
 	MaxPriority int
 	// BindCPUs binds each job that is not exclusive and has no affinity[] to as many CPUs as it has slots.
 	BindCPUs bool
+	// Elastic are the pools of hosts that come and go with demand.
+	Elastic []ElasticPool
 }
 
 // Pool holds values of shared resources for a set of hosts.

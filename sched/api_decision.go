@@ -14,6 +14,8 @@ type Outcome struct {
 	Warnings []string
 	// Estimates are those of the reported pools that changed in the round.
 	Estimates []PoolEstimate
+	// Elastic are the hosts to start and to stop, after the Decisions.
+	Elastic []ElasticHost
 }
 
 // DecisionKind is the type of a Decision.
@@ -111,4 +113,5 @@ const (
 	CauseAdvanceReservation Cause = "advance_reservation" // one has the slots, or its own has none for it now
 	CauseBackoff            Cause = "backoff"             // it was requeued a moment ago
 	CauseDelay              Cause = "delay"               // the only alternatives that hosts can meet are still delayed
+	CauseElastic            Cause = "elastic"             // hosts of the ElasticPool in Subject have yet to start
 )

@@ -105,7 +105,7 @@ func (h *host) status() string {
 	switch {
 	case h.spec.Down:
 		return "unavail"
-	case h.spec.Closed, h.calendar != nil && h.calendar.maintenance:
+	case h.spec.Closed, h.isLeaving(), h.calendar != nil && h.calendar.maintenance:
 		return "closed_Adm"
 	case h.spec.Locked:
 		return "closed_Lock"

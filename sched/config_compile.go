@@ -15,12 +15,13 @@ type settings struct {
 	resources
 	hostGroups, userGroups groupTable
 	// divisions has the Shares of each user group.
-	divisions   map[string][]Share
-	pools       []*pool
-	queues      []*queue
-	queueByName map[string]*queue
-	tiers       []*tier
-	limits      []*limit
+	divisions    map[string][]Share
+	pools        []*pool
+	queues       []*queue
+	queueByName  map[string]*queue
+	tiers        []*tier
+	limits       []*limit
+	elasticPools []*elasticPool
 
 	applications       map[string]*application
 	defaultApplication string
@@ -144,6 +145,7 @@ func compile(cfg Config) (*settings, []*ConfigError) {
 	k.compileApplications()
 	k.compileQueues()
 	k.compileLimits()
+	k.compileElasticPools()
 	return k.settings, k.faults
 }
 
@@ -217,6 +219,7 @@ func (cfg Config) applyTo(c *Core) {
 	for i, p := range c.pools {
 		c.setPoolValues(p, cfg.Pools[i].Values)
 	}
+	c.addProspects()
 
 	// Values of resources that the new configuration drops go without a warning.
 	warnings := c.warnings

@@ -36,6 +36,7 @@ type state struct {
 	jobGroupTable
 	bookingTable
 	backoffTable
+	elasticTable
 
 	jobs map[int64]*job
 	// fresh holds the jobs that no round has seen.
@@ -121,7 +122,7 @@ func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
 	if in.Now < c.now {
 		return Outcome{}, fmt.Errorf("time went back from %d to %d", c.now, in.Now)
 	}
-	estimates := c.estimates()
+	estimates, before := c.estimates(), c.now
 	c.advance(in.Now, in.Zone)
 	for _, change := range in.Changes {
 		c.apply(change)
@@ -151,6 +152,9 @@ func (c *Core) round(in Input, recorded *Outcome) (Outcome, error) {
 	out := Outcome{Decisions: picked, Digest: c.digest, Wake: c.nextWake(), Warnings: c.warnings, Estimates: c.estimatesSince(estimates)}
 	if again || c.changed {
 		out.Wake = c.now
+	}
+	if len(c.elasticPools)+len(c.leased) > 0 {
+		c.scale(before, &out, recorded)
 	}
 	c.warnings = nil
 	c.epoch++

@@ -76,6 +76,12 @@
 //	stay         the time for which a job would be on its hosts
 //	standing     how a holding counts against bookings: as a member's, or by which of their starts it outlasts
 //
+// What comes and goes:
+//
+//	lease        the state of a host of an elastic pool
+//	prospect     such a host that has not joined; it is in the tables as it will be, and takes no job
+//	plan         a pass after the round's own, with the prospects open, to find which hosts are needed
+//
 // How a round is decided:
 //
 //	pass         one walk through the tiers, which tries the first job of each class

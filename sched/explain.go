@@ -59,7 +59,7 @@ func (c *Core) Explain(ref JobRef) (Explanation, bool) {
 		e.Hosts = c.survey(nil, c.emptyPass().culprit(c.likeliestOption(cl)), atBest)
 	case CauseLimit:
 		c.addHolders(&e, countsAgainst(c.emptyPass().limitInTheWay(cl, c.likeliestOption(cl)).counter))
-	case CauseSlots, CauseResource, CauseHosts:
+	case CauseSlots, CauseResource, CauseHosts, CauseElastic:
 		o := c.emptyPass().culprit(c.likeliestOption(cl))
 		e.Summary = c.summarizeClass(cl, e.Reason, false) + c.describeDelays(j)
 		if c.emptyPass().poolInTheWay(o) == nil {

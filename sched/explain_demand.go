@@ -7,8 +7,9 @@ import (
 
 // Demand is the waiting jobs that have one request and wait for one reason.
 //
-// More hosts can help only those whose cause is CauseSlots, CauseResource, CauseReserved, CauseHosts, CauseNever
-// or CauseUnexamined. A reason is that of the next job to start: a limit or a throttle may stop some behind it.
+// More hosts can help only those whose cause is CauseSlots, CauseResource, CauseReserved, CauseHosts, CauseElastic,
+// CauseNever or CauseUnexamined. A reason is that of the next job to start: a limit or a throttle may stop some behind
+// it. To have the core work out which hosts are needed, give it an ElasticPool.
 type Demand struct {
 	// Request has only the fields that Strategy lists for a request.
 	Request Job

@@ -75,6 +75,9 @@ func (p *Pass) diagnose(cl *class) Reason {
 	if b := p.bookingInTheWay(cl, o); b != nil {
 		return Reason{CauseAdvanceReservation, b.Name}
 	}
+	if pool := c.awaitedPool(part); pool != nil {
+		return Reason{CauseElastic, pool.Name}
+	}
 	return c.hostsInTheWay(part)
 }
 
@@ -124,7 +127,7 @@ func (p *Pass) limitInTheWay(cl *class, o *option) breach {
 	if len(cl.hostLimits) == 0 || !c.canFit(o, future) || c.fitsEmpty(o, cl, heedLimits, future) {
 		return breach{}
 	}
-	for _, h := range c.knownHosts() {
+	for _, h := range c.hostsAndProspects() {
 		for _, part := range o.parts() {
 			capacity, _ := c.capacity(part, h, c.emptyAccount(), future)
 			if room, tightest := cl.roomUnderLimits(part, h, nil); room < capacity {

@@ -104,6 +104,8 @@ func (c *Core) summarizeClass(cl *class, reason Reason, surveyed bool) string {
 		return fmt.Sprintf("the run window of queue %s (%s) is closed", s.queue.Name, s.queue.RunWindow)
 	case CauseAdvanceReservation:
 		return c.summarizeBooking(cl, c.bookingNamed(reason.Subject))
+	case CauseElastic:
+		return c.summarizeElastic(c.elasticPoolNamed(reason.Subject))
 	case CauseUnexamined:
 		return "it fits, and the scheduler has not come to it yet"
 	case CauseReserved:

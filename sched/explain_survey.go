@@ -25,7 +25,7 @@ func (c *Core) survey(cl *class, o *option, when outlook) []HostCount {
 		most resmgr.Amount
 	}
 	groups := map[string]*group{}
-	for _, h := range c.knownHosts() {
+	for _, h := range c.hostsAndProspects() {
 		cause, limit, has := c.judgeHost(cl, o, h, when)
 		g := groups[cause]
 		if g == nil {
@@ -72,6 +72,8 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 		cause = "outside queue " + s.queue.Name
 	case notAsked:
 		cause = "not among the job's hosts"
+	case forOtherUsers:
+		cause = "kept for the users of pool " + h.lease.pool.Name
 	case avoided:
 		cause = "excluded by its exit codes"
 	case staticCondition:
@@ -109,6 +111,9 @@ func (c *Core) judgeHost(cl *class, o *option, h *host, when outlook) (cause str
 }
 
 func (c *Core) describeRefusal(h *host) string {
+	if text := h.describeElastic(); text != "" {
+		return text
+	}
 	switch {
 	case h.spec.Down:
 		return "unavailable"

@@ -13,6 +13,7 @@ type outlook uint8
 const (
 	present outlook = iota
 	// future has today's load and status, under some other account. Conditions see pools without charges.
+	// It also has the elastic hosts that can be started.
 	future
 	// atBest has every host open, upgraded and without load.
 	atBest
@@ -32,6 +33,7 @@ const (
 	outsideDomain
 	outsideQueue
 	notAsked
+	forOtherUsers
 	staticCondition
 	outsideParts
 	filteredOut
@@ -56,7 +58,7 @@ func (c *Core) capacity(o *option, h *host, held *account, when outlook) (int, o
 	switch {
 	case !s.domain.members.has(h.id) && (when != atBest || !s.domain.outdated.has(h.id)):
 		return 0, obstacle{kind: outsideDomain}
-	case when != atBest && !h.accepting:
+	case when != atBest && !h.accepting && (when == present || !h.isExpected()):
 		return 0, obstacle{kind: notAccepting}
 	case held.exclusive > 0:
 		return 0, obstacle{kind: exclusiveJob}

@@ -28,6 +28,8 @@ type Pass struct {
 	stopped *class
 	// thorough makes the pass go on when no slot is free, so as to make every reservation.
 	thorough bool
+	// planning means that the pass only finds out which elastic hosts are needed.
+	planning bool
 	// overtaken means that a job has started ahead of one that could not.
 	overtaken bool
 	budget    budget

@@ -22,6 +22,9 @@ const (
 // place finds where a job of the class would go now: under its first alternative that fits, and as wide as it can.
 // It changes nothing.
 func (p *Pass) place(cl *class, heed rules) (holding, bool) {
+	if p.planning {
+		return p.placeUpTo(cl, cl.shape.minSlots, heed) // It would start as soon as it had so many.
+	}
 	return p.placeUpTo(cl, cl.shape.maxSlots, heed)
 }
 
@@ -65,7 +68,7 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 	}
 	hosts := candidates
 	// With no rule to heed, diagnosis asks for an option alone, and there is no request to score.
-	if c.strategy.Score != nil && heed != 0 {
+	if c.strategy.Score != nil && heed != 0 && !p.planning {
 		hosts = p.byScore(cl, o, candidates)
 	}
 	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed}
@@ -133,6 +136,9 @@ func (f *filling) fill(hosts []hostID) (holding, bool) {
 
 func (f *filling) capacityOf(h *host, seats []seat) int {
 	c := f.pass.core
+	if f.pass.planning && h.removed && f.pass.shuns(f.option, h) {
+		return 0
+	}
 	capacity, _ := c.capacity(f.option, h, &h.trial, present)
 	if capacity > 0 && len(c.bookings) > 0 && f.heed&heedBookings != 0 {
 		capacity = min(capacity, c.roomBesideBookings(f.class, h, &h.trial))

@@ -57,6 +57,9 @@ func (c *Core) rankingOf(s *shape) *ranking {
 	if prefer != nil {
 		r.width++
 	}
+	if len(c.elasticPools) > 0 {
+		r.width++
+	}
 	c.rankings[key] = r
 	return r
 }
@@ -88,6 +91,9 @@ func (r *ranking) search(c *Core, m mark) int {
 
 func (r *ranking) score(c *Core, h *host) []resmgr.Amount {
 	scores := r.scratch[:0]
+	if len(c.elasticPools) > 0 {
+		scores = append(scores, resmgr.Amount(h.planTurn()))
+	}
 	if r.prefer != nil {
 		scores = append(scores, -resmgr.Amount(r.prefer.level(h.name)))
 	}

@@ -81,7 +81,8 @@ func (s *shape) shortPools() (short []poolColumn) {
 
 // isBlocked reports whether only resources in use keep a job that has failed to start from starting.
 func (p *Pass) isBlocked(cl *class) bool {
-	if p.core.tasks.Len()+len(p.tenures) == 0 || !p.core.wouldFitIdle(cl) {
+	// Where nothing is in use, it can only be waiting for elastic hosts.
+	if p.core.tasks.Len()+len(p.tenures)+len(p.core.elasticPools) == 0 || !p.core.wouldFitIdle(cl) {
 		return false
 	}
 	// If it fits without them, a limit or a reservation is what it waits for.
@@ -106,6 +107,7 @@ func (p *Pass) computeReservation(r *reservation) {
 		return
 	}
 	pr := p.project(r.class)
+	pr.countProspects()
 	r.computed, r.time = true, p.core.now
 	fits, someEndUnknown := pr.fits(), false
 	p.eachTenure(p.core.tasks, (*tenure).compare, func(t *tenure) bool {
@@ -138,6 +140,7 @@ func (p *Pass) reserveAtUnknownTime(r *reservation, pr *projection) *projection 
 	if r.last != nil || r.time != p.core.now {
 		p.discard(pr)
 		pr = p.project(r.class)
+		pr.countProspects()
 	}
 	r.time = never
 	fits := false

@@ -65,7 +65,7 @@ func (s *termSearch) listRanked() {
 	for _, t := range s.terms {
 		t.shape.ranking.update(c)
 		hosts, ample := t.shape.ranking.hosts, 0
-		if c.strategy.Score != nil && f.heed != 0 {
+		if c.strategy.Score != nil && f.heed != 0 && !f.pass.planning {
 			hosts = f.pass.byScore(f.class, t.option, hosts)
 		}
 		for _, id := range hosts {

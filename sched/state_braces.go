@@ -221,7 +221,7 @@ func (c *Core) unite(s *shape, parts []*shape) {
 	key := "\x02" + strings.Join(keys, "")
 	if c.domains[key] == nil {
 		first := domains[0]
-		c.domains[key] = &domain{key: key, queue: first.queue, asked: first.asked, avoid: first.avoid, minLevel: first.minLevel, parts: domains}
+		c.domains[key] = &domain{key: key, queue: first.queue, asked: first.asked, avoid: first.avoid, minLevel: first.minLevel, barred: first.barred, parts: domains}
 	}
 	s.domain = c.domains[key]
 }

@@ -96,6 +96,8 @@ type domain struct {
 	avoid      []string
 	conditions []resreq.Condition
 	minLevel   int
+	// barred names the elastic pools that are for other users.
+	barred []string
 	// request is set if the strategy has a Filter.
 	request *Job
 	// parts is set in a union of domains.
@@ -106,6 +108,10 @@ func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain
 	parts := []string{s.key.queue, s.key.hosts, s.key.avoid, strconv.Itoa(s.key.minLevel)}
 	if c.strategy.Filter != nil {
 		parts = append(parts, fmt.Sprintf("%#v", s.key))
+	}
+	barred := c.poolsBarredTo(spec.User)
+	if barred != nil {
+		parts = append(parts, fmt.Sprintf("barred %q", barred))
 	}
 	for _, term := range static {
 		parts = append(parts, term.String())
@@ -118,7 +124,7 @@ func (c *Core) domainOf(s *shape, spec *Job, static []resreq.Condition) (*domain
 	if err != nil {
 		return nil, err
 	}
-	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static}
+	d := &domain{key: key, queue: s.queue, asked: asked, avoid: spec.AvoidHosts, conditions: static, barred: barred}
 	d.minLevel = max(spec.MinLevel, s.queue.MinLevel)
 	if c.strategy.Filter != nil {
 		request := s.request(spec)
@@ -141,7 +147,7 @@ func (d *domain) update(c *Core) {
 			continue
 		}
 		kind := outsideDomain
-		if !h.removed {
+		if !h.removed || h.isProspect() {
 			kind = d.exclusion(c, h).kind
 		}
 		d.members.put(h.id, kind == noObstacle)
@@ -161,6 +167,9 @@ func (d *domain) exclusion(c *Core, h *host) obstacle {
 	}
 	if !d.asked.allowed.has(h.name) {
 		return obstacle{kind: notAsked}
+	}
+	if d.barred != nil && h.isInPoolAmong(d.barred) {
+		return obstacle{kind: forOtherUsers}
 	}
 	for i, term := range d.conditions {
 		if !term.Holds(c.valuesOf(h, &h.trial, present)) {

@@ -22,7 +22,7 @@ type host struct {
 	supply
 	// spec is as given, less its Values.
 	spec Host
-	// removed marks a host that is known only because jobs hold part of it.
+	// removed marks a host that is known only because jobs hold part of it, or as a prospect.
 	removed    bool
 	version    uint64
 	window     *watchedWindow
@@ -31,6 +31,8 @@ type host struct {
 	// namesGPUs means that devices lists them.
 	namesGPUs bool
 	devices   *hostDevices
+	// lease is nil unless the host is elastic.
+	lease *lease
 }
 
 type hostTable struct {
@@ -86,6 +88,13 @@ func (spec Host) applyTo(c *Core) {
 		return
 	}
 	h := c.hostNamed(spec.Name)
+	if h.lease != nil {
+		c.noteJoin(h, spec)
+	}
+	c.setHost(h, spec)
+}
+
+func (c *Core) setHost(h *host, spec Host) {
 	clear(h.configured)
 	c.resolve(&h.supply, &h.configured, spec.Values)
 	spec.Values, spec.Slots = nil, max(spec.Slots, 0)
@@ -115,6 +124,9 @@ func (r RemoveHost) applyTo(c *Core) {
 	h.configured, h.reported, h.measured = nil, nil, nil
 	h.spec, h.slots, h.window, h.thresholds, h.removed = Host{}, 0, nil, nil, true
 	c.redescribe(h)
+	if h.isProspect() {
+		c.expect(h)
+	}
 }
 
 // redescribe follows a change of what the host is.
@@ -134,10 +146,14 @@ func (c *Core) redescribe(h *host) {
 
 // reassess follows a change of the host's load or status.
 func (c *Core) reassess(h *host) {
-	h.accepting = !h.removed && !h.spec.Down && !h.spec.Closed && !h.spec.Locked && h.spec.Fault == "" &&
-		h.window.isOpen() && c.pastSched(h, h.thresholds) == nil
+	h.accepting = !h.removed && !h.spec.Down && h.isOpen() && !h.isLeaving() && c.pastSched(h, h.thresholds) == nil
 	c.loadVersion++
 	c.touch(h)
+}
+
+// isOpen reports whether neither an admin, a fault nor its window has closed the host.
+func (h *host) isOpen() bool {
+	return !h.spec.Closed && !h.spec.Locked && h.spec.Fault == "" && h.window.isOpen()
 }
 
 // pastSched returns a threshold that keeps jobs from starting or resuming on h, or nil.

@@ -44,6 +44,7 @@ type shapeKey struct {
 	exclusive          bool
 	minLevel           int
 	// filtered spells out the rest of the request if a strategy's Filter may read it, which gives each class a shape.
+	// It also names the elastic pools that the user may not use.
 	filtered string
 }
 
@@ -93,6 +94,9 @@ func (c *Core) shapeOf(spec *Job) *shape {
 	}
 	if c.strategy.Filter != nil {
 		key.filtered = fmt.Sprintf("%q %q %d %d %q", spec.User, spec.Project, max(spec.RunLimit, 0), spec.Priority, restOfRequest(spec))
+	}
+	if len(c.elasticPools) > 0 {
+		key.filtered += joinWords(c.poolsBarredTo(spec.User))
 	}
 	s := c.shapes[key]
 	if s == nil {

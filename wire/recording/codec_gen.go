@@ -17,7 +17,7 @@ var headerCodec = codec.Type[header]{Words: 6, Pointers: 1, SpareBit: 257, Field
 	codec.String(s, 0, &v.Cause)
 }}
 
-var recordCodec = codec.Type[record]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *record) {
+var recordCodec = codec.Type[record]{Words: 5, Pointers: 5, Fields: func(s codec.Struct, v *record) {
 	codec.List(s, 0, &v.Changes, &schedcodec.Change)
 	codec.List(s, 1, &v.Decisions, &schedcodec.Decision)
 	codec.Strings(s, 2, &v.Warnings)
@@ -27,4 +27,5 @@ var recordCodec = codec.Type[record]{Words: 5, Pointers: 4, Fields: func(s codec
 	codec.Int(s, 3, &v.Budget)
 	codec.Int(s, 4, &v.Digest)
 	codec.List(s, 3, &v.Estimates, &schedcodec.PoolEstimate)
+	codec.List(s, 4, &v.Elastic, &schedcodec.ElasticHost)
 }}

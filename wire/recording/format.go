@@ -76,6 +76,7 @@ type record struct {
 	Zone, Budget int
 	Digest       uint64
 	Estimates    []sched.PoolEstimate
+	Elastic      []sched.ElasticHost
 }
 
 // frameReader reads the frames of one segment.

@@ -22,4 +22,5 @@ struct Record {
   budget @6 :Int64;
   digest @7 :UInt64;
   estimates @8 :List(SchedSchema.PoolEstimate);
+  elastic @9 :List(SchedSchema.ElasticHost);
 }

@@ -63,9 +63,11 @@ func (s *segmentReader) nextRound() (*Round, error) {
 	}
 	s.round++
 	return &Round{
-		Number:  s.round,
-		Input:   sched.Input{Now: all.Now, Zone: all.Zone, Budget: all.Budget, Changes: all.Changes},
-		Outcome: sched.Outcome{Decisions: all.Decisions, Digest: all.Digest, Wake: all.Wake, Warnings: all.Warnings, Estimates: all.Estimates},
+		Number: s.round,
+		Input:  sched.Input{Now: all.Now, Zone: all.Zone, Budget: all.Budget, Changes: all.Changes},
+		Outcome: sched.Outcome{
+			Decisions: all.Decisions, Digest: all.Digest, Wake: all.Wake, Warnings: all.Warnings, Estimates: all.Estimates, Elastic: all.Elastic,
+		},
 	}, nil
 }
 

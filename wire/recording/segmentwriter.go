@@ -102,6 +102,7 @@ func (s *segmentWriter) addRound(in sched.Input, out sched.Outcome) error {
 	last := record{
 		Changes: in.Changes, Decisions: out.Decisions, Warnings: out.Warnings,
 		Now: in.Now, Zone: in.Zone, Budget: in.Budget, Digest: out.Digest, Wake: out.Wake, Estimates: out.Estimates,
+		Elastic: out.Elastic,
 	}
 	if err := s.addLast(last); err != nil {
 		return err

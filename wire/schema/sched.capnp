@@ -100,6 +100,7 @@ struct Config {
   maxPriority @11 :Int64;
   applications @12 :List(Application);
   bindCPUs @13 :Bool;
+  elastic @14 :List(ElasticPool);
 }
 
 struct Range {
@@ -263,6 +264,8 @@ struct Change {
     advanceReservation @21 :AdvanceReservation;
     backoff @22 :Backoff;
     removeAdvanceReservation @23 :RemoveAdvanceReservation;
+    elasticBackoff @24 :ElasticBackoff;
+    elasticHost @25 :ElasticHost;
   }
 }
 
@@ -360,6 +363,7 @@ struct Outcome {
   wake @2 :Int64;
   warnings @3 :List(Data);
   estimates @4 :List(PoolEstimate);
+  elastic @5 :List(ElasticHost);
 }
 
 struct PoolStatus {
@@ -588,6 +592,61 @@ struct DeviceUse {
   suspended @8 :List(JobRef);
 }
 
+struct ElasticPool {
+  name @0 :Data;
+  min @1 :Int64;
+  max @2 :Int64;
+  idle @3 :Int64;
+  startTimeout @4 :Int64;
+  startDelay @5 :Int64;
+  users @6 :List(Data);
+  host @7 :Host;
+  exceptions @8 :List(Host);
+}
+
+struct ElasticBackoff {
+  pool @0 :Data;
+  failures @1 :Int64;
+  host @2 :Data;
+  failure @3 :Data;
+  at @4 :Int64;
+  until @5 :Int64;
+}
+
+struct ElasticHost {
+  name @0 :Data;
+  pool @1 :Data;
+  state @2 :Data;
+  since @3 :Int64;
+  idleSince @4 :Int64;
+  users @5 :List(Data);
+  failure @6 :Data;
+}
+
+struct ElasticStatus {
+  name @0 :Data;
+  min @1 :Int64;
+  max @2 :Int64;
+  users @3 :List(Data);
+  hosts @4 :List(ElasticHost);
+  draining @5 :List(Data);
+  backoff @6 :ElasticBackoff;
+}
+
+struct Hindrance {
+  reason @0 :Reason;
+  held @1 :Bool;
+  outside @2 :Bool;
+  stale @3 :Bool;
+}
+
+struct Holdup {
+  hindrances @0 :List(Hindrance);
+  behind @1 :Bool;
+  suspended @2 :Bool;
+  jobs @3 :Int64;
+}
+
 const causeBeginTime :Text = "begin_time";
 const causeDependency :Text = "dependency";
 const causeHeld :Text = "held";
@@ -617,3 +676,8 @@ const policyAdaptive :Text = "adaptive";
 const causeAdvanceReservation :Text = "advance_reservation";
 const causeBackoff :Text = "backoff";
 const causeDelay :Text = "delay";
+const causeElastic :Text = "elastic";
+const elasticStateElasticOff :Text = "";
+const elasticStateElasticStarting :Text = "starting";
+const elasticStateElasticStopping :Text = "stopping";
+const elasticStateElasticUp :Text = "up";

@@ -15,6 +15,8 @@ var generatedUnions = codectest.Unions{
 		sched.AdvanceReservation{},
 		sched.Backoff{},
 		sched.Config{},
+		sched.ElasticBackoff{},
+		sched.ElasticHost{},
 		sched.Ended{},
 		sched.Finish{},
 		sched.Hold{},

@@ -153,7 +153,34 @@ var Group = codec.Type[sched.Group]{Words: 1, Pointers: 3, SpareBit: 1, Fields: 
 	codec.Bool(s, 0, &v.Unix)
 }}
 
-var Config = codec.Type[sched.Config]{Words: 3, Pointers: 10, SpareBit: 2, Fields: func(s codec.Struct, v *sched.Config) {
+var Host = codec.Type[sched.Host]{Words: 3, Pointers: 7, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
+	codec.String(s, 0, &v.Name)
+	codec.Int(s, 0, &v.Slots)
+	codec.Bool(s, 64, &v.Down)
+	codec.Bool(s, 65, &v.Closed)
+	codec.Bool(s, 66, &v.Locked)
+	codec.Int(s, 2, &v.Level)
+	codec.String(s, 1, &v.Comment)
+	codec.String(s, 5, &v.Fault)
+	codec.String(s, 2, &v.DispatchWindow)
+	codec.List(s, 3, &v.Thresholds, &resmgrcodec.Threshold)
+	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)
+	codec.Optional(s, 6, &v.Devices, &resmgrcodec.Devices)
+}}
+
+var ElasticPool = codec.Type[sched.ElasticPool]{Words: 5, Pointers: 4, Fields: func(s codec.Struct, v *sched.ElasticPool) {
+	codec.String(s, 0, &v.Name)
+	codec.Int(s, 0, &v.Min)
+	codec.Int(s, 1, &v.Max)
+	codec.Int(s, 2, &v.Idle)
+	codec.Int(s, 3, &v.StartTimeout)
+	codec.Int(s, 4, &v.StartDelay)
+	codec.Strings(s, 1, &v.Users)
+	codec.Nested(s, 2, &v.Host, &Host)
+	codec.List(s, 3, &v.Exceptions, &Host)
+}}
+
+var Config = codec.Type[sched.Config]{Words: 3, Pointers: 11, SpareBit: 2, Fields: func(s codec.Struct, v *sched.Config) {
 	codec.String(s, 0, &v.Policy)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Pools, &Pool)
@@ -168,6 +195,26 @@ var Config = codec.Type[sched.Config]{Words: 3, Pointers: 10, SpareBit: 2, Field
 	codec.Optional(s, 8, &v.ShareFactors, &ShareFactors)
 	codec.Int(s, 2, &v.MaxPriority)
 	codec.Bool(s, 1, &v.BindCPUs)
+	codec.List(s, 10, &v.Elastic, &ElasticPool)
+}}
+
+var ElasticBackoff = codec.Type[sched.ElasticBackoff]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.ElasticBackoff) {
+	codec.String(s, 0, &v.Pool)
+	codec.Int(s, 0, &v.Failures)
+	codec.String(s, 1, &v.Host)
+	codec.String(s, 2, &v.Failure)
+	codec.Int(s, 1, &v.At)
+	codec.Int(s, 2, &v.Until)
+}}
+
+var ElasticHost = codec.Type[sched.ElasticHost]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.ElasticHost) {
+	codec.String(s, 0, &v.Name)
+	codec.String(s, 1, &v.Pool)
+	codec.String(s, 2, &v.State)
+	codec.Int(s, 0, &v.Since)
+	codec.Int(s, 1, &v.IdleSince)
+	codec.Strings(s, 3, &v.Users)
+	codec.String(s, 4, &v.Failure)
 }}
 
 var Range = codec.Type[sched.Range]{Words: 3, Pointers: 0, Fields: func(s codec.Struct, v *sched.Range) {
@@ -193,21 +240,6 @@ var Finish = codec.Type[sched.Finish]{Words: 3, Pointers: 1, SpareBit: 1, Fields
 var Hold = codec.Type[sched.Hold]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *sched.Hold) {
 	codec.Sparse(s, 0, &v.Job, &JobRef)
 	codec.Bool(s, 0, &v.Release)
-}}
-
-var Host = codec.Type[sched.Host]{Words: 3, Pointers: 7, SpareBit: 67, Fields: func(s codec.Struct, v *sched.Host) {
-	codec.String(s, 0, &v.Name)
-	codec.Int(s, 0, &v.Slots)
-	codec.Bool(s, 64, &v.Down)
-	codec.Bool(s, 65, &v.Closed)
-	codec.Bool(s, 66, &v.Locked)
-	codec.Int(s, 2, &v.Level)
-	codec.String(s, 1, &v.Comment)
-	codec.String(s, 5, &v.Fault)
-	codec.String(s, 2, &v.DispatchWindow)
-	codec.List(s, 3, &v.Thresholds, &resmgrcodec.Threshold)
-	codec.List(s, 4, &v.Values, &resmgrcodec.NameValue)
-	codec.Optional(s, 6, &v.Devices, &resmgrcodec.Devices)
 }}
 
 var Derived = codec.Type[sched.Derived]{Words: 2, Pointers: 0, SpareBit: 3, Fields: func(s codec.Struct, v *sched.Derived) {
@@ -386,6 +418,8 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	case codec.Arm(s, 21, v, &AdvanceReservation):
 	case codec.Arm(s, 22, v, &Backoff):
 	case codec.Arm(s, 1, v, &Config):
+	case codec.Arm(s, 24, v, &ElasticBackoff):
+	case codec.Arm(s, 25, v, &ElasticHost):
 	case codec.Arm(s, 2, v, &Ended):
 	case codec.Arm(s, 3, v, &Finish):
 	case codec.Arm(s, 4, v, &Hold):
@@ -442,6 +476,16 @@ var DeviceUse = codec.Type[sched.DeviceUse]{Words: 3, Pointers: 6, SpareBit: 129
 	codec.Bool(s, 128, &v.Shared)
 	codec.List(s, 4, &v.Running, &JobRef)
 	codec.List(s, 5, &v.Suspended, &JobRef)
+}}
+
+var ElasticStatus = codec.Type[sched.ElasticStatus]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.ElasticStatus) {
+	codec.String(s, 0, &v.Name)
+	codec.Int(s, 0, &v.Min)
+	codec.Int(s, 1, &v.Max)
+	codec.Strings(s, 1, &v.Users)
+	codec.List(s, 2, &v.Hosts, &ElasticHost)
+	codec.Strings(s, 3, &v.Draining)
+	codec.Sparse(s, 4, &v.Backoff, &ElasticBackoff)
 }}
 
 var Ending = codec.Type[sched.Ending]{Words: 3, Pointers: 3, Fields: func(s codec.Struct, v *sched.Ending) {
@@ -502,6 +546,20 @@ var Explanation = codec.Type[sched.Explanation]{Words: 3, Pointers: 6, SpareBit:
 	codec.Optional(s, 5, &v.Place, &Place)
 }}
 
+var Hindrance = codec.Type[sched.Hindrance]{Words: 1, Pointers: 1, SpareBit: 3, Fields: func(s codec.Struct, v *sched.Hindrance) {
+	codec.Sparse(s, 0, &v.Reason, &Reason)
+	codec.Bool(s, 0, &v.Held)
+	codec.Bool(s, 1, &v.Outside)
+	codec.Bool(s, 2, &v.Stale)
+}}
+
+var Holdup = codec.Type[sched.Holdup]{Words: 2, Pointers: 1, SpareBit: 2, Fields: func(s codec.Struct, v *sched.Holdup) {
+	codec.List(s, 0, &v.Hindrances, &Hindrance)
+	codec.Bool(s, 0, &v.Behind)
+	codec.Bool(s, 1, &v.Suspended)
+	codec.Int(s, 1, &v.Jobs)
+}}
+
 var ResourceUse = codec.Type[sched.ResourceUse]{Words: 2, Pointers: 5, Fields: func(s codec.Struct, v *sched.ResourceUse) {
 	codec.String(s, 0, &v.Resource)
 	codec.Sparse(s, 1, &v.Total, &resmgrcodec.Value)
@@ -550,12 +608,13 @@ var LimitStatus = codec.Type[sched.LimitStatus]{Words: 2, Pointers: 6, Fields: f
 	codec.Int(s, 1, &v.Cap)
 }}
 
-var Outcome = codec.Type[sched.Outcome]{Words: 2, Pointers: 3, Fields: func(s codec.Struct, v *sched.Outcome) {
+var Outcome = codec.Type[sched.Outcome]{Words: 2, Pointers: 4, Fields: func(s codec.Struct, v *sched.Outcome) {
 	codec.List(s, 0, &v.Decisions, &Decision)
 	codec.Int(s, 0, &v.Digest)
 	codec.Int(s, 1, &v.Wake)
 	codec.Strings(s, 1, &v.Warnings)
 	codec.List(s, 2, &v.Estimates, &PoolEstimate)
+	codec.List(s, 3, &v.Elastic, &ElasticHost)
 }}
 
 var PoolHolder = codec.Type[sched.PoolHolder]{Words: 3, Pointers: 3, SpareBit: 130, Fields: func(s codec.Struct, v *sched.PoolHolder) {
