@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/myxce/xce/sched"
@@ -34,6 +35,10 @@ type play struct {
 	awaited map[int64]int
 	// quiet holds the hosts whose load has been replaced.
 	quiet map[string]bool
+	// elasticChanges counts the changes that are the provider's. failing names the pools whose starts fail.
+	provider       provider
+	elasticChanges int
+	failing        []string
 }
 
 type playJob struct {
@@ -78,6 +83,7 @@ func (o *outset) newPlay(number int) *play {
 		started:  make(map[sched.JobRef]*playJob, len(o.running)), awaited: maps.Clone(o.waiting), quiet: map[string]bool{},
 	}
 	p.core, _ = sched.Restore(o.checkpoint, sched.WithStrategy(o.forecaster.Strategy), withAdaptive)
+	p.provide()
 	if number == 0 {
 		p.sortOut()
 	}
@@ -92,7 +98,7 @@ func (o *outset) newPlay(number int) *play {
 func (p *play) sortOut() {
 	for id := range p.waiting {
 		switch reason, summary := p.core.Reason(sched.JobRef{ID: id}); reason.Cause {
-		case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseUnexamined:
+		case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseUnexamined, sched.CauseElastic:
 			p.result.competing[id] = true
 		case sched.CauseHeld, sched.CauseNever, sched.CauseInvalid, sched.CauseQueueInactive:
 			// The reason is that of the first element, and the others may not be held.
@@ -133,13 +139,14 @@ func (p *play) adopt(i int) {
 
 func (p *play) nextInstant() int64 {
 	next := min(p.arrivals.nextTime(), p.timers.nextTime())
+	wake := min(p.wake, p.provider.nextTime())
 	switch {
 	case len(p.changes) > 0:
 		return p.now
-	case next == simNever && p.wake > max(p.latestEvent, p.lastDate)+simPatience, min(next, p.wake) > simHorizon:
+	case next == simNever && wake > max(p.latestEvent, p.lastDate)+simPatience, min(next, wake) > simHorizon:
 		return simNever
 	}
-	return max(p.now, min(next, p.wake))
+	return max(p.now, min(next, wake))
 }
 
 func (p *play) round(now int64) error {
@@ -147,6 +154,7 @@ func (p *play) round(now int64) error {
 	for p.timers.nextTime() <= now {
 		p.finish(heap.Pop(&p.timers).(playTimer).job)
 	}
+	p.provider.joinDue(now)
 	for p.arrivals.nextTime() <= now {
 		p.changes = append(p.changes, p.arrivals.take())
 	}
@@ -155,14 +163,15 @@ func (p *play) round(now int64) error {
 	if err != nil {
 		return err
 	}
-	if len(in.Changes) > 0 {
+	if len(in.Changes) > p.elasticChanges {
 		p.latestEvent = now
 	}
 	p.wake = wakeAfter(in, out)
-	p.changes = p.changes[:0]
+	p.changes, p.elasticChanges = p.changes[:0], 0
 	for i := range out.Decisions {
 		p.carryOut(&out.Decisions[i])
 	}
+	p.scale(out.Elastic)
 	return nil
 }
 
@@ -248,6 +257,10 @@ func (p *play) obstacleOf(id int64) string {
 	switch reason.Cause {
 	case sched.CauseHeld:
 		return summary
+	case sched.CauseElastic:
+		if slices.Contains(p.failing, reason.Subject) {
+			return "it waits for hosts of elastic pool " + reason.Subject + ", whose starts fail"
+		}
 	case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseThrottle, sched.CauseDependency:
 		if len(p.started) > 0 && reason.Subject != "impossible" {
 			return obstacleEndless

@@ -98,14 +98,15 @@ func (r *Replay) verifyRound(round *recording.Round, accountsOnly bool) (err err
 	var own sched.Outcome
 	if accountsOnly {
 		own, err = r.core.Follow(round.Input, round.Outcome)
-		own.Decisions = round.Outcome.Decisions
+		own.Decisions, own.Elastic = round.Outcome.Decisions, round.Outcome.Elastic
 	} else {
 		own, err = r.core.Round(round.Input)
 	}
 	if err != nil {
 		return fmt.Errorf("round %d: %w", round.Number, err)
 	}
-	if own.Digest != round.Outcome.Digest || !slices.EqualFunc(own.Decisions, round.Outcome.Decisions, sched.Decision.Equal) {
+	if own.Digest != round.Outcome.Digest || !slices.EqualFunc(own.Decisions, round.Outcome.Decisions, sched.Decision.Equal) ||
+		!slices.EqualFunc(own.Elastic, round.Outcome.Elastic, sched.ElasticHost.Equal) {
 		return &MismatchError{Round: round.Number, Now: round.Input.Now, Recorded: round.Outcome, Replayed: own}
 	}
 	r.passed(round)
@@ -134,6 +135,9 @@ func (e *MismatchError) Error() string {
 	lines := []string{fmt.Sprintf("%s %d, at %s, differs from the recording (-recorded +replayed):",
 		place, e.Round, time.Unix(0, e.Now).Format(time.DateTime))}
 	lines = append(lines, diffDecisions(e.Recorded.Decisions, e.Replayed.Decisions)...)
+	if !slices.EqualFunc(e.Recorded.Elastic, e.Replayed.Elastic, sched.ElasticHost.Equal) {
+		lines = append(lines, fmt.Sprint("- elastic hosts ", e.Recorded.Elastic), fmt.Sprint("+ elastic hosts ", e.Replayed.Elastic))
+	}
 	if e.Recorded.Digest != e.Replayed.Digest {
 		lines = append(lines,
 			fmt.Sprintf("- digest of the accounts %016x", e.Recorded.Digest),

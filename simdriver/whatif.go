@@ -104,6 +104,7 @@ type simulation struct {
 	// admitter is nil if the scenario keeps the configuration.
 	admitter *simAdmitter
 	cluster  simCluster
+	provider provider
 	result   *Result
 
 	now, wake int64
@@ -112,6 +113,9 @@ type simulation struct {
 	latestEvent int64
 	changes     []sched.Change
 	fault       error
+	// elasticChanges counts the changes that are the provider's, and lastChange is when there last was another.
+	elasticChanges int
+	lastChange     int64
 
 	live    map[sched.JobRef]*simJob
 	timers  simTimers
@@ -148,6 +152,7 @@ func newSimulation(w *Workload, scenario Scenario) *simulation {
 	for id, endings := range w.earlier {
 		s.endings[id] = maps.Clone(endings)
 	}
+	s.provider = provider{observed: w.startDelays, send: s.sendElastic}
 	s.configure(w.config)
 	return s
 }
@@ -157,13 +162,14 @@ func (s *simulation) nextInstant() int64 {
 	if len(s.timers) > 0 {
 		next = min(next, s.timers[0].due)
 	}
+	wake := min(s.wake, s.provider.nextTime())
 	switch {
 	case len(s.changes) > 0:
 		return s.now
-	case next == simNever && (len(s.live) == 0 || s.wake > s.latestEvent+simPatience):
+	case next == simNever && (len(s.live)+len(s.provider.began) == 0 || wake > s.latestEvent+simPatience):
 		return simNever
 	}
-	return max(s.now, min(next, s.wake))
+	return max(s.now, min(next, wake))
 }
 
 func (s *simulation) round(ctx context.Context, now int64) error {
@@ -175,6 +181,7 @@ func (s *simulation) round(ctx context.Context, now int64) error {
 	for len(s.timers) > 0 && s.timers[0].due <= now {
 		s.expire(heap.Pop(&s.timers).(*simJob))
 	}
+	s.provider.joinDue(now)
 	if s.source.nextTime() <= now {
 		s.source.emit(s)
 	}
@@ -191,9 +198,12 @@ func (s *simulation) round(ctx context.Context, now int64) error {
 	}
 	s.noteWake(in, out)
 	s.noteWarnings(out.Warnings)
-	s.changes = s.changes[:0]
+	s.changes, s.elasticChanges = s.changes[:0], 0
 	for i := range out.Decisions {
 		s.carryOut(&out.Decisions[i])
+	}
+	for _, host := range out.Elastic {
+		s.provider.carryOut(host, now, s.hasHost(host.Name))
 	}
 	if s.forecaster != nil {
 		return s.forecast(ctx, out.Decisions)
@@ -214,8 +224,8 @@ func (s *simulation) measuredUntil(next int64) int64 {
 }
 
 func (s *simulation) noteWake(in sched.Input, out sched.Outcome) {
-	if len(in.Changes) > 0 {
-		s.latestEvent = max(s.latestEvent, s.now)
+	if len(in.Changes) > s.elasticChanges {
+		s.latestEvent, s.lastChange = max(s.latestEvent, s.now), s.now
 	}
 	s.wake = wakeAfter(in, out)
 }
@@ -264,6 +274,7 @@ func (s *simulation) conclude() *Result {
 	}
 	s.result.Policy = s.cluster.policy
 	s.result.Hosts, s.result.Slots = s.cluster.mostHosts, s.cluster.mostSlots
+	s.result.HostHours = s.provider.hours(s.lastChange)
 	s.result.Utilisation = s.cluster.utilisation()
 	return s.result
 }

@@ -69,6 +69,8 @@ func (w *Workload) explain(reason sched.Reason) string {
 		return fmt.Sprintf("jobs waited for %s, which the recorded scheduler counted by older rules, without estimating outside use", reason)
 	case w.hasPool(reason.Subject, func(*reportedPool) bool { return true }):
 		return fmt.Sprintf("jobs waited for %s, which came back only with the server's reports, or which jobs did not use as they had reserved it", reason)
+	case reason.Cause == sched.CauseElastic:
+		return fmt.Sprintf("jobs waited for %s, whose starts all succeed and take equally long in a simulation", reason)
 	case reason.Cause == sched.CauseHosts, reason.Cause == sched.CauseResource && isLoad:
 		return fmt.Sprintf("jobs waited for %s, and the load that jobs cause on hosts is not simulated", reason)
 	case w.evictions > 0:

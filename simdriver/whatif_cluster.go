@@ -131,6 +131,7 @@ func (s *simulation) configure(config sched.Config) {
 	}
 	c.defaultQueue = config.Queues[max(0, slices.IndexFunc(config.Queues, func(q sched.Queue) bool { return q.Default }))].Name
 	s.send(config)
+	s.configurePools(config.Elastic)
 	for _, host := range s.scenario.AddHosts {
 		host.Level = cmp.Or(host.Level, math.MaxInt)
 		s.addIdleHost(host) // Again after each configuration, which may be the first to define their resources.

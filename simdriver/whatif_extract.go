@@ -34,6 +34,7 @@ type extractor struct {
 	// reservations names the advance reservations that have not been seen to go.
 	reservations map[string]bool
 	holders      memoryHolders
+	leases       recordedLeases
 }
 
 func newExtractor(maxSize int) *extractor {
@@ -82,6 +83,9 @@ func (x *extractor) take(entry recording.Entry) {
 		for _, estimate := range e.Outcome.Estimates {
 			x.clusterChange(estimate)
 		}
+		for _, host := range e.Outcome.Elastic {
+			x.leases.note(host)
+		}
 		for i := range e.Outcome.Decisions {
 			x.decision(&e.Outcome.Decisions[i])
 		}
@@ -112,6 +116,7 @@ func (x *extractor) checkpoint(cp sched.Checkpoint) {
 	}
 	x.tick(cp.Now, cp.Zone)
 	changes := slices.Collect(cp.Changes)
+	x.noteLeases(changes)
 	if x.begun {
 		x.reconcile(changes)
 		x.removeReservations()
@@ -146,6 +151,9 @@ func (x *extractor) changes(changes []sched.Change, fromCheckpoint bool) {
 }
 
 func (x *extractor) clusterChange(change sched.Change) {
+	if x.takesElastic(change) {
+		return
+	}
 	var undo []sched.Change
 	switch c := change.(type) {
 	case sched.Ended, sched.Sweep:
@@ -257,6 +265,7 @@ func (x *extractor) conclude(path string) (*Workload, error) {
 		return nil, fmt.Errorf("%s: %w", path, ErrNoJobs)
 	}
 	w.end, w.jobs = x.now, x.jobs
+	w.startDelays = x.leases.delays.typical()
 	x.noteActual()
 	x.assumeRunTimes()
 	x.endOutages()

@@ -30,6 +30,10 @@ type Result struct {
 	Forecasts []wire.Forecast
 	// Utilisation is the share of slot time, from the first arrival to the last finish, in which jobs ran.
 	Utilisation float64
+	// Elastic means that the cluster had elastic pools. HostHours adds up the time of their hosts, each from the
+	// decision to start it until it was stopped, or else until the simulation ended.
+	Elastic   bool
+	HostHours float64
 	// Notes counts the jobs that were not simulated just as the workload has them, by what was done.
 	Notes map[string]int
 	// Warnings tell of the first few changes that the core skipped, and of a recorded strategy that was not used.

@@ -51,7 +51,9 @@ type Workload struct {
 	reasons         map[int64]sched.Reason
 	strategies      []string
 	gaps, evictions int
-	pools           map[poolKey]*reportedPool
+	// startDelays has the median time that the hosts of each elastic pool took to join.
+	startDelays map[string]time.Duration
+	pools       map[poolKey]*reportedPool
 }
 
 // OpenWorkload reads a recording (a folder or one segment), an SWF trace or an lsb.acct file.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"path"
@@ -24,10 +25,13 @@ type builder struct {
 	places map[string][]place
 	// broken names the resources whose definitions were refused.
 	broken []string
+	// simulated means that no command of the file will be run.
+	simulated bool
 }
 
-func build(r *report, doc *Document, base sched.Config) *Config {
-	b := builder{report: r, doc: doc, Config: &Config{given: r.topKeys()}, places: map[string][]place{}}
+func build(r *report, doc *Document, over *sched.Config) *Config {
+	base := *cmp.Or(over, &sched.Config{})
+	b := builder{report: r, doc: doc, Config: &Config{given: r.topKeys()}, places: map[string][]place{}, simulated: over != nil}
 	b.settings()
 	b.resources()
 	b.catalog, _ = resmgr.NewCatalog(b.Over(base).Resources...) // each has passed alone, and none repeats
@@ -38,6 +42,7 @@ func build(r *report, doc *Document, base sched.Config) *Config {
 	b.queues()
 	b.applications()
 	b.limits()
+	b.elastic()
 	b.reservationPolicies()
 	b.simulation()
 	b.Sched = b.Over(base)

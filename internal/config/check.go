@@ -69,6 +69,9 @@ func (b *builder) checkNames() {
 			users.checkName(p.key("fairshare").key(holder), holder)
 		}
 	}
+	for i, pool := range b.doc.Elastic {
+		users.check(top.key("elastic").item(i).key("users"), pool.Users)
+	}
 	for i, l := range b.doc.Limits {
 		p := top.key("limits").item(i)
 		hosts.check(p.key("hosts"), l.Hosts)

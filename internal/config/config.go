@@ -36,6 +36,7 @@ type Config struct {
 	Probes       []Probe
 	// Queries are the commands of the pools of consumable resources.
 	Queries     []Query
+	Elastic     []ElasticPool
 	HealthCheck HealthCheck
 	Esub        Esub
 	Jobs        JobSettings
@@ -135,11 +136,23 @@ func Load(path string) (*Config, error) {
 	if path == "" {
 		return Default(), nil
 	}
-	return LoadOver(path, sched.Config{})
+	source, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, source)
 }
 
 // LoadOver reads a file for a simulation. It may use the resources, queues and groups of base; see Config.Over.
 func LoadOver(path string, base sched.Config) (*Config, error) {
+	source, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseOver(path, source, base)
+}
+
+func read(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("read configuration: %w", err)
@@ -149,13 +162,14 @@ func LoadOver(path string, base sched.Config) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read configuration: %w", err)
 	}
-	return parse(path, source, base)
+	return source, nil
 }
 
 // Parse reads source, which messages call file. The error is an Errors.
-func Parse(file string, source []byte) (*Config, error) { return parse(file, source, sched.Config{}) }
+func Parse(file string, source []byte) (*Config, error) { return parse(file, source, nil) }
 
-func parse(file string, source []byte, base sched.Config) (*Config, error) {
+// parse has a base only for a simulation.
+func parse(file string, source []byte, base *sched.Config) (*Config, error) {
 	r := &report{file: file, lines: map[place]int{}}
 	doc := defaultDocument()
 	var c *Config
@@ -175,8 +189,8 @@ func parse(file string, source []byte, base sched.Config) (*Config, error) {
 // Has reports whether the file gives a top-level key, such as "queues".
 func (c *Config) Has(key string) bool { return slices.Contains(c.given, key) }
 
-// Over returns c.Sched with base's resources, queues, profiles, groups, share factors and cap on priority in place of those
-// that the file does not give. Unix groups have base's members.
+// Over returns c.Sched with base's resources, queues, profiles, elastic pools, groups, share factors and cap on priority in
+// place of those that the file does not give. Unix groups have base's members.
 func (c *Config) Over(base sched.Config) sched.Config {
 	s := c.Sched
 	if !c.Has("resources") {
@@ -188,6 +202,9 @@ func (c *Config) Over(base sched.Config) sched.Config {
 	}
 	if !c.Has("applications") {
 		s.Applications = base.Applications
+	}
+	if !c.Has("elastic") {
+		s.Elastic = base.Elastic
 	}
 	if !c.Has("host_groups") {
 		s.HostGroups = base.HostGroups

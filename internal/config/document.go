@@ -33,6 +33,7 @@ type Document struct {
 	UserGroups map[string][]string `yaml:"user_groups,omitempty"`
 	Queues     []QueueEntry        `yaml:"queues,omitempty"`
 	Limits     []LimitEntry        `yaml:"limits,omitempty"`
+	Elastic    []ElasticEntry      `yaml:"elastic,omitempty"`
 	Simulation SimulationEntry     `yaml:"simulation,omitempty"`
 
 	Applications []ApplicationEntry `yaml:"applications,omitempty"`

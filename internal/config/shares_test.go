@@ -76,7 +76,7 @@ limits: [{projects: [all, ~falcon], queues: [~night], slots: 1}]`))
 
 func TestAWhatIfKeepsTheRecordedGroups(t *testing.T) {
 	base := sched.Config{UserGroups: []sched.Group{{Name: "eng", Members: []string{"staff"}}, {Name: "staff", Unix: true, Members: []string{"ann"}}}}
-	c, err := parse("", []byte("unix_groups: [staff]\ngroup_shares: {eng: {default: 1}}"), base)
+	c, err := ParseOver("", []byte("unix_groups: [staff]\ngroup_shares: {eng: {default: 1}}"), base)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func (b *builder) simulatedJobs(at place) {
 
 // ParseOver is LoadOver for a file that has been read.
 func ParseOver(file string, source []byte, base sched.Config) (*Config, error) {
-	return parse(file, source, base)
+	return parse(file, source, &base)
 }
 
 // Document returns a new copy of the file as it is written, without defaults.

@@ -44,6 +44,7 @@ var reasonSentences = map[sched.Cause]string{
 	sched.CauseReserved:      "Job would delay one ahead of it",
 	sched.CauseHosts:         "Suitable hosts are down, closed or busy",
 	sched.CauseDelay:         "Job is waiting for a delayed alternative",
+	sched.CauseElastic:       "Hosts of an elastic pool have yet to start",
 	sched.CauseNever:         "No hosts can ever meet the request",
 }
 

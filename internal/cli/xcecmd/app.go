@@ -27,7 +27,7 @@ func app() *cli.App {
 			controlCommand(wire.Resume, "let stopped or held jobs go on"),
 			controlCommand(wire.Requeue, "run jobs again under the same id, whether they run or have ended"),
 			reportCommand(), auditCommand(),
-			hostsCommand(), queuesCommand(), sharesCommand(), resourcesCommand(),
+			hostsCommand(), elasticCommand(), queuesCommand(), sharesCommand(), resourcesCommand(),
 			hostCommand(), queueCommand(), reloadCommand(), linkCommand(),
 		},
 	}

@@ -33,6 +33,7 @@ var waitPhrases = map[sched.Cause]string{
 	sched.CauseBackoff:            "it backed off after a requeue",
 	sched.CauseAdvanceReservation: "an advance reservation kept it waiting",
 	sched.CauseDelay:              "the only alternatives that hosts could meet were delayed",
+	sched.CauseElastic:            "hosts of an elastic pool had yet to start",
 	sched.CauseNever:              "no host of the cluster could meet its request",
 }
 

@@ -113,6 +113,7 @@ func (e *Editor) configure(own sched.Config) sched.Config {
 	if !e.file.Has("limits") && len(own.Limits) > 0 {
 		e.caution("it has no limits, so those of the recording do not apply")
 	}
+	c.Elastic = e.describePools(c.Elastic, own.Elastic)
 	if len(e.twins) > 0 {
 		c = EditHostLists(c, e.withTwins)
 	}
@@ -258,7 +259,7 @@ func (e *Editor) review(own []sched.Host, isTrace bool) error {
 			kept, before, after = kept+1, before+host.Slots, after+edited.Slots
 		}
 	}
-	if kept+len(e.added) == 0 && len(own) > 0 {
+	if kept+len(e.added)+len(e.file.Sched.Elastic) == 0 && len(own) > 0 {
 		return errors.New("none of the workload's hosts is left; add a row {match: default}, or simulation.add_hosts")
 	}
 	if isTrace && before != after {
@@ -266,7 +267,7 @@ func (e *Editor) review(own []sched.Host, isTrace bool) error {
 	}
 	for _, row := range e.file.Hosts.Hosts {
 		isName := row.Match != "default" && workermgr.CheckName(row.Match) == nil
-		if isName && !slices.ContainsFunc(own, named(row.Match)) && !slices.ContainsFunc(e.added, named(row.Match)) {
+		if isName && !e.isElastic(row.Match) && !slices.ContainsFunc(own, named(row.Match)) && !slices.ContainsFunc(e.added, named(row.Match)) {
 			e.caution("the workload has no host %q; to add one, list it under simulation.add_hosts", row.Match)
 		}
 	}

@@ -105,7 +105,7 @@ func (a *Authority) authorise(token, name, key string, peer Identity, hosts Regi
 		}
 		return nil
 	}
-	t, err := a.checkToken(token, Host, hosts)
+	t, err := a.checkHostToken(token, name, hosts)
 	if err != nil {
 		return err
 	}

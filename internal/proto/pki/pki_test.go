@@ -228,3 +228,14 @@ func TestFormat1(t *testing.T) {
 	_, err = ParseAuthority(a.Marshal()[:60])
 	refused(t, err, "damaged")
 }
+
+func TestTokenForOneHost(t *testing.T) {
+	c := newCluster(t)
+	token := c.TokenFor("c1", 5)
+	refused(t, c.enrol(c.machine("c2"), token), "that is not c2")
+	must(t, c.enrol(c.machine("c1"), token))
+	refused(t, c.enrol(c.machine("c1"), token), "already enrolled")
+	c.hosts["c1"] = HostRecord{Revoked: 9}
+	refused(t, c.enrol(c.machine("c1"), token), "revoked after this join token")
+	must(t, c.enrol(c.machine("c1"), c.TokenFor("c1", 10)))
+}

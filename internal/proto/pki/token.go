@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 )
@@ -24,6 +25,8 @@ type Kind uint8
 const (
 	Host Kind = iota + 1
 	Controller
+	// oneHost is the kind of a token that is sealed together with a host's name.
+	oneHost
 )
 
 // String returns "host" or "controller".
@@ -48,7 +51,14 @@ type Token struct {
 func (a *Authority) Token(kind Kind, lifetime time.Duration) Token {
 	now := time.Now()
 	t := Token{Pin: a.pin(), Kind: kind, Issued: now.UnixNano(), Expires: now.Add(lifetime).UnixNano()}
-	t.Seal = a.seal(t)
+	t.Seal = a.seal(t, "")
+	return t
+}
+
+// TokenFor makes a token that admits one key under one name. It lasts until that host is next revoked or removed.
+func (a *Authority) TokenFor(host string, issued int64) Token {
+	t := Token{Pin: a.pin(), Kind: oneHost, Issued: issued, Expires: math.MaxInt64}
+	t.Seal = a.seal(t, host)
 	return t
 }
 
@@ -72,10 +82,10 @@ func (t Token) bytes() []byte {
 	return data
 }
 
-func (a *Authority) seal(t Token) [sha256.Size]byte {
+func (a *Authority) seal(t Token, host string) [sha256.Size]byte {
 	t.Seal = [sha256.Size]byte{}
 	mac := hmac.New(sha256.New, append([]byte("join token "), a.root.key.Seed()...))
-	mac.Write(t.bytes())
+	mac.Write(append(t.bytes(), host...))
 	return [sha256.Size]byte(mac.Sum(nil))
 }
 
@@ -88,10 +98,25 @@ func (t Token) ID() string {
 // OwnToken is ParseToken for a token that a has made.
 func (a *Authority) OwnToken(text string) (Token, error) {
 	t, err := ParseToken(text)
-	if seal := a.seal(t); err == nil && !hmac.Equal(seal[:], t.Seal[:]) {
+	if seal := a.seal(t, ""); err == nil && !hmac.Equal(seal[:], t.Seal[:]) {
 		err = errors.New("the join token is wrong: this cluster did not issue it")
 	}
 	return t, err
+}
+
+// checkHostToken also takes a token that was made for this host alone.
+func (a *Authority) checkHostToken(text, host string, registry Registry) (Token, error) {
+	t, err := ParseToken(text)
+	if err != nil || t.Kind != oneHost {
+		return a.checkToken(text, Host, registry)
+	}
+	switch seal := a.seal(t, host); {
+	case !hmac.Equal(seal[:], t.Seal[:]):
+		return t, fmt.Errorf("the join token is for one elastic host, and that is not %s: pass --name \"$XCE_HOST\"", host)
+	case registry.IsWithdrawn(t):
+		return t, errors.New("the join token has been withdrawn")
+	}
+	return t, nil
 }
 
 func (a *Authority) checkToken(text string, kind Kind, registry Registry) (Token, error) {

@@ -121,7 +121,7 @@ var endsCodec = codec.Type[Ends]{Words: 0, Pointers: 4, Fields: func(s codec.Str
 	codec.List(s, 3, &v.Latest, &wirecodec.Job)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 27, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 28, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -151,6 +151,7 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 27, SpareBit: 65, Fields:
 	codec.Optional(s, 26, &v.Ends, &endsCodec)
 	codec.List(s, 23, &v.Applications, &wirecodec.Application)
 	codec.List(s, 24, &v.Reservations, &schedcodec.AdvanceReservationStatus)
+	codec.List(s, 27, &v.Elastic, &schedcodec.ElasticStatus)
 }}
 
 var chunkCodec = codec.Type[Chunk]{Words: 4, Pointers: 1, Fields: func(s codec.Struct, v *Chunk) {

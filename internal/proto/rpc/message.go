@@ -130,6 +130,7 @@ const (
 	OpJobGroups  Op = "job-groups"
 
 	OpApplications Op = "applications"
+	OpElastic      Op = "elastic"
 
 	// OpJobGroup does Verb to the job group Name, which gets Limit.
 	OpJobGroup Op = "job-group"
@@ -229,4 +230,5 @@ type Reply struct {
 
 	Applications []wire.Application
 	Reservations []sched.AdvanceReservationStatus
+	Elastic      []sched.ElasticStatus
 }

@@ -92,6 +92,7 @@ struct Reply {
   reservations @26 :List(SchedSchema.AdvanceReservationStatus);
   table @27 :Table;
   ends @28 :Ends;
+  elastic @29 :List(SchedSchema.ElasticStatus);
 }
 
 struct Chunk {
@@ -224,3 +225,4 @@ const opReservations :Text = "reservations";
 const opEnds :Text = "ends";
 const opJobTable :Text = "job-table";
 const opPool :Text = "pool";
+const opElastic :Text = "elastic";

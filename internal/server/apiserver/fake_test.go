@@ -127,6 +127,8 @@ func (c *fakeCluster) Queues(context.Context) ([]sched.QueueStatus, error) {
 	}, nil
 }
 
+func (c *fakeCluster) Elastic(context.Context) ([]sched.ElasticStatus, error) { return nil, nil }
+
 func (c *fakeCluster) Resources(context.Context) ([]wire.Resource, error) {
 	mem, _ := resmgr.Builtin("mem")
 	return []wire.Resource{{Definition: mem, Builtin: true}, {

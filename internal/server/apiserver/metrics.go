@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/myxce/xce/internal/proto/view"
 )
 
 var (
@@ -23,6 +25,9 @@ var (
 	poolFreeMetric   = describe("pool_available", "The amount of a shared resource that jobs may still take.", "resource", "pool")
 	poolOutMetric    = describe("pool_outside", "The amount of a reported pool that is used outside the cluster.", "resource", "pool")
 	poolStaleMetric  = describe("pool_stale", "Whether a pool starts nothing for want of a report.", "resource", "pool")
+	elasticMetric    = describe("elastic_hosts", "Hosts of an elastic pool, by state.", "pool", "state")
+	elasticMaxMetric = describe("elastic_max", "The most hosts that an elastic pool may have.", "pool")
+	failuresMetric   = describe("elastic_start_failures", "Starts that have failed since a host of the pool last joined.", "pool")
 	reportedStatuses = []string{"ok", "unavail", "closed_Adm", "closed_Lock", "closed_Sick", "closed_Wind", "closed_Excl", "closed_Full", "closed_Busy"}
 )
 
@@ -59,6 +64,7 @@ func (c clusterCollector) Collect(metrics chan<- prometheus.Metric) {
 	out.queues(s)
 	out.hosts(s)
 	out.pools(s)
+	out.elastic(s)
 	c.meter.collect(ctx, c.source, out)
 }
 
@@ -106,6 +112,16 @@ func (out sink) hosts(s snapshot) {
 	}
 	out.count(slotsMetric, slots)
 	out.count(slotsUsedMetric, used)
+}
+
+func (out sink) elastic(s snapshot) {
+	for _, pool := range view.All(s.elastic, view.NewElasticPool) {
+		for _, state := range view.ElasticStates {
+			out.count(elasticMetric, pool.Count(state), pool.Name, state)
+		}
+		out.count(elasticMaxMetric, pool.Max, pool.Name)
+		out.count(failuresMetric, pool.Failures, pool.Name)
+	}
 }
 
 func (out sink) pools(s snapshot) {

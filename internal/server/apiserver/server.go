@@ -36,6 +36,7 @@ type Source interface {
 	Hosts(ctx context.Context) ([]wire.Host, error)
 	Queues(ctx context.Context) ([]sched.QueueStatus, error)
 	Resources(ctx context.Context) ([]wire.Resource, error)
+	Elastic(ctx context.Context) ([]sched.ElasticStatus, error)
 	Demand(ctx context.Context) ([]sched.Demand, error)
 	Report(ctx context.Context, query wire.ReportQuery) (wire.Report, error)
 	Watch(ctx context.Context, ready func() error, handle func(wire.Event) error) error

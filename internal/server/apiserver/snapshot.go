@@ -15,6 +15,7 @@ type snapshot struct {
 	hosts     []wire.Host
 	queues    []sched.QueueStatus
 	resources []wire.Resource
+	elastic   []sched.ElasticStatus
 }
 
 // A cache reuses a value for reuseFactor times as long as it took to get.
@@ -47,6 +48,11 @@ func gather(ctx context.Context, source Source) (s snapshot, err error) {
 	}
 	if s.queues, err = source.Queues(ctx); err != nil {
 		return s, err
+	}
+	if len(s.cluster.Config.Elastic) > 0 {
+		if s.elastic, err = source.Elastic(ctx); err != nil {
+			return s, err
+		}
 	}
 	s.resources, err = source.Resources(ctx)
 	return s, err

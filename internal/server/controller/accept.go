@@ -10,6 +10,7 @@ import (
 
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/proto/rpc"
+	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/wire"
 )
 
@@ -37,6 +38,11 @@ func (v visitor) endpoint() string {
 	}
 	return v.RemoteAddr().String()
 }
+
+var errGuest = wire.ErrDenied.Errorf("a worker on the controller's socket must run as root or as the controller's user")
+
+// isGuest reports whether the visitor is on the socket, and lacks the controller's own powers.
+func (v visitor) isGuest() bool { return v.local != nil && !ownsController(v.local.UID) }
 
 // welcome accepts the visitor, who from now on may take any time.
 func (v visitor) welcome() error {
@@ -103,6 +109,8 @@ func (c *Controller) serve(ctx context.Context, conn net.Conn) error {
 		return t.serve(v)
 	case leader == "":
 		return v.refuse(wire.ErrUnavailable.Errorf("no controller leads at present"))
+	case v.isGuest() && v.hello.Role != rpc.RoleClient:
+		return v.refuse(errGuest) // The leader would take it for this controller.
 	case v.local != nil:
 		return c.forward(ctx, v, leader)
 	}
@@ -126,21 +134,21 @@ func (c *Controller) identify(conn net.Conn) (v visitor, err error) {
 	if v.hello, err = rpc.ReadHello(v); err != nil {
 		return v, err
 	}
-	if err := v.checkRole(); err != nil {
+	if err := v.checkRole(c.store.View()); err != nil {
 		return v, v.refuse(err)
 	}
 	return v, nil
 }
 
 // checkRole says whether the visitor is of a kind that may play its role. The leader checks a host's name.
-func (v visitor) checkRole() error {
+func (v visitor) checkRole(view *state.View) error {
 	var allowed bool
 	switch v.hello.Role {
 	case rpc.RoleClient:
 		allowed = v.local != nil
 	case rpc.RoleAgent, rpc.RoleRelay, rpc.RoleStream:
-		if v.local != nil && !ownsController(v.local.UID) {
-			return wire.ErrDenied.Errorf("a worker on the controller's socket must run as root or as the controller's user")
+		if v.isGuest() && !isOwnHost(view, v.hello.Host, v.local) {
+			return errGuest
 		}
 		allowed = v.local != nil || v.certified.Kind != 0
 	case rpc.RoleEnrol:

@@ -14,6 +14,7 @@ import (
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/admission"
+	"github.com/myxce/xce/internal/server/elastic"
 	"github.com/myxce/xce/internal/server/state"
 	"github.com/myxce/xce/internal/server/store"
 	"github.com/myxce/xce/sched"
@@ -31,7 +32,9 @@ type Options struct {
 	Logger   *slog.Logger
 
 	// Tests set these.
-	Rig      store.Rig
+	Rig store.Rig
+	// Shell, if set, runs the commands of elastic pools.
+	Shell    elastic.Shell
 	maxHosts int
 }
 
@@ -198,7 +201,10 @@ func (c *Controller) lead(ctx context.Context) error {
 		if t, err = c.newTerm(ctx, view); err != nil {
 			return nil, err
 		}
-		t.running.Go(func() { c.announce(t) })
+		t.running.Go(func() {
+			c.announce(t)
+			t.keeper.Run(t.ctx) // A new host needs the shared authority, and a leader that answers.
+		})
 		return t.observe, nil
 	})
 	if t != nil {

@@ -16,6 +16,8 @@ func (t *term) observe(effects state.Effects) {
 			case effect.Job != nil:
 				hosts.Order(effect.Job)
 				t.tell(effect.Job)
+			case effect.Host != nil && effect.Host.Leased:
+				t.keeper.Changed(effect.Host.Host.Name)
 			case effect.Host != nil:
 				changes = append(changes, hosts.Apply(effect.Host)...)
 			case effect.Config != nil:

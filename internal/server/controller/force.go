@@ -67,6 +67,8 @@ func (t *term) jobToForce(ref sched.JobRef, start wire.ForcedStart) (state.Job, 
 			return job, wire.ErrState.Errorf("host %.80q is unknown or unavailable", place.Host)
 		case host.Locked:
 			return job, wire.ErrState.Errorf("host %s is locked", place.Host)
+		case !t.servesUser(place.Host, job.User()):
+			return job, wire.ErrDenied.Errorf("host %s runs only the jobs of its elastic pool's users", place.Host)
 		case named[place.Host]:
 			return job, wire.ErrInvalid.Errorf("host %s is named twice", place.Host)
 		}

@@ -59,7 +59,7 @@ func (t *term) loadFile() (*config.Config, error) {
 	}
 	loaded, err := config.Load(file)
 	if err == nil {
-		err = checkLevel(&loaded.Sched, t.store.View().FeatureLevel())
+		err = cmp.Or(checkLevel(&loaded.Sched, t.store.View().FeatureLevel()), checkElastic(loaded, t.store.View().FeatureLevel()))
 	}
 	if err != nil {
 		return nil, wire.ErrInvalid.Errorf("%v\nthe old configuration stays in force", err)
@@ -124,5 +124,5 @@ func (t *term) applyConfig(stored state.Config, hosts fleet.Locked) []sched.Chan
 	old := t.settings.Swap(settings)
 	nudge(t.reshare)
 	nudge(t.reprobe)
-	return slices.Concat([]sched.Change{settings.Sched}, awaitReports(old.Queries, settings), hosts.Reconfigure())
+	return slices.Concat([]sched.Change{settings.Sched}, awaitReports(old.Queries, settings), retryStarts(settings), hosts.Reconfigure())
 }

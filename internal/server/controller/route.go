@@ -63,6 +63,7 @@ func (t *term) hangUpOn(host string, spared net.Conn) {
 func (t *term) serveRelay(v visitor) (err error) {
 	who := caller{Caller: v.hello.Caller, host: v.hello.Host, direct: v.hello.Direct && v.certified.Kind == pki.Controller}
 	who.relayed, who.relayResumes = true, v.hello.Resumes
+	untrusted := t.checkVouching(v, &who)
 	if err := rpc.Answer(v, v.hello, rpc.Welcome{}); err != nil {
 		return err
 	}
@@ -71,6 +72,9 @@ func (t *term) serveRelay(v visitor) (err error) {
 	}
 	if v.hello.Role != rpc.RoleClient {
 		return v.refuse(wire.ErrDenied.Errorf("a worker's socket is for users: join a controller instead"))
+	}
+	if untrusted != nil {
+		return v.refuse(untrusted) // Only this answer reaches the user.
 	}
 	return t.serveClient(v, who)
 }

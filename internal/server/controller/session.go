@@ -53,6 +53,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpJobGroups:     (*term).listJobGroups,
 	rpc.OpJobGroup:      (*term).controlJobGroup,
 	rpc.OpUsers:         (*term).listUsers,
+	rpc.OpElastic:       (*term).listElastic,
 	rpc.OpDemand:        (*term).listDemand,
 	rpc.OpReport:        (*term).report,
 	rpc.OpWaits:         (*term).waits,

@@ -14,6 +14,7 @@ import (
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/server/admission"
+	"github.com/myxce/xce/internal/server/elastic"
 	"github.com/myxce/xce/internal/server/fleet"
 	"github.com/myxce/xce/internal/server/forecast"
 	"github.com/myxce/xce/internal/server/mail"
@@ -58,6 +59,7 @@ type term struct {
 	recorder     *recording.Writer
 	recordingDir string
 	fleet        *fleet.Fleet
+	keeper       *elastic.Keeper
 	gate         admission.Gate
 	outbox       *mail.Outbox
 	strategy     sched.Strategy
@@ -110,6 +112,7 @@ func (c *Controller) newTerm(ctx context.Context, view *state.View) (*term, erro
 		return nil, err
 	}
 	t.gate = admission.Gate{Site: t.site, Config: t.config, HostLevel: t.fleet.Level, Hook: c.options.Admit}
+	t.keeper = c.newKeeper(t)
 	// The timers that Restore sets must not find the term half built.
 	t.fleet.InOrder(func(hosts fleet.Locked) []sched.Change {
 		t.driver = t.newDriver(t.restoreCore(view, hosts.Restore(view.Hosts())), c.options.Rig.Disk)
@@ -201,6 +204,9 @@ func (t *term) newDriver(core *sched.Core, disk statefile.Disk) *driver.Driver {
 
 func (t *term) decided(in sched.Input, out sched.Outcome) {
 	t.store.Decide(in, out.Decisions)
+	if len(out.Elastic) > 0 {
+		t.keeper.Decided(out.Elastic)
+	}
 	t.estimates.note(out.Estimates, t.config().Queries)
 	nudge(t.rounds)
 }

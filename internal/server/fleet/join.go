@@ -101,7 +101,9 @@ func (f *Fleet) retireOldWorker(w workermgr.Worker) {
 // storeJoin is the AFTER hook. It has the log keep what the table has accepted.
 func (f *Fleet) storeJoin(host workermgr.Host) {
 	l := f.joining[host.Name]
-	l.stored = f.opts.Store.Join(host.Name, l.identity(f.opts.Store.View().FeatureLevel()), f.storable(l.attributes))
+	l.stored = f.opts.Store.Join(state.Join{
+		Host: host.Name, Instance: l.identity(f.opts.Store.View().FeatureLevel()), Attributes: f.storable(l.attributes), Leased: l.leased,
+	})
 }
 
 // queueWelcome is the callback that pushes a host its configuration. Nobody may hear of a change that is not yet on

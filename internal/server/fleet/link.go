@@ -24,6 +24,7 @@ type link struct {
 	location   string
 	attributes agentproto.Attributes
 	worker     workermgr.Worker
+	leased     bool
 	version    string
 	level      version.Level
 
@@ -84,11 +85,15 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 		return err
 	}
 	agentproto.ShareEnv(conn, report.Join.Level)
+	leased, err := f.checkLease(report.Join)
 	l := newLink(raw, conn, endpoint, report.Join)
 	left := make(chan struct{})
 	defer close(left)
-	l.left = left
-	if err := f.join(l); err != nil {
+	l.left, l.leased = left, leased
+	if err == nil {
+		err = f.join(l)
+	}
+	if err != nil {
 		refuse(conn, refusalOf(err))
 		awaitClose(raw)
 		return fmt.Errorf("refused host %q: %w", name, err)
@@ -98,11 +103,12 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 	return nil
 }
 
-// refusalOf tells a clone to kill its jobs, since they were given up when its twin took the name.
+// refusalOf tells a clone to kill its jobs, since they were given up when its twin took the name. So were those of a
+// worker whose lease has ended.
 func refusalOf(err error) agentproto.Refusal {
-	clone := errors.Is(err, errClone)
-	final := clone || errors.Is(err, workermgr.ErrNoConfig) || errors.Is(err, workermgr.ErrInvalid)
-	return agentproto.Refusal{Message: err.Error(), Final: final, Removed: clone}
+	removed := errors.Is(err, errClone) || errors.Is(err, errUnleased)
+	final := removed || errors.Is(err, workermgr.ErrNoConfig) || errors.Is(err, workermgr.ErrInvalid)
+	return agentproto.Refusal{Message: err.Error(), Final: final, Removed: removed}
 }
 
 // awaitClose gives a queued refusal the time to be written.

@@ -72,7 +72,11 @@ func (l Locked) Apply(effect *state.HostEffect) []sched.Change {
 }
 
 func (f *Fleet) remove(name string) []sched.Change {
-	changes := f.expel(name, agentproto.Refusal{Message: "an admin has removed host " + name, Final: true, Removed: true})
+	why := "an admin has removed host " + name
+	if pool, isElastic := f.opts.Config().ElasticPoolOf(name); isElastic {
+		why = "elastic pool " + pool.Name + " has given up host " + name
+	}
+	changes := f.expel(name, agentproto.Refusal{Message: why, Final: true, Removed: true})
 	f.stopAwaiting(name)
 	host, err := f.table.Find(name)
 	if err != nil || f.table.Remove(name) != nil {

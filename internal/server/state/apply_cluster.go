@@ -20,9 +20,16 @@ func (s *State) putHost(e HostEffect) {
 type Join struct {
 	Host, Instance string
 	Attributes     agentproto.Attributes
+	// Leased means that it was let in as an elastic host. It needs version.Second.
+	Leased bool
 }
 
 func (c Join) apply(s *State) Result {
+	if c.Leased {
+		if err := s.joinLease(c.Host); err != nil {
+			return Result{Err: err}
+		}
+	}
 	h := Host{Name: c.Host}
 	if old := s.host(c.Host); old != nil {
 		h = *old
@@ -47,6 +54,9 @@ type Silence struct {
 func (c Silence) apply(s *State) Result {
 	old := s.host(c.Host)
 	if old == nil || old.Silent {
+		return Result{}
+	}
+	if s.reclaim(old, c.RerunQueues) {
 		return Result{}
 	}
 	h := *old
@@ -82,7 +92,9 @@ func (c ActOnHost) apply(s *State) Result {
 	h := *old
 	switch c.Verb {
 	case wire.RemoveHost:
-		c.remove(s, old)
+		if !s.reclaim(old, c.RerunQueues) {
+			c.remove(s, old)
+		}
 		return Result{}
 	case wire.CloseHost, wire.OpenHost:
 		h.Closed = c.Verb == wire.CloseHost

@@ -29,7 +29,7 @@ func (c Force) apply(s *State) Result {
 		return Result{Err: ErrStale}
 	}
 	for _, place := range c.Allocation.Hosts {
-		if h := s.host(place.Host); h == nil || h.Silent || h.Locked {
+		if h := s.host(place.Host); h == nil || h.Silent || h.Locked || s.isStopping(place.Host) {
 			return Result{Err: wire.ErrState.Errorf("host %s is unavailable or locked", place.Host)}
 		}
 	}

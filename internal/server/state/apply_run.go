@@ -82,7 +82,7 @@ func (el *Element) describeHosts() string {
 
 func (s *State) takesNoJobs(p sched.Placement) bool {
 	h := s.host(p.Host)
-	return h == nil || h.Silent || h.Closed || h.Locked
+	return h == nil || h.Silent || h.Closed || h.Locked || s.isStopping(p.Host)
 }
 
 // confirm says how a decision came out, where the scheduler may have come to believe otherwise. It has forgotten

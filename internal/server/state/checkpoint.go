@@ -7,13 +7,14 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// Changes lists the queue states, advance reservations, usage and jobs. After the configuration and the hosts, they are a checkpoint.
+// Changes lists the queue states, advance reservations, leases, usage and jobs.
+// After the configuration and the hosts, they are a checkpoint.
 func (v *View) Changes() iter.Seq[sched.Change] {
 	return func(yield func(sched.Change) bool) {
 		if !yieldAll(yield, slices.Values(v.Queues)) || !yieldAll(yield, v.usage.all()) || !yieldAll(yield, v.jobGroupLimits) {
 			return
 		}
-		if !yieldAll(yield, slices.Values(v.Reservations)) {
+		if !yieldAll(yield, slices.Values(v.Reservations)) || !yieldAll(yield, v.leaseChanges) {
 			return
 		}
 		for o := range v.outcomes.all() {

@@ -50,6 +50,10 @@ var decideCodec = codec.Type[Decide]{Words: 3, Pointers: 1, Fields: func(s codec
 	codec.Int(s, 2, &v.Overrides)
 }}
 
+var endLeaseCodec = codec.Type[EndLease]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *EndLease) {
+	codec.String(s, 0, &v.Host)
+}}
+
 var agentprotoAttemptCodec = codec.Type[agentproto.Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *agentproto.Attempt) {
 	codec.Sparse(s, 0, &v.Job, &schedcodec.JobRef)
 	codec.Int(s, 0, &v.Number)
@@ -75,6 +79,11 @@ var enrolCodec = codec.Type[Enrol]{Words: 0, Pointers: 1, Fields: func(s codec.S
 
 var expireCodec = codec.Type[Expire]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *Expire) {
 	codec.Int(s, 0, &v.ID)
+}}
+
+var failStartCodec = codec.Type[FailStart]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *FailStart) {
+	codec.String(s, 0, &v.Host)
+	codec.String(s, 1, &v.Failure)
 }}
 
 var agentprotoFinishedCodec = codec.Type[agentproto.Finished]{Words: 5, Pointers: 5, SpareBit: 257, Fields: func(s codec.Struct, v *agentproto.Finished) {
@@ -123,10 +132,15 @@ var agentprotoAttributesCodec = codec.Type[agentproto.Attributes]{Words: 5, Poin
 	codec.Optional(s, 2, &v.Devices, &resmgrcodec.Devices)
 }}
 
-var joinCodec = codec.Type[Join]{Words: 0, Pointers: 3, Fields: func(s codec.Struct, v *Join) {
+var joinCodec = codec.Type[Join]{Words: 1, Pointers: 3, SpareBit: 1, Fields: func(s codec.Struct, v *Join) {
 	codec.String(s, 0, &v.Host)
 	codec.String(s, 1, &v.Instance)
 	codec.Sparse(s, 2, &v.Attributes, &agentprotoAttributesCodec)
+	codec.Bool(s, 0, &v.Leased)
+}}
+
+var launchCodec = codec.Type[Launch]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *Launch) {
+	codec.String(s, 0, &v.Host)
 }}
 
 var noteCodec = codec.Type[Note]{Words: 0, Pointers: 0, Fields: func(s codec.Struct, v *Note) {
@@ -144,6 +158,17 @@ var noteCausesCodec = codec.Type[NoteCauses]{Words: 0, Pointers: 1, Fields: func
 
 var raiseLevelCodec = codec.Type[RaiseLevel]{Words: 1, Pointers: 0, Fields: func(s codec.Struct, v *RaiseLevel) {
 	codec.Int(s, 0, &v.Level)
+}}
+
+var leaseCodec = codec.Type[Lease]{Words: 2, Pointers: 2, SpareBit: 65, Fields: func(s codec.Struct, v *Lease) {
+	codec.Nested(s, 0, &v.Host, &schedcodec.ElasticHost)
+	codec.Int(s, 0, &v.Began)
+	codec.Bool(s, 64, &v.Launched)
+	codec.String(s, 1, &v.Stop)
+}}
+
+var scaleCodec = codec.Type[Scale]{Words: 0, Pointers: 1, Fields: func(s codec.Struct, v *Scale) {
+	codec.List(s, 0, &v.Leases, &leaseCodec)
 }}
 
 var configCodec = codec.Type[Config]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *Config) {
@@ -380,15 +405,19 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 3, v, &actOnQueueCodec):
 	case codec.Arm(s, 22, v, &addReservationCodec):
 	case codec.Arm(s, 4, v, &decideCodec):
+	case codec.Arm(s, 26, v, &endLeaseCodec):
 	case codec.Arm(s, 23, v, &endReservationCodec):
 	case codec.Arm(s, 5, v, &enrolCodec):
 	case codec.Arm(s, 6, v, &expireCodec):
+	case codec.Arm(s, 27, v, &failStartCodec):
 	case codec.Arm(s, 7, v, &finishCodec):
 	case codec.Arm(s, 24, v, &forceCodec):
 	case codec.Arm(s, 8, v, &joinCodec):
+	case codec.Arm(s, 28, v, &launchCodec):
 	case codec.Arm(s, 20, v, &noteCodec):
 	case codec.Arm(s, 21, v, &noteCausesCodec):
 	case codec.Arm(s, 15, v, &raiseLevelCodec):
+	case codec.Arm(s, 29, v, &scaleCodec):
 	case codec.Arm(s, 11, v, &setConfigCodec):
 	case codec.Arm(s, 17, v, &setEstimatesCodec):
 	case codec.Arm(s, 16, v, &setMemoryCodec):
@@ -433,7 +462,7 @@ var jobGroupCodec = codec.Type[JobGroup]{Words: 1, Pointers: 2, Fields: func(s c
 	codec.Int(s, 0, &v.Limit)
 }}
 
-var headCodec = codec.Type[head]{Words: 7, Pointers: 8, Fields: func(s codec.Struct, v *head) {
+var headCodec = codec.Type[head]{Words: 7, Pointers: 9, Fields: func(s codec.Struct, v *head) {
 	codec.Int(s, 0, &v.Clock)
 	codec.Int(s, 1, &v.LastID)
 	codec.Int(s, 2, &v.Revivals)
@@ -449,6 +478,7 @@ var headCodec = codec.Type[head]{Words: 7, Pointers: 8, Fields: func(s codec.Str
 	codec.Int(s, 5, &v.Audited)
 	codec.List(s, 7, &v.Reservations, &schedcodec.AdvanceReservation)
 	codec.Int(s, 6, &v.ReservationsNumbered)
+	codec.List(s, 8, &v.Leases, &leaseCodec)
 }}
 
 var hostCodec = codec.Type[Host]{Words: 1, Pointers: 4, SpareBit: 4, Fields: func(s codec.Struct, v *Host) {

@@ -18,13 +18,14 @@
 //     core from [View.Changes], so nothing that an old core believed outlives it.
 //  2. The state checks each decision again. An agent hears only of one that the state has taken.
 //  3. A dispatch is taken back, by a Requeue, if its job has been modified since the round or is held, or if one of
-//     its hosts is gone, silent, closed or locked. Decide.Heeded says which modifications the round knew.
+//     its hosts is gone, silent, closed, locked or being stopped. Decide.Heeded says which modifications the round knew.
 //  4. A decision about a job that has ended is dropped, since the core is about to hear of the end. The kill of a
 //     whole array spares the elements that the core has started, so the dispatch of one is answered by a Finish.
 //  5. A dispatch of a job that already runs is answered by a Running, which charges the job exactly once.
 //  6. A decision that is taken is repeated as a Running if the job has ever ended and been requeued, or if the round
 //     had yet to hear of a Hold or a Running of that job. Either may have made the core undo it.
 //  7. A preemption, suspension or resumption of a job that no longer runs is dropped.
+//  8. The stop of an elastic host on which a job has a part is taken back, by the state of its lease.
 //
 // TestStoreAndSchedulerStayInStep, in package store, delays both directions at random and checks the result.
 package state

@@ -92,6 +92,7 @@ struct Join {
   host @0 :Data;
   instance @1 :Data;
   attributes @2 :AgentprotoAttributes;
+  leased @3 :Bool;
 }
 
 struct Event {
@@ -248,6 +249,10 @@ struct Command {
     endReservation @23 :EndReservation;
     force @24 :Force;
     undrain @25 :Undrain;
+    endLease @26 :EndLease;
+    failStart @27 :FailStart;
+    launch @28 :Launch;
+    scale @29 :Scale;
   }
 }
 
@@ -290,6 +295,7 @@ struct Head {
   audited @12 :Int64;
   reservations @13 :List(SchedSchema.AdvanceReservation);
   reservationsNumbered @14 :Int64;
+  leases @15 :List(Lease);
 }
 
 struct Host {
@@ -495,6 +501,30 @@ struct Backoff {
   requeues @0 :Int64;
   until @1 :Int64;
   capped @2 :Bool;
+}
+
+struct EndLease {
+  host @0 :Data;
+}
+
+struct FailStart {
+  host @0 :Data;
+  failure @1 :Data;
+}
+
+struct Launch {
+  host @0 :Data;
+}
+
+struct Lease {
+  host @0 :SchedSchema.ElasticHost;
+  began @1 :Int64;
+  launched @2 :Bool;
+  stop @3 :Data;
+}
+
+struct Scale {
+  leases @0 :List(Lease);
 }
 
 const endingExited :UInt64 = 0;

@@ -113,4 +113,6 @@ type HostEffect struct {
 	// Joined and Silenced mark those commands, and Verb an admin's. A revoked host may never have joined.
 	Joined, Silenced bool
 	Verb             wire.HostVerb
+	// Leased marks a change of its Lease. Host then has only the name.
+	Leased bool
 }

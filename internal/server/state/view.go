@@ -58,6 +58,8 @@ type head struct {
 	// ReservationsNumbered counts the advance reservations that were given no name.
 	Reservations         []sched.AdvanceReservation
 	ReservationsNumbered int64
+	// Leases are in order of name.
+	Leases []Lease
 }
 
 // A Secret is a value that every controller must have.

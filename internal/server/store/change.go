@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/codec"
 	"github.com/myxce/xce/internal/proto/pki"
 	"github.com/myxce/xce/internal/server/state"
@@ -146,10 +145,9 @@ func (s *Store) Finish(host string, report state.Report, durable func()) {
 }
 
 // Join queues what lasts of a host that has joined, and does not wait. The channel says whether it was stored.
-func (s *Store) Join(name, instance string, attributes agentproto.Attributes) <-chan error {
+func (s *Store) Join(c state.Join) <-chan error {
 	stored := make(chan error, 1)
-	s.send(state.Request{Command: state.Join{Host: name, Instance: instance, Attributes: attributes}},
-		proposal{answer: func(res state.Result) { stored <- res.Err }})
+	s.send(state.Request{Command: c}, proposal{answer: func(res state.Result) { stored <- res.Err }})
 	return stored
 }
 

@@ -123,7 +123,7 @@ func (f *fixture) settle() {
 
 func (f *fixture) join(host string) {
 	f.t.Helper()
-	must(f.t, <-f.Join(host, "instance", agentproto.Attributes{CPUs: 2}))
+	must(f.t, <-f.Join(state.Join{Host: host, Instance: "instance", Attributes: agentproto.Attributes{CPUs: 2}}))
 }
 
 func specOf(user string, sub wire.Submission) state.Spec {

@@ -78,7 +78,7 @@ func newModel(t *rapid.T, dir string) *model {
 		must(t, m.RaiseLevel(t.Context(), version.Supported))
 	}
 	for _, host := range modelHosts {
-		must(t, <-m.Join(host, "", agentproto.Attributes{}))
+		must(t, <-m.Join(state.Join{Host: host}))
 	}
 	return m
 }

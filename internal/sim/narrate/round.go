@@ -22,8 +22,11 @@ func Summary(core *sched.Core, step simdriver.Step) string {
 		}
 		return fmt.Sprintf("%s at %s; %s", what, Instant(step.Input.Now), Census(core))
 	}
-	return fmt.Sprintf("round %d at %s: %s; %s; %s", step.Round, Instant(step.Input.Now),
-		describeChanges(step.Input.Changes), textui.Count(len(step.Decisions), "decision"), Census(core))
+	decided := textui.Count(len(step.Decisions), "decision")
+	if hosts := step.Outcome.Elastic; len(hosts) > 0 {
+		decided += ", " + describeChanges(hosts)
+	}
+	return fmt.Sprintf("round %d at %s: %s; %s; %s", step.Round, Instant(step.Input.Now), describeChanges(step.Input.Changes), decided, Census(core))
 }
 
 // Census counts the jobs by state.
@@ -39,7 +42,7 @@ func Census(core *sched.Core) string {
 	return text
 }
 
-func describeChanges(changes []sched.Change) string {
+func describeChanges[C sched.Change](changes []C) string {
 	var parts []string
 	for _, change := range changes[:min(len(changes), mostChanges)] {
 		parts = append(parts, describe(change))
@@ -86,6 +89,8 @@ func describe(change sched.Change) string {
 		return "advance reservation " + c.Name
 	case sched.RemoveAdvanceReservation:
 		return fmt.Sprintf("advance reservation %s removed", c.Name)
+	case sched.ElasticHost:
+		return c.String()
 	case sched.Config:
 		return "new configuration"
 	}

@@ -69,6 +69,7 @@ var glosses = map[sched.Cause]string{
 	sched.CauseSlots:          "held by other jobs",
 	sched.CauseReserved:       "kept for a job ahead",
 	sched.CauseHosts:          "down, closed, loaded or outdated",
+	sched.CauseElastic:        "hosts yet to start",
 	sched.CauseNever:          "fits no hosts",
 	sched.CauseThrottle:       "its array's cap",
 	sched.CauseHeld:           "by its owner or an admin",

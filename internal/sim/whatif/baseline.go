@@ -47,7 +47,7 @@ func (s Subject) settle(outcomes ...*Outcome) error {
 	}
 	s.Period.narrow(outcomes...)
 	for _, o := range outcomes {
-		o.headline = headline{Totals: o.Totals(), utilisation: o.Utilisation}
+		o.headline = headline{Totals: o.Totals(), utilisation: o.Utilisation, elastic: o.Elastic, hostHours: o.HostHours}
 	}
 	return s.Period.requireJobs(outcomes[0], s.Start())
 }

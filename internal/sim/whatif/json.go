@@ -19,6 +19,7 @@ type summaryJSON struct {
 	Slots    int            `json:"slots"`
 	statsJSON
 	Utilisation    float64              `json:"utilisation"`
+	HostHours      *float64             `json:"host_hours,omitempty"`
 	AssumedRunTime int                  `json:"assumed_run_time"`
 	KilledWaiting  int                  `json:"killed_waiting"`
 	Notes          map[string]int       `json:"notes"`
@@ -156,6 +157,9 @@ func (s Summary) json() summaryJSON {
 			totalsJSON: newTotalsJSON(s.headline.Totals),
 			Queues:     groupsJSON(s.TotalsBy(queueOf), newTotalsJSON), Users: groupsJSON(s.TotalsBy(userOf), newTotalsJSON),
 		},
+	}
+	if s.Elastic {
+		j.HostHours = &s.HostHours
 	}
 	for i := range s.Jobs {
 		if job := &s.Jobs[i]; isStuck(job) {

@@ -14,6 +14,8 @@ import (
 type headline struct {
 	simdriver.Totals
 	utilisation float64
+	elastic     bool
+	hostHours   float64
 }
 
 // measure is one headline figure. Its value may be infinite.
@@ -39,6 +41,7 @@ var (
 		{"p95 wait", func(h headline) float64 { return seconds(h.P95Wait) }, showSeconds, true},
 		{"Longest wait", func(h headline) float64 { return seconds(h.MaxWait) }, showSeconds, true},
 	}
+	hostHours     = measure{"Host hours", func(h headline) float64 { return h.hostHours }, showHours, false}
 	otherMeasures = []measure{
 		{"Bounded slowdown", func(h headline) float64 { return h.MeanSlowdown }, showRatio, false},
 		utilisation,
@@ -58,7 +61,11 @@ func countsFor(headlines ...headline) []measure {
 }
 
 func measuresFor(headlines ...headline) []measure {
-	return slices.Concat(countsFor(headlines...), waitMeasures, otherMeasures)
+	measures := slices.Concat(countsFor(headlines...), waitMeasures, otherMeasures)
+	if slices.ContainsFunc(headlines, func(h headline) bool { return h.elastic }) {
+		measures = append(measures, hostHours)
+	}
+	return measures
 }
 
 // contrast is a table's row: the label, both values and the step between them.
@@ -78,6 +85,14 @@ func isUnbounded(value float64) bool { return math.IsInf(value, 1) }
 
 func showCount(n float64) string { return strconv.Itoa(int(n)) }
 func showShare(s float64) string { return strconv.FormatFloat(100*s, 'f', 1, 64) + "%" }
+
+// showHours keeps a short trial from reading as nothing.
+func showHours(hours float64) string {
+	if hours < 0.1 {
+		return strconv.FormatFloat(hours, 'f', 4, 64)
+	}
+	return showRatio(hours)
+}
 
 func showRatio(r float64) string {
 	if isUnbounded(r) {

@@ -22,6 +22,7 @@
 //   - A crash cuts a daemon off from network, disk and jobs, and then lets its goroutines end. A frozen machine's timers run on.
 //   - A wrong clock stamps the log's entries and the ends of jobs. Timers, certificates and the scheduler's rounds keep true time.
 //   - A job is a timer behind an Executor. The launcher, cgroups, a job's files, streams and load indices take no part.
+//   - The commands of an elastic pool take no time. Its machines may be taken away, and suffer no other fault of their own.
 //   - raft keeps fewer old entries and tells idle followers of commits less often, and the log is compacted at 16 KiB.
 //
 // # What the seed does not fix

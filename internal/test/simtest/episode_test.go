@@ -146,7 +146,8 @@ func someOf[T any](random *rand.Rand, all []T) []T {
 
 // settle demands that the cluster finishes its work and becomes whole by itself, and then audits it.
 func (w *world) settle() {
-	if w.await("every job to end", w.checkIdle) && w.await("the cluster to be whole", w.checkWhole) {
+	if w.await("every job to end", w.checkIdle) && w.await("the pool to empty", w.checkScaledDown) &&
+		w.await("the cluster to be whole", w.checkWhole) {
 		w.await("a listing", w.auditJobs)
 		w.tryRival()
 	}

@@ -46,8 +46,12 @@ type machine struct {
 }
 
 func (w *world) newMachine(name, host string, program func(*daemon) error) *machine {
+	return w.addMachine(name, host, w.newRandom(), program)
+}
+
+func (w *world) addMachine(name, host string, random *rand.Rand, program func(*daemon) error) *machine {
 	m := &machine{
-		w: w, name: name, host: host, dir: filepath.Join(w.dir, name), program: program, random: w.newRandom(),
+		w: w, name: name, host: host, dir: filepath.Join(w.dir, name), program: program, random: random,
 		processes: map[string]*process{}, heldUntil: map[*machine]time.Time{},
 	}
 	w.machines = append(w.machines, m)

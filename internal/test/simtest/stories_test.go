@@ -39,6 +39,7 @@ var stories = []story{
 	{"run limit", limited},
 	{"forced", forced},
 	{"advance reservation", reserved},
+	{"elastic", onCloud},
 }
 
 func array(u *user) {

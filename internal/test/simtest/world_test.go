@@ -33,9 +33,12 @@ resources:
 hosts:
   - {match: default, slots: 2}
 queues:
-  - {name: normal, priority: 10, default: true, requeue_exit_codes: [99]}
-  - {name: spare, priority: 1, when_preempted: requeue}
-  - {name: urgent, priority: 20, preempts: [normal, spare]}
+  - {name: normal, priority: 10, default: true, requeue_exit_codes: [99], hosts: "node*"}
+  - {name: spare, priority: 1, when_preempted: requeue, hosts: "node*"}
+  - {name: urgent, priority: 20, preempts: [normal, spare], hosts: "node*"}
+  - {name: burst, priority: 5, hosts: "cloud*"}
+elastic:
+  - {name: cloud, max: 2, idle: 2s, start_timeout: 10s, start: start, stop: stop}
 `
 
 var siteConfig = sync.OnceValues(func() (*config.Config, error) { return config.Parse("", []byte(site)) })
@@ -61,6 +64,8 @@ type world struct {
 	connections                    int
 	cloned                         map[string]bool
 	ledger                         *ledger
+	// rented has the machine of each elastic host that has been started and not stopped.
+	rented map[string]*machine
 	// injected counts the faults by name.
 	injected map[string]int
 }
@@ -70,7 +75,7 @@ func newWorld(t *testing.T, dir string, random *rand.Rand) *world {
 		t: t, dir: dir, random: random, ledger: newLedger(t), tokens: map[pki.Kind]string{},
 		latency:   pick(random, 0, time.Millisecond, 10*time.Millisecond),
 		syncTime:  pick(random, time.Millisecond, 5*time.Millisecond, 30*time.Millisecond),
-		listeners: map[string]*listener{}, cloned: map[string]bool{}, injected: map[string]int{},
+		listeners: map[string]*listener{}, cloned: map[string]bool{}, injected: map[string]int{}, rented: map[string]*machine{},
 	}
 	for i := range pick(random, 1, 3) {
 		m := w.newMachine(fmt.Sprint("head", i+1), "", runController)
@@ -86,7 +91,7 @@ func newWorld(t *testing.T, dir string, random *rand.Rand) *world {
 func runController(d *daemon) error {
 	w := d.w
 	options := controller.Options{
-		Dir: d.dir, Logger: w.diary.logger(d.name),
+		Dir: d.dir, Logger: w.diary.logger(d.name), Shell: d.provide,
 		Network: controller.NetworkOptions{Listen: fmt.Sprintf("%s:%d", d.name, port), Transport: transport{d}},
 		Rig:     store.Rig{Disk: diskView{d}, Now: d.now, SegmentBytes: 16 << 10, SnapshotBytes: 16 << 10, Tune: tuneRaft},
 	}
@@ -112,14 +117,16 @@ func tuneRaft(c *raft.Config) {
 	}
 }
 
-func runWorker(d *daemon) error {
-	return agent.Run(d.ctx, agent.Options{
+func runWorker(d *daemon) error { return agent.Run(d.ctx, workerOptions(d)) }
+
+func workerOptions(d *daemon) agent.Options {
+	return agent.Options{
 		Name: d.host, Dir: d.dir, Join: d.w.addresses, Token: d.w.tokens[pki.Host], Executor: executor{d}, Logger: d.w.diary.logger(d.name),
 		Rig: agent.Rig{
 			Rig:       supervisor.Rig{Disk: diskView{d}, Boot: d.boot, Now: d.now, NoFiles: true},
 			Transport: transport{d}, Hardware: &agentproto.Attributes{Type: "X86_64", Model: "simulated", CPUs: 2, Memory: 1024},
 		},
-	})
+	}
 }
 
 // found starts the first controller, and then the machines that need its tokens.
