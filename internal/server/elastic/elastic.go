@@ -4,7 +4,7 @@
 // brings the world in line with those leases, so a new leader goes on where the last one was:
 //
 //  1. A start is logged as launched before it runs, and never runs twice. One that outlives its leader is left to go
-//     on. If it fails unheard, the host does not join in time, and is stopped.
+//     on. If it fails unheard, the host does not join in time, and is stopped. A leader on the same machine kills it first.
 //  2. A stop runs for every lease that was launched, and may run more than once. Only then is the name free again.
 package elastic
 

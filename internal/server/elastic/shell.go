@@ -20,6 +20,8 @@ type Command struct {
 	// Output is the file that it writes to. Fresh empties that first.
 	Output string
 	Fresh  bool
+	// running names its process meanwhile.
+	running pidFile
 }
 
 // Shell runs a command to its end, and kills it if ctx ends first.
@@ -42,7 +44,11 @@ func runShell(ctx context.Context, command Command) error {
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	err = cmd.Run()
+	if err = cmd.Start(); err == nil {
+		command.running.write(cmd.Process.Pid)
+		err = cmd.Wait()
+		command.running.remove()
+	}
 	if err == nil {
 		return nil
 	}

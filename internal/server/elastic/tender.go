@@ -46,7 +46,7 @@ func (t *tender) lease() state.Lease {
 }
 
 func (t *tender) run(ctx context.Context) {
-	t.abandon = func() {}
+	t.abandon = t.pidFile("start").kill // An earlier leader may have run it.
 	ended, release := t.start(ctx)
 	defer release()
 	for lease := t.lease(); lease.Host.State == sched.ElasticStarting || lease.Host.State == sched.ElasticUp; lease = t.lease() {
@@ -65,17 +65,24 @@ func (t *tender) run(ctx context.Context) {
 	}
 	release()
 	// A start that has yet to return could bring up what the stop has missed. It may also be the worker itself.
-	if ended != nil && !t.opts.Connected(t.host) {
+	if !t.opts.Connected(t.host) {
 		t.abandon()
-		select {
-		case <-ended:
-		case <-ctx.Done():
-		}
+		awaitEnd(ctx, ended)
 	}
 	t.stop(ctx)
 	t.abandon()
 	t.store(ctx, func() error { return t.opts.Store.EndLease(ctx, t.host) })
 	t.forget(t.host)
+}
+
+func awaitEnd(ctx context.Context, ended <-chan error) {
+	if ended == nil {
+		return
+	}
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	}
 }
 
 // start runs the start command if that is still to be done. ended is otherwise nil. release, which may be called
@@ -91,7 +98,7 @@ func (t *tender) start(ctx context.Context) (ended chan error, release func()) {
 	lease := t.lease()
 	pool, _ := t.opts.Config().ElasticPoolNamed(lease.Host.Pool)
 	t.log.Info("starting an elastic host")
-	command := t.command(pool.Start, lease)
+	command := t.command("start", pool.Start, lease)
 	command.Fresh = true
 	// The start does not end with the term: the next leader waits for the same host.
 	starting, abandon := context.WithCancel(context.WithoutCancel(ctx))
@@ -118,6 +125,7 @@ func (t *tender) stop(ctx context.Context) {
 	} else {
 		t.log.Warn("stopping an elastic host that never came up", "cause", lease.Host.Failure)
 	}
+	t.pidFile("stop").kill() // An earlier leader's could stop the next host of this name.
 	for try, pause := 1, firstStopPause; ; try, pause = try+1, min(2*pause, longestStopPause) {
 		err := t.stopOnce(ctx, lease)
 		if err == nil || ctx.Err() != nil {
@@ -141,12 +149,16 @@ func (t *tender) stopOnce(ctx context.Context, lease state.Lease) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, stopTimeout, fmt.Errorf("it took longer than %s", stopTimeout))
 	defer cancel()
 	pool, _ := t.opts.Config().ElasticPoolNamed(lease.Host.Pool)
-	return t.execute(ctx, t.command(cmp.Or(pool.Stop, lease.Stop), lease))
+	return t.execute(ctx, t.command("stop", cmp.Or(pool.Stop, lease.Stop), lease))
 }
 
 func (t *tender) outputFile() string { return filepath.Join(t.opts.Dir, t.host+".log") }
 
-func (t *tender) command(line string, lease state.Lease) Command {
+func (t *tender) pidFile(verb string) pidFile {
+	return pidFile(filepath.Join(t.opts.Dir, t.host+"."+verb+".pid"))
+}
+
+func (t *tender) command(verb, line string, lease state.Lease) Command {
 	env := map[string]string{"XCE_HOST": t.host, "XCE_POOL": lease.Host.Pool, "XCE_JOIN": t.opts.Join(), "XCE_TOKEN": t.opts.Token(lease)}
 	pool, _ := t.opts.Config().ElasticPoolNamed(lease.Host.Pool)
 	if pool.CPUs > 0 {
@@ -155,7 +167,7 @@ func (t *tender) command(line string, lease state.Lease) Command {
 	if pool.Memory > 0 {
 		env["XCE_MEMORY"] = strconv.FormatInt(int64(pool.Memory/resmgr.One), 10)
 	}
-	return Command{Line: line, Env: env, Output: t.outputFile()}
+	return Command{Line: line, Env: env, Output: t.outputFile(), running: t.pidFile(verb)}
 }
 
 // execute returns an error that any user may see.

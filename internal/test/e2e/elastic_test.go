@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/myxce/xce/internal/test/clustertest"
@@ -60,6 +61,35 @@ func TestLocalProvider(t *testing.T) {
 		}
 	})
 	growAndShrink(t, line+" start "+dir, line+" stop "+dir)
+}
+
+func TestLocalProviderEndsTheJobsOfAKilledWorker(t *testing.T) {
+	dir, line := clustertest.TempDir(t), provider(t, "local")
+	stop := func() { clustertest.Succeed(t, exec.Command("sh", "-c", "XCE_HOST=e1 "+line+" stop "+dir)) }
+	t.Cleanup(stop)
+	c, _ := startListening(t, fmt.Sprintf("elastic: [{name: e, max: 1, cpus: 1, start: %q, stop: 'true'}]", line+" start "+dir))
+	c.Submit(wire.Submission{Command: "echo $$ >" + dir + "/job; " + clustertest.NewGate(t).Command()})
+	job := awaitPID(t, dir, "job")
+	must(t, syscall.Kill(awaitPID(t, dir, "e1/pid"), syscall.SIGKILL))
+	stop()
+	clustertest.Eventually(t, "the job to end", func() bool { return processState(job) == "" })
+}
+
+func TestARestartedControllerKillsAStartBeforeItsStop(t *testing.T) {
+	pool := "elastic: [{name: e, min: %d, max: 1, cpus: 1, idle: 0s, start: %q, stop: 'true'}]"
+	dir := clustertest.TempDir(t)
+	line := "echo $$ >" + dir + "/start; " + clustertest.NewGate(t).Command()
+	c, _ := startListening(t, fmt.Sprintf(pool, 1, line))
+	start := awaitPID(t, dir, "start")
+	clustertest.Eventually(t, "the start to be noted", func() bool {
+		noted, _ := os.ReadFile(filepath.Join(c.Dir, "elastic/e1.start.pid")) // it may not be there yet
+		return len(noted) > 0
+	})
+	c.Controller.Kill()
+	c.Controller.Start()
+	c.WriteConfig(fmt.Sprintf(pool, 0, line))
+	clustertest.Succeed(t, c.Command("xce", "reload"))
+	clustertest.Eventually(t, "the start to end", func() bool { return processState(start) == "" })
 }
 
 func TestSlurmProvider(t *testing.T) {
