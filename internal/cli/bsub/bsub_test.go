@@ -70,8 +70,9 @@ func TestDirectives(t *testing.T) {
 		`-gpu -`:                        {Requirements: []string{"rusage[gpu=1/host]"}},
 		`-gpu "num=2/task:mode=shared"`: {Requirements: []string{"gpu[mode=shared]", "rusage[gpu=2/task]"}},
 		`-gpu num=1 -R rusage[gpu=3]`:   {Requirements: []string{"rusage[gpu=3]"}},
-		`-nnodes 3`:                     {Slots: 3, Exclusive: true, Requirements: []string{"span[ptile=1]"}},
-		`-nnodes 2 -n 8`:                {Slots: 8, Exclusive: true, Requirements: []string{"span[ptile=4]"}},
+		`-gpu - -R "1*{} + 2*{rusage[ngpus_physical=2]}"`: {Requirements: []string{"1*{} + 2*{rusage[ngpus_physical=2]}"}},
+		`-nnodes 3`:      {Slots: 3, Exclusive: true, Requirements: []string{"span[ptile=1]"}},
+		`-nnodes 2 -n 8`: {Slots: 8, Exclusive: true, Requirements: []string{"span[ptile=4]"}},
 		"-R \"select[a] \\\n#BSUB span[hosts=1]\" \\\n#  -n 2": {Slots: 2, Requirements: []string{"select[a]  span[hosts=1]"}},
 		"-n 2 # not continued \\\n#BSUB -x":                    {Slots: 2, Exclusive: true},
 	} {

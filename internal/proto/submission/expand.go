@@ -40,7 +40,10 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 	if gpus.Count > 0 && gpus.Settings != "" {
 		s.Requirements = slices.Insert(s.Requirements, 0, "gpu["+gpus.Settings+"]")
 	}
-	reservesGPU := func(u resreq.Usage) bool { return u.Resource == "gpu" }
+	// In braces LSF's names count too, or a launch node's term would be asked for GPUs.
+	reservesGPU := func(u resreq.Usage) bool {
+		return u.Resource == "gpu" || given.Alternatives != nil && strings.HasPrefix(u.Resource, "ngpus")
+	}
 	if gpus.Count > 0 && !slices.ContainsFunc(given.Reserved(), reservesGPU) {
 		scope := "host"
 		if gpus.PerSlot {
