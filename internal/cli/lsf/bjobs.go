@@ -25,6 +25,9 @@ func listJobs(c *call) error {
 	if err != nil {
 		return err
 	}
+	if format != nil && (c.options.has("hms") || strings.EqualFold(os.Getenv("LSB_HMS_TIME_FORMAT"), "y")) {
+		format.useHMS()
+	}
 	s, err := c.selection(c.args)
 	if err != nil {
 		return err

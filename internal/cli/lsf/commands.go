@@ -9,8 +9,8 @@ const (
 var commands = []command{
 	{name: "bsub", summary: "submit a job", options: "*", run: submitJob,
 		synopsis: "[OPTION...] [COMMAND... | SCRIPT]", example: "bsub -n 4 -W 1:30 -o sim.%J.out ./simulate"},
-	{name: "bjobs", summary: "list jobs", options: "a d p p0 p1 p2 p3 r s w W WL WF WP l UF X A sum psum env script noheader json o: " + selectors, polled: true, run: listJobs,
-		synopsis: "[-a] [-d] [-p] [-r] [-s] [-w | -W | -WL | -WF | -WP | -l | -A | -sum | -psum | -o FORMAT [-json]] [-noheader] " +
+	{name: "bjobs", summary: "list jobs", options: "a d p p0 p1 p2 p3 r s w W WL WF WP l UF X A sum psum env script noheader json hms o: " + selectors, polled: true, run: listJobs,
+		synopsis: "[-a] [-d] [-p] [-r] [-s] [-w | -W | -WL | -WF | -WP | -l | -A | -sum | -psum | -o FORMAT [-json] [-hms]] [-noheader] " +
 			selectorsUsage + " [ID...] | -env ID | -script ID",
 		example: `bjobs -noheader -o "jobid stat exec_host delimiter='|'" 12 13`},
 	{name: "bkill", summary: "end or signal jobs", options: "s: r d b l C: " + selectors, run: killJobs,

@@ -105,9 +105,13 @@ func parseColumn[T any](f field[T], item string) (c column[T], err error) {
 	if !hasLayout {
 		return c, nil
 	}
+	if unit := unitLetter(layout); unit != "" { // as in mem:G
+		c.unit = unit
+		return c, nil
+	}
 	width, unit, hasUnit := strings.Cut(layout, ":")
-	c.unit = strings.TrimSuffix(strings.ToUpper(unit), "B")
-	if hasUnit && (len(c.unit) != 1 || !strings.Contains(sizeUnits+"S", c.unit)) {
+	c.unit = unitLetter(unit)
+	if hasUnit && c.unit == "" {
 		return c, fmt.Errorf("%q: expected a unit such as K, MB or G, or S for whichever suits", item)
 	}
 	width, c.right = strings.CutPrefix(width, "-")
@@ -121,6 +125,24 @@ func parseColumn[T any](f field[T], item string) (c column[T], err error) {
 		return c, fmt.Errorf("%q: expected a width from 1 to %d", item, maxWidth)
 	}
 	return c, nil
+}
+
+// unitLetter returns "" for text that is no unit.
+func unitLetter(text string) string {
+	letter := strings.TrimSuffix(strings.ToUpper(text), "B")
+	if len(letter) != 1 || !strings.Contains(sizeUnits+"S", letter) {
+		return ""
+	}
+	return letter
+}
+
+// useHMS has each length of time shown as hh:mm:ss.
+func (f *format[T]) useHMS() {
+	for i, c := range f.columns {
+		if c.hms != nil {
+			f.columns[i].value = c.hms
+		}
+	}
 }
 
 // has reports whether f, which may be nil, shows any of the named fields.

@@ -76,6 +76,14 @@ func (j *jobRow) timeLeft() string {
 	return fmt.Sprintf("%d:%02d %s", p.left()/time.Hour, p.left()%time.Hour/time.Minute, p.basis)
 }
 
+func (j *jobRow) timeLeftHMS() string {
+	if j.timeLeft() == "" {
+		return ""
+	}
+	p := j.progress()
+	return hms(p.left()) + " " + p.basis
+}
+
 func (j *jobRow) percentComplete() string {
 	p := j.progress()
 	if p.basis == "" {

@@ -2,7 +2,6 @@ package lsf
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,21 +91,21 @@ var jobListing = listing[*jobRow]{
 		textField("START_TIME", 15, func(j *jobRow) string { return shortTime(j.Started) }),
 		textField("ESTIMATED_START_TIME estart_time", 20, (*jobRow).estimatedStart),
 		textField("FINISH_TIME", 16, (*jobRow).polledFinishTime),
-		textField("TIME_LEFT", 11, (*jobRow).timeLeft),
+		textField("TIME_LEFT", 11, (*jobRow).timeLeft).withHMS((*jobRow).timeLeftHMS),
 		textField("%COMPLETE", 11, (*jobRow).percentComplete),
 		textField("SPECIFIED_START_TIME sstart_time", 20, func(j *jobRow) string { return shortTime(j.Begin) }),
 		textField("SPECIFIED_TERMINATE_TIME sterminate_time", 24, func(j *jobRow) string { return shortTime(j.Deadline) }),
-		textField("ESTIMATED_RUN_TIME ertime", 20, func(j *jobRow) string { return positive(seconds(j.options.RunEstimate)) }),
+		durationField("ESTIMATED_RUN_TIME ertime", 20, positiveSeconds, func(j *jobRow) time.Duration { return j.options.RunEstimate }),
 		textField("WARNING_ACTION warn_act", 15, func(j *jobRow) string { return textui.SignalName(j.options.WarningSignal) }),
-		textField("ACTION_WARNING_TIME warn_time", 19, func(j *jobRow) string { return minutes(j.options.WarningTime) }),
-		countField("PEND_TIME", 11, func(j *jobRow) int { return seconds(waitOf(j.Job, j.now)) }),
-		textField("RUN_TIME", 15, func(j *jobRow) string { return fmt.Sprintf("%d second(s)", seconds(usercmd.RunTime(j.Job, j.now))) }),
-		textField("CPU_USED", 10, func(j *jobRow) string { return fmt.Sprintf("%.1f second(s)", j.CPUTime.Seconds()) }),
+		durationField("ACTION_WARNING_TIME warn_time", 19, minutes, func(j *jobRow) time.Duration { return j.options.WarningTime }),
+		durationField("PEND_TIME", 11, inSeconds("%.0f"), func(j *jobRow) time.Duration { return waitOf(j.Job, j.now).Truncate(time.Second) }),
+		durationField("RUN_TIME", 15, inSeconds("%.0f second(s)"), (*jobRow).wholeRunTime),
+		durationField("CPU_USED", 10, inSeconds("%.1f second(s)"), func(j *jobRow) time.Duration { return j.CPUTime }),
 		memoryField("MEM", func(j *jobRow) int64 { return j.Memory }),
 		memoryField("MAX_MEM", func(j *jobRow) int64 { return j.PeakMemory }),
 
-		textField("RUNTIMELIMIT rtlimit", 12, func(j *jobRow) string { return minutes(j.RunLimit) }),
-		textField("CPULIMIT", 10, func(j *jobRow) string { return minutes(j.CPULimit) }),
+		durationField("RUNTIMELIMIT rtlimit", 12, minutes, func(j *jobRow) time.Duration { return j.RunLimit }),
+		durationField("CPULIMIT", 10, minutes, func(j *jobRow) time.Duration { return j.CPULimit }),
 		memoryField("MEMLIMIT", func(j *jobRow) int64 { return j.MemoryLimit }),
 		limitField("SWAPLIMIT", func(j *jobRow) string { return j.options.SwapLimit }),
 		limitField("FILELIMIT", func(j *jobRow) string { return j.options.FileLimit }),
@@ -129,6 +128,17 @@ var jobListing = listing[*jobRow]{
 		plimit eplimit effective_plimit effective_eplimit plimit_remain eplimit_remain
 		image ctxuser container_name k8s block longjobid
 		forward_cluster/fwd_cluster forward_time/fwd_time srcjobid dstjobid source_cluster/srcluster`,
+}
+
+// durationField is empty under -hms wherever it is in its usual form.
+func durationField(names string, width int, usual func(time.Duration) string, length func(*jobRow) time.Duration) field[*jobRow] {
+	f := textField(names, width, func(j *jobRow) string { return usual(length(j)) })
+	return f.withHMS(func(j *jobRow) string {
+		if f.value(j) == "" {
+			return ""
+		}
+		return hms(length(j))
+	})
 }
 
 func memoryField(name string, bytes func(*jobRow) int64) field[*jobRow] {
@@ -172,6 +182,10 @@ func (j *jobRow) exitCode() string {
 		return ""
 	}
 	return positive(j.ExitCode)
+}
+
+func (j *jobRow) wholeRunTime() time.Duration {
+	return usercmd.RunTime(j.Job, j.now).Truncate(time.Second)
 }
 
 func (j *jobRow) firstHost() string {

@@ -30,6 +30,8 @@ type field[T any] struct {
 	value func(T) string
 	// bytes is set for a size, which -o may ask for in a unit.
 	bytes func(T) int64
+	// hms is set for a length of time, which bjobs -hms asks for as hh:mm:ss.
+	hms func(T) string
 	// keepsEnd is set where a value that is too wide loses its start, and not its end.
 	keepsEnd bool
 	// formerKey is a second key in JSON, under which a release gave the value.
@@ -46,6 +48,11 @@ func countField[T any](names string, width int, count func(T) int) field[T] {
 
 func (f field[T]) keepingEnd() field[T] {
 	f.keepsEnd = true
+	return f
+}
+
+func (f field[T]) withHMS(hms func(T) string) field[T] {
+	f.hms = hms
 	return f
 }
 

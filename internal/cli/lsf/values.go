@@ -35,6 +35,18 @@ func positive(n int) string {
 	return strconv.Itoa(n)
 }
 
+func positiveSeconds(d time.Duration) string { return positive(seconds(d)) }
+
+func inSeconds(layout string) func(time.Duration) string {
+	return func(d time.Duration) string { return fmt.Sprintf(layout, d.Seconds()) }
+}
+
+// hms rounds up to a second, as LSF does.
+func hms(d time.Duration) string {
+	s := seconds(max(d, 0) + time.Second - 1)
+	return fmt.Sprintf("%02d:%02d:%02d", s/3600, s/60%60, s%60)
+}
+
 func minutes(d time.Duration) string {
 	if d == 0 {
 		return ""

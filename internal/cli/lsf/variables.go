@@ -29,6 +29,7 @@ var unheeded = []struct {
 	{"LSB_DJOB_ENV_SCRIPT", []string{"blaunch"}, ""},
 	{"LSB_DISPLAY_YEAR", []string{"bjobs", "bhist", "bacct"}, "N"},
 	{"LSB_SHORT_HOSTLIST", []string{"bjobs", "bhist"}, "0"},
+	{"LSB_UNIT_FOR_JOBS_DISPLAY", []string{"bjobs"}, ""},
 	{"LSB_BHIST_HOURS", []string{"bhist"}, ""},
 }
 
