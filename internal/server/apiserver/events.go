@@ -25,12 +25,13 @@ const (
 	rewatchDelay  = 500 * time.Millisecond
 )
 
-// hub watches the cluster once, on behalf of every reader of the event stream and of the metrics.
+// hub watches the cluster once, on behalf of every reader of the event stream, the metrics and the summary.
 type hub struct {
 	source Source
 	logger *slog.Logger
 	// done and exited count the events of jobs that ended.
 	done, exited atomic.Int64
+	ends         seenEnds
 
 	mu sync.Mutex
 	// watching is closed while the watch is in place.
@@ -96,10 +97,8 @@ func isClosed(c chan struct{}) bool {
 
 // publish never waits for a reader.
 func (h *hub) publish(e wire.Event) error {
-	if e.Job != nil && e.Job.State == wire.Done {
-		h.done.Add(1)
-	} else if e.Job != nil && e.Job.State == wire.Exited {
-		h.exited.Add(1)
+	if e.Job != nil {
+		h.note(e.Job)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -117,6 +116,15 @@ func (h *hub) publish(e wire.Event) error {
 		}
 	}
 	return nil
+}
+
+func (h *hub) note(job *wire.Job) {
+	h.ends.note(job)
+	if job.State == wire.Done {
+		h.done.Add(1)
+	} else if job.State == wire.Exited {
+		h.exited.Add(1)
+	}
 }
 
 func (h *hub) subscribe(ctx context.Context, drop context.CancelFunc) (*reader, error) {

@@ -57,7 +57,7 @@ func (a *api) summary(r *http.Request, out *answer) (summary, error) {
 	}
 	period := periods["10m"]
 	ends, _, err := a.recentEnds.get(func() (rpc.Ends, error) { return a.source.Ends(r.Context(), period) })
-	result.Throughput, result.RecentlyEnded = newThroughput(period, ends), view.All(ends.Latest, view.NewJob)
+	result.Throughput, result.RecentlyEnded = newThroughput(period, ends), view.All(a.hub.ends.fillUp(ends.Latest), view.NewJob)
 	if errors.Is(err, wire.ErrVersion) {
 		result.Throughput.Unknown = "the leading controller is of an earlier release"
 		return result, nil
