@@ -79,6 +79,9 @@ func (r reader) spot(selector string, share float64) (x, y float64) {
 	return point[0].Num(), point[1].Num()
 }
 
+// parkMouse moves it to the margin. A chart that scrolls out from under it would lose its readout, a frame or so later.
+func (r reader) parkMouse() { r.Mouse.MustMoveTo(1, 1) }
+
 // checkAccess also looks for labels that overlap, and for cells that are out of view on a phone.
 func (r reader) checkAccess() {
 	r.Helper()
@@ -222,6 +225,7 @@ func TestChartsByMouseKeyboardAndTouch(t *testing.T) {
 		t.Errorf("the script draws otherwise than the page was written (-written +drawn):\n%s", diff)
 	}
 
+	r.parkMouse()
 	r.Keyboard.MustType(input.Tab, input.End, input.ArrowLeft)
 	r.await("#depth .readout", "^2005-11-08 00:00 to 2005-11-08 12:00")
 	r.Keyboard.MustType(input.Equal)
@@ -232,6 +236,7 @@ func TestChartsByMouseKeyboardAndTouch(t *testing.T) {
 
 	browsertest.Resize(r.Page, browsertest.Phone)
 	r.MustElement("button[name=all]").MustClick()
+	r.parkMouse()
 	r.must(proto.EmulationSetTouchEmulationEnabled{Enabled: true}.Call(r))
 	r.Touch.MustTap(r.spot("#slots .canvas", 0.25))
 	r.await("#slots .readout", "^2005-08-2. .*\npeak: 0 slots\nopen: 1$")

@@ -138,6 +138,20 @@ func recordBusyHour(t *testing.T) string {
 	return run.Dir
 }
 
+func TestTheVerdictExplainsItsOtherMeanWait(t *testing.T) {
+	inFolder(t, nil)
+	run := replaytest.New(t.TempDir())
+	run.Round(0, sched.Job{}, sched.Job{Held: true})
+	run.Round(10*time.Minute, replaytest.Done(1))
+	run.Close()
+	invoke(t, "", "replay", "--report", "r.html", run.Dir)
+	for _, want := range []string{"1 job ran, after a mean wait of 0s.", "also count the 1 job that did not run, which makes the mean wait 5m00s."} {
+		if !strings.Contains(readText(t, "r.html"), want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+}
+
 func TestFiguresOfAPeriodKeepTheJobsThatWereThere(t *testing.T) {
 	late := "; UnixStartTime: 1772409600\n; TimeZone: 7200\n" + threeJobs + "5 1000 -1 100 2 -1 -1 2 100 -1 1 3 1 -1 1 -1 -1 -1\n"
 	inFolder(t, map[string]string{"t.swf": late, "a.yaml": "policy: easy", "b.yaml": "simulation: {add_hosts: [{name: new, cpus: 8}]}"})

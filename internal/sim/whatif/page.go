@@ -115,7 +115,10 @@ func (s Subject) notes(o *Outcome) []string {
 
 // utilisationNotes give the share of the open slots too, where that is another.
 func utilisationNotes(sides ...side) []string {
-	notes := []string{"utilisation is the share of the slots of all hosts that were up in which jobs ran, from the first arrival to the last finish"}
+	notes := []string{
+		"utilisation is the share of the slots of all hosts that were up in which jobs ran, " +
+			"from the first arrival to the last finish, and only within the period if one was given",
+	}
 	for _, s := range sides {
 		if ofUp, ofOpen := s.charts.Utilisation(); ofOpen-ofUp >= 0.001 {
 			notes = append(notes, fmt.Sprintf("%ssome of those hosts were closed; of the slots that were open, jobs ran in %s", s.prefix, showShare(ofOpen)))

@@ -118,6 +118,10 @@ func (o *Outcome) result(start time.Time) report.Finding {
 		finding.Answers = []string{fmt.Sprintf("%s ran, after a mean wait of %s. 95%% of them started within %s.",
 			textui.Count(ran.Jobs, "job"), showSeconds(ran.MeanWait.Seconds()), showSeconds(ran.P95Wait.Seconds()))}
 	}
+	if h := o.headline; h.NeverRun == 0 && h.StillWaiting+h.KilledWaiting > 0 {
+		finding.Answers = append(finding.Answers, fmt.Sprintf("The figures below also count the %s that did not run, which makes the mean wait %s.",
+			textui.Count(h.StillWaiting+h.KilledWaiting, "job"), showSeconds(h.MeanWait.Seconds())))
+	}
 	if jobs, at := o.charts.PeakWaiting(); jobs > 0 {
 		finding.Answers = append(finding.Answers, fmt.Sprintf("The most that waited at once was %d, at %s.", jobs, moment(at, start)))
 	}
