@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -202,12 +203,9 @@ func (f *farm) checkEndedJobs(b tab) {
 	b.follow("#jobs .tabs a", "Current")
 	b.awaitExactly(`#jobs [data-key="4"] .badge`, "RUN")
 	f.xce("host", "close", "--comment", "new fans", "node10")
-	if _, body := get(f.t, f.url+"api/v1/summary"); !strings.Contains(body, `"name":"doomed"`) {
-		f.t.Errorf("the summary lacks the array that was killed: %s", body)
-	}
-	clustertest.Eventually(f.t, "the summary to drop the job that was requeued", func() bool {
+	clustertest.Eventually(f.t, "the summary to have the array that was killed, and not the job that was requeued", func() bool {
 		_, body := get(f.t, f.url+"api/v1/summary")
-		return !strings.Contains(body, "sim-again")
+		return strings.Contains(body, `"name":"doomed"`) && !strings.Contains(body, "sim-again")
 	})
 }
 
@@ -247,6 +245,16 @@ func (f *farm) checkAddresses(b tab) {
 	b.MustEval("() => history.back()")
 	b.awaitRows("1", "2", "3", "4", "19")
 	b.awaitScript(`document.querySelector("main input").value`, "")
+
+	// What was being typed does not follow to another page. The longer timer fires after the field's own.
+	b.MustEval(`() => new Promise((resolve) => {
+		const field = document.querySelector("main input");
+		field.value = "late";
+		field.dispatchEvent(new Event("input", { bubbles: true }));
+		history.pushState(null, "", "#/hosts");
+		setTimeout(resolve, 300);
+	})`)
+	b.awaitScript("location.hash", "#/hosts")
 
 	for _, address := range []string{"#/jobs/999", "#/jobs/%", "#/queues/none", "#/constructor"} {
 		b.visit(address)
@@ -421,6 +429,35 @@ func TestDashboardOverTLSAcrossAFailover(t *testing.T) {
 	b.visit("#/")
 	b.awaitFigure("ended", "Ended in the last hour 503 502 failed")
 	b.awaitExactly("#connection", "Live")
+}
+
+func TestDashboardShowsElasticPools(t *testing.T) {
+	t.Parallel()
+	cluster := newFakeCluster(2, 0)
+	cluster.hosts[1].Name = "cloud1"
+	now := time.Now().UnixNano()
+	cluster.elastic = []sched.ElasticStatus{
+		{Name: "broken", Max: 2, Users: []string{"ann"}, Backoff: sched.ElasticBackoff{Failures: 3, Host: "broken2", Failure: markup, Until: now}},
+		{Name: "cloud", Min: 1, Max: 5, Hosts: []sched.ElasticHost{
+			{Name: "cloud1", State: sched.ElasticUp, Since: now, IdleSince: now}, {Name: "cloud2", State: sched.ElasticStarting, Since: now},
+		}},
+	}
+	base := serve(t, cluster, Options{})
+	checkAnswer(t, description(t), base, "/api/v1/elastic", "/api/v1/elastic", 200)
+	b := tab{launch(t).Open(base), t}
+	defer b.MustClose() // before its server goes
+	for _, address := range []string{"#/", "#/hosts", "#/pools"} {
+		b.visit(address)
+		b.awaitExactly(`#elastic [data-key="cloud"] td`, "cloud", "ok", "1", "5", "1", "1", "0", "0", "all users", "starting: cloud2 up: cloud1")
+	}
+	b.await(`#elastic [data-key="broken"] :is(.state, .detail)`, `failing\|3 failed starts, the last of broken2: `+regexp.QuoteMeta(markup)+".*")
+	browsertest.CheckAccess(t, b.Page)
+
+	for host, badge := range map[string]string{"cloud1": "ok", "cloud2": "starting", "cloud5": "off"} {
+		b.visit("#/hosts/" + host)
+		b.awaitExactly("main > header > *", "Host "+host, badge)
+		b.awaitExactly("#elastic a", "cloud")
+	}
 }
 
 func TestDashboardStaysUsableAtScale(t *testing.T) {

@@ -23,8 +23,9 @@ const secretCommand = "deploy --password hunter2"
 
 // fakeCluster is a Source of any size. Its job ids run from 1, and its pages are short, as a controller's may be.
 type fakeCluster struct {
-	jobs  []wire.Job
-	hosts []wire.Host
+	jobs    []wire.Job
+	hosts   []wire.Host
+	elastic []sched.ElasticStatus
 	// events feeds the watch, and the zero Event breaks it.
 	events chan wire.Event
 	down   atomic.Bool
@@ -84,7 +85,8 @@ func (c *fakeCluster) Cluster(context.Context) (wire.Cluster, error) {
 	if c.down.Load() {
 		return wire.Cluster{}, wire.ErrUnavailable.Errorf("no leader")
 	}
-	return wire.Cluster{Name: "farm", Version: "v1.0.0", Config: sched.Config{Policy: sched.Easy}}, nil
+	config := sched.Config{Policy: sched.Easy, Elastic: make([]sched.ElasticPool, len(c.elastic))}
+	return wire.Cluster{Name: "farm", Version: "v1.0.0", Config: config}, nil
 }
 
 func (c *fakeCluster) Page(_ context.Context, f wire.Filter, after sched.JobRef, limit int) (page wire.Page, _ error) {
@@ -127,7 +129,7 @@ func (c *fakeCluster) Queues(context.Context) ([]sched.QueueStatus, error) {
 	}, nil
 }
 
-func (c *fakeCluster) Elastic(context.Context) ([]sched.ElasticStatus, error) { return nil, nil }
+func (c *fakeCluster) Elastic(context.Context) ([]sched.ElasticStatus, error) { return c.elastic, nil }
 
 func (c *fakeCluster) Resources(context.Context) ([]wire.Resource, error) {
 	mem, _ := resmgr.Builtin("mem")

@@ -38,6 +38,11 @@ func (a *api) host(r *http.Request, out *answer) (view.Host, error) {
 	return view.NewHost(s.hosts[i]), nil
 }
 
+func (a *api) elastic(r *http.Request, out *answer) ([]view.ElasticPool, error) {
+	s, err := a.snapshotFor(r.Context(), out)
+	return view.All(s.elastic, view.NewElasticPool), err
+}
+
 type hostTable struct {
 	Total int `json:"total"`
 	// Counts has the hosts that the search finds, by status, whichever statuses are asked for.

@@ -127,6 +127,17 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/HostTable"}
         default: {$ref: "#/components/responses/Error"}
+  /api/v1/elastic:
+    get:
+      operationId: listElasticPools
+      summary: Elastic pools and their hosts
+      responses:
+        "200":
+          description: The pools.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/ElasticPool"}}
+        default: {$ref: "#/components/responses/Error"}
   /api/v1/queues:
     get:
       operationId: listQueues
@@ -576,6 +587,30 @@ components:
               peak_gb_hours: {type: number, description: Each attempt's peak memory times its run time.}
               max_reserved_bytes: {type: integer, format: int64}
               max_peak_bytes: {type: integer, format: int64}
+    ElasticPool:
+      type: object
+      required: [name, min, max, users, hosts, failures]
+      properties:
+        name: {type: string}
+        min: {type: integer}
+        max: {type: integer}
+        users: {type: array, items: {type: string}, description: Empty if it is for all.}
+        hosts:
+          type: array
+          description: Those that are not off.
+          items:
+            type: object
+            required: [name, state, since]
+            properties:
+              name: {type: string}
+              state: {type: string, enum: [starting, up, draining, stopping]}
+              since: {$ref: "#/components/schemas/Time"}
+              idle_since: {$ref: "#/components/schemas/Time"}
+              failure: {type: string}
+        failures: {type: integer, description: The starts that have failed since a host last joined.}
+        failed_host: {type: string}
+        failure: {type: string}
+        retry_at: {$ref: "#/components/schemas/Time"}
     Summary:
       type: object
       required: [cluster, version, policy, time, hosts, queues, shared_resources, throughput, recently_ended]
@@ -600,7 +635,7 @@ components:
         queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}
         shared_resources: {type: array, items: {$ref: "#/components/schemas/Resource"}}
         throughput: {$ref: "#/components/schemas/Throughput"}
-        recently_ended: {type: array, items: {$ref: "#/components/schemas/Job"}, description: "Up to 20 of the last ten minutes, oldest first."}
+        recently_ended: {type: array, items: {$ref: "#/components/schemas/Job"}, description: "The last 20 ends, oldest first, of those since this controller started and those of the last ten minutes."}
     Throughput:
       type: object
       description: Jobs and array elements that ended in each interval, oldest first, as a report counts them. The last interval is still filling.

@@ -50,6 +50,7 @@ func (a *api) handlers() map[string]http.Handler {
 		"/api/v1/hosts":        query(a, longestReuse, a.hosts),
 		"/api/v1/hosts/{name}": query(a, unshared, a.host),
 		"/api/v1/host-table":   query(a, unshared, a.hostTable),
+		"/api/v1/elastic":      query(a, unshared, a.elastic),
 		"/api/v1/queues":       query(a, unshared, a.queues),
 		"/api/v1/waiting":      query(a, longestReuse, a.waiting),
 		"/api/v1/users":        query(a, longestReuse, a.users),

@@ -66,7 +66,8 @@ func (b tab) awaitScript(expression, want string) {
 
 func (b tab) awaitValue(what, want string, read func() string, isRight func(string) bool) {
 	b.t.Helper()
-	deadline := time.Now().Add(clustertest.Patience)
+	// An answer that was slow to make is shared for long.
+	deadline := time.Now().Add(longestHistoryReuse + clustertest.Patience)
 	for got := read(); !isRight(got); got = read() {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("%s is %q, want %q, on this page:\n%.3000s", what, got, want, b.texts("body"))
@@ -95,7 +96,8 @@ func (b tab) follow(selector, text string) {
 func (b tab) search(text string) {
 	b.t.Helper()
 	b.settle()
-	b.MustElement("main input").MustSelectAllText().MustInput(text)
+	b.MustElement("main input").MustSelectAllText()
+	b.MustInsertText(text) // MustInput sends a second event, whose search could come after the test's next step.
 	b.awaitScript(`new URLSearchParams(location.hash.split("?")[1]).get("search")`, text)
 }
 

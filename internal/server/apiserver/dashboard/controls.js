@@ -9,7 +9,8 @@ export function listenToControls() {
   const main = document.querySelector("main");
   main.addEventListener("input", ({ target }) => {
     clearTimeout(typing);
-    typing = setTimeout(() => search(target), typingPause);
+    const { path } = readAddress();
+    typing = setTimeout(() => search(target, path), typingPause);
   });
   main.addEventListener("click", followRow);
   main.addEventListener("keydown", moveBetweenRows);
@@ -18,10 +19,11 @@ export function listenToControls() {
 }
 
 // A search is one step for Back, however many pauses there were in typing it.
-function search(field) {
+function search(field, typedAt) {
   typing = null;
-  if (!field.isConnected) return;
   const address = readAddress();
+  // The field stays on the screen until the next page has come.
+  if (!field.isConnected || address.path !== typedAt) return;
   const next = address.with({ [field.name]: field.value.trim(), [field.dataset.resets]: "" });
   if (address.parameters[field.name]) location.replace(next);
   else location.assign(next);

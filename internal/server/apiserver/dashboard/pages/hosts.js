@@ -3,6 +3,7 @@ import { element } from "../dom.js";
 import { compareText, megabytes, number, percent, plural, sum } from "../format.js";
 import { card, choose, facts, figures, linkTo, meter, searchField } from "../parts/card.js";
 import { devicesCard } from "../parts/devices.js";
+import { elasticBadge, elasticCard, elasticHostCard, findElasticHost, hasWorker } from "../parts/elastic.js";
 import { jobList } from "../parts/joblist.js";
 import { reservationsCard } from "../parts/reservations.js";
 import { hostBadge, hostGroups, hostTone } from "../parts/states.js";
@@ -37,7 +38,7 @@ export async function hostsPage({ address, reader }) {
     title: "Hosts",
     parts: [card({ id: "hosts", title: "State and load", tools: [searchField("Search hosts", "Name or comment"), tabs] }, table({
       columns, rows: found.rows, key: (host) => host.name, place, total: found.total, summary: plural(found.total, "host"), ifEmpty: "No host matches.",
-    }))],
+    })), elasticCard({ address, reader })],
   };
 }
 
@@ -53,6 +54,8 @@ function groups(counts, shown) {
 
 export async function hostPage(view) {
   const { address, reader } = view;
+  const elastic = findElasticHost(await reader.get("elastic"), address.name);
+  if (elastic && !hasWorker(elastic)) return absentHostPage(view, elastic);
   const [host, reservations] = await Promise.all([reader.get(`hosts/${encodeURIComponent(address.name)}`), reader.get("reservations")]);
   const own = reservations.filter((reservation) => reservation.hosts.includes(host.name));
   return {
@@ -61,6 +64,7 @@ export async function hostPage(view) {
       hostFigures(host),
       (host.comment || host.fault || host.hidden) && card({ id: "notes", title: "Notes" },
         facts([["Comment", host.comment], ["Fault", host.fault], ["Hidden", host.hidden && "Lists leave this host out."]])),
+      elastic && elasticHostCard(elastic),
       devicesCard(address, host.devices),
       own.length > 0 && reservationsCard(address, own),
       jobList(view, { scope: { host: host.name }, size: 25 }),
@@ -68,6 +72,12 @@ export async function hostPage(view) {
     ],
   };
 }
+
+// Jobs and their reasons link to the hosts of an elastic pool, also to those that have gone or have yet to come.
+const absentHostPage = (view, host) => ({
+  title: `Host ${host.name}`, badge: elasticBadge(host),
+  parts: [elasticHostCard(host), jobList(view, { scope: { host: host.name }, show: "all", size: 25 })],
+});
 
 function hostFigures(host) {
   const { maxcpus, maxmem } = host.resources;

@@ -2,6 +2,7 @@
 import { addressOf } from "../address.js";
 import { number, percent, plural, sum } from "../format.js";
 import { card, figures, link } from "../parts/card.js";
+import { elasticCard } from "../parts/elastic.js";
 import { hostMap } from "../parts/hostmap.js";
 import { jobList } from "../parts/joblist.js";
 import { poolGauges, poolsOf } from "../parts/pool.js";
@@ -21,6 +22,7 @@ export async function overviewPage(view) {
       throughputCard(view),
       from(({ queues }) => queueTable(view.address, queues, { width: "two-thirds", size: 8 })),
       from(({ shared_resources: resources }) => pools(poolsOf(resources))),
+      elasticCard(view),
       jobList(view, { size: 15 }),
     ],
   };

@@ -1,6 +1,7 @@
 // The list of pools, and one pool with all who hold it.
 import { number, plural } from "../format.js";
 import { card, figures, linkTo, note } from "../parts/card.js";
+import { elasticCard } from "../parts/elastic.js";
 import { freeText, noPools, poolBadge, poolMeter, poolsOf, takenText } from "../parts/pool.js";
 import { localTable, numberColumn, paging, pagingQuery, table, textColumn } from "../parts/table.js";
 
@@ -20,7 +21,7 @@ export async function poolsPage({ address, reader }) {
     title: "Pools",
     parts: [card({ id: "pools", title: "Licences and other shared resources" }, localTable({
       columns: poolColumns, rows, key: (pool) => pool.name, place: paging(address, { sort: "name" }), summary: plural(rows.length, "pool"), ifEmpty: noPools,
-    }))],
+    })), elasticCard({ address, reader })],
   };
 }
 

@@ -1,7 +1,9 @@
 // The pieces that pages are laid out with.
 import { addressOf } from "../address.js";
-import { element } from "../dom.js";
-import { duration } from "../format.js";
+import { element, joined } from "../dom.js";
+import { duration, number } from "../format.js";
+
+const mostNamed = 8;
 
 // A card's id is unique on its page. Its width is "half", "third", "two-thirds", or else the whole.
 export function card({ id, title, width, tools }, ...content) {
@@ -17,6 +19,12 @@ export const link = (href, ...text) => element("a", { href }, text);
 
 // linkTo names a job, host, queue, user, project or pool.
 export const linkTo = (section, name) => name && link(addressOf(section, name), name);
+
+// someLinks names the first few, and counts the others.
+export function someLinks(section, names) {
+  const more = names.length - mostNamed;
+  return [joined(names.slice(0, mostNamed).map((name) => linkTo(section, name))), more > 0 && ` and ${number(more)} more`];
+}
 
 export function figures(...items) {
   return element("div", { id: "figures" }, items.filter(Boolean).map(({ id, label, value, detail, href }) =>

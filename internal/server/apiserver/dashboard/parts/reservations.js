@@ -1,15 +1,8 @@
 // Advance reservations, drains among them.
-import { element, joined } from "../dom.js";
+import { element } from "../dom.js";
 import { moment, number, plural } from "../format.js";
-import { badge, card, linkTo } from "./card.js";
+import { badge, card, someLinks } from "./card.js";
 import { localTable, paging, textColumn } from "./table.js";
-
-const mostNamed = 8;
-
-function some(section, names) {
-  const more = names.length - mostNamed;
-  return [joined(names.slice(0, mostNamed).map((name) => linkTo(section, name))), more > 0 && ` and ${number(more)} more`];
-}
 
 const line = (...text) => element("div", { class: "muted" }, text);
 
@@ -20,7 +13,7 @@ const columns = [
   { label: "From", sort: "from", value: (r) => Date.parse(r.from) || 0, cell: (r) => [r.active ? "now" : moment(r.from), r.window && line(`each week ${r.window}`)] },
   { label: "Until", cell: (r) => moment(r.until) ?? "removed" },
   { label: "Slots used", kind: "number", cell: (r) => `${number(r.slots_used)} of ${number(r.slots)}` },
-  { label: "Hosts", kind: "detail", cell: (r) => [some("hosts", r.hosts), r.overrunning.length > 0 && line("In its way: ", some("jobs", r.overrunning))] },
+  { label: "Hosts", kind: "detail", cell: (r) => [someLinks("hosts", r.hosts), r.overrunning.length > 0 && line("In its way: ", someLinks("jobs", r.overrunning))] },
 ];
 
 export function reservationsCard(address, reservations) {

@@ -19,7 +19,7 @@ const causes = {
   window: "A window is closed",
   advance_reservation: "An advance reservation",
   backoff: "Requeued a moment ago",
-  elastic: "Hosts of a pool have yet to start",
+  elastic: "Waits for hosts of an elastic pool",
   unexamined: "Not yet looked at",
 };
 
