@@ -40,7 +40,7 @@ func TestAnAnswerIsSharedForAMultipleOfItsCost(t *testing.T) {
 		ask("/a", cost, nil)
 		want("for readers at once and soon after", 1)
 
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		ask("/a", time.Minute, nil)
 		time.Sleep(longestReuse)
 		ask("/a", cost, nil)

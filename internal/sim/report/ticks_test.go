@@ -1,7 +1,6 @@
 package report
 
 import (
-	"math"
 	"testing"
 	"time"
 
@@ -39,7 +38,7 @@ func TestAnyAxisHasFewColumnsAndDistinctTicks(t *testing.T) {
 }
 
 func TestValueAxesHaveUnits(t *testing.T) {
-	for megabytes, want := range map[float64]string{900: "1,000 MB", 1536: "2 GB", 2 * math.Pow(1024, 2): "2 TB"} {
+	for megabytes, want := range map[float64]string{900: "1,000 MB", 1536: "2 GB", 2 << 20: "2 TB"} {
 		u := memoryUnit("scratch", megabytes)
 		if _, ticks := valueTicks(megabytes/u.size, u); ticks[len(ticks)-1].Label != want {
 			t.Errorf("%v MB has the ticks %v, want up to %s", megabytes, ticks, want)
