@@ -4,7 +4,6 @@ import (
 	"container/heap"
 	"context"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/myxce/xce/sched"
@@ -35,10 +34,10 @@ type play struct {
 	awaited map[int64]int
 	// quiet holds the hosts whose load has been replaced.
 	quiet map[string]bool
-	// elasticChanges counts the changes that are the provider's. failing names the pools whose starts fail.
+	// elasticChanges counts the changes that are the provider's. unforeseeable says, by pool, why its starts have no time.
 	provider       provider
 	elasticChanges int
-	failing        []string
+	unforeseeable  map[string]string
 }
 
 type playJob struct {
@@ -258,8 +257,8 @@ func (p *play) obstacleOf(id int64) string {
 	case sched.CauseHeld:
 		return summary
 	case sched.CauseElastic:
-		if slices.Contains(p.failing, reason.Subject) {
-			return "it waits for hosts of elastic pool " + reason.Subject + ", whose starts fail"
+		if why := p.unforeseeable[reason.Subject]; why != "" {
+			return "it waits for hosts of elastic pool " + reason.Subject + ", " + why
 		}
 	case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseThrottle, sched.CauseDependency:
 		if len(p.started) > 0 && reason.Subject != "impossible" {

@@ -59,14 +59,19 @@ func (p *provider) carryOut(host sched.ElasticHost, now int64, hasJoined bool) {
 	if host.State != sched.ElasticStarting {
 		return
 	}
+	at := max(now, p.joinTime(host))
+	i, _ := slices.BinarySearchFunc(p.joins, at+1, func(j pendingJoin, at int64) int { return cmp.Compare(j.at, at) })
+	p.joins = slices.Insert(p.joins, i, pendingJoin{at, host})
+}
+
+// joinTime is when a host that is starting is expected.
+func (p *provider) joinTime(host sched.ElasticHost) int64 {
 	pool, _ := p.poolOf(host)
 	delay := cmp.Or(pool.StartDelay, p.observed[host.Pool], defaultStartDelay)
 	if pool.StartTimeout > 0 {
 		delay = min(delay, pool.StartTimeout)
 	}
-	at := max(now, host.Since+int64(delay))
-	i, _ := slices.BinarySearchFunc(p.joins, at+1, func(j pendingJoin, at int64) int { return cmp.Compare(j.at, at) })
-	p.joins = slices.Insert(p.joins, i, pendingJoin{at, host})
+	return host.Since + int64(delay)
 }
 
 func (p *provider) stop(host sched.ElasticHost, now int64, hasJoined bool) {

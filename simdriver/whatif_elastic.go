@@ -109,18 +109,25 @@ func (p *play) provide() {
 		p.elasticChanges++
 		p.changes = append(p.changes, change)
 	}}
+	p.unforeseeable = map[string]string{}
+	isOverdue := func(host sched.ElasticHost) bool {
+		return host.State == sched.ElasticStarting && p.provider.joinTime(host) < p.now
+	}
 	for _, pool := range p.core.Elastic() {
-		if pool.Backoff.Failures > 0 {
-			p.failing = append(p.failing, pool.Name)
+		switch {
+		case pool.Backoff.Failures > 0:
+			p.unforeseeable[pool.Name] = "whose starts fail"
+		case slices.ContainsFunc(pool.Hosts, isOverdue):
+			p.unforeseeable[pool.Name] = "whose starts take longer than its start_delay"
 		}
 		p.scale(pool.Hosts)
 	}
 }
 
-// scale leaves alone the pools whose starts fail, since nothing says when they will work again.
+// scale leaves alone the pools whose starts fail or are overdue, since nothing says when their hosts will come.
 func (p *play) scale(hosts []sched.ElasticHost) {
 	for _, host := range hosts {
-		if !slices.Contains(p.failing, host.Pool) {
+		if p.unforeseeable[host.Pool] == "" {
 			_, hasJoined := p.core.Host(host.Name)
 			p.provider.carryOut(host, p.now, hasJoined)
 		}

@@ -73,3 +73,22 @@ func TestAWhatIfDecidesARecordingsElasticHostsAfresh(t *testing.T) {
 	result = simulate(t, w, withPool(func(p *sched.ElasticPool) { p.Max = 1 }))
 	wantFates(t, result, map[string]string{"1": "2-100", "2": "100-110", "3": "killed"})
 }
+
+func TestAForecastGivesNoTimeOnceAStartIsOverdue(t *testing.T) {
+	core, start := sched.New(), time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	for _, step := range []struct {
+		after   time.Duration
+		changes []sched.Change
+		want    string
+	}{
+		{0, []sched.Change{sched.Config{Elastic: []sched.ElasticPool{cloudPool}}, sched.Job{ID: 1, Slots: 2}}, "1 1 1"},
+		{2 * time.Minute, nil, "? ? ? it waits for hosts of elastic pool c, whose starts take longer than its start_delay"},
+	} {
+		if _, err := core.Round(sched.Input{Now: start.Add(step.after).UnixNano(), Changes: step.changes}); err != nil {
+			t.Fatal(err)
+		}
+		if got := forecastOf(t, &simdriver.Forecaster{}, core, sched.JobRef{ID: 1}); got != step.want {
+			t.Errorf("after %s the forecast is %q, want %q", step.after, got, step.want)
+		}
+	}
+}
