@@ -28,14 +28,6 @@ func (j Job) StarterLine(scriptFile string) string {
 
 // executable returns a script in a form that the kernel runs as interpreter would.
 func (j Job) executable(script string) string {
-	text := strings.TrimLeft(script, " \t\n")
-	first, _, _ := strings.Cut(text, "\n")
-	interpreter, found := strings.CutPrefix(first, "#!")
-	switch words := strings.Fields(interpreter); {
-	case !found || len(words) == 0:
-		return "#!" + j.shellPath() + "\n" + script
-	case words[0] == ShellPath && j.Bash != "":
-		return strings.Replace(text, ShellPath, j.Bash, 1)
-	}
-	return text
+	line, body := j.splitScript(script)
+	return "#!" + line + "\n" + body
 }

@@ -49,7 +49,11 @@ func TestAStarterOutlivesASignalThatTheJobHandles(t *testing.T) {
 
 func TestAScriptForShGetsBashUnderAStarterToo(t *testing.T) {
 	job := Job{Start: &agentproto.Start{}, Bash: "/bin/bash"}
-	if got := job.executable("#!/bin/sh -e\nmodule load x"); got != "#!/bin/bash -e\nmodule load x" {
-		t.Errorf("got %q", got)
+	for first, want := range map[string]string{
+		"#!/bin/sh -e": "#!/bin/bash -e", "#! /usr/bin/env sh": "#!/bin/bash", "#!/usr/bin/sh": "#!/bin/bash", "#!/bin/shc": "#!/bin/shc",
+	} {
+		if got := job.executable(first + "\nmodule load x"); got != want+"\nmodule load x" {
+			t.Errorf("%s gives %q", first, got)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package jobfile
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -41,21 +42,30 @@ func (j Job) inOwnShell(line string) string {
 	return line
 }
 
-// interpreter returns the program that runs the script text, stored at path. It reads the #! line as the kernel
-// would, so the file need not be executable, but also after blank lines.
-func (j Job) interpreter(text, path string) Program {
-	first, _, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
+// namesSh matches the start of a #! line that asks for sh.
+var namesSh = regexp.MustCompile(`^((/usr)?/bin/sh|(/usr)?/bin/env[ \t]+sh)([ \t]|$)`)
+
+// splitScript returns what a script's #! line is to say, and the text after it. It reads that line as the kernel
+// would, but also after blank lines.
+func (j Job) splitScript(text string) (line, body string) {
+	first, body, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
 	line, found := strings.CutPrefix(first, "#!")
 	line = strings.TrimSpace(line)
 	if !found || line == "" {
-		line = j.shellPath()
+		line, body = j.shellPath(), text
 	}
+	if sh := namesSh.FindStringSubmatch(line); sh != nil && j.Bash != "" {
+		line = j.Bash + line[len(sh[1]):]
+	}
+	return line, body
+}
+
+// interpreter returns the program that runs the script text, stored at path, so the file need not be executable.
+func (j Job) interpreter(text, path string) Program {
+	line, _ := j.splitScript(text)
 	args := []string{line, path}
 	if end := strings.IndexAny(line, " \t"); end >= 0 {
 		args = []string{line[:end], strings.TrimSpace(line[end:]), path}
-	}
-	if args[0] == ShellPath && j.Bash != "" {
-		args[0] = j.Bash
 	}
 	return Program{args[0], args}
 }
