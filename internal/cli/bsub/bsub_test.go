@@ -142,8 +142,6 @@ func TestFaultsNameTheOptionAndLine(t *testing.T) {
 		`-J "a`:           "not closed",
 		"-R rusage[mem=]": "column",
 		"-b 25:00":        "no such time",
-		"-gpu mode=mine":  "expected shared or exclusive_process",
-		"-gpu gmem=lots":  "expected a number",
 		"-gpu num=x":      "expected num=N",
 		"-env 'all, 1x'":  `"1x" is none of`,
 		"-pack jobs":      "-pack is not supported",
@@ -180,6 +178,28 @@ func TestWarnings(t *testing.T) {
 	}
 	if d := cmp.Diff(want, r.Warnings); d != "" || !slices.Equal(r.Ignored, []string{"-ar", "-sla", "-rnc"}) {
 		t.Errorf("ignored %q\n%s", r.Ignored, d)
+	}
+}
+
+func TestGPUsHoldForAnAlternativeThatReservesNone(t *testing.T) {
+	for requirement, want := range map[string][]string{
+		"{rusage[gpu=2]} || {select[a]}":     {"rusage[gpu=1/host]"},
+		"{rusage[gpu=2]} || {rusage[gpu=3]}": {},
+		"1*{select[a]} + 1*{rusage[gpu=2]}":  {},
+	} {
+		got, err := submission.Expand(mustRead(t, "", "-gpu", "-", "-R", requirement, "true").Submission)
+		if err != nil || !slices.Equal(got.Requirements[1:], want) {
+			t.Errorf("%s: got %q, %v; want it with %q", requirement, got.Requirements, err, want)
+		}
+	}
+}
+
+func TestABadGPUSettingOnlyWarns(t *testing.T) {
+	for _, bad := range []string{"mode=mine", "j_exclusive=true", "gmem=lots", "gmodel=A100,V100", "gmodel="} {
+		r := mustRead(t, "", "-gpu", "num=2:gmem=1G:"+bad, "true")
+		if r.GPUs.Count != 2 || r.GPUs.Settings != "gmem=1G" || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], bad) {
+			t.Errorf("%s: read as %+v, with the warnings %q", bad, r.GPUs, r.Warnings)
+		}
 	}
 }
 

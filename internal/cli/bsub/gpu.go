@@ -39,12 +39,15 @@ func setGPUs(r *Request, v string) error {
 	if err != nil || scope != "" && scope != "host" && scope != "task" {
 		return errors.New("expected num=N, num=N/host or num=N/task")
 	}
+	var valid []string
 	for _, setting := range settings {
-		if err := checkGPUSetting(setting); err != nil {
-			return err
+		if err := checkGPUSetting(setting); err != nil { // the first release took any value, with a warning
+			r.Warnings = append(r.Warnings, "of -gpu, ignoring "+err.Error())
+		} else {
+			valid = append(valid, setting)
 		}
 	}
-	r.GPUs = wire.GPUs{Count: int(n), PerSlot: scope == "task", Settings: strings.Join(settings, ":")}
+	r.GPUs = wire.GPUs{Count: int(n), PerSlot: scope == "task", Settings: strings.Join(valid, ":")}
 	if len(unused) > 0 {
 		r.Warnings = append(r.Warnings, "of -gpu, ignoring "+strings.Join(unused, ", "))
 	}
@@ -54,7 +57,7 @@ func setGPUs(r *Request, v string) error {
 func checkGPUSetting(setting string) error {
 	_, err := resreq.Parse("gpu[" + setting + "]")
 	if fault, failed := errors.AsType[*resreq.SyntaxError](err); failed {
-		return fmt.Errorf("%.60s: %s", setting, fault.Message)
+		return fmt.Errorf("%.60q: %s", setting, fault.Message)
 	}
 	return err
 }

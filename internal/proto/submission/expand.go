@@ -40,11 +40,7 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 	if gpus.Count > 0 && gpus.Settings != "" {
 		s.Requirements = slices.Insert(s.Requirements, 0, "gpu["+gpus.Settings+"]")
 	}
-	// In braces LSF's names count too, or a launch node's term would be asked for GPUs.
-	reservesGPU := func(u resreq.Usage) bool {
-		return u.Resource == "gpu" || given.Alternatives != nil && strings.HasPrefix(u.Resource, "ngpus")
-	}
-	if gpus.Count > 0 && !slices.ContainsFunc(given.Reserved(), reservesGPU) {
+	if gpus.Count > 0 && !reservesGPUs(given) {
 		scope := "host"
 		if gpus.PerSlot {
 			scope = "task"
@@ -52,6 +48,20 @@ func Expand(s wire.Submission) (wire.Submission, error) {
 		s.Requirements = append(s.Requirements, fmt.Sprintf("rusage[gpu=%d/%s]", gpus.Count, scope))
 	}
 	return s, nil
+}
+
+// reservesGPUs reports whether a requirement speaks of gpu, and does so in each of its alternatives in braces.
+func reservesGPUs(r *resreq.Requirement) bool {
+	// In braces LSF's names count too, or a launch node's term would be asked for GPUs.
+	isGPU := func(u resreq.Usage) bool {
+		return u.Resource == "gpu" || r.Alternatives != nil && strings.HasPrefix(u.Resource, "ngpus")
+	}
+	for _, a := range r.Alternatives {
+		if !slices.ContainsFunc(a.Terms, func(t resreq.Term) bool { return slices.ContainsFunc(r.Part(t).Reserved(), isGPU) }) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(r.Reserved(), isGPU)
 }
 
 // ForLevel takes out of s the fields that a feature level lacks, and warns of what is lost by that.
