@@ -11,6 +11,8 @@ type elasticPool struct {
 	backoff ElasticBackoff
 	// witness belongs to the plan under way. It is an idle host, which shows what a new one would be like.
 	witness *host
+	// sample also belongs to the plan. It is a host that has joined, busy or not, which shows a new one's kinds of GPU.
+	sample *host
 }
 
 func (k *compiler) compileElasticPools() {

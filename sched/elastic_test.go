@@ -176,6 +176,23 @@ func TestAHostThatFallsShortStartsNoOthers(t *testing.T) {
 	c.wantWhy(1, "1 host short of mem")
 }
 
+func TestAPoolGrowsForTheModelOfGPUThatItHas(t *testing.T) {
+	c := newCloud(t, func(cfg *sched.Config) {
+		cfg.Resources = append(cfg.Resources, resmgr.Definition{Name: "gpu", Kind: resmgr.KindNumber, Consumable: true})
+		cfg.Elastic[0].Host.Values = []resmgr.NameValue{number("gpu", 1)}
+	})
+	wants := func(id int64, model string) sched.Job {
+		return sched.Job{ID: id, Requirement: "rusage[gpu=1] gpu[gmodel=" + model + "]"}
+	}
+	c.after(time.Second, "+c1", wants(1, "A"))
+	joined, load := c.config.Elastic[0].Expected("c1")
+	joined.Devices = listedGPUs("A")
+	fixed := sched.Host{Name: "z", Slots: 2, Values: joined.Values, Devices: listedGPUs("B")}
+	c.after(time.Second, "", joined, load, fixed, wants(2, "B"), wants(3, "B"))
+	c.after(time.Second, "+c2", wants(4, "A"))
+	c.after(time.Second, "")
+}
+
 func TestAPoolThatChangesDrainsItsHosts(t *testing.T) {
 	c := newCloud(t, nil)
 	c.after(time.Second, "+c1 +c2 +c3", sched.Job{ID: 1, Array: elements(5)})

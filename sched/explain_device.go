@@ -91,7 +91,8 @@ func (c *Core) warningsOfPart(o *option) (warnings []string) {
 	some := func(is func(*host) bool) bool {
 		return slices.ContainsFunc(c.hosts, func(h *host) bool { return o.shape.domain.members.has(h.id) && is(h) })
 	}
-	if o.cpus != nil && !o.cpus.bySite && some(func(h *host) bool { return !h.namesCPUs() }) {
+	// A prospect names its devices once it has joined.
+	if o.cpus != nil && !o.cpus.bySite && some(func(h *host) bool { return !h.namesCPUs() && !h.isProspect() }) {
 		warnings = append(warnings, "affinity[] is ignored on hosts whose CPUs are not known")
 	}
 	n := o.gpuNeed()
@@ -104,7 +105,7 @@ func (c *Core) warningsOfPart(o *option) (warnings []string) {
 	if n.gpus.isPicky() && n.gpus.suits(gpuKind{}) && some(hasUnknownGPUs) {
 		warnings = append(warnings, "ignoring gmodel and gmem on GPUs of unknown model, as no others suit the job")
 	}
-	if n.gpus.shared && some(func(h *host) bool { return h.has(n.consumable) && !h.namesGPUs }) {
+	if n.gpus.shared && some(func(h *host) bool { return h.has(n.consumable) && !h.namesGPUs && !h.isProspect() }) {
 		warnings = append(warnings, "ignoring mode=shared on hosts whose GPUs are not known one by one")
 	}
 	return warnings

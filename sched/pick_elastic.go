@@ -89,6 +89,9 @@ func (c *Core) plan() {
 	}
 	p.planning = false
 	p.close()
+	for _, pool := range c.elasticPools {
+		pool.sample = nil
+	}
 	for _, h := range opened {
 		c.reassess(h)
 	}
@@ -110,6 +113,9 @@ func (c *Core) openProspects() (opened []*host) {
 			default:
 				if h.isLive() && h.isOpen() && !l.needed && !l.exception {
 					p.witness = h
+				}
+				if h.isLive() && h.namesGPUs && !l.exception {
+					p.sample = h
 				}
 				continue
 			}

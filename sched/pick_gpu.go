@@ -54,6 +54,14 @@ func (n *gpuNeed) suits(kind gpuKind) bool {
 	return n.suited[kind]
 }
 
+// suitsPoolOf reports whether a plan can expect a prospect to have GPUs that suit, since a host of its pool has.
+func (n *gpuNeed) suitsPoolOf(h *host) bool {
+	if !h.isProspect() || h.lease.pool.sample == nil {
+		return false
+	}
+	return slices.ContainsFunc(h.lease.pool.sample.devices.gpus, func(g gpu) bool { return n.suits(g.kind()) })
+}
+
 // spareOf returns the part of a GPU that the need can have.
 func (n *gpuNeed) spareOf(g *gpu, held *account) resmgr.Amount {
 	load := held.load(g.place)
@@ -79,7 +87,7 @@ func (h *host) available(n *need, held *account, when outlook) resmgr.Amount {
 // availableGPUs counts the GPUs that the need can have whole. If there is none, it is the largest part of one.
 func (h *host) availableGPUs(n *gpuNeed, amount resmgr.Amount, held *account, when outlook) resmgr.Amount {
 	switch {
-	case !h.namesGPUs && !n.suits(gpuKind{}):
+	case !h.namesGPUs && !n.suits(gpuKind{}) && !n.suitsPoolOf(h):
 		return 0
 	case !h.namesGPUs:
 		return amount
