@@ -58,6 +58,9 @@ func (c *Config) Stated() sched.Config {
 	return stated
 }
 
+// DefinesGPU reports whether the site has its own definition of the resource gpu.
+func (c *Config) DefinesGPU() bool { return !slices.Contains(c.Sched.Resources, impliedGPU) }
+
 func withGPU(resources []resmgr.Definition) []resmgr.Definition {
 	if slices.ContainsFunc(resources, func(d resmgr.Definition) bool { return d.Name == "gpu" }) {
 		return resources

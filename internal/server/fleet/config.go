@@ -12,7 +12,7 @@ import (
 // agentConfig returns the part of the configuration that concerns one host.
 func agentConfig(settings *config.Config, host workermgr.Host) agentproto.Config {
 	pushed := agentproto.Config{
-		Cluster: settings.Cluster, Resources: settings.Sched.Resources, Values: slices.Clone(host.Values),
+		Cluster: settings.Cluster, Resources: settings.Sched.Resources, Values: valuesFor(settings, host),
 		Grace: settings.Sched.Grace, Interval: settings.LoadInterval, Silence: settings.HostTimeout,
 		HealthCheck: agentproto.HealthCheck(settings.HealthCheck), TakesHealth: true, TakesTasks: true, GPUs: gpusOf(host),
 	}

@@ -70,6 +70,7 @@ func (f *Fleet) beginJoin(c *contest) (begun bool, err error) {
 		return false, err
 	}
 	f.joining[name] = c.joiner
+	f.keepGPUIDs(c.joiner)
 	if _, _, err := f.table.Join(c.joiner.worker); err != nil {
 		delete(f.joining, name)
 		return false, err

@@ -60,3 +60,39 @@ queues: [{name: low, default: true}, {name: high, priority: 9, preempts: [low]}]
 	c.AwaitState(victim, wire.Running)
 	c.Verify()
 }
+
+func TestFoundGPUsAtASiteThatConfiguresNone(t *testing.T) {
+	c := twoHosts{startBare(t, `hosts: [{match: default, slots: 4}, {match: h2, slots: 4, resources: {gpu: 3}}]`), t, clustertest.TempDir(t)}
+	wantExit(t, c.Run("xce", "link", c.bin), 0)
+	restart := func(name string, w *clustertest.Worker, tool, listed string) {
+		w.Stop()
+		c.AwaitHost(name, "unavail")
+		must(t, os.Chmod(writeFile(t, c.bin, "nvidia-smi", tool), 0o755))
+		w.Env = []string{"PATH=" + c.bin + ":" + os.Getenv("PATH")}
+		w.Start()
+		clustertest.Eventually(t, "the GPUs to be found", func() bool { return strings.Contains(c.lsf("bhosts", "-gpu", "-l", name), listed) })
+		c.AwaitHost(name, "ok")
+	}
+	seenBy := func(host string, gpus int) string {
+		job := c.Submit(wire.Submission{Command: `echo "${CUDA_VISIBLE_DEVICES-all}." >seen`, Hosts: []string{host}, GPUs: wire.GPUs{Count: gpus}})
+		c.AwaitState(job, wire.Done)
+		return strings.TrimSpace(c.ReadFile("seen"))
+	}
+	h1 := c.AddWorker("h1")
+	restart("h1", h1, standInGPUTool, "GPU-cc")
+	restart("h2", c.AddWorker("h2"), standInGPUTool, "GPU-cc")
+	if free, hidden := seenBy("h1", 0), seenBy("h2", 0); free != "all." || hidden != "." {
+		t.Errorf("a job that reserves no GPU sees %q where none is configured, and %q where some are", free, hidden)
+	}
+
+	// The job's GPU takes the index of one that has gone.
+	onT4 := c.Submit(wire.Submission{Command: "exec sleep 1000", Hosts: []string{"h1"}, GPUs: wire.GPUs{Count: 1, Settings: "gmodel=T4"}})
+	c.AwaitState(onT4, wire.Running)
+	restart("h1", h1, "#!/bin/sh\necho '0, GPU-cc, Tesla T4, 15360'\necho '1, GPU-dd, Tesla T4, 15360'\n", "GPU-dd")
+	if got := seenBy("h1", 1); got != "GPU-dd." {
+		t.Errorf("beside a job on GPU-cc, another sees %q", got)
+	}
+	wantExit(t, c.Run("xce", "kill", onT4.String()), 0)
+	c.AwaitState(onT4, wire.Exited)
+	c.Verify()
+}
