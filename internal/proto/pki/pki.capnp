@@ -15,3 +15,4 @@ struct Grant {
 
 const kindController :UInt64 = 2;
 const kindHost :UInt64 = 1;
+const kindOneHost :UInt64 = 3;
