@@ -120,9 +120,10 @@ func (h *hub) publish(e wire.Event) error {
 
 func (h *hub) note(job *wire.Job) {
 	h.ends.note(job)
-	if job.State == wire.Done {
+	switch job.State {
+	case wire.Done:
 		h.done.Add(1)
-	} else if job.State == wire.Exited {
+	case wire.Exited:
 		h.exited.Add(1)
 	}
 }
