@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/myxce/xce/internal/host/journal"
 	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/test/clustertest"
@@ -200,10 +201,16 @@ func (r *rig) journal() string { return filepath.Join(r.dir, "workers", "h1", "j
 
 // crash stops the worker, and undoes whatever it wrote on its way out.
 func (r *rig) crash() {
-	data, err := os.ReadFile(r.journal())
-	r.must(err)
+	// A read can meet half of a write, which the death of a process never leaves.
+	kept := filepath.Join(r.TempDir(), "journal")
+	clustertest.Eventually(r.T, "a whole copy of the journal", func() bool {
+		r.must(os.WriteFile(kept, []byte(r.read(r.journal())), 0o600))
+		copied, err := journal.Open(kept, "")
+		r.must(err)
+		return copied.Damage == nil
+	})
 	r.stop()
-	r.must(os.WriteFile(r.journal(), data, 0o600))
+	r.must(os.WriteFile(r.journal(), []byte(r.read(kept)), 0o600))
 }
 
 func (r *rig) receive() agentproto.Report {
