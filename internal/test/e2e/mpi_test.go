@@ -35,11 +35,23 @@ func TestMPI(t *testing.T) {
 }
 
 func testMPI(t *testing.T, c twoHosts, line string) {
+	// These hosts are one machine, so Open MPI's ranks would share their files of memory, and its daemons race for one folder.
+	scratch := clustertest.TempDir(t)
+	env := []string{
+		"OMPI_MCA_btl=self,tcp", "PMIX_MCA_gds=hash",
+		"TMPDIR=" + scratch, "OMPI_MCA_orte_launch_agent=env TMPDIR=" + scratch + "/$XCE_HOST orted",
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+	}
 	run := func(finish func(job string), state wire.State) {
 		t.Helper()
-		// Open MPI's ranks would share their files of memory, as these hosts are one machine.
-		env := []string{"OMPI_MCA_btl=self,tcp", "PMIX_MCA_gds=hash", "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"}
 		job := c.submit(wire.Submission{Command: line, Env: env})
+		clustertest.Eventually(t, "the first rank", func() bool {
+			if c.Job(job).State.Ended() {
+				t.Fatalf("the job ended before its ranks ran:\n%s", c.ReadFile("out"))
+			}
+			_, err := os.Stat(filepath.Join(c.WorkDir, "h1.pid"))
+			return err == nil
+		})
 		ranks := []int{awaitPID(t, c.WorkDir, "h1.pid"), awaitPID(t, c.WorkDir, "h2.pid")}
 		wantExit(t, c.Run("xce", "stop", job.String()), 0)
 		for _, pid := range ranks {
