@@ -9,7 +9,7 @@ type Level int
 // The levels. A program that states none has the first.
 const (
 	First Level = 1
-	// Second is described under Upgrading in docs/operations.md.
+	// Second is described in docs/upgrading.md.
 	Second Level = 2
 )
 
