@@ -33,7 +33,7 @@ Jobs go on running while the controller is stopped.
 
 Examples:
    xce-controller serve --http localhost:7780
-   xce-controller serve --config /etc/xce.yaml --dir /var/lib/xce --listen :7700 --no-worker
+   xce-controller serve --config /etc/xce/xce.yaml --dir /var/lib/xce --listen :7700 --no-worker
    xce-controller serve --dir /var/lib/xce --listen :7700 --join head1:7700 --token TOKEN`,
 		Flags: []cli.Flag{
 			configFlag("the configuration `FILE`; without one, the configuration last in force stays"),

@@ -26,7 +26,7 @@ type Options struct {
 	// It is an error beside an Executor.
 	Containment string
 	// KillOnExit makes Run kill the jobs before it returns. Otherwise they go on, and the next Run takes them over.
-	// Interactive jobs and blaunch tasks end with their streams either way.
+	// With an Executor, interactive jobs and blaunch tasks end with their streams either way.
 	KillOnExit bool
 	// Logger may be nil.
 	Logger Logger
