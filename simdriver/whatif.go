@@ -55,14 +55,23 @@ type Scenario struct {
 	Since, Until time.Time
 	// Progress, if set, is told now and then how many of the jobs have ended.
 	Progress func(ended, total int)
+	// Cores, if more than 1, lets an SWF trace be simulated in so many stretches at once, to the same result.
+	// The Edit functions may then be given one thing twice, out of order and on another goroutine, though not at once.
+	Cores int
 }
 
 // Simulate runs a workload through a new scheduler core on a virtual clock, which jumps from one event to the
 // next. At each instant it applies every finish and every arrival, and then runs one round.
 // It ends when nothing more can happen. Equal arguments give equal results.
 func Simulate(ctx context.Context, w *Workload, scenario Scenario) (*Result, error) {
-	s := newSimulation(w, scenario)
-	if err := s.runUntil(ctx, simNever); err != nil {
+	s := newSimulation(w, w.size, scenario)
+	var err error
+	if count := s.stretchCount(); count > 1 {
+		s, err = s.runInStretches(ctx, count)
+	} else {
+		err = s.runUntil(ctx, simNever)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return s.conclude(), nil
@@ -129,14 +138,15 @@ type simulation struct {
 	waited     int
 }
 
-func newSimulation(w *Workload, scenario Scenario) *simulation {
+// newSimulation makes room for the results of size jobs.
+func newSimulation(w *Workload, size int, scenario Scenario) *simulation {
 	s := &simulation{
 		workload: w, scenario: scenario, now: w.start, wake: simNever,
 		core:    sched.New(sched.WithStrategy(scenario.Strategy), withAdaptive),
 		cluster: simCluster{hosts: map[string]int{}},
 		live:    map[sched.JobRef]*simJob{},
 		endings: map[int64]simEndings{},
-		result:  &Result{Origin: w.origin, Jobs: make([]JobResult, 0, w.size), Notes: map[string]int{}},
+		result:  &Result{Origin: w.origin, Jobs: make([]JobResult, 0, size), Notes: map[string]int{}},
 	}
 	if scenario.EditConfig != nil {
 		s.admitter = &simAdmitter{core: sched.New()}

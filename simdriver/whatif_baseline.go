@@ -34,7 +34,7 @@ func CheckBaseline(ctx context.Context, w *Workload, scenario Scenario) (*Baseli
 	if w.trace != nil {
 		return nil, errors.New("only a recording has a baseline")
 	}
-	s := newSimulation(w, Scenario{Strategy: scenario.Strategy, Observe: scenario.Observe, Progress: scenario.Progress})
+	s := newSimulation(w, w.size, Scenario{Strategy: scenario.Strategy, Observe: scenario.Observe, Progress: scenario.Progress})
 	s.reasons = map[int64]sched.Reason{}
 	if err := s.runUntil(ctx, w.end); err != nil {
 		return nil, err

@@ -25,27 +25,16 @@ type simCluster struct {
 	slots, busy          int
 	mostHosts, mostSlots int
 
-	// These are in slot-nanoseconds since the first arrival: so far, and up to the latest finish.
-	measuring                     bool
-	offered, used                 float64
-	offeredAtFinish, usedAtFinish float64
+	// measuring is set from the first arrival on.
+	measuring bool
+	slotTimes
 }
 
 func (c *simCluster) advance(elapsed int64) {
 	if c.measuring {
 		// A job goes on running on a host that is down or has lost slots.
-		c.offered += float64(max(c.slots, c.busy)) * float64(elapsed)
-		c.used += float64(c.busy) * float64(elapsed)
+		c.soFar = c.soFar.plus(slotUse{slotTimeOf(max(c.slots, c.busy), elapsed), slotTimeOf(c.busy, elapsed)})
 	}
-}
-
-func (c *simCluster) markFinish() { c.offeredAtFinish, c.usedAtFinish = c.offered, c.used }
-
-func (c *simCluster) utilisation() float64 {
-	if c.offeredAtFinish == 0 {
-		return 0
-	}
-	return c.usedAtFinish / c.offeredAtFinish
 }
 
 func (c *simCluster) setSlots(host string, slots int) {

@@ -188,7 +188,7 @@ func TestPublishedSchedules(t *testing.T) {
 			for _, policy := range []sched.Policy{sched.Easy, sched.FCFS} {
 				want := gunzip(t, testDataPath(t, fmt.Sprintf("schedules/%s.%s.csv.gz", trace, policy)))
 				for _, hosts := range []int{1, 7} {
-					if got := jobsCSV(simulate(t, spread(t, w, hosts), simdriver.Scenario{Policy: policy})); got != want {
+					if got := jobsCSV(simulate(t, spread(t, w, hosts), simdriver.Scenario{Policy: policy, Cores: hosts})); got != want {
 						t.Errorf("%s on %d hosts differs from the reference:\n%.600s", policy, hosts, cmp.Diff(want, got))
 					}
 				}

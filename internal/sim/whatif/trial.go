@@ -4,12 +4,16 @@ package whatif
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/myxce/xce/internal/config"
 	"github.com/myxce/xce/internal/config/scenario"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/simdriver"
 )
+
+// mostCores bounds the stretches of one simulation, as they are joined one after another.
+const mostCores = 8
 
 // Subject is a workload, with the name that the user gave for it.
 type Subject struct {
@@ -52,7 +56,7 @@ func (t Trial) Run(ctx context.Context, subject Subject, progress func(ended, to
 	if b := subject.Baseline; b != nil && t == (Trial{}) && !subject.Period.isSet() {
 		return &Outcome{Result: b.Result, Cautions: b.Result.Warnings, whole: b.Result}, nil
 	}
-	return t.simulate(ctx, subject, simdriver.Scenario{ForecastEvery: t.ForecastEvery, Progress: progress})
+	return t.simulate(ctx, subject, simdriver.Scenario{ForecastEvery: t.ForecastEvery, Progress: progress, Cores: min(runtime.GOMAXPROCS(0), mostCores)})
 }
 
 // simulate takes from watch the fields that change no result.
@@ -68,7 +72,7 @@ func (t Trial) simulate(ctx context.Context, subject Subject, watch simdriver.Sc
 		defer func() { outcome.Cautions = append(editor.Cautions(), outcome.Cautions...) }()
 	}
 	changes.Policy, changes.Since, changes.Until = t.Policy, subject.Period.Since, subject.Period.Until
-	changes.ForecastEvery, changes.Progress, changes.Observe = watch.ForecastEvery, watch.Progress, watch.Observe
+	changes.ForecastEvery, changes.Progress, changes.Observe, changes.Cores = watch.ForecastEvery, watch.Progress, watch.Observe, watch.Cores
 	var err error
 	if outcome.Result, err = simdriver.Simulate(ctx, subject.Workload, changes); err != nil {
 		return nil, err
