@@ -64,11 +64,21 @@ func decodeRun[T any](t *testing.T, args ...string) (decoded T) {
 }
 
 func TestTheSimulationPageIsTrue(t *testing.T) {
-	page := readText(t, "../../docs/simulation.md")
-	t.Chdir("../../examples/whatif")
+	checkPage(t, "../../docs/simulation.md", "../../examples/whatif", 2)
+}
+
+func TestTheAdvicePageIsTrue(t *testing.T) {
+	checkPage(t, "../../docs/advice.md", "../..", 1)
+}
+
+// checkPage runs a page's transcripts in folder, and wants at least so many.
+func checkPage(t *testing.T, path, folder string, least int) {
+	t.Helper()
+	page := readText(t, path)
+	t.Chdir(folder)
 	transcripts := regexp.MustCompile("(?s)\n\\$ xce-sim ([^\n]*)\n(.*?)```").FindAllStringSubmatch(page, -1)
-	if len(transcripts) < 2 {
-		t.Fatalf("the page has %d transcripts, want at least 2", len(transcripts))
+	if len(transcripts) < least {
+		t.Fatalf("the page has %d transcripts, want at least %d", len(transcripts), least)
 	}
 	for _, transcript := range transcripts {
 		stdout, stderr, _ := invoke(t, "", strings.Fields(transcript[1])...)
