@@ -4,8 +4,16 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+)
+
+var (
+	linkPattern    = regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	headingPattern = regexp.MustCompile(`(?m)^#+ (.*)`)
+	fencedBlock    = regexp.MustCompile("(?s)```.*?```")
+	punctuation    = regexp.MustCompile(`[^\w -]`)
 )
 
 func TestManualIsListedAndItsLinksLead(t *testing.T) {
@@ -15,15 +23,16 @@ func TestManualIsListedAndItsLinksLead(t *testing.T) {
 		t.Fatalf("no pages: %v", err)
 	}
 	linked := map[string]bool{}
-	for _, page := range append(pages, readme) {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(string(text), -1) {
-			target := filepath.Join(filepath.Dir(page), link[1])
+	for _, page := range append(pages, readme, "../../../CONTRIBUTING.md") {
+		for _, link := range linkPattern.FindAllStringSubmatch(prose(t, page), -1) {
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.Contains(anchors(t, target), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 			linked[target] = linked[target] || page == readme
 		}
@@ -33,4 +42,24 @@ func TestManualIsListedAndItsLinksLead(t *testing.T) {
 			t.Errorf("the README does not list %s", strings.TrimPrefix(page, "../../../"))
 		}
 	}
+}
+
+// prose is a page without its blocks of code, whose comments look like headings.
+func prose(t *testing.T, page string) string {
+	t.Helper()
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fencedBlock.ReplaceAllString(string(text), "")
+}
+
+// anchors names a page's headings as GitHub does.
+func anchors(t *testing.T, page string) (names []string) {
+	t.Helper()
+	for _, heading := range headingPattern.FindAllStringSubmatch(prose(t, page), -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
 }
