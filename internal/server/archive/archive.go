@@ -185,6 +185,9 @@ func archiveItems(jobs map[int64]*state.EndedJob, elements map[sched.JobRef]*sta
 		errs = errors.Join(errs, err)
 		add(jobsBucket, numbers(id), value)
 		items = append(items, indexItems(r)...)
+		if patch := r.EnvPatch(); patch != "" {
+			items = append(items, newEntry(patchesBucket, numbers(r.Ended, id), []byte(patch)))
+		}
 		for _, b := range r.Blobs() {
 			lastUse[b] = max(lastUse[b], r.Ended)
 		}

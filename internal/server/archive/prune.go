@@ -94,7 +94,15 @@ func (p *pruning) remove(find func(*boltfile.Reader) error) error {
 }
 
 func (p *pruning) findPayloads(r *boltfile.Reader) error {
-	p.findBlobs(r, usedBucket, max(p.before, p.now.Add(-payloadLife).UnixNano()))
+	before := max(p.before, p.now.Add(-payloadLife).UnixNano())
+	p.findBlobs(r, usedBucket, before)
+	limit := numbers(max(before, 0))
+	for key := range r.Under(patchesBucket, nil, nil) {
+		if bytes.Compare(key, limit) >= 0 || p.isFull() {
+			break
+		}
+		p.doom(patchesBucket, key)
+	}
 	return nil
 }
 

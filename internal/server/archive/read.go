@@ -41,11 +41,23 @@ func (a *Archive) stored(r *boltfile.Reader, id int64) (*state.EndedJob, error) 
 	if sealed == nil {
 		return nil, nil
 	}
-	job, err := state.UnsealJob(sealed, func(h state.Hash) *state.Blob { return a.blob(r, h) })
+	job, err := a.unseal(r, sealed)
 	if err != nil {
 		return nil, fmt.Errorf("job %d: %w", id, err)
 	}
 	return job, nil
+}
+
+func (a *Archive) unseal(r *boltfile.Reader, sealed []byte) (*state.EndedJob, error) {
+	findBlob := func(h state.Hash) *state.Blob { return a.blob(r, h) }
+	findPatch := func(ended, id int64) string {
+		key := numbers(ended, id)
+		if patch, isSound := payloadOf(patchesBucket, key, r.Get(patchesBucket, key)); isSound {
+			return string(patch)
+		}
+		return ""
+	}
+	return state.UnsealJob(sealed, findBlob, findPatch)
 }
 
 // blob returns nil for a blob that is missing or damaged.

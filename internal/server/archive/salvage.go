@@ -20,8 +20,8 @@ const salvageBatch = 8 << 20
 // Only records that prove themselves by their checksums count, and the indices are made afresh from those.
 func (a *Archive) Salvage(path string) (jobs int, err error) {
 	s := salvaging{Archive: a}
-	// A job cannot be read before its template.
-	for _, save := range []func(key, value []byte) error{s.saveBlob, s.saveRecord} {
+	// A job cannot be read before its template, nor whole before its patch.
+	for _, save := range []func(key, value []byte) error{s.savePart, s.saveRecord} {
 		if err := boltfile.Scavenge(path, save); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return 0, err
 		}
@@ -68,6 +68,17 @@ func (s *salvaging) flush() error {
 	return errors.Join(err, s.Flush())
 }
 
+// savePart saves an entry or a blob.
+func (s *salvaging) savePart(key, value []byte) error {
+	for _, bucket := range entryBuckets {
+		if _, isSound := payloadOf(bucket, key, value); isSound && len(value) > crc32.Size {
+			s.addEntry(state.ArchiveItem{Bucket: bucket, Key: bytes.Clone(key), Value: bytes.Clone(value)})
+			return s.added(value)
+		}
+	}
+	return s.saveBlob(key, value)
+}
+
 func (s *salvaging) saveBlob(key, value []byte) error {
 	if len(key) != sha256.Size || sha256.Sum256(value) != [sha256.Size]byte(key) {
 		return nil
@@ -85,12 +96,6 @@ func (s *salvaging) saveBlob(key, value []byte) error {
 
 // saveRecord keeps the later of two records with one key, since a page that was freed may hold an earlier attempt.
 func (s *salvaging) saveRecord(key, value []byte) error {
-	for _, bucket := range entryBuckets {
-		if _, isSound := payloadOf(bucket, key, value); isSound && len(value) > crc32.Size {
-			s.addEntry(state.ArchiveItem{Bucket: bucket, Key: bytes.Clone(key), Value: bytes.Clone(value)})
-			return s.added(value)
-		}
-	}
 	switch len(key) {
 	case len(numbers(0)):
 		return s.saveJob(number(key), value)
@@ -103,7 +108,7 @@ func (s *salvaging) saveRecord(key, value []byte) error {
 func (s *salvaging) saveJob(id int64, value []byte) error {
 	var job *state.EndedJob
 	err := s.read(func(r *boltfile.Reader) error {
-		job, _ = state.UnsealJob(value, func(h state.Hash) *state.Blob { return s.blob(r, h) }) // nil if it is damaged
+		job, _ = s.unseal(r, value) // nil if it is damaged
 		return nil
 	})
 	if err != nil || job == nil || job.ID() != id {

@@ -14,10 +14,20 @@ type description struct {
 	Revivals int64
 }
 
+// blob returns nil unless the description has it.
+func (d *description) blob(h Hash) *Blob {
+	for _, data := range d.Blobs {
+		if b, err := ParseBlob(data); err == nil && b.hash == h {
+			return b
+		}
+	}
+	return nil
+}
+
 // accept returns the described job, having stored and told the outcomes that it depends on.
 // If the description is out of date, it changes nothing and returns nil.
 func (s *State) accept(d *description) *job {
-	j := s.blobs.link(&d.Job, d.Blobs)
+	j := s.link(&d.Job, d.blob)
 	if j == nil || len(d.Outcomes) > 0 && d.Revivals != s.Revivals {
 		return nil
 	}

@@ -41,8 +41,9 @@ type EndedJob struct {
 	Ended   int64
 	job     *job
 	outcome outcome
-	// pruned means that its script or its environment has been freed.
+	// pruned means that its script or its environment has been freed. Only sealed then says that it had one.
 	pruned bool
+	sealed []byte
 }
 
 // ID returns the job's id.
@@ -57,29 +58,49 @@ func (j *EndedJob) Name() string { return j.job.name }
 // Blobs returns what must be stored beside the job. Some may be nil.
 func (j *EndedJob) Blobs() [3]*Blob { return j.job.blobs() }
 
+// EnvPatch returns what must be stored beside the job and its blobs, unless it is empty.
+func (j *EndedJob) EnvPatch() string { return string(j.job.envPatch) }
+
 // archivedJob is an EndedJob as it is written down.
 type archivedJob struct {
 	Job     jobRecord
 	Outcome outcome
 	Ended   int64
+	// Patched means that Job has an EnvPatch, which is kept apart so that it can be freed. It needs version.Second.
+	Patched bool
 }
 
-// Seal encodes the job, without its blobs.
+// Seal encodes the job, without its blobs and its EnvPatch.
 func (j *EndedJob) Seal() ([]byte, error) {
-	return archivedJobCodec.AppendFrame(nil, &archivedJob{Job: j.job.record(), Outcome: j.outcome, Ended: j.Ended})
+	if j.pruned {
+		return j.sealed, nil
+	}
+	record := archivedJob{Job: j.job.record(), Outcome: j.outcome, Ended: j.Ended, Patched: j.job.envPatch != ""}
+	record.Job.EnvPatch = ""
+	return archivedJobCodec.AppendFrame(nil, &record)
 }
 
-// UnsealJob is the inverse of Seal. find returns nil for a blob that is gone.
-func UnsealJob(sealed []byte, find func(Hash) *Blob) (*EndedJob, error) {
+// UnsealJob is the inverse of Seal. findBlob returns nil, and findPatch "", for one that is gone.
+func UnsealJob(sealed []byte, findBlob func(Hash) *Blob, findPatch func(ended, id int64) string) (*EndedJob, error) {
 	record, err := archivedJobCodec.ReadFrame(bytes.NewReader(sealed), len(sealed))
 	if err != nil {
 		return nil, err
 	}
-	j, complete := record.Job.job(find)
-	if j == nil {
+	if record.Patched {
+		record.Job.EnvPatch = envPatch(findPatch(record.Ended, record.Job.ID))
+	}
+	c, complete := record.Job.link(findBlob)
+	if c.template == nil {
 		return nil, errors.New("its description is damaged")
 	}
-	return &EndedJob{Ended: record.Ended, job: j, outcome: record.Outcome, pruned: !complete}, nil
+	if record.Patched && c.envPatch == "" {
+		c.env, complete = nil, false // the base alone is another job's environment
+	}
+	j := &EndedJob{Ended: record.Ended, job: record.Job.job(&c), outcome: record.Outcome, pruned: !complete}
+	if j.pruned {
+		j.sealed = bytes.Clone(sealed)
+	}
+	return j, nil
 }
 
 // Seal encodes the record, with a checksum.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 )
 
 // Hash names a Blob by its data.
@@ -69,9 +68,8 @@ func splitAtNUL(text string) []string {
 
 // blobTable counts the live jobs that use each blob. Submitters read it while the log is applied.
 type blobTable struct {
-	mu      sync.Mutex
-	byHash  map[Hash]countedBlob
-	lastEnv atomic.Pointer[hashedEnv]
+	mu     sync.Mutex
+	byHash map[Hash]countedBlob
 }
 
 type countedBlob struct {
@@ -108,20 +106,15 @@ func (t *blobTable) count(j *job, delta int) {
 }
 
 // link returns the job of a record whose blobs are each in the table or among those supplied, or else nil.
-func (t *blobTable) link(r *jobRecord, supplied []string) *job {
-	j, complete := r.job(func(h Hash) *Blob {
-		if b := t.find(h); b != nil {
+func (s *State) link(r *jobRecord, supplied func(Hash) *Blob) *job {
+	c, complete := r.link(func(h Hash) *Blob {
+		if b := s.blobs.find(h); b != nil {
 			return b
 		}
-		for _, data := range supplied {
-			if b, err := ParseBlob(data); err == nil && b.hash == h {
-				return b
-			}
-		}
-		return nil
+		return supplied(h)
 	})
 	if !complete {
 		return nil
 	}
-	return j
+	return r.job(s.commons.share(c))
 }

@@ -344,7 +344,15 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 4, Fields: f
 	codec.List(s, 7, &v.Cohorts, &membershipCodec)
 }}
 
-var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 8, Fields: func(s codec.Struct, v *jobRecord) {
+var particularsCodec = codec.Type[particulars]{Words: 1, Pointers: 4, SpareBit: 1, Fields: func(s codec.Struct, v *particulars) {
+	codec.String(s, 0, &v.Dir)
+	codec.String(s, 1, &v.SubmitDir)
+	codec.String(s, 2, &v.Stdin)
+	codec.String(s, 3, &v.Description)
+	codec.Bool(s, 0, &v.SubmittedInDir)
+}}
+
+var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 10, Fields: func(s codec.Struct, v *jobRecord) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Submitted)
 	codec.String(s, 0, &v.Name)
@@ -355,6 +363,8 @@ var jobRecordCodec = codec.Type[jobRecord]{Words: 2, Pointers: 8, Fields: func(s
 	codec.Array(s, 5, v.Script[:])
 	codec.Array(s, 6, v.Env[:])
 	codec.Optional(s, 7, &v.Extra, &extraCodec)
+	codec.String(s, 8, &v.EnvPatch)
+	codec.Sparse(s, 9, &v.Particulars, &particularsCodec)
 }}
 
 var outcomeCodec = codec.Type[outcome]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *outcome) {
@@ -528,8 +538,9 @@ var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, SpareBit: 1, Strict: 
 	codec.Bool(s, 0, &v.End)
 }}
 
-var archivedJobCodec = codec.Type[archivedJob]{Words: 1, Pointers: 2, Strict: true, Fields: func(s codec.Struct, v *archivedJob) {
+var archivedJobCodec = codec.Type[archivedJob]{Words: 2, Pointers: 2, SpareBit: 65, Strict: true, Fields: func(s codec.Struct, v *archivedJob) {
 	codec.Sparse(s, 0, &v.Job, &jobRecordCodec)
 	codec.Nested(s, 1, &v.Outcome, &outcomeCodec)
 	codec.Int(s, 0, &v.Ended)
+	codec.Bool(s, 64, &v.Patched)
 }}

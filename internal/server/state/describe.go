@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/scratch"
+	"github.com/myxce/xce/internal/version"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -28,48 +29,43 @@ func (v *View) describe(spec Spec, now time.Time) (description, error) {
 	if err := v.addOutcomes(&d); err != nil {
 		return d, err
 	}
+	data := scratch.Borrow()
+	defer data.Return()
 	if sub.Script != "" {
-		d.Job.Script = v.addBlob(&d, textBlob, sub.Script)
+		data.Bytes = append(append(data.Bytes, textBlob...), sub.Script...)
+		d.Job.Script = v.addBlob(&d, data.Bytes)
 	}
-	if d.Job.Env, err = v.addEnv(&d, sub.Env); err != nil {
+	if err := v.addEnv(&d, spec.User.Name, sub.Env); err != nil {
 		return d, err
+	}
+	if v.FeatureLevel() >= version.Second {
+		d.Job.Particulars = takeParticulars(&spec)
 	}
 	sub.Name, sub.Command, sub.Stdout, sub.Stderr, sub.Script, sub.Dependency = "", "", "", "", "", ""
 	sub.Env, sub.Array, sub.Held, spec.AvoidHosts = nil, nil, false, nil
-	template, err := specCodec.Marshal(&spec)
-	d.Job.Template = v.addBlob(&d, templateBlob, string(template))
+	data.Bytes, err = specCodec.Append(append(data.Bytes[:0], templateBlob...), &spec)
+	d.Job.Template = v.addBlob(&d, data.Bytes)
 	return d, err
 }
 
-// hashedEnv spares hashing again the environment that a run of submissions shares.
-type hashedEnv struct {
-	env  []string
-	hash Hash
-}
-
-func (v *View) addEnv(d *description, env []string) (Hash, error) {
-	switch last := v.blobs.lastEnv.Load(); {
+// addEnv gives d's job an environment: a blob and, from version.Second on, a patch.
+func (v *View) addEnv(d *description, user string, env []string) error {
+	switch {
 	case len(env) == 0:
-		return Hash{}, nil
-	case last != nil && slices.Equal(last.env, env) && v.blobs.find(last.hash) != nil:
-		return last.hash, nil
+		return nil
 	case slices.ContainsFunc(env, func(entry string) bool { return strings.IndexByte(entry, 0) >= 0 }):
-		return Hash{}, wire.ErrInvalid.Errorf("the environment holds a NUL")
+		return wire.ErrInvalid.Errorf("the environment holds a NUL")
 	}
-	h := v.addBlob(d, textBlob, env...)
-	v.blobs.lastEnv.Store(&hashedEnv{slices.Clone(env), h})
-	return h, nil
+	base, patch := v.bases.split(user, env, v.FeatureLevel() >= version.Second)
+	d.Job.Env, d.Job.EnvPatch = base.hash, patch
+	if v.blobs.find(base.hash) == nil {
+		d.Blobs = append(d.Blobs, base.data)
+	}
+	return nil
 }
 
-// addBlob returns the hash of parts joined by NULs, and adds them to d unless the state has them.
-func (v *View) addBlob(d *description, kind string, parts ...string) Hash {
-	joined := scratch.Borrow()
-	defer joined.Return()
-	joined.Bytes = append(joined.Bytes, kind...)
-	for _, part := range parts {
-		joined.Bytes = append(append(joined.Bytes, part...), 0)
-	}
-	data := joined.Bytes[:len(joined.Bytes)-1]
+// addBlob returns the hash of data, and adds it to d unless the state has it.
+func (v *View) addBlob(d *description, data []byte) Hash {
 	h := Hash(sha256.Sum256(data))
 	if v.blobs.find(h) == nil {
 		d.Blobs = append(d.Blobs, string(data))

@@ -102,7 +102,7 @@ func (j Job) MayRequeue(r Report) bool {
 }
 
 // Env returns the job's environment. Like its script, it is freed some days after the job ends.
-func (j Job) Env() []string { return splitAtNUL(j.job.env.text()) }
+func (j Job) Env() []string { return j.job.environment() }
 
 // Info returns the job as users see it, without PendReason. Command is filled, so clear it for strangers.
 func (j Job) Info(withHistory bool) wire.Job {

@@ -45,7 +45,7 @@ func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(*Edit
 		return nil, errEnded(j.ref(0))
 	}
 	e := Edit{Spec: j.spec(), Started: v.started(j)}
-	e.Spec.Submission.Env = splitAtNUL(j.env.text())
+	e.Spec.Submission.Env = j.environment()
 	if err := edit(&e); err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (v *View) refresh(j *job, now time.Time, resolve Resolver) *modify {
 	if next.settings() == old.settings() {
 		return nil
 	}
-	next.Submission.Env = splitAtNUL(j.env.text())
+	next.Submission.Env = j.environment()
 	c, err := v.modification(j, Edit{Spec: next, Started: v.started(j)}, now)
 	if err != nil {
 		return nil // it keeps what it has

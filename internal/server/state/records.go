@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,12 +16,14 @@ const rankSpacing = 1 << 16
 const maxHistory = 100
 
 // A job is a submission. It holds only what tends to differ between jobs, and shares the rest.
-// Once in the state it never changes: an update stores a copy.
+// Once in the state it never changes: an update stores a copy. A million may wait, so it is kept to 64 bytes.
 type job struct {
-	id, submitted                 int64
-	name, command, stdout, stderr string
-	template, script, env         *Blob
-	extra                         *extra
+	id, submitted int64
+	name          string
+	// texts has the command, stdout and stderr, packed in the same memory as the name.
+	texts string
+	*common
+	extra *extra
 }
 
 // extra is what most jobs lack. They all point to noExtra.
@@ -60,21 +63,25 @@ type jobRecord struct {
 	Name, Command, Stdout, Stderr string
 	Template, Script, Env         Hash
 	Extra                         *extra
+	// EnvPatch applies to Env. It and Particulars need version.Second.
+	EnvPatch    envPatch
+	Particulars particulars
 }
 
 func (j *job) record() jobRecord {
 	r := jobRecord{
-		ID: j.id, Submitted: j.submitted, Name: j.name, Command: j.command, Stdout: j.stdout, Stderr: j.stderr,
-		Template: j.template.Hash(), Script: j.script.Hash(), Env: j.env.Hash(),
+		ID: j.id, Submitted: j.submitted, Name: j.name,
+		Template: j.template.Hash(), Script: j.script.Hash(), Env: j.env.Hash(), EnvPatch: j.envPatch, Particulars: j.particulars,
 	}
+	r.Command, r.Stdout, r.Stderr = j.unpackTexts()
 	if j.extra != noExtra {
 		r.Extra = j.extra
 	}
 	return r
 }
 
-// job links a record to its blobs. It is complete if find knew them all, and nil without its template.
-func (r *jobRecord) job(find func(Hash) *Blob) (j *job, complete bool) {
+// link finds a record's blobs. The result is complete if find knew them all, and has no template unless that is sound.
+func (r *jobRecord) link(find func(Hash) *Blob) (c common, complete bool) {
 	complete = true
 	link := func(h Hash) *Blob {
 		if h == (Hash{}) {
@@ -84,17 +91,28 @@ func (r *jobRecord) job(find func(Hash) *Blob) (j *job, complete bool) {
 		complete = complete && b != nil
 		return b
 	}
-	j = &job{
-		id: r.ID, submitted: r.Submitted, name: r.Name, command: r.Command, stdout: r.Stdout, stderr: r.Stderr,
-		template: link(r.Template), script: link(r.Script), env: link(r.Env), extra: r.Extra,
+	c = common{template: link(r.Template), script: link(r.Script), env: link(r.Env), envPatch: r.EnvPatch, particulars: r.Particulars}
+	if c.template == nil || !c.template.IsTemplate() {
+		return common{}, false
 	}
-	if j.extra == nil {
-		j.extra = noExtra
+	if !c.envPatch.fits(c.env.text()) {
+		c.env, complete = nil, false
 	}
-	if j.template == nil || j.template.spec == nil {
-		return nil, false
-	}
-	return j, complete
+	return c, complete
+}
+
+// job takes what link has found.
+func (r *jobRecord) job(c *common) *job {
+	packed := append(make([]byte, 0, 256), r.Name...)
+	packed = append(appendText(appendText(packed, r.Command), r.Stdout), r.Stderr...)
+	own := string(packed)
+	return &job{id: r.ID, submitted: r.Submitted, name: own[:len(r.Name)], texts: own[len(r.Name):], common: c, extra: cmp.Or(r.Extra, noExtra)}
+}
+
+func (j *job) unpackTexts() (command, stdout, stderr string) {
+	command, rest := cutText(j.texts)
+	stdout, stderr = cutText(rest)
+	return command, stdout, stderr
 }
 
 func (j *job) blobs() [3]*Blob { return [3]*Blob{j.template, j.script, j.env} }
@@ -131,7 +149,9 @@ func (j *job) edited(edit func(*extra)) *job {
 func (j *job) spec() Spec {
 	spec := *j.shared()
 	sub := &spec.Submission
-	sub.Name, sub.Command, sub.Stdout, sub.Stderr = j.name, j.command, j.stdout, j.stderr
+	j.particulars.restore(&spec)
+	sub.Name = j.name
+	sub.Command, sub.Stdout, sub.Stderr = j.unpackTexts()
 	sub.Script, sub.Array, sub.Dependency, sub.Held = j.script.text(), j.extra.Array, j.extra.Dependency, j.extra.Held
 	spec.AvoidHosts = j.extra.AvoidHosts
 	return spec

@@ -210,15 +210,9 @@ func (s *State) loadJobs(c *chunk) error {
 		}
 		fresh[b.hash] = b
 	}
-	find := func(h Hash) *Blob {
-		if b := s.blobs.find(h); b != nil {
-			return b
-		}
-		return fresh[h]
-	}
 	for i := range c.Jobs {
-		j, complete := c.Jobs[i].job(find)
-		if !complete {
+		j := s.link(&c.Jobs[i], func(h Hash) *Blob { return fresh[h] })
+		if j == nil {
 			return fmt.Errorf("part of job %d is missing", c.Jobs[i].ID)
 		}
 		s.putJob(nil, j)

@@ -161,6 +161,8 @@ struct JobRecord {
   script @7 :Data;
   env @8 :Data;
   extra @9 :Extra;
+  envPatch @10 :Data;
+  particulars @11 :Particulars;
 }
 
 struct Outcome {
@@ -349,6 +351,7 @@ struct ArchivedJob {
   job @0 :JobRecord;
   outcome @1 :Outcome;
   ended @2 :Int64;
+  patched @3 :Bool;
 }
 
 struct RaiseLevel {
@@ -525,6 +528,14 @@ struct Lease {
 
 struct Scale {
   leases @0 :List(Lease);
+}
+
+struct Particulars {
+  dir @0 :Data;
+  submitDir @1 :Data;
+  stdin @2 :Data;
+  description @3 :Data;
+  submittedInDir @4 :Bool;
 }
 
 const endingExited :UInt64 = 0;

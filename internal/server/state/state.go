@@ -41,7 +41,8 @@ type State struct {
 	// unheard is nil unless a scheduler follows this state.
 	unheard *unheard
 	// parts is scratch space for the uses of one attempt.
-	parts []Use
+	parts   []Use
+	commons commonCache
 
 	// The rest is derived from the View.
 	receiptJobs map[Key]int64

@@ -29,9 +29,10 @@ type View struct {
 	byName tree[*job]
 	byHost tree[*Element]
 
-	// These two are shared with the State, and move on with it.
+	// These three are shared with the State, and move on with it.
 	archive Archive
 	blobs   *blobTable
+	bases   *envBases
 }
 
 // head is the part of the state that is small. Its slices are replaced, never altered.
@@ -74,10 +75,12 @@ type credential struct {
 	Record pki.HostRecord
 }
 
+func sameUser(a, b *job) bool { return a.template == b.template || a.user() == b.user() }
+
 func emptyView(archive Archive) View {
 	byRef := func(a, b *Element) bool { return a.ID < b.ID || a.ID == b.ID && a.Index < b.Index }
 	return View{
-		archive: archive, blobs: &blobTable{byHash: map[Hash]countedBlob{}},
+		archive: archive, blobs: &blobTable{byHash: map[Hash]countedBlob{}}, bases: newEnvBases(),
 		jobs:        newTree(func(a, b *job) bool { return a.id < b.id }),
 		elements:    newTree(byRef),
 		hosts:       newTree(func(a, b *Host) bool { return a.Name < b.Name }),
@@ -87,13 +90,19 @@ func emptyView(archive Archive) View {
 			return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User), cmp.Compare(a.UserGroup, b.UserGroup)) < 0
 		}),
 		byUser: newTree(func(a, b *job) bool {
-			if a.template == b.template || a.user() == b.user() {
+			if sameUser(a, b) {
 				return a.id < b.id
 			}
 			return a.user() < b.user()
 		}),
 		byName: newTree(func(a, b *job) bool {
-			return cmp.Or(cmp.Compare(a.user(), b.user()), cmp.Compare(a.name, b.name), cmp.Compare(a.id, b.id)) < 0
+			switch {
+			case !sameUser(a, b):
+				return a.user() < b.user()
+			case a.name != b.name:
+				return a.name < b.name
+			}
+			return a.id < b.id
 		}),
 		byHost: newTree(func(a, b *Element) bool { return a.host() < b.host() || a.host() == b.host() && byRef(a, b) }),
 	}
@@ -104,7 +113,7 @@ func (v *View) Freeze() *View {
 	return &View{
 		head: v.head, receipts: v.receipts, jobs: v.jobs.copy(), elements: v.elements.copy(), hosts: v.hosts.copy(),
 		usage: v.usage.copy(), outcomes: v.outcomes.copy(), byName: v.byName.copy(), byHost: v.byHost.copy(),
-		byUser: v.byUser.copy(), credentials: v.credentials.copy(), archive: v.archive, blobs: v.blobs,
+		byUser: v.byUser.copy(), credentials: v.credentials.copy(), archive: v.archive, blobs: v.blobs, bases: v.bases,
 	}
 }
 
@@ -144,7 +153,7 @@ func (v *View) job(id int64) *job { return v.jobs.get(&job{id: id}) }
 // jobsOf yields a user's jobs in the order of an index, from the given name and id on.
 func jobsOf(index tree[*job], user, name string, id int64) iter.Seq[*job] {
 	return func(yield func(*job) bool) {
-		pivot := &job{id: id, name: name, template: &Blob{spec: &Spec{User: agentproto.User{Name: user}}}}
+		pivot := &job{id: id, name: name, common: &common{template: &Blob{spec: &Spec{User: agentproto.User{Name: user}}}}}
 		index.Ascend(pivot, func(j *job) bool { return j.user() == user && yield(j) })
 	}
 }
