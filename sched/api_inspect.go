@@ -179,7 +179,8 @@ func (c *Core) Queues() (queues []QueueStatus) {
 // appears once, without names.
 func (c *Core) Limits() (limits []LimitStatus) {
 	for _, l := range c.limits {
-		keys := slices.DeleteFunc(slices.Collect(maps.Keys(l.counters)), func(key counterKey) bool { return l.counters[key].idle() })
+		counters := c.countersOf(l)
+		keys := slices.DeleteFunc(slices.Collect(maps.Keys(counters)), func(key counterKey) bool { return counters[key].idle() })
 		slices.SortFunc(keys, func(a, b counterKey) int {
 			return cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.queue, b.queue), cmp.Compare(a.host, b.host), cmp.Compare(a.project, b.project))
 		})
@@ -192,7 +193,7 @@ func (c *Core) Limits() (limits []LimitStatus) {
 					Limit: l.Name, User: key.user, Queue: key.queue, Host: key.host, Project: key.project,
 					Resource: most.Name, Cap: most.Value.Amount,
 				}
-				if n := l.counters[key]; n != nil {
+				if n := counters[key]; n != nil {
 					status.Used = n.used[i]
 				}
 				limits = append(limits, status)

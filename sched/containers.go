@@ -68,6 +68,14 @@ type bitset []uint64
 
 func (b bitset) has(i hostID) bool { return int(i>>6) < len(b) && b[i>>6]&(1<<(i&63)) != 0 }
 
+// word returns the bits of 64 hosts.
+func (b bitset) word(i int) uint64 {
+	if i < len(b) {
+		return b[i]
+	}
+	return 0
+}
+
 func (b *bitset) put(i hostID, on bool) {
 	for len(*b) <= int(i/64) {
 		*b = append(*b, 0)

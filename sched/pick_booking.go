@@ -46,7 +46,13 @@ func (cal *calendar) bookedFor(s stay) int {
 	if cal.asked == s {
 		return cal.answer
 	}
-	met := slices.DeleteFunc(slices.Clone(cal.entries), func(e calendarEntry) bool { return !s.meets(e.booking) })
+	const usual = 8
+	met := make([]calendarEntry, 0, usual)
+	for _, e := range cal.entries {
+		if s.meets(e.booking) {
+			met = append(met, e)
+		}
+	}
 	cal.asked, cal.answer = s, 0
 	for _, e := range met {
 		for p := e.periodAt(s.from); p.start < s.horizon(e.booking); p = e.periodAt(p.end) {
@@ -71,23 +77,29 @@ func (c *Core) roomBesideBookings(cl *class, h *host, held *account) int {
 	if h.calendar == nil && cl.booking == nil {
 		return h.slots
 	}
-	return cl.roomBeside(h.calendar.bookedFor(c.stayOf(cl, c.now)), h, held)
+	return cl.roomBeside(c.bookedViewOf(cl).on(h), h, held)
 }
 
 // roomBeside is roomBesideBookings for a job that must leave so many slots to them.
-func (cl *class) roomBeside(booked int, h *host, held *account) (room int) {
-	switch b := cl.booking; {
-	case b == nil && booked == 0:
-		return h.slots
-	case b == nil:
-		room = h.slots - booked - held.outsiders()
-	case b.active && booked == 0:
-		room = h.roomInBooking(b, held)
-	}
+func (cl *class) roomBeside(booked int, h *host, held *account) int {
+	room := slotsBeside(cl.booking, booked, h, held)
 	if room < h.slots && (cl.shape.exclusive || cl.shape.wantsWholeHosts()) {
 		return 0
 	}
 	return max(room, 0)
+}
+
+// slotsBeside is roomBeside for a job that can share its hosts. It is a member of b, unless that is nil.
+func slotsBeside(b *booking, booked int, h *host, held *account) int {
+	switch {
+	case b == nil && booked == 0:
+		return h.slots
+	case b == nil:
+		return h.slots - booked - held.outsiders()
+	case b.active && booked == 0:
+		return h.roomInBooking(b, held)
+	}
+	return 0
 }
 
 func (h *host) roomInBooking(b *booking, held *account) int {

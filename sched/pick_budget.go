@@ -31,6 +31,11 @@ func (b *budget) visits() bool {
 	return false
 }
 
+// outlasts reports whether so many more failures would leave the sweep as it is.
+func (b *budget) outlasts(failures int) bool {
+	return b.steps <= 0 || b.skip == 0 && b.starts < b.steps && b.failures+failures < b.steps
+}
+
 // backfills reports whether the pass is to come back to a class that it has put off.
 func (b *budget) backfills() bool {
 	if b.steps > 0 && b.starts >= b.steps {

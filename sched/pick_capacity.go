@@ -206,7 +206,9 @@ func (c *Core) fitsEmpty(o *option, cl *class, heed rules, when outlook) bool {
 	var groups map[uint64]tally
 	var offers []offer
 	countsHosts := !d.single && slots > 1 && slices.ContainsFunc(o.poolNeeds, func(n need) bool { return n.scope == resreq.ScopeHost })
-	for _, h := range c.hosts {
+	v := c.sieveFor(cl, o, heed)
+	for id := range v.suitable(when) {
+		h := c.hosts[id]
 		capacity := c.capacityWhenEmpty(o, cl, h, heed, when)
 		if capacity == 0 {
 			continue

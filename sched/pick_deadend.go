@@ -9,6 +9,9 @@ type deadEnd struct {
 	blocked int
 	// askedAt is one more than the length of the overlay when the next shape last proved hopeful.
 	askedAt int
+	// spent counts the first of the core's quotas that are spent or have no waiting class, and crowded those that may
+	// only be spent on the hosts with a free slot.
+	spent, crowded int
 }
 
 // isAtDeadEnd reports whether the pass can decide nothing more. It leaves a budget alone, which counts every try.
@@ -44,18 +47,48 @@ func (c *Core) staysBlocked(s *shape) bool {
 		if o.compound != nil {
 			return false
 		}
-		slots := o.shape.minSlots
+		slots, v := o.shape.minSlots, c.bareSieve(o)
 		lacksPool := !o.grouped && o.shortPool(nil, slots, trialAccount, present) != nil
 		// A condition such as slots<2 may come true as a host fills.
-		if !lacksPool && (len(o.shape.conditions) > 0 || len(c.candidates(o, slots)) > 0) {
+		if !lacksPool && (len(o.shape.conditions) > 0 || len(v.candidates(slots)) > 0) {
 			return false
 		}
 	}
 	return true
 }
 
-// countListed keeps waitingShapes as a class of the shape enters its lane, or with a sign of -1 leaves it.
-func (c *Core) countListed(s *shape, sign int) {
+// isHeldByLimits reports whether limits keep every waiting class from starting, so that the pass can decide nothing more.
+func (p *Pass) isHeldByLimits() bool {
+	c, s := p.core, &p.deadEnd
+	// One failure is enough for the wake.
+	if c.listedWithout > 0 || p.budget.failures == 0 || !p.budget.outlasts(c.listedWithQuota) {
+		return false
+	}
+	for s.spent < len(c.quotas) && (c.quotas[s.spent].listedClasses == 0 || p.isSpent(c.quotas[s.spent])) {
+		s.spent++
+	}
+	if s.spent == len(c.quotas) {
+		return true
+	}
+	// Jobs that are under their limits on some full host may yet preempt or reserve there.
+	if c.tiers[0].mayPreempt || c.suspended.Len()+len(c.bookings) > 0 || p.overtaken && len(p.reservations) == 0 {
+		return false
+	}
+	s.crowded = max(s.crowded, s.spent)
+	for s.crowded < len(c.quotas) && p.isCrowdedOut(c.quotas[s.crowded]) {
+		s.crowded++
+	}
+	return s.crowded == len(c.quotas)
+}
+
+func (p *Pass) isCrowdedOut(q *quota) bool {
+	return q.listedClasses == 0 || p.isSpent(q) || q.isSpentOnAll(p.core.vacant)
+}
+
+// countListed keeps waitingShapes as a class enters its lane, or with a sign of -1 leaves it.
+func (c *Core) countListed(cl *class, sign int) {
+	c.countQuota(cl, sign)
+	s := cl.shape
 	s.listedClasses += sign
 	switch {
 	case s.listedClasses == 1 && sign > 0:

@@ -127,8 +127,8 @@ func (p *Pass) overlay(o overlayEntry) {
 
 func (p *Pass) applyEntry(o *overlayEntry, sign int) {
 	p.core.overlay(&o.holding, sign*o.sign)
-	if o.limited != nil {
-		o.limited.countAgainstLimits(&o.holding, sign*o.sign)
+	if o.limited != nil && o.limited.isLimited() {
+		p.core.countAgainstLimits(o.limited, &o.holding, sign*o.sign)
 	}
 }
 
@@ -172,7 +172,7 @@ func (p *Pass) goesOn(t *tier) bool { return p.stopped == nil && !p.budget.cut &
 
 // hasUseFor reports whether a visit to a class of the tier could lead to anything.
 func (p *Pass) hasUseFor(t *tier) bool {
-	return t.mayPreempt || p.thorough || p.core.freeSlots > 0 && !p.isAtDeadEnd()
+	return p.thorough || (t.mayPreempt || p.core.freeSlots > 0 && !p.isAtDeadEnd()) && !p.isHeldByLimits()
 }
 
 func (p *Pass) visitInTurn(t *tier) {
@@ -199,6 +199,9 @@ func (p *Pass) visit(cl *class) (started bool) {
 // try tries to start the class's next job. One that is placed and has not started has a claim.
 func (p *Pass) try(cl *class) (placed, started bool) {
 	cl.examined = p.serial
+	if cl.isLimited() && p.isSpent(cl.quota) {
+		return false, false
+	}
 	j := cl.line[cl.next]
 	h, ok := p.place(cl, heedAll)
 	if ok && p.putsOffBackfill && p.contends(cl.shape) {

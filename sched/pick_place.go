@@ -62,16 +62,21 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 		heed&heedReservations != 0 && p.surelyDelays(cl, slots):
 		return holding{}, false
 	}
-	candidates := c.candidates(o, slots)
+	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed, sieve: c.sieveFor(cl, o, heed)}
+	candidates := f.sieve.candidates(slots)
 	if len(candidates) == 0 {
 		return holding{}, false
 	}
 	hosts := candidates
+	// A group's turn goes by its best host, even if limits or bookings keep the job off that.
+	if o.grouped && !f.sieve.isBare() {
+		bare := c.bareSieve(o)
+		hosts = bare.candidates(slots)
+	}
 	// With no rule to heed, diagnosis asks for an option alone, and there is no request to score.
 	if c.strategy.Score != nil && heed != 0 && !p.planning {
-		hosts = p.byScore(cl, o, candidates)
+		hosts = p.byScore(cl, o, hosts)
 	}
-	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed}
 	if heed&heedReservations != 0 {
 		f.reservations = p.binding(c.estimatedEnd(cl.runLimit, c.now, 0))
 	}
@@ -89,15 +94,15 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 			}
 		}
 	}
-	c.noteShortage(o, candidates)
+	f.sieve.noteShortage(candidates)
 	return holding{}, false
 }
 
 // groups parts the usable hosts into those that one job may share, in the order of each group's best host.
 func (c *Core) groups(o *option, hosts []hostID) (groups [][]hostID) {
-	places := map[uint64]int{}
+	places, v := map[uint64]int{}, c.bareSieve(o)
 	for _, id := range hosts {
-		if c.usable(o, id) == 0 {
+		if v.usable(id) == 0 {
 			continue
 		}
 		key := o.groupOf(c.hosts[id])
@@ -117,6 +122,8 @@ type filling struct {
 	option *option
 	slots  int
 	heed   rules
+	// sieve is not set for a compound option.
+	sieve sieve
 	// reservations are those that the job would outlast. While the attempt lasts, they count what it has taken.
 	reservations []*reservation
 }
@@ -183,9 +190,9 @@ func (f *filling) seat(taken *holding, hosts []hostID) bool {
 
 // seatDemand takes slots host by host until the demand is met.
 func (f *filling) seatDemand(taken *holding, hosts []hostID, d demand) bool {
-	c, o := f.pass.core, f.option
+	c := f.pass.core
 	for _, id := range hosts {
-		if !c.mayHold(o, id) {
+		if !f.sieve.mayPass(id) {
 			continue
 		}
 		h := c.hosts[id]

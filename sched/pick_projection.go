@@ -1,6 +1,9 @@
 package sched
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // projection answers whether one job would fit if some holdings came or went. It starts from the trial accounts,
 // copies a host's when it first alters it, and keeps a running tally, so each step costs only the hosts it names.
@@ -23,21 +26,23 @@ type projectedOption struct {
 	all    tally
 	groups map[uint64]*projectedGroup
 	// rooms holds what limits allowed on each host when first asked, so that the tally adds up as the pass goes on.
-	rooms map[*host]int
+	// It is by host id, and is valid for the hosts in asked.
+	rooms []int32
+	asked bitset
 	// terms takes the place of the rest for a compound option.
 	terms *termTally
 }
 
-func (o *projectedOption) roomOn(cl *class, h *host) int {
-	room, asked := o.rooms[h]
-	if !asked {
-		if o.rooms == nil {
-			o.rooms = map[*host]int{}
+func (o *projectedOption) roomOn(cl *class, h *host, hosts int) int {
+	if !o.asked.has(h.id) {
+		if len(o.rooms) < hosts {
+			o.rooms = make([]int32, hosts)
 		}
-		room, _ = cl.roomUnderLimits(o.option, h, nil)
-		o.rooms[h] = room
+		room, _ := cl.roomUnderLimits(o.option, h, nil)
+		o.rooms[h.id] = int32(min(room, math.MaxInt32))
+		o.asked.put(h.id, true)
 	}
-	return room
+	return int(o.rooms[h.id])
 }
 
 type projectedGroup struct {
@@ -72,11 +77,13 @@ func (p *Pass) project(cl *class) *projection {
 		case o.compound != nil:
 			pr.options = append(pr.options, projectedOption{option: o, terms: pr.projectTerms(o)})
 		default:
-			pr.options = append(pr.options, projectedOption{option: o, demand: o.shape.demand(slots)})
+			pr.options = extended(pr.options)
+			last := &pr.options[len(pr.options)-1]
+			*last = projectedOption{option: o, demand: o.shape.demand(slots), rooms: last.rooms, asked: last.asked[:0]}
 		}
 	}
-	for _, cal := range c.calendars {
-		pr.booked = append(pr.booked, cal.bookedFor(c.stayOf(cl, c.now)))
+	if len(c.bookings) > 0 {
+		pr.booked = append(pr.booked, c.bookedViewOf(cl).slots...)
 	}
 	s.domain.update(c)
 	s.ranking.update(c)
@@ -125,7 +132,7 @@ func (pr *projection) count(h *host, held *account, sign int) {
 func (pr *projection) capacityOf(o *projectedOption, h *host, held *account) int {
 	capacity, _ := pr.core.capacity(o.option, h, held, future)
 	if capacity > 0 && len(pr.class.hostLimits) > 0 {
-		capacity = min(capacity, o.roomOn(pr.class, h))
+		capacity = min(capacity, o.roomOn(pr.class, h, len(pr.core.hosts)))
 	}
 	if capacity > 0 && len(pr.core.bookings) > 0 {
 		capacity = min(capacity, pr.class.roomBeside(pr.bookedOn(h), h, held))

@@ -1,36 +1,65 @@
 package sched
 
-import "github.com/myxce/xce/resmgr/resreq"
+import "slices"
 
-// scan is what an option remembers of the hosts, so that a blocked request looks only at those that have changed.
+// scan is what a sieve remembers of the hosts, so that a blocked request looks only at those that have changed.
 // It never changes a decision.
 type scan struct {
-	// stamp is the touch up to which the rest is true.
+	// stamp is the touch up to which the next four are true.
 	stamp uint64
 	// No host ranked before from has a usable slot, if skips is set.
 	from  mark
 	skips bool
 	// All hosts together have at most bound usable slots, if bounded is set.
-	bound   int
 	bounded bool
+	bound   int
+
+	// few is nil unless few hosts had a usable slot when a job last failed to start.
+	few *shortlist
 }
 
-// candidates returns, best first, hosts among which are all that the option can use now.
-// It returns none if it knows that they are too few for so many slots.
-func (c *Core) candidates(o *option, slots int) []hostID {
-	r, s := o.shape.ranking, &o.scan
+// shortlist has, best first, all the hosts that had a usable slot as of a touch.
+type shortlist struct {
+	hosts []hostID
+	stamp uint64
+	// overflows counts the times in a row that too many hosts have had one since.
+	overflows int
+}
+
+const (
+	// fewHosts can be read as fast as remembered.
+	fewHosts = 2
+	// A shortlist has at most shortlistSize hosts. It outlasts some overflows, as the round's first jobs soon take what
+	// has come free.
+	shortlistSize, maxOverflows = 8, 8
+)
+
+// candidates returns, best first, hosts among which are all that pass the sieve. It returns none if it knows that they
+// are too few for so many slots. The result is valid until the next call.
+func (v *sieve) candidates(slots int) []hostID {
+	c, o := v.core, v.option
+	r := o.shape.ranking
 	if c.isAbovePeaks(o) {
 		return nil
 	}
 	r.update(c)
-	if o.shape.readsPools {
+	if o.shape.readsPools || len(r.hosts) <= fewHosts {
 		return r.hosts
 	}
-	if len(r.hosts) <= fewHosts {
-		*s = scan{from: s.from}
+	s := v.scan()
+	if s.few != nil {
+		switch {
+		case v.relist(s.few):
+			return s.few.hosts
+		case s.few.overflows < maxOverflows:
+			return r.hosts
+		}
+		s.few = nil
+	}
+	if slots == 1 && v.usable(r.hosts[0]) > 0 {
 		return r.hosts
 	}
-	c.catchUp(o)
+	v.catchUp(s)
 	if s.bounded && s.bound < slots {
 		return nil
 	}
@@ -38,12 +67,11 @@ func (c *Core) candidates(o *option, slots int) []hostID {
 	if s.skips {
 		hosts = hosts[r.search(c, s.from):]
 	}
-	for len(hosts) > 0 && c.usable(o, hosts[0]) == 0 {
+	for len(hosts) > 0 && v.usable(hosts[0]) == 0 {
 		hosts = hosts[1:]
 	}
 	if len(hosts) == 0 {
-		s.bound, s.bounded = 0, true
-		s.skipTo(r, c.hosts[r.hosts[len(r.hosts)-1]])
+		s.skips, s.bounded, s.few = false, false, &shortlist{stamp: c.stamp}
 		c.tightenPeaks(o)
 		return nil
 	}
@@ -51,15 +79,12 @@ func (c *Core) candidates(o *option, slots int) []hostID {
 	return hosts
 }
 
-// fewHosts can be read as fast as remembered.
-const fewHosts = 2
-
 func (s *scan) skipTo(r *ranking, h *host) {
 	s.from, s.skips = mark{append(s.from.scores[:0], r.scoresOf(h.id)...), h}, true
 }
 
-func (c *Core) catchUp(o *option) {
-	r, s := o.shape.ranking, &o.scan
+func (v *sieve) catchUp(s *scan) {
+	c, r := v.core, v.option.shape.ranking
 	worthwhile := len(r.hosts)
 	for id := range c.touchedSince(s.stamp) {
 		worthwhile--
@@ -70,7 +95,7 @@ func (c *Core) catchUp(o *option) {
 		if !r.ranked.has(id) {
 			continue
 		}
-		if usable := c.usable(o, id); usable > 0 {
+		if usable := v.usable(id); usable > 0 {
 			s.bound += usable
 			if r.compare(c, id, s.from) < 0 {
 				s.skipTo(r, c.hosts[id])
@@ -80,27 +105,55 @@ func (c *Core) catchUp(o *option) {
 	s.stamp = c.stamp
 }
 
-// noteShortage records how few slots the candidates had, after they proved too few.
-func (c *Core) noteShortage(o *option, candidates []hostID) {
-	if s := &o.scan; s.skips && len(candidates) > 0 {
-		s.bound, s.bounded = 0, true
-		for _, id := range candidates {
-			s.bound += c.usable(o, id)
+// relist brings a shortlist up to date, and reports whether the hosts are still few.
+func (v *sieve) relist(l *shortlist) bool {
+	c, r := v.core, v.option.shape.ranking
+	if l.stamp == c.stamp {
+		return true
+	}
+	hosts := make([]hostID, 0, shortlistSize)
+	for _, id := range l.hosts {
+		if c.touches[id].stamp <= l.stamp {
+			hosts = append(hosts, id)
 		}
 	}
+	changed := r.touchedSince(c, l.stamp)
+	for _, id := range changed {
+		if v.usable(id) == 0 {
+			continue
+		}
+		if len(hosts) == shortlistSize {
+			l.overflows++
+			return false
+		}
+		hosts = append(hosts, id)
+	}
+	*l = shortlist{hosts: append(l.hosts[:0], hosts...), stamp: c.stamp}
+	r.sort(c, l.hosts)
+	if len(hosts) == 0 && len(changed) > shortlistSize {
+		c.tightenPeaks(v.option)
+	}
+	return true
 }
 
-// usable is at least the slots that a job could take on the host now, and 0 if it could take none.
-func (c *Core) usable(o *option, id hostID) int {
-	if !c.mayHold(o, id) {
-		return 0
+// noteShortage records how few slots the candidates had, after they proved too few.
+func (v *sieve) noteShortage(candidates []hostID) {
+	c, s := v.core, v.scan()
+	if v.option.shape.readsPools || len(candidates) <= fewHosts || s.few != nil && s.few.stamp == c.stamp {
+		return
 	}
-	h := c.hosts[id]
-	slots, _ := c.capacity(o, h, &h.trial, present)
-	if s := o.shape; s.maxSlots == s.minSlots {
-		return s.demand(s.minSlots).take(slots)
-	} else if s.span.Kind == resreq.SpanOneHost && slots < s.minSlots {
-		return 0
+	bound, hosts := 0, make([]hostID, 0, shortlistSize+1)
+	for _, id := range candidates {
+		usable := v.usable(id)
+		bound += usable
+		if usable > 0 && len(hosts) <= shortlistSize {
+			hosts = append(hosts, id)
+		}
 	}
-	return slots
+	if len(hosts) <= shortlistSize {
+		s.few = &shortlist{hosts: slices.Clone(hosts), stamp: c.stamp}
+		return
+	}
+	s.stamp, s.bound, s.bounded, s.few = c.stamp, bound, true, nil
+	s.skipTo(v.option.shape.ranking, c.hosts[hosts[0]])
 }

@@ -59,7 +59,9 @@ func (c *Core) account(t *task, sign int) {
 	}
 
 	cl, slots := t.job.class, sign*t.granted.slots()
-	cl.countAgainstLimits(&t.granted, sign)
+	if cl.isLimited() {
+		c.countAgainstLimits(cl, &t.granted, sign)
+	}
 	cl.holder.count(t, sign, slots)
 	if q := t.queue(); t.suspended == "" {
 		q.running, q.runningSlots = q.running+sign, q.runningSlots+slots

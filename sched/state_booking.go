@@ -26,6 +26,8 @@ type booking struct {
 	active bool
 	// classes are those of its members, in no order.
 	classes []*class
+	// recent caches weeklyPeriodAt, newest first.
+	recent [2]datedPeriod
 }
 
 type bookingTable struct {
@@ -35,6 +37,7 @@ type bookingTable struct {
 	bookings     []*booking
 	calendars    []*calendar
 	weeklyBooked bitset
+	bookedViews  map[bookedViewKey]*bookedView
 	// starts has, in order, each time at which some host is next booked.
 	starts []int64
 	// rebookAt is when a period next begins or ends, or 0.
@@ -50,12 +53,29 @@ type period struct{ start, end int64 }
 func (b *booking) periodAt(t int64) period {
 	p := period{start: max(t, b.Begin), end: cmp.Or(b.End, never)}
 	if b.Window != "" {
-		p = b.weeklyPeriodAt(t)
+		p = b.recentPeriodAt(t)
 	}
 	if p.start < t || p.end <= p.start {
 		return period{never, never}
 	}
 	return p
+}
+
+// datedPeriod is the answer for a time, which serves until the period ends.
+type datedPeriod struct {
+	period
+	asked int64
+}
+
+// recentPeriodAt is weeklyPeriodAt with a cache.
+func (b *booking) recentPeriodAt(t int64) period {
+	for _, known := range b.recent {
+		if known.asked <= t && t < known.end {
+			return period{max(t, known.start), known.end}
+		}
+	}
+	b.recent[1], b.recent[0] = b.recent[0], datedPeriod{b.weeklyPeriodAt(t), t}
+	return b.recent[0].period
 }
 
 func (b *booking) weeklyPeriodAt(t int64) period {
@@ -139,7 +159,7 @@ func (c *Core) bookingNamed(name string) *booking {
 
 // bindBooking makes the class a member of the reservation that it names, if that exists and is for its user.
 func (c *Core) bindBooking(cl *class) {
-	cl.booking = nil
+	cl.booking, cl.booked = nil, nil
 	if cl.template.Reservation == "" {
 		return
 	}
@@ -155,7 +175,8 @@ func (c *Core) rebook() {
 	for _, t := range tasks {
 		c.detach(t)
 	}
-	c.bookingTable = bookingTable{given: c.given}
+	c.bookingTable = bookingTable{given: c.given, bookedViews: map[bookedViewKey]*bookedView{}}
+	clear(c.scans)
 	for _, name := range slices.Sorted(maps.Keys(c.given)) {
 		c.addBooking(c.given[name])
 	}

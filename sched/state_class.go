@@ -25,11 +25,14 @@ type class struct {
 	// line holds the jobs that could start, in order.
 	line []*job
 
-	// counters are of the limits that apply on any host.
-	counters   []*counter
-	hostLimits []*limit
+	limitSet
+	// quota is nil if the set is empty.
+	quota *quota
 	// booking is set if its jobs are members of one.
 	booking *booking
+	// booked caches bookedViewOf, as of a time.
+	booked   *bookedView
+	bookedAt int64
 
 	// These belong to the pass under way: the place in line of the next job, and its turn.
 	next     int
@@ -90,7 +93,10 @@ type classTable struct {
 	shapes   map[shapeKey]*shape
 	domains  map[string]*domain
 	rankings map[string]*ranking
-	moved    []*class
+	quotaTable
+	// scans has those of the sieves that are not bare.
+	scans map[sieveKey]*scan
+	moved []*class
 	// waitingShapes are those of the listed classes, in no order.
 	waitingShapes []*shape
 	// classesInUse is the count after idle classes were last dropped.
@@ -102,7 +108,7 @@ type classTable struct {
 func newClassTable() classTable {
 	return classTable{
 		classes: map[classKey]*class{}, shapes: map[shapeKey]*shape{},
-		domains: map[string]*domain{}, rankings: map[string]*ranking{}, epoch: 1,
+		domains: map[string]*domain{}, rankings: map[string]*ranking{}, scans: map[sieveKey]*scan{}, epoch: 1,
 	}
 }
 
@@ -194,7 +200,9 @@ func (c *Core) dropIdleClasses() {
 			c.domains[s.domain.key], c.rankings[s.ranking.key] = s.domain, s.ranking
 		}
 	}
+	clear(c.scans)
 	c.dropIdleCounters()
+	c.dropIdleQuotas()
 	c.dropIdleMembers()
 }
 
@@ -235,7 +243,7 @@ func (c *Core) settleLanes() {
 		if l := cl.lane; cl.listed {
 			i, _ := slices.BinarySearchFunc(l.classes, cl.first, byTurn)
 			l.classes = removeAt(l.classes, i)
-			c.countListed(cl.shape, -1)
+			c.countListed(cl, -1)
 		}
 	}
 	// All leave before any returns, for a modified job takes its turn from one class to another.
@@ -245,7 +253,7 @@ func (c *Core) settleLanes() {
 			cl.first = cl.turnOf(cl.line[0])
 			i, _ := slices.BinarySearchFunc(l.classes, cl.first, byTurn)
 			l.classes = slices.Insert(l.classes, i, cl)
-			c.countListed(cl.shape, +1)
+			c.countListed(cl, +1)
 		}
 	}
 	c.moved = emptied(c.moved)

@@ -39,6 +39,8 @@ type hostTable struct {
 	hosts      []*host
 	hostByName map[string]*host
 	windows    map[string]*watchedWindow
+	// acceptingHosts leaves out those that a plan opens.
+	acceptingHosts bitset
 	vacancies
 	census *gpuCensus
 
@@ -76,6 +78,7 @@ func (c *Core) hostNamed(name string) *host {
 	if h == nil {
 		h = &host{id: hostID(len(c.hosts)), supply: c.newSupply("host", name), removed: true}
 		c.joinPools(h)
+		c.joinLimits(h)
 		c.addHost(len(c.consumables))
 		c.hosts, c.hostByName[name] = append(c.hosts, h), h
 	}
@@ -147,6 +150,7 @@ func (c *Core) redescribe(h *host) {
 // reassess follows a change of the host's load or status.
 func (c *Core) reassess(h *host) {
 	h.accepting = !h.removed && !h.spec.Down && h.isOpen() && !h.isLeaving() && c.pastSched(h, h.thresholds) == nil
+	c.acceptingHosts.put(h.id, h.accepting)
 	c.loadVersion++
 	c.touch(h)
 }

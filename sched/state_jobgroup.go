@@ -71,8 +71,8 @@ func (t *jobGroupTable) bindJobGroups(cl *class, group string) {
 		n := t.groupCounters[name]
 		if n == nil {
 			caps := []resmgr.NameValue{{Name: "jobs", Value: resmgr.Number(t.capOfGroup(name))}}
-			l := &limit{Limit: Limit{Name: name, Caps: caps}, columns: []int{jobsColumn}, ofJobGroup: true}
-			n = &counter{limit: l, used: make([]resmgr.Amount, 1)}
+			l := &limit{Limit: Limit{Name: name, Caps: caps}, columns: []int{jobsColumn}, floors: []resmgr.Amount{resmgr.One}, ofJobGroup: true}
+			n = l.newCounter()
 			t.groupCounters[name] = n
 		}
 		cl.counters = append(cl.counters, n)

@@ -22,8 +22,17 @@ type limit struct {
 	users, hosts, queues, projects *nameSet
 	ofJobGroup                     bool
 	// columns has the column of each of Caps.
-	columns  []int
+	columns []int
+	// floors has, for each of Caps, at most the least that any job counts against it.
+	floors []resmgr.Amount
+	// counters serves a limit that applies on any host. The rest serves the others.
 	counters map[counterKey]*counter
+	ledgers  map[counterKey]*ledger
+	// members are the hosts that it covers, and version counts the changes of those and of floors.
+	members bitset
+	version uint64
+	// unused stays idle.
+	unused *counter
 }
 
 type counterKey struct{ user, queue, host, project string }
@@ -40,7 +49,7 @@ func (k *compiler) compileLimits() {
 		k.at("Limits", i, "limit", spec.Name)
 		k.checkName(spec.Name, slices.ContainsFunc(k.limits, func(l *limit) bool { return l.Name == spec.Name }))
 		l := &limit{
-			Limit: spec, counters: map[counterKey]*counter{},
+			Limit: spec, counters: map[counterKey]*counter{}, ledgers: map[counterKey]*ledger{}, version: 1,
 			users: k.names("Users", k.userGroups, spec.Users), hosts: k.names("Hosts", k.hostGroups, spec.Hosts),
 		}
 		var err error
@@ -51,8 +60,9 @@ func (k *compiler) compileLimits() {
 			k.failf("Caps", "it caps nothing: give slots, jobs or a resource")
 		}
 		for _, most := range spec.Caps {
-			l.columns = append(l.columns, k.compileCap(most))
+			l.columns, l.floors = append(l.columns, k.compileCap(most)), append(l.floors, noCap)
 		}
+		l.unused = l.newCounter()
 		k.limits = append(k.limits, l)
 	}
 }
@@ -97,45 +107,84 @@ func (l *limit) String() string {
 
 func (l *limit) dependsOnHost() bool { return l.PerHost || l.hosts != nil }
 
+func (l *limit) covers(h *host) bool { return l.members.has(h.id) }
+
+// joinLimits follows a new entry in the table of hosts.
+func (c *Core) joinLimits(h *host) {
+	for _, l := range c.limits {
+		if l.dependsOnHost() {
+			l.members.put(h.id, l.hosts.has(h.name))
+			l.version++
+		}
+	}
+}
+
 func (c *Core) bindLimits(cl *class) {
 	spec := &cl.template
 	for _, l := range c.limits {
-		switch {
-		case !l.users.has(spec.User) || !l.queues.has(spec.Queue) || !l.projects.has(spec.Project):
-		case l.dependsOnHost():
-			cl.hostLimits = append(cl.hostLimits, l)
-		default:
-			cl.counters = append(cl.counters, l.counter(l.keyOf(cl, nil)))
+		if !l.users.has(spec.User) || !l.queues.has(spec.Queue) || !l.projects.has(spec.Project) {
+			continue
+		}
+		l.lowerFloors(cl.shape)
+		if l.dependsOnHost() {
+			cl.hostLimits = append(cl.hostLimits, l.ledger(l.keyOf(spec)))
+		} else {
+			cl.counters = append(cl.counters, l.counter(l.keyOf(spec)))
 		}
 	}
 	if a := spec.Affiliation; a != nil {
 		c.bindJobGroups(cl, a.JobGroup)
 	}
+	cl.quota = c.quotaOf(cl.limitSet)
 }
 
-func (l *limit) keyOf(cl *class, h *host) (key counterKey) {
+// keyOf leaves out the host.
+func (l *limit) keyOf(request *Job) (key counterKey) {
 	if l.PerUser {
-		key.user = cl.template.User
+		key.user = request.User
 	}
 	if l.PerQueue {
-		key.queue = cl.template.Queue
+		key.queue = request.Queue
 	}
 	if l.PerProject {
-		key.project = cl.template.Project
-	}
-	if l.PerHost {
-		key.host = h.name
+		key.project = request.Project
 	}
 	return key
+}
+
+func (l *limit) newCounter() *counter {
+	return &counter{limit: l, used: make([]resmgr.Amount, len(l.Caps))}
 }
 
 func (l *limit) counter(key counterKey) *counter {
 	n := l.counters[key]
 	if n == nil {
-		n = &counter{limit: l, used: make([]resmgr.Amount, len(l.Caps))}
+		n = l.newCounter()
 		l.counters[key] = n
 	}
 	return n
+}
+
+// countersOf returns all the counters of a limit, those of its ledgers too.
+func (c *Core) countersOf(l *limit) map[counterKey]*counter {
+	counters := maps.Clone(l.counters)
+	for key, g := range l.ledgers {
+		if g.total != nil {
+			counters[key] = g.total
+		}
+		for id, n := range g.byHost {
+			key.host = c.hosts[id].name
+			counters[key] = n
+		}
+	}
+	return counters
+}
+
+// count adds what a holding has on the hosts that pass, or with a sign of -1 takes it off.
+func (n *counter) count(h *holding, passes func(*host) bool, sign int) {
+	for i, column := range n.limit.columns {
+		n.used[i] += resmgr.Amount(sign) * h.amountIn(column, passes)
+	}
 }
 
 func (n *counter) idle() bool {
@@ -146,14 +195,21 @@ func (n *counter) room(i int) resmgr.Amount { return n.limit.Caps[i].Value.Amoun
 
 // dropIdleCounters spares those that classes point to.
 func (c *Core) dropIdleCounters() {
-	bound := map[*counter]bool{}
+	bound, boundLedgers := map[*counter]bool{}, map[*ledger]bool{}
 	for _, cl := range c.classes {
 		for _, n := range cl.counters {
 			bound[n] = true
 		}
+		for _, g := range cl.hostLimits {
+			boundLedgers[g] = true
+		}
 	}
 	for _, l := range c.limits {
 		maps.DeleteFunc(l.counters, func(_ counterKey, n *counter) bool { return n.idle() && !bound[n] })
+		maps.DeleteFunc(l.ledgers, func(_ counterKey, g *ledger) bool { return !boundLedgers[g] })
+		for _, g := range l.ledgers {
+			maps.DeleteFunc(g.byHost, func(_ hostID, n *counter) bool { return n.idle() })
+		}
 	}
 	maps.DeleteFunc(c.groupCounters, func(_ string, n *counter) bool { return !bound[n] })
 }
@@ -193,24 +249,33 @@ func (cl *class) eachLimitUse(h *holding, use func(n *counter, i int, amount res
 	for _, n := range cl.counters {
 		visit(n, anyHost)
 	}
-	for _, l := range cl.hostLimits {
-		if !l.PerHost {
-			visit(l.counter(l.keyOf(cl, nil)), func(on *host) bool { return l.hosts.has(on.name) })
+	for _, g := range cl.hostLimits {
+		if g.total != nil {
+			visit(g.total, g.limit.covers)
 			continue
 		}
 		for _, s := range h.seats {
-			if l.hosts.has(s.host.name) {
-				visit(l.counter(l.keyOf(cl, s.host)), func(on *host) bool { return on == s.host })
+			if g.limit.covers(s.host) {
+				visit(g.counterOn(s.host.id), func(on *host) bool { return on == s.host })
 			}
 		}
 	}
 }
 
-func (cl *class) isLimited() bool { return len(cl.counters)+len(cl.hostLimits) > 0 }
+func (cl *class) isLimited() bool { return cl.quota != nil }
 
-func (cl *class) countAgainstLimits(h *holding, sign int) {
-	if cl.isLimited() {
-		cl.eachLimitUse(h, func(n *counter, i int, amount resmgr.Amount) { n.used[i] += resmgr.Amount(sign) * amount })
+func (c *Core) countAgainstLimits(cl *class, h *holding, sign int) {
+	for _, n := range cl.counters {
+		n.count(h, anyHost, sign)
+	}
+	for _, g := range cl.hostLimits {
+		g.count(h, sign)
+	}
+	// A victim counts on hosts where it holds nothing.
+	if len(cl.hostLimits) > 0 {
+		for _, s := range h.seats {
+			c.touch(s.host)
+		}
 	}
 }
 
@@ -250,26 +315,18 @@ func (cl *class) breachAnywhere(o *option, slots int) breach {
 // roomUnderLimits returns the slots that limits on hosts leave a job on h beside the seats it has, and the tightest cap.
 func (cl *class) roomUnderLimits(o *option, h *host, seats []seat) (slots int, tightest breach) {
 	slots = math.MaxInt
-	for _, l := range cl.hostLimits {
-		if !l.hosts.has(h.name) {
+	for _, g := range cl.hostLimits {
+		l := g.limit
+		if !l.covers(h) {
 			continue
 		}
-		n := l.counters[l.keyOf(cl, h)]
-		if n == nil {
-			n = &counter{limit: l, used: make([]resmgr.Amount, len(l.Caps))}
-		}
+		n := g.counterOn(h.id)
 		for i, column := range l.columns {
-			room, one := n.room(i), o.least(column, 1)
+			room := n.room(i)
 			if column == slotsColumn && !l.PerHost {
-				room -= (&holding{seats: seats}).amountIn(column, func(on *host) bool { return l.hosts.has(on.name) })
+				room -= (&holding{seats: seats}).amountIn(column, l.covers)
 			}
-			allowed := math.MaxInt
-			if one > 0 && room < one {
-				allowed = 0
-			} else if one > 0 && o.growsWithSlots(column) {
-				allowed = int(room / one)
-			}
-			if allowed < slots {
+			if allowed := o.slotsUnder(column, room); allowed < slots {
 				slots, tightest = allowed, breach{n, i, o.least(column, o.shape.minSlots)}
 			}
 		}
@@ -289,7 +346,7 @@ func (c *Core) auditLimits() error {
 	}
 	counters := slices.Collect(maps.Values(c.groupCounters))
 	for _, l := range c.limits {
-		counters = slices.AppendSeq(counters, maps.Values(l.counters))
+		counters = append(slices.AppendSeq(counters, maps.Values(c.countersOf(l))), l.unused)
 	}
 	for _, n := range counters {
 		if want := recount[n]; !slices.Equal(want, n.used) && (want != nil || !n.idle()) {

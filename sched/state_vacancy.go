@@ -10,6 +10,8 @@ import (
 // It is laid out by host id, so that a search can pass over thousands of hosts without loading one of them.
 type vacancies struct {
 	freeSlots int
+	// vacant has the hosts with a free slot.
+	vacant bitset
 	// spare has, by column and host id, the amount available. It is 0 on a host without a free slot.
 	spare [][]resmgr.Amount
 	// peaks has, by column, at least the most that any host has spare.
@@ -51,12 +53,15 @@ func (v *vacancies) addHost(columns int) {
 
 // touch follows any change that can alter what fits on the host.
 func (v *vacancies) touch(h *host) {
-	v.freeSlots -= h.free
+	was := h.free
 	h.free = 0
 	if h.accepting && h.trial.exclusive == 0 {
 		h.free = max(0, h.slots-h.trial.slots)
 	}
-	v.freeSlots += h.free
+	v.freeSlots += h.free - was
+	if (was > 0) != (h.free > 0) {
+		v.vacant.put(h.id, h.free > 0)
+	}
 	for column, room := range h.room {
 		spare := room - h.trial.amounts[column]
 		if h.free == 0 {

@@ -74,10 +74,10 @@ type scoredHost struct {
 // byScore returns those of the candidates that have room, by preference, then by the strategy's Score, and then as
 // they were. The result is valid until the next call.
 func (p *Pass) byScore(cl *class, o *option, candidates []hostID) []hostID {
-	c, prefer := p.core, o.shape.ranking.prefer
+	c, prefer, v := p.core, o.shape.ranking.prefer, p.core.bareSieve(o)
 	p.scored = p.scored[:0]
 	for _, id := range candidates {
-		if c.usable(o, id) == 0 {
+		if v.usable(id) == 0 {
 			continue
 		}
 		h := c.hosts[id]

@@ -1,0 +1,134 @@
+package sched
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/myxce/xce/resmgr/resreq"
+)
+
+// sieve tells which hosts have room for an option now, under some limits and bookings.
+type sieve struct {
+	core *Core
+	sieveKey
+}
+
+// sieveKey has all that the verdict on a host depends on, but for what touches the host.
+type sieveKey struct {
+	option *option
+	// limits has only hostLimits, and may be nil.
+	limits *quota
+	// fullSets has a bit for each of them that is on a set of hosts, and leaves the option no room there.
+	fullSets uint64
+	// booked may be nil.
+	booked *bookedView
+}
+
+func (c *Core) bareSieve(o *option) sieve { return sieve{c, sieveKey{option: o}} }
+
+// sieveFor heeds the limits on hosts and the bookings of a class, as far as heed has them.
+func (c *Core) sieveFor(cl *class, o *option, heed rules) sieve {
+	v := c.bareSieve(o)
+	if len(c.bookings) > 0 && heed&heedBookings != 0 {
+		v.booked = c.bookedViewOf(cl)
+	}
+	if heed&heedLimits == 0 || len(cl.hostLimits) == 0 {
+		return v
+	}
+	v.limits = cl.quota.onHosts
+	v.limits.updateLedgers()
+	for i, g := range cl.hostLimits {
+		if g.total != nil && g.total.slotsFor(o) == 0 {
+			v.fullSets |= 1 << i
+		}
+	}
+	return v
+}
+
+func (v *sieve) isBare() bool { return v.limits == nil && v.booked == nil }
+
+func (v *sieve) scan() *scan {
+	if v.isBare() {
+		return &v.option.scan
+	}
+	s := v.core.scans[v.sieveKey]
+	if s == nil {
+		s = &scan{}
+		v.core.scans[v.sieveKey] = s
+	}
+	return s
+}
+
+// mayPass is a quick test that every host passes which has a usable slot.
+func (v *sieve) mayPass(id hostID) bool {
+	return (v.limits == nil || !v.limits.isSpentOn(id)) && (v.booked == nil || !v.booked.taken.has(id)) && v.core.mayHold(v.option, id)
+}
+
+// suitable yields, by id, hosts among which are all that would have a usable slot if they were empty.
+func (v *sieve) suitable(when outlook) iter.Seq[hostID] {
+	return func(yield func(hostID) bool) {
+		d := v.option.shape.domain
+		for i, word := range d.members {
+			if when == atBest {
+				word |= d.outdated.word(i)
+			}
+			for word &^= v.barred(i); word != 0; word &= word - 1 {
+				if !yield(hostID(i*64 + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// barred returns a word of the set of hosts that limits and bookings keep every job off.
+func (v *sieve) barred(i int) (word uint64) {
+	if v.booked != nil {
+		word = v.booked.taken.word(i)
+	}
+	if v.limits != nil {
+		for _, g := range v.limits.hostLimits {
+			word |= g.spent.word(i)
+		}
+	}
+	return word
+}
+
+// usable is at least the slots that a job could take on the host now, and 0 if it could take none.
+func (v *sieve) usable(id hostID) int {
+	if !v.mayPass(id) {
+		return 0
+	}
+	h, s := v.core.hosts[id], v.option.shape
+	slots, _ := v.core.capacity(v.option, h, &h.trial, present)
+	if slots > 0 && v.booked != nil {
+		slots = min(slots, slotsBeside(v.booked.member, v.booked.on(h), h, &h.trial))
+	}
+	if slots > 0 && v.limits != nil {
+		slots = min(slots, v.roomUnderLimits(id))
+	}
+	switch {
+	case slots <= 0:
+		return 0
+	case s.maxSlots == s.minSlots:
+		return s.demand(s.minSlots).take(slots)
+	case s.span.Kind == resreq.SpanOneHost && slots < s.minSlots:
+		return 0
+	}
+	return slots
+}
+
+// roomUnderLimits leaves out what a set of hosts has left, which changes without a touch of each.
+func (v *sieve) roomUnderLimits(id hostID) int {
+	slots := maxJobSlots
+	for i, g := range v.limits.hostLimits {
+		switch {
+		case !g.limit.members.has(id):
+		case g.total == nil:
+			slots = min(slots, g.counterOn(id).slotsFor(v.option))
+		case v.fullSets>>i&1 != 0:
+			return 0
+		}
+	}
+	return slots
+}
