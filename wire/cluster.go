@@ -30,6 +30,8 @@ type Cluster struct {
 	CallerIsAdmin bool
 	// CleanPeriod is how long after its end a job should still be listed unasked. See Filter.EndedSince.
 	CleanPeriod time.Duration
+	// PackSkipError means that bsub -pack goes on after a line that fails.
+	PackSkipError bool
 }
 
 // Host is the state of one worker.

@@ -21,6 +21,7 @@ type Document struct {
 
 	Esub            EsubEntry `yaml:"esub,omitempty"`
 	JobShell        string    `yaml:"job_shell,omitempty"`
+	PackSkipError   bool      `yaml:"pack_skip_error,omitempty"`
 	JobReport       string    `yaml:"job_report,omitempty"`
 	DependencyNames string    `yaml:"dependency_names,omitempty"`
 	Mail            Mail      `yaml:"mail,omitempty"`

@@ -18,7 +18,9 @@ type JobSettings struct {
 	NoReport bool
 	// NewestOfName lets a name in a dependency stand only for the newest job of that name.
 	NewestOfName bool
-	Mail         Mail
+	// PackSkipError makes bsub -pack go on after a line that fails.
+	PackSkipError bool
+	Mail          Mail
 }
 
 // Mail is both the value of mail and what it means. Without a Command, none is sent.
@@ -44,10 +46,11 @@ type Warning struct {
 func (b *builder) jobSettings() JobSettings {
 	doc := b.doc
 	return JobSettings{
-		Shell:        b.shell(top.key("job_shell"), doc.JobShell),
-		NoReport:     b.oneOf(top.key("job_report"), cmp.Or(doc.JobReport, "output"), "output", "none") == "none",
-		NewestOfName: b.oneOf(top.key("dependency_names"), cmp.Or(doc.DependencyNames, "all"), "all", "newest") == "newest",
-		Mail:         b.mail(top.key("mail"), doc.Mail),
+		Shell:         b.shell(top.key("job_shell"), doc.JobShell),
+		NoReport:      b.oneOf(top.key("job_report"), cmp.Or(doc.JobReport, "output"), "output", "none") == "none",
+		NewestOfName:  b.oneOf(top.key("dependency_names"), cmp.Or(doc.DependencyNames, "all"), "all", "newest") == "newest",
+		PackSkipError: doc.PackSkipError,
+		Mail:          b.mail(top.key("mail"), doc.Mail),
 	}
 }
 

@@ -27,23 +27,28 @@ func (c *Client) SubmitOnce(ctx context.Context, key string, job wire.Submission
 	return c.offer(ctx, rpc.Request{Op: rpc.OpSubmit, Key: key}, job)
 }
 
-// offer sends a submission in the terms of whichever controller answers, since an older one would skip new fields.
 func (c *Client) offer(ctx context.Context, request rpc.Request, job wire.Submission) (receipt wire.Receipt, err error) {
-	err = c.exchange(ctx, request.Op, func(s *session) error {
-		known := job
-		warnings, err := submission.ForLevel(&known, s.conn.Level)
-		if err != nil {
-			return err
-		}
-		request.Submission = &known
-		reply, err := s.call(ctx, request)
-		if err == nil {
-			receipt = value(reply.Receipt)
-			receipt.Warnings = append(receipt.Warnings, warnings...)
-		}
+	err = c.exchange(ctx, request.Op, func(s *session) (err error) {
+		receipt, err = s.offer(ctx, request, job)
 		return err
 	})
 	return receipt, err
+}
+
+// offer sends a submission in the terms of the controller that answers, since an older one would skip new fields.
+func (s *session) offer(ctx context.Context, request rpc.Request, job wire.Submission) (wire.Receipt, error) {
+	warnings, err := submission.ForLevel(&job, s.conn.Level)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	request.Submission = &job
+	reply, err := s.call(ctx, request)
+	if err != nil {
+		return wire.Receipt{}, err
+	}
+	receipt := value(reply.Receipt)
+	receipt.Warnings = append(receipt.Warnings, warnings...)
+	return receipt, nil
 }
 
 // Check says whether Submit would accept job, and with what warnings, and submits nothing. The receipt has no ID.

@@ -133,6 +133,7 @@ struct Cluster {
   callerIsAdmin @11 :Bool;
   cleanPeriod @12 :Int64;
   level @13 :Int64;
+  packSkipError @14 :Bool;
 }
 
 struct Error {

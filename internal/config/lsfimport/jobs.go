@@ -14,6 +14,7 @@ func (im *importer) jobSettings() {
 	if strings.EqualFold(im.parameter("LSB_JOB_REPORT_MAIL").value, "N") {
 		im.doc.JobReport = "none"
 	}
+	im.doc.PackSkipError = im.parameter("LSB_PACK_SKIP_ERROR").yes()
 	im.doc.Mail.Command = im.from(im.parameter("LSB_MAILPROG"), "mail/command").value
 	if im.doc.Mail.Command != "" {
 		im.doc.Mail.To = im.from(im.parameter("LSB_MAILTO"), "mail/to").value

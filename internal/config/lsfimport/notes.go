@@ -93,7 +93,7 @@ const (
 var harmlessReasons = map[string]string{
 	"MBD_SLEEP_TIME": noPolling, "SBD_SLEEP_TIME": noPolling, "JOB_SCHEDULING_INTERVAL": noPolling, "NEW_JOB_SCHED_DELAY": noPolling,
 	"MAX_CONCURRENT_QUERY": noTuning, "MAX_JOB_NUM": noTuning, "NEWJOB_REFRESH": noTuning, "JOB_ARRAY_EVENTS_COMBINE": noTuning,
-	"MAX_SBD_FAIL": noTuning, "MBD_REFRESH_TIME": noTuning, "LSB_MODE": noTuning,
+	"MAX_SBD_FAIL": noTuning, "MBD_REFRESH_TIME": noTuning, "LSB_MODE": noTuning, "LSB_MAX_PACK_JOBS": noTuning,
 	"JOB_ACCEPT_INTERVAL": noPolling,
 	"LSB_MAILTO":          "XCE sends mail only through a command that LSB_MAILPROG, or the key mail, names",
 	"ABS_RUNLIMIT":        "XCE never scales limits by CPU speed",

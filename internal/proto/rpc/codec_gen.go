@@ -65,7 +65,17 @@ var endsQueryCodec = codec.Type[EndsQuery]{Words: 2, Pointers: 0, Fields: func(s
 	codec.Int(s, 1, &v.Intervals)
 }}
 
-var requestCodec = codec.Type[Request]{Words: 4, Pointers: 18, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
+var packedJobCodec = codec.Type[PackedJob]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *PackedJob) {
+	codec.Nested(s, 0, &v.Submission, &wirecodec.Submission)
+	codec.Bool(s, 0, &v.SameEnv)
+}}
+
+var packCodec = codec.Type[Pack]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Pack) {
+	codec.Int(s, 0, &v.First)
+	codec.List(s, 0, &v.Jobs, &packedJobCodec)
+}}
+
+var requestCodec = codec.Type[Request]{Words: 4, Pointers: 19, SpareBit: 131, Fields: func(s codec.Struct, v *Request) {
 	codec.Int(s, 0, &v.ID)
 	codec.String(s, 0, &v.Op)
 	codec.String(s, 1, &v.Key)
@@ -90,6 +100,7 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 18, SpareBit: 131, Fi
 	codec.Optional(s, 13, &v.Audit, &auditQueryCodec)
 	codec.Optional(s, 16, &v.Table, &tableQueryCodec)
 	codec.Optional(s, 17, &v.Ends, &endsQueryCodec)
+	codec.Optional(s, 18, &v.Pack, &packCodec)
 }}
 
 var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *AuditPage) {
@@ -121,7 +132,12 @@ var endsCodec = codec.Type[Ends]{Words: 0, Pointers: 4, Fields: func(s codec.Str
 	codec.List(s, 3, &v.Latest, &wirecodec.Job)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 28, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var packAnswerCodec = codec.Type[PackAnswer]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *PackAnswer) {
+	codec.List(s, 0, &v.Receipts, &wirecodec.Receipt)
+	codec.Optional(s, 1, &v.Refusal, &wirecodec.Error)
+}}
+
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 29, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -149,6 +165,7 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 28, SpareBit: 65, Fields:
 	codec.Optional(s, 22, &v.Audit, &auditPageCodec)
 	codec.Optional(s, 25, &v.Table, &tableCodec)
 	codec.Optional(s, 26, &v.Ends, &endsCodec)
+	codec.Optional(s, 28, &v.Pack, &packAnswerCodec)
 	codec.List(s, 23, &v.Applications, &wirecodec.Application)
 	codec.List(s, 24, &v.Reservations, &schedcodec.AdvanceReservationStatus)
 	codec.List(s, 27, &v.Elastic, &schedcodec.ElasticStatus)

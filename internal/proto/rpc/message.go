@@ -158,7 +158,7 @@ func (op Op) Changes() bool {
 	switch op {
 	case OpSubmit, OpJobGroup, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer, OpWithdraw:
 		return true
-	case OpAddReservation, OpRemoveReservation, OpForce:
+	case OpSubmitPack, OpAddReservation, OpRemoveReservation, OpForce:
 		return true
 	}
 	return false
@@ -195,6 +195,7 @@ type Request struct {
 	Audit    *AuditQuery
 	Table    *TableQuery
 	Ends     *EndsQuery
+	Pack     *Pack
 }
 
 // Reply answers the Request with the same ID.
@@ -227,6 +228,7 @@ type Reply struct {
 	Audit      *AuditPage
 	Table      *Table
 	Ends       *Ends
+	Pack       *PackAnswer
 
 	Applications []wire.Application
 	Reservations []sched.AdvanceReservationStatus

@@ -60,6 +60,7 @@ struct Request {
   force @21 :WireSchema.ForcedStart;
   table @22 :TableQuery;
   ends @23 :EndsQuery;
+  pack @24 :Pack;
 }
 
 struct Reply {
@@ -93,6 +94,7 @@ struct Reply {
   table @27 :Table;
   ends @28 :Ends;
   elastic @29 :List(SchedSchema.ElasticStatus);
+  pack @30 :PackAnswer;
 }
 
 struct Chunk {
@@ -156,6 +158,21 @@ struct Ends {
   done @1 :List(Int64);
   exited @2 :List(Int64);
   latest @3 :List(WireSchema.Job);
+}
+
+struct PackedJob {
+  submission @0 :WireSchema.Submission;
+  sameEnv @1 :Bool;
+}
+
+struct Pack {
+  first @0 :Int64;
+  jobs @1 :List(PackedJob);
+}
+
+struct PackAnswer {
+  receipts @0 :List(WireSchema.Receipt);
+  refusal @1 :WireSchema.Error;
 }
 
 const chunkKindCloseStdin :UInt64 = 4;
@@ -226,3 +243,4 @@ const opEnds :Text = "ends";
 const opJobTable :Text = "job-table";
 const opPool :Text = "pool";
 const opElastic :Text = "elastic";
+const opSubmitPack :Text = "submit-pack";

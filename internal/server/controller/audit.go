@@ -18,7 +18,7 @@ const maxAuditText = 4 << 10
 // name of its operation. Those that are nil have handlers that call audited themselves, or need no entry.
 var auditors = map[rpc.Op]func(call) wire.AuditEntry{
 	rpc.OpSubmit: nil, rpc.OpControl: nil, rpc.OpModify: nil, rpc.OpReload: nil, rpc.OpForce: nil,
-	rpc.OpAddReservation: nil, rpc.OpRemoveReservation: nil,
+	rpc.OpAddReservation: nil, rpc.OpRemoveReservation: nil, rpc.OpSubmitPack: nil,
 
 	rpc.OpAdminHost:  func(c call) wire.AuditEntry { return did(c.Verb, "host", c.Name, c.Text) },
 	rpc.OpAdminQueue: func(c call) wire.AuditEntry { return did(c.Verb, "queue", c.Name, "") },

@@ -34,6 +34,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpForce:             forAdmins((*term).force),
 
 	rpc.OpSubmit:        (*term).submit,
+	rpc.OpSubmitPack:    (*term).submitPack,
 	rpc.OpCheck:         (*term).check,
 	rpc.OpCheckWhen:     (*term).forecastSubmission,
 	rpc.OpJobs:          (*term).listJobs,

@@ -29,7 +29,7 @@ func (t *term) cluster(_ context.Context, c call) (rpc.Reply, error) {
 		Name: settings.Cluster, Version: version.String(), Leader: t.hostname, Started: t.began, Level: int(t.store.View().FeatureLevel()),
 		ConfigFile: settings.File, Config: settings.Stated(), DefaultQueue: queues[byDefault].Name,
 		MemoryUnit: settings.Sched.MemoryUnit, Admins: settings.Admins, MaxPendingPerUser: settings.MaxPendingPerUser,
-		CleanPeriod: settings.CleanPeriod, Caller: c.who.User, CallerIsAdmin: t.isAdmin(c.who),
+		CleanPeriod: settings.CleanPeriod, Caller: c.who.User, CallerIsAdmin: t.isAdmin(c.who), PackSkipError: settings.Jobs.PackSkipError,
 	}}, nil
 }
 

@@ -407,6 +407,11 @@ var submitCodec = codec.Type[submit]{Words: 1, Pointers: 2, Fields: func(s codec
 	codec.Int(s, 0, &v.MaxPending)
 }}
 
+var submitAfterCodec = codec.Type[submitAfter]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *submitAfter) {
+	codec.Array(s, 0, v.Ahead[:])
+	codec.Nested(s, 1, &v.Submit, &submitCodec)
+}}
+
 var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Command) {
 	switch {
 	case codec.Arm(s, 1, v, &actCodec):
@@ -438,6 +443,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 9, v, &modifyCodec):
 	case codec.Arm(s, 10, v, &reviveCodec):
 	case codec.Arm(s, 14, v, &submitCodec):
+	case codec.Arm(s, 30, v, &submitAfterCodec):
 	default:
 		codec.NoArm(s, v)
 	}

@@ -40,6 +40,7 @@ var generatedUnions = codectest.Unions{
 		modify{},
 		revive{},
 		submit{},
+		submitAfter{},
 	},
 }
 

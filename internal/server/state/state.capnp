@@ -255,6 +255,7 @@ struct Command {
     failStart @27 :FailStart;
     launch @28 :Launch;
     scale @29 :Scale;
+    submitAfter @30 :SubmitAfter;
   }
 }
 
@@ -536,6 +537,11 @@ struct Particulars {
   stdin @2 :Data;
   description @3 :Data;
   submittedInDir @4 :Bool;
+}
+
+struct SubmitAfter {
+  ahead @0 :Data;
+  submit @1 :Submit;
 }
 
 const endingExited :UInt64 = 0;

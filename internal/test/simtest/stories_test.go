@@ -40,6 +40,7 @@ var stories = []story{
 	{"forced", forced},
 	{"advance reservation", reserved},
 	{"elastic", onCloud},
+	{"pack", packed},
 }
 
 func array(u *user) {
@@ -84,6 +85,30 @@ func dependent(u *user) {
 		return j.reported == nil || early.IsZero() || !early.Before(j.reported.ended)
 	})
 	u.submit(second)
+}
+
+// packed submits three jobs together, of which the last waits for the first by name.
+func packed(u *user) {
+	tickets := []*ticket{u.newTicket(), u.newTicket(), u.newTicket()}
+	for _, k := range tickets {
+		u.enter(k)
+	}
+	tickets[2].Dependency = fmt.Sprintf("ended(%q)", tickets[0].Name)
+	jobs := []wire.Submission{tickets[0].Submission, tickets[1].Submission, tickets[2].Submission}
+	var last int64
+	err := u.client.SubmitInOrder(u.ctx, jobs, func(receipts []wire.Receipt) error {
+		for _, receipt := range receipts {
+			if receipt.ID <= last {
+				u.w.t.Errorf("job %d follows job %d in its pack", receipt.ID, last)
+			}
+			u.noteAnswer(tickets[0], receipt, nil)
+			last, tickets = receipt.ID, tickets[1:]
+		}
+		return nil
+	})
+	for _, k := range tickets {
+		u.noteAnswer(k, wire.Receipt{}, err)
+	}
 }
 
 // preempting submits a job that preemption would requeue. The urgent one may also suspend those of other stories.

@@ -57,12 +57,22 @@ func (u *user) dawdle() { time.Sleep(upTo(u.random, 2*time.Second)) }
 
 // submit reports whether the job was acknowledged.
 func (u *user) submit(k *ticket) bool {
+	u.enter(k)
+	receipt, err := u.client.Submit(u.ctx, k.Submission)
+	return u.noteAnswer(k, receipt, err)
+}
+
+// enter names a job, and puts its ticket in the ledger.
+func (u *user) enter(k *ticket) {
 	w := u.w
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	k.Name = fmt.Sprintf("%s %d", u.story, len(w.ledger.tickets))
 	w.ledger.tickets[k.Name] = k
-	w.mu.Unlock()
-	receipt, err := u.client.Submit(u.ctx, k.Submission)
+}
+
+func (u *user) noteAnswer(k *ticket, receipt wire.Receipt, err error) bool {
+	w := u.w
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.note("submitted %q: job %d, %v", k.Name, receipt.ID, err)

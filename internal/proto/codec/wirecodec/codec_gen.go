@@ -42,7 +42,7 @@ var AuditEntry = codec.Type[wire.AuditEntry]{Words: 1, Pointers: 8, Fields: func
 	codec.String(s, 7, &v.Detail)
 }}
 
-var Cluster = codec.Type[wire.Cluster]{Words: 4, Pointers: 10, SpareBit: 65, Fields: func(s codec.Struct, v *wire.Cluster) {
+var Cluster = codec.Type[wire.Cluster]{Words: 4, Pointers: 10, SpareBit: 66, Fields: func(s codec.Struct, v *wire.Cluster) {
 	codec.String(s, 0, &v.Name)
 	codec.String(s, 1, &v.Version)
 	codec.String(s, 2, &v.Leader)
@@ -57,6 +57,7 @@ var Cluster = codec.Type[wire.Cluster]{Words: 4, Pointers: 10, SpareBit: 65, Fie
 	codec.String(s, 9, &v.Caller)
 	codec.Bool(s, 64, &v.CallerIsAdmin)
 	codec.Int(s, 2, &v.CleanPeriod)
+	codec.Bool(s, 65, &v.PackSkipError)
 }}
 
 var Error = codec.Type[wire.Error]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *wire.Error) {
