@@ -144,7 +144,7 @@ func TestFaultsNameTheOptionAndLine(t *testing.T) {
 		"-b 25:00":        "no such time",
 		"-gpu num=x":      "expected num=N",
 		"-env 'all, 1x'":  `"1x" is none of`,
-		"-pack jobs":      "-pack is not supported",
+		"-pack jobs":      "-pack goes alone",
 		"-J " + strings.Repeat("x", maxDirectiveBytes): "too long",
 	} {
 		_, err := read("#!/bin/sh\n#BSUB " + line + "\ntrue\n")

@@ -13,11 +13,12 @@ type Error struct {
 	Err error
 }
 
-// Place is a line of a script, or a variable. The zero Place is the command line.
+// Place is a line of a script or of a pack, or a variable. The zero Place is the command line.
 type Place struct {
 	File     string
 	Line     int
 	Variable string
+	inPack   bool
 }
 
 // prefix starts a message about the place.

@@ -22,6 +22,8 @@ type CommandLine struct {
 	// Command is empty if the script is to come on standard input.
 	Command []string
 	own     *flag.FlagSet
+	// keepsQuotes means that no shell has read the arguments of Command, which are for the job's shell as they stand.
+	keepsQuotes bool
 }
 
 // ParseArgs reads options up to the first other word, which starts the command.
@@ -157,7 +159,8 @@ func (line CommandLine) Read(stdin io.Reader) (Request, error) {
 	case file != nil:
 		return line.runFile(file, now)
 	}
-	if typed.Command = ShellLine(line.Command); strings.Trim(typed.Command, " '") == "" {
+	typed.Command = line.shellLine(line.Command[:1])
+	if strings.Trim(typed.Command, " '") == "" {
 		return typed, Place{}.errorf("the command is empty")
 	}
 	typed.warnOfLostArray(line.settings)
@@ -165,6 +168,15 @@ func (line CommandLine) Read(stdin io.Reader) (Request, error) {
 		typed.Warnings = append(typed.Warnings, fmt.Sprintf("there is no script or program %s on this host", quote(line.Command[0])))
 	}
 	return typed, nil
+}
+
+// shellLine returns the line for sh that gives the command's arguments to program.
+func (line CommandLine) shellLine(program []string) string {
+	args := line.Command[1:]
+	if line.keepsQuotes {
+		return strings.Join(append([]string{ShellLine(program)}, args...), " ")
+	}
+	return ShellLine(slices.Concat(program, args))
 }
 
 func (line CommandLine) withDirectives(d directives, now time.Time) (Request, error) {
@@ -196,7 +208,7 @@ func (line CommandLine) runFile(file *scriptFile, now time.Time) (Request, error
 		return Request{}, Place{}.errorf("%s comes after the script: put it before, or put -- before the script to pass it on", args[misplaced])
 	}
 	r, err := line.withDirectives(file.directives, now)
-	r.Command = ShellLine(file.commandWith(args))
+	r.Command = line.shellLine(file.command())
 	r.Name = cmp.Or(r.Name, strings.Join(line.Command, " "))
 	return r, err
 }

@@ -141,8 +141,8 @@ func isBinary(f *os.File) bool {
 // isJobScript tells a file written for submission from a program that happens to be a script.
 func (f *scriptFile) isJobScript() bool { return f.count > 0 || !f.executable || f.cleaned }
 
-// commandWith returns the words that run the file where it is.
-func (f *scriptFile) commandWith(args []string) []string {
+// command returns the words that run the file where it is.
+func (f *scriptFile) command() []string {
 	var words []string
 	firstLine, _, _ := strings.Cut(f.text, "\n")
 	line, named := strings.CutPrefix(firstLine, "#!")
@@ -156,7 +156,7 @@ func (f *scriptFile) commandWith(args []string) []string {
 	default:
 		words = []string{"sh"}
 	}
-	return append(append(words, f.path), args...)
+	return append(words, f.path)
 }
 
 // exportsFunctions reports whether bash has put any function, such as module, in this process's environment.

@@ -24,6 +24,8 @@ func (s setting) holdsVariable() bool {
 // hint ends a message about the value with the likely cause of its fault, if one shows.
 func (s setting) hint() string {
 	switch {
+	case s.holdsVariable() && s.place.inPack:
+		return " (variables are not expanded in the options of a pack)"
 	case s.holdsVariable():
 		return " (variables are not expanded in #BSUB lines)"
 	case s.place.Line == 0 && plainPunctuation(s.value) != s.value:
@@ -68,6 +70,8 @@ func takeOption(words []word) (found []setting, rest []word, err error) {
 			return nil, nil, unknownOption(text, place)
 		}
 		return found, rest, nil
+	case text == "-pack":
+		return nil, nil, place.errorf(packGoesAlone)
 	case option.refused:
 		return nil, nil, place.errorf("%s is not supported: give the job's options on the command line or as #BSUB lines", text)
 	case option.Value == "":

@@ -15,6 +15,13 @@ import (
 )
 
 func submitJob(c *call) error {
+	c.QuietStart, c.QuietEnd = isSet("BSUB_QUIET"), isSet("BSUB_QUIET2")
+	switch path, err := bsub.PackFile(c.args); {
+	case err != nil:
+		return notSubmitted(err)
+	case path != "":
+		return c.submitPack(path)
+	}
 	line, err := bsub.ParseArgs(c.args, nil)
 	if err == nil && isSet("BSUB_CHK_RESREQ") {
 		return c.checkRequirement(line)
@@ -30,10 +37,10 @@ func submitJob(c *call) error {
 		return notSubmitted(err)
 	}
 	submitted := false
-	c.QuietStart, c.QuietEnd = isSet("BSUB_QUIET"), isSet("BSUB_QUIET2")
 	err = c.Submit(c.ctx, c.cluster, request, func(r wire.Receipt) error {
 		submitted = true
-		return c.announce(r, request.NamesQueue())
+		c.announce("", r, request.NamesQueue())
+		return c.out.Flush()
 	})
 	switch {
 	case errors.Is(err, client.ErrOutcomeUnknown), submitted && errors.Is(err, wire.ErrUnavailable):
@@ -45,7 +52,7 @@ func submitJob(c *call) error {
 	return err
 }
 
-func (c *call) announce(r wire.Receipt, namesQueue bool) error {
+func (c *call) announce(prefix string, r wire.Receipt, namesQueue bool) {
 	queue, say := "default queue", c.printf
 	if namesQueue {
 		queue = "queue"
@@ -54,9 +61,8 @@ func (c *call) announce(r wire.Receipt, namesQueue bool) error {
 		say = c.complainf
 	}
 	if !c.QuietStart {
-		say("Job <%d> is submitted to %s <%s>.", r.ID, queue, r.Queue)
+		say("%sJob <%d> is submitted to %s <%s>.", prefix, r.ID, queue, r.Queue)
 	}
-	return c.out.Flush()
 }
 
 // checkRequirement has the cluster judge the command line's -R, and submits nothing.
@@ -67,20 +73,29 @@ func (c *call) checkRequirement(line bsub.CommandLine) error {
 		err = c.connect()
 	}
 	if err == nil {
-		_, err = c.cluster.Check(c.ctx, wire.Submission{Command: request.Command, Queue: request.Queue, Requirements: request.Requirements})
+		err = c.judgeRequirement(request)
 	}
 	if err != nil {
 		return notSubmitted(err)
 	}
-	c.printf("Resource requirement string is valid.")
+	c.printf(validRequirement)
 	return nil
+}
+
+const validRequirement = "Resource requirement string is valid."
+
+func (c *call) judgeRequirement(r bsub.Request) error {
+	_, err := c.cluster.Check(c.ctx, wire.Submission{Command: "true", Queue: r.Queue, Requirements: r.Requirements})
+	return err
 }
 
 // mayBeSubmitted is not LSF's 255, on which clients submit the job again.
 const mayBeSubmitted = cliutil.Exit(cliutil.ExitFailure)
 
-// notSubmitted adds LSF's words for the cause of a refusal, by which clients know not to try again.
-func notSubmitted(err error) error {
+func notSubmitted(err error) error { return fmt.Errorf("%w\n%s", err, verdictOn(err)) }
+
+// verdictOn returns LSF's words for the cause of a refusal, by which clients know not to try again.
+func verdictOn(err error) string {
 	verdict := "Job not submitted."
 	for _, cause := range []string{"Request aborted by esub", "No such queue", "No such application profile", "Too many processors requested", "Error in rusage section"} {
 		if strings.Contains(err.Error(), strings.ToLower(cause)) {
@@ -93,7 +108,7 @@ func notSubmitted(err error) error {
 			verdict = "Error in rusage section. " + verdict
 		}
 	}
-	return fmt.Errorf("%w\n%s", err, verdict)
+	return verdict
 }
 
 func modifyJob(c *call) error {

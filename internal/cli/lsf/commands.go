@@ -8,7 +8,7 @@ const (
 
 var commands = []command{
 	{name: "bsub", summary: "submit a job", options: "*", run: submitJob,
-		synopsis: "[OPTION...] [COMMAND... | SCRIPT]", example: "bsub -n 4 -W 1:30 -o sim.%J.out ./simulate"},
+		synopsis: "[OPTION...] [COMMAND... | SCRIPT] | -pack FILE", example: "bsub -n 4 -W 1:30 -o sim.%J.out ./simulate"},
 	{name: "bjobs", summary: "list jobs", options: "a d p p0 p1 p2 p3 r s w W WL WF WP l UF X A sum psum env script noheader json hms o: " + selectors, polled: true, run: listJobs,
 		synopsis: "[-a] [-d] [-p] [-r] [-s] [-w | -W | -WL | -WF | -WP | -l | -A | -sum | -psum | -o FORMAT [-json] [-hms]] [-noheader] " +
 			selectorsUsage + " [ID...] | -env ID | -script ID",

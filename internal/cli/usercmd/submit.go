@@ -90,27 +90,32 @@ func (c Console) CheckWhen(ctx context.Context, cluster *client.Client, r bsub.R
 // sender is a client's Submit, or a dry run of it.
 type sender func(context.Context, wire.Submission) (wire.Receipt, error)
 
-// offer names the option that is to blame, if the request is refused.
 func offer(ctx context.Context, cluster *client.Client, r bsub.Request, send sender) (wire.Receipt, error) {
-	receipt, err := sendToFirstQueue(ctx, r, send)
-	if refused(err) {
-		err = r.Blame(err, func(job wire.Submission) error { _, err := cluster.Check(ctx, job); return err })
+	receipt, err := send(ctx, r.Submission)
+	if err == nil {
+		return receipt, nil
 	}
-	return receipt, err
+	return offerElsewhere(ctx, cluster, r, send, err)
 }
 
-// sendToFirstQueue tries the request's queues in turn. If all refuse, the error is the first one's.
-func sendToFirstQueue(ctx context.Context, r bsub.Request, send sender) (wire.Receipt, error) {
-	receipt, first := send(ctx, r.Submission)
+// AfterRefusal goes on with a request whose first queue has answered with an error, as Submit would.
+func AfterRefusal(ctx context.Context, cluster *client.Client, r bsub.Request, first error) (wire.Receipt, error) {
+	return offerElsewhere(ctx, cluster, r, cluster.Submit, first)
+}
+
+// offerElsewhere tries the request's other queues in turn. If all refuse, the error is the first queue's, and names
+// the option that is to blame.
+func offerElsewhere(ctx context.Context, cluster *client.Client, r bsub.Request, send sender, first error) (wire.Receipt, error) {
 	if !refused(first) {
-		return receipt, first
+		return wire.Receipt{}, first
 	}
-	for _, r.Queue = range r.OtherQueues {
-		if receipt, err := send(ctx, r.Submission); !refused(err) {
+	job := r.Submission
+	for _, job.Queue = range r.OtherQueues {
+		if receipt, err := send(ctx, job); !refused(err) {
 			return receipt, err
 		}
 	}
-	return receipt, first
+	return wire.Receipt{}, r.Blame(first, func(job wire.Submission) error { _, err := cluster.Check(ctx, job); return err })
 }
 
 const (
