@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"sync"
@@ -185,34 +186,41 @@ func claim(dir string) (*os.File, error) {
 	return statefile.Lock(filepath.Join(dir, "agent.lock"))
 }
 
-// stayJoined runs one session after another.
 func (a *agent) stayJoined(ctx context.Context) error {
+	return a.link.stayJoined(ctx, func(conn net.Conn) (joined bool, err error) {
+		joined, err = a.runSession(ctx, conn)
+		if !errors.Is(err, errSupervisorGone) {
+			a.relay.disconnect()
+		}
+		return joined, err
+	})
+}
+
+// stayJoined runs one session after another.
+func (l *link) stayJoined(ctx context.Context, session func(net.Conn) (joined bool, err error)) error {
 	var complaint string
 	for retry := new(backoff); ; retry.wait(ctx) {
-		leader, err := a.link.connect(ctx)
+		leader, err := l.connect(ctx)
 		if err != nil {
 			return err
 		}
 		began := time.Now()
-		conn, stopWatching := a.link.watch(ctx, leader)
-		joined, err := a.runSession(ctx, conn)
+		conn, stopWatching := l.watch(ctx, leader)
+		joined, err := session(conn)
 		stopWatching()
-		if !errors.Is(err, errSupervisorGone) {
-			a.relay.disconnect()
-		}
 		switch {
 		case ctx.Err() != nil || isFatal(err):
 			return err
 		case errors.Is(err, errSupervisorGone), errors.Is(err, errDevicesChanged): // the cause has been logged
 		case joined:
-			a.log.Warn("lost the controller; jobs go on, and the worker will rejoin", "error", err)
+			l.log.Warn("lost the controller; jobs go on, and the worker will rejoin", "error", err)
 			complaint = ""
 			if time.Since(began) > longestPause {
 				retry = new(backoff)
 			}
 		case err.Error() != complaint:
 			complaint = err.Error()
-			a.log.Warn("cannot join; trying again", "error", err)
+			l.log.Warn("cannot join; trying again", "error", err)
 		}
 	}
 }
