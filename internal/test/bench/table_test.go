@@ -21,6 +21,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == standInsArg {
+		runRack(os.Args[2:]) // until it is killed
+	}
 	// The programs are built as a release builds them.
 	_ = os.Setenv("CGO_ENABLED", "0")
 	_ = os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -tags=urfave_cli_no_docs")
