@@ -48,7 +48,9 @@ type swfReader struct {
 	procs  int64
 	latest float64
 	names  names
-	fields [swfQueue + 1][]byte
+	// line is the latest, and fields has the bounds of its fields, from 1.
+	line   []byte
+	fields [swfQueue + 1]struct{ from, to int }
 	// last is the latest job, and lastKept says that it is the last of the trace's.
 	last     swfRecord
 	lastKept bool
@@ -92,23 +94,23 @@ func (r *swfReader) record(line []byte) error {
 }
 
 func (r *swfReader) parse(line []byte) (record swfRecord, err error) {
-	if bytes.Contains(line, []byte(noBreakSpace)) {
+	if bytes.IndexByte(line, noBreakSpace[0]) >= 0 {
 		line = bytes.ReplaceAll(line, []byte(noBreakSpace), []byte(" "))
 	}
 	if count := r.split(line); count < swfLimit {
 		return record, tooFewFields(line, count)
 	}
 	whole := func(field int, name string) int64 {
-		n, ok := parseWhole(r.fields[field])
+		n, ok := parseWhole(r.field(field))
 		if !ok && err == nil {
-			err = fmt.Errorf("field %d (%s) is %.40q, not a whole number", field, name, r.fields[field])
+			err = fmt.Errorf("field %d (%s) is %.40q, not a whole number", field, name, r.field(field))
 		}
 		return n
 	}
 	seconds := func(field int, name string) float64 {
-		n, ok := parseSeconds(r.fields[field])
+		n, ok := parseSeconds(r.field(field))
 		if !ok && err == nil {
-			err = fmt.Errorf("field %d (%s) is %.40q, not a number of seconds", field, name, r.fields[field])
+			err = fmt.Errorf("field %d (%s) is %.40q, not a number of seconds", field, name, r.field(field))
 		}
 		return n
 	}
@@ -117,7 +119,7 @@ func (r *swfReader) parse(line []byte) (record swfRecord, err error) {
 	allocated := whole(swfAllocated, "allocated processors")
 	record.width = positiveOr(whole(swfRequested, "requested processors"), allocated)
 	record.limit = seconds(swfLimit, "requested time")
-	record.status, _ = parseWhole(r.fields[swfStatus]) // it may be absent
+	record.status, _ = parseWhole(r.field(swfStatus)) // it may be absent
 	return record, err
 }
 
@@ -182,31 +184,34 @@ func parseSeconds(text []byte) (float64, bool) {
 
 // label returns a field that stands for a name, or "" if it is -1 or absent.
 func (r *swfReader) label(field int) string {
-	text := r.fields[field]
+	text := r.field(field)
 	if _, whole := parseWhole(text); whole {
 		text, _, _ = bytes.Cut(text, []byte("."))
 	}
 	return r.names.intern(text)
 }
 
-// split fills r.fields from 1 and returns how many it found. It is bytes.Fields without the allocation.
+// split returns how many fields it found. It is bytes.Fields without the allocation.
 func (r *swfReader) split(line []byte) (count int) {
+	r.line = line
 	clear(r.fields[:])
 	for i := 0; i < len(line) && count+1 < len(r.fields); {
-		start := i
-		for i < len(line) && !isBlank(line[i]) {
+		count++
+		r.fields[count].from = i
+		for i < len(line) && !isBlank[line[i]] {
 			i++
 		}
-		count++
-		r.fields[count] = line[start:i]
-		for i < len(line) && isBlank(line[i]) {
+		r.fields[count].to = i
+		for i < len(line) && isBlank[line[i]] {
 			i++
 		}
 	}
 	return count
 }
 
-func isBlank(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+func (r *swfReader) field(n int) []byte { return r.line[r.fields[n].from:r.fields[n].to] }
+
+var isBlank = [256]bool{' ': true, '\t': true, '\n': true, '\v': true, '\f': true, '\r': true}
 
 func tooFewFields(line []byte, count int) error {
 	if bytes.Count(line, []byte(","))+bytes.Count(line, []byte(";")) >= swfLimit-1 {

@@ -76,7 +76,7 @@ func detect(text *bufio.Reader) (Format, error) {
 	}
 	if bytes.IndexByte(head[:min(len(head), 512)], 0) < 0 {
 		switch {
-		case regexp.MustCompile(`(?m)(^|\r)[\s\x{feff}]*"JOB_FINISH"\s`).Match(head):
+		case bytes.Contains(head, []byte("JOB_FINISH")) && regexp.MustCompile(`(?m)(^|\r)[\s\x{feff}]*"JOB_FINISH"\s`).Match(head):
 			return LSBAcct, nil
 		case regexp.MustCompile(`(?m)\A[\s\x{feff}]*;|;\s*Max(Procs|Nodes)\s*:|^\s*(-?\d+(\.\d+)?[ \t]+){8}-?\d`).Match(head):
 			return SWF, nil
@@ -125,21 +125,37 @@ func (l *lines) finish(fault error) error {
 }
 
 func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
-	for i, c := range data {
-		switch {
-		case c > '\r':
-		case c == '\n':
-			return i + 1, data[:i], nil
-		case c == '\r' && i+1 < len(data) && data[i+1] == '\n':
-			return i + 2, data[:i], nil
-		case c == '\r' && (i+1 < len(data) || atEOF):
-			return i + 1, data[:i], nil
-		}
+	end := lineEnd(data)
+	switch {
+	case end < 0:
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
+	case data[end] == '\n' || end+1 < len(data) || atEOF:
+		return end + 1, data[:end], nil
 	}
 	if atEOF && len(data) > 0 {
 		return len(data), data, nil
 	}
 	return 0, nil, nil
+}
+
+// lineEnd returns the index of the first CR or LF, or -1. It searches in steps, as a text may have none of one kind.
+func lineEnd(data []byte) int {
+	const step = 256
+	for from := 0; from < len(data); from += step {
+		part := data[from:min(from+step, len(data))]
+		end := bytes.IndexByte(part, '\n')
+		if end >= 0 {
+			part = part[:end]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			return from + cr
+		}
+		if end >= 0 {
+			return from + end
+		}
+	}
+	return -1
 }
 
 // trimLine also removes a byte order mark, which joined files have in mid-text, and DOS's end-of-file mark.
