@@ -40,6 +40,7 @@ type Pass struct {
 	putsOffBackfill bool
 
 	// The rest is scratch space, and what inspection caches.
+	tenureStore         []tenure
 	seats               []seat
 	charges             []charge
 	bindings            []*reservation
@@ -114,7 +115,7 @@ func (p *Pass) close() []Decision {
 	if len(p.altered) > 0 {
 		clear(p.altered)
 	}
-	p.owed, p.claims = nil, nil
+	p.owed, p.claims, p.tenureStore = nil, nil, emptied(p.tenureStore)
 	decisions := p.decisions
 	p.decisions, p.undo, p.pickedJobs, p.tenures = nil, emptied(p.undo), emptied(p.pickedJobs), emptied(p.tenures)
 	return decisions
@@ -146,7 +147,12 @@ func (p *Pass) alter(t *task, end int64, h holding) {
 		p.altered = map[*task]bool{}
 	}
 	p.altered[t] = true
-	p.tenures = append(p.tenures, &tenure{end: end, started: t.started, ref: t.ref, holding: h})
+	p.beginTenure(tenure{end: end, started: t.started, ref: t.ref, holding: h})
+}
+
+func (p *Pass) beginTenure(t tenure) {
+	p.tenureStore = append(p.tenureStore, t)
+	p.tenures = append(p.tenures, &p.tenureStore[len(p.tenureStore)-1])
 }
 
 // schedule is the built-in picker.
@@ -277,10 +283,10 @@ func (p *Pass) occupy(j *job, position int, h holding) {
 	if j.array != nil {
 		j.array.picked[position] = true
 	}
-	t := &tenure{end: c.estimatedEnd(j.class.runLimit, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
+	t := tenure{end: c.estimatedEnd(j.class.runLimit, c.now, 0), started: c.now, ref: j.ref(position), holding: h}
 	p.tellReservations(&h, t.end)
 	p.overlay(overlayEntry{h, +1, j.class})
-	p.tenures = append(p.tenures, t)
+	p.beginTenure(t)
 }
 
 // pendFreshJobs gives a PEND to whatever the round sees for the first time and has not started.

@@ -121,6 +121,7 @@ type simulation struct {
 	// latestEvent is the latest time at which something is known to happen: an event so far, or a job's begin time.
 	latestEvent int64
 	changes     []sched.Change
+	specs       []sched.Job
 	fault       error
 	// elasticChanges counts the changes that are the provider's, and lastChange is when there last was another.
 	elasticChanges int
@@ -208,7 +209,7 @@ func (s *simulation) round(ctx context.Context, now int64) error {
 	}
 	s.noteWake(in, out)
 	s.noteWarnings(out.Warnings)
-	s.changes, s.elasticChanges = s.changes[:0], 0
+	s.changes, s.specs, s.elasticChanges = s.changes[:0], s.specs[:0], 0
 	for i := range out.Decisions {
 		s.carryOut(&out.Decisions[i])
 	}

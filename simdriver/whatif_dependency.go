@@ -30,7 +30,12 @@ func setEnding(endings map[int64]simEndings, ref sched.JobRef, outcome simOutcom
 // sendJob submits a job, with the simulated ends of those that it depends on and of its own ended elements.
 func (s *simulation) sendJob(spec sched.Job) {
 	s.prepareFor(&spec)
-	s.send(spec)
+	if s.scenario.Observe != nil {
+		s.send(spec)
+	} else { // A Job by value costs an allocation, and the core takes a pointer as well.
+		s.specs = append(s.specs, spec)
+		s.send(&s.specs[len(s.specs)-1])
+	}
 	if len(spec.Array) > 0 {
 		s.sendEndings(spec.ID)
 	}
