@@ -24,6 +24,7 @@ type queue struct {
 	dispatchWindow, runWindow *watchedWindow
 	thresholds                []threshold
 	victims                   []*queue
+	victimSet                 *victimSet
 
 	// tierPriority is the Priority, unless SharesFirst raises it.
 	tierPriority int

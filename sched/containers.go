@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/tidwall/btree"
@@ -102,5 +103,24 @@ func (b *bitset) addAll(other bitset) {
 			*b = append(*b, 0)
 		}
 		(*b)[i] |= word
+	}
+}
+
+func (b bitset) keepOnly(other bitset) {
+	shared := min(len(b), len(other))
+	for i := range shared {
+		b[i] &= other[i]
+	}
+	clear(b[shared:])
+}
+
+// all yields the hosts in order of id. The caller may take out the one that it is given.
+func (b bitset) all(yield func(hostID) bool) {
+	for i, word := range b {
+		for ; word != 0; word &= word - 1 {
+			if !yield(hostID(i*64 + bits.TrailingZeros64(word))) {
+				return
+			}
+		}
 	}
 }

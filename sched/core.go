@@ -24,6 +24,8 @@ type Core struct {
 	zone     int
 	sweep    Sweep
 	warnings []string
+	// plain turns the shortcuts off, for tests to compare.
+	plain bool
 	state
 }
 
@@ -56,7 +58,9 @@ type state struct {
 	decaying  *btree.BTreeG[*task]
 	// byStart has the same as tasks. It is nil until a reservation or a preemption needs it.
 	byStart *btree.BTreeG[*task]
-	digest  uint64
+	// victimSets has those that preemption has needed so far.
+	victimSets []*victimSet
+	digest     uint64
 
 	queueStates map[string]QueueState
 	usage       map[usageKey]*Usage

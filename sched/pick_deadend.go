@@ -14,17 +14,21 @@ type deadEnd struct {
 	spent, crowded int
 }
 
-// isAtDeadEnd reports whether the pass can decide nothing more. It leaves a budget alone, which counts every try.
+// isAtDeadEnd reports whether the pass can decide nothing more.
 func (p *Pass) isAtDeadEnd() bool {
 	c, s := p.core, &p.deadEnd
-	if p.budget.steps > 0 || c.suspended.Len()+len(c.bookings) > 0 || s.askedAt == len(p.undo)+1 {
+	if c.plain || c.suspended.Len()+len(c.bookings) > 0 || s.askedAt == len(p.undo)+1 {
+		return false
+	}
+	// A victim may leave room for a shape that was blocked.
+	if len(p.altered) > 0 && c.tiers[0].mayPreempt || !p.budget.outlasts(c.listedWithout+c.listedWithQuota) {
 		return false
 	}
 	// Caches decide how soon a dead end shows, so the pass goes on while a further try could change its wake.
 	if p.budget.failures == 0 && p.mayHaveReordered() || p.overtaken && len(p.reservations) == 0 {
 		return false
 	}
-	for s.blocked < len(c.waitingShapes) && c.staysBlocked(c.waitingShapes[s.blocked]) {
+	for s.blocked < len(c.waitingShapes) && p.staysBlocked(c.waitingShapes[s.blocked]) {
 		s.blocked++
 	}
 	if s.blocked == len(c.waitingShapes) {
@@ -35,11 +39,16 @@ func (p *Pass) isAtDeadEnd() bool {
 }
 
 // staysBlocked reports whether no job of the shape can start now, nor after others have.
-func (c *Core) staysBlocked(s *shape) bool {
-	switch {
-	case len(s.queue.victims) > 0:
+func (p *Pass) staysBlocked(s *shape) bool {
+	if !p.core.lacksRoom(s) {
 		return false
-	case s.minSlots > c.freeSlots:
+	}
+	return len(s.queue.victims) == 0 || !p.hasUseForVictims(s, nil)
+}
+
+// lacksRoom is staysBlocked for a shape that has no victims.
+func (c *Core) lacksRoom(s *shape) bool {
+	if s.minSlots > c.freeSlots {
 		return true
 	}
 	s.domain.update(c)

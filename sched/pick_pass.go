@@ -48,7 +48,7 @@ type Pass struct {
 	ordered             []hostID
 	spareProjections    []*projection
 	values              hostValues
-	empty               account
+	empty, yielding     account
 	reservedStarts      map[JobRef]int64
 	reservedStartsEpoch uint64
 }
@@ -113,8 +113,12 @@ func (p *Pass) close() []Decision {
 	}
 	p.dropReservations()
 	if len(p.altered) > 0 {
-		clear(p.altered)
+		for t := range p.altered {
+			p.core.trackVictims(t, +1)
+		}
+		p.altered = nil
 	}
+	p.core.dropIdleIndexes()
 	p.owed, p.claims, p.tenureStore = nil, nil, emptied(p.tenureStore)
 	decisions := p.decisions
 	p.decisions, p.undo, p.pickedJobs, p.tenures = nil, emptied(p.undo), emptied(p.pickedJobs), emptied(p.tenures)
@@ -147,6 +151,7 @@ func (p *Pass) alter(t *task, end int64, h holding) {
 		p.altered = map[*task]bool{}
 	}
 	p.altered[t] = true
+	p.core.trackVictims(t, -1)
 	p.beginTenure(tenure{end: end, started: t.started, ref: t.ref, holding: h})
 }
 
@@ -178,7 +183,7 @@ func (p *Pass) goesOn(t *tier) bool { return p.stopped == nil && !p.budget.cut &
 
 // hasUseFor reports whether a visit to a class of the tier could lead to anything.
 func (p *Pass) hasUseFor(t *tier) bool {
-	return p.thorough || (t.mayPreempt || p.core.freeSlots > 0 && !p.isAtDeadEnd()) && !p.isHeldByLimits()
+	return p.thorough || (t.mayPreempt || p.core.freeSlots > 0) && !p.isAtDeadEnd() && !p.isHeldByLimits()
 }
 
 func (p *Pass) visitInTurn(t *tier) {

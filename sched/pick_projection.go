@@ -62,6 +62,39 @@ type projectedPool struct {
 
 // project starts a projection for a job of the class, under those of its alternatives that limits allow.
 func (p *Pass) project(cl *class) *projection {
+	c, s, pr := p.core, cl.shape, p.projectNoHosts(cl)
+	s.ranking.update(c)
+	for _, id := range s.ranking.hosts {
+		if slices.ContainsFunc(s.options, func(o *option) bool { return c.mayHold(o, id) }) {
+			pr.count(c.hosts[id], &c.hosts[id].trial, +1)
+		}
+	}
+	return pr
+}
+
+// projectForVictims is project for a shape that gains steadily, where holdings will only go, or come back. Hosts
+// that are enough stay so, and the rest need not be counted.
+func (p *Pass) projectForVictims(cl *class) *projection {
+	if cl.shape.braces != nil {
+		return p.project(cl)
+	}
+	c, pr := p.core, p.projectNoHosts(cl)
+	for i := range pr.options {
+		o := &pr.options[i]
+		v := c.bareSieve(o.option)
+		for _, id := range v.candidates(1) {
+			if o.all.meets(o.demand) {
+				break
+			}
+			if c.mayHold(o.option, id) {
+				pr.countFor(o, c.hosts[id], &c.hosts[id].trial, +1)
+			}
+		}
+	}
+	return pr
+}
+
+func (p *Pass) projectNoHosts(cl *class) *projection {
 	c, s := p.core, cl.shape
 	pr := &projection{core: c}
 	if n := len(p.spareProjections); n > 0 {
@@ -86,12 +119,6 @@ func (p *Pass) project(cl *class) *projection {
 		pr.booked = append(pr.booked, c.bookedViewOf(cl).slots...)
 	}
 	s.domain.update(c)
-	s.ranking.update(c)
-	for _, id := range s.ranking.hosts {
-		if slices.ContainsFunc(s.options, func(o *option) bool { return c.mayHold(o, id) }) {
-			pr.count(c.hosts[id], &c.hosts[id].trial, +1)
-		}
-	}
 	return pr
 }
 
@@ -105,28 +132,31 @@ func (p *Pass) discard(pr *projection) {
 
 func (pr *projection) count(h *host, held *account, sign int) {
 	for i := range pr.options {
-		o := &pr.options[i]
-		if o.terms != nil {
-			o.terms.add(h, sign)
-			continue
-		}
-		capacity := pr.capacityOf(o, h, held)
-		if capacity == 0 {
-			continue
-		}
-		if !o.grouped {
-			o.all.add(o.demand, capacity, sign)
-			continue
-		}
-		key := o.groupOf(h)
-		if o.groups == nil {
-			o.groups = map[uint64]*projectedGroup{}
-		}
-		if o.groups[key] == nil {
-			o.groups[key] = &projectedGroup{member: h}
-		}
-		o.groups[key].add(o.demand, capacity, sign)
+		pr.countFor(&pr.options[i], h, held, sign)
 	}
+}
+
+func (pr *projection) countFor(o *projectedOption, h *host, held *account, sign int) {
+	if o.terms != nil {
+		o.terms.add(h, sign)
+		return
+	}
+	capacity := pr.capacityOf(o, h, held)
+	if capacity == 0 {
+		return
+	}
+	if !o.grouped {
+		o.all.add(o.demand, capacity, sign)
+		return
+	}
+	key := o.groupOf(h)
+	if o.groups == nil {
+		o.groups = map[uint64]*projectedGroup{}
+	}
+	if o.groups[key] == nil {
+		o.groups[key] = &projectedGroup{member: h}
+	}
+	o.groups[key].add(o.demand, capacity, sign)
 }
 
 func (pr *projection) capacityOf(o *projectedOption, h *host, held *account) int {

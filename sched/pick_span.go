@@ -47,6 +47,17 @@ func (d demand) offer(capacity int) (units int, takesRest bool) {
 	return capacity / d.unit, d.rest > 0 && capacity%d.unit >= d.rest
 }
 
+// level orders the offers of hosts: a job that fits still does if the level of any host rises.
+func (d demand) level(capacity int) int {
+	units, takesRest := d.offer(capacity)
+	if takesRest {
+		return 2*units + 1
+	}
+	return 2 * units
+}
+
+func unitsAt(level int) int { return level / 2 }
+
 // take returns the slots to take on a host of that capacity.
 func (d demand) take(capacity int) int {
 	units, takesRest := d.offer(capacity)

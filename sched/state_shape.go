@@ -29,6 +29,7 @@ type shape struct {
 	braces *braces
 	// While it has listedClasses, it is in the core's waitingShapes at waitingAt.
 	listedClasses, waitingAt int
+	victims                  victimMemo
 
 	key         shapeKey
 	requirement *resreq.Requirement

@@ -225,10 +225,12 @@ func (c *Core) attach(t *task) {
 		c.byStart.Set(t)
 	}
 	c.account(t, +1)
+	c.trackVictims(t, +1)
 }
 
 // detach undoes attach.
 func (c *Core) detach(t *task) {
+	c.trackVictims(t, -1)
 	c.account(t, -1)
 	c.tasks.Delete(t)
 	if c.byStart != nil {
