@@ -54,7 +54,7 @@ func (c *Core) queueNames() string {
 
 // checkOpen lets a job that is in a closed queue already be modified there.
 func (c *Core) checkOpen(q *queue, id int64) error {
-	if j := c.jobs[id]; !q.Closed || j != nil && j.class != nil && j.class.shape.queue == q {
+	if j := c.jobs.get(id); !q.Closed || j != nil && j.class != nil && j.class.shape.queue == q {
 		return nil
 	}
 	return fmt.Errorf("queue %s is closed", q.Name)
@@ -62,7 +62,7 @@ func (c *Core) checkOpen(q *queue, id int64) error {
 
 // checkSwitch refuses to move a job to a queue that excludes a host on which it runs, or all that it asks for.
 func (c *Core) checkSwitch(id int64, to *shape) error {
-	j, q := c.jobs[id], to.queue
+	j, q := c.jobs.get(id), to.queue
 	if j == nil || j.class == nil || j.class.shape.queue == q || to.fault != nil {
 		return nil
 	}

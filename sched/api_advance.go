@@ -148,7 +148,7 @@ func (c *Core) admitToBooking(spec *Job) (warnings []string, err error) {
 		return nil, nil
 	}
 	b, name := c.bookingNamed(spec.Reservation), spec.Reservation
-	if j := c.jobs[spec.ID]; j != nil && j.class != nil && j.class.booking == nil && j.class.template.Reservation == name {
+	if j := c.jobs.get(spec.ID); j != nil && j.class != nil && j.class.booking == nil && j.class.template.Reservation == name {
 		spec.Reservation = "" // It has outlived its reservation.
 		return nil, nil
 	}

@@ -77,7 +77,7 @@ func (c *Core) chooseApplication(spec *Job) (app *application, warnings []string
 }
 
 func (c *Core) holdsSlots(id int64) bool {
-	j := c.jobs[id]
+	j := c.jobs.get(id)
 	return j != nil && j.count(running) > 0
 }
 

@@ -230,7 +230,7 @@ func (cfg Config) applyTo(c *Core) {
 
 	c.fresh, c.reporting = nil, nil
 	for _, j := range old.fresh {
-		if kept := c.jobs[j.id]; kept != nil {
+		if kept := c.jobs.get(j.id); kept != nil {
 			c.fresh = append(c.fresh, kept)
 		}
 	}

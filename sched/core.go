@@ -40,7 +40,7 @@ type state struct {
 	backoffTable
 	elasticTable
 
-	jobs map[int64]*job
+	jobs jobTable
 	// fresh holds the jobs that no round has seen.
 	fresh []*job
 	// awaited holds the jobs that others depend on and that have changed; forgettable, those that have ended.
@@ -94,7 +94,7 @@ func (c *Core) reset(s *settings) {
 		classTable:    newClassTable(),
 		meterTable:    meterTable{holds: map[JobRef][]hold{}},
 		jobGroupTable: newJobGroupTable(),
-		jobs:          map[int64]*job{},
+		jobs:          jobTable{pages: map[int64]*jobPage{}},
 		dependents:    map[*job]struct{}{},
 		begins:        newTree(beginsBefore),
 		tasks:         newTree(endsBefore),

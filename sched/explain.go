@@ -20,7 +20,7 @@ func (c *Core) Reason(ref JobRef) (reason Reason, summary string) {
 }
 
 func (c *Core) findForInspection(ref JobRef) (j *job, position int, ok bool) {
-	j = c.jobs[ref.ID]
+	j = c.jobs.get(ref.ID)
 	if j == nil || j.class == nil {
 		return nil, 0, false
 	}

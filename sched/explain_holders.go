@@ -65,8 +65,8 @@ func (c *Core) explainReserved(e *Explanation, ref JobRef) {
 	starts := c.reservedStarts()
 	var ahead []string
 	for _, other := range slices.SortedFunc(maps.Keys(starts), compareRefs) {
-		cl := c.jobs[other.ID].class
-		if other == ref || len(e.Holders) == maxHolders || cl.booking != c.jobs[ref.ID].class.booking {
+		cl := c.jobs.get(other.ID).class
+		if other == ref || len(e.Holders) == maxHolders || cl.booking != c.jobs.get(ref.ID).class.booking {
 			continue
 		}
 		holds := "a reservation for " + cl.shape.describeSlots()
@@ -81,7 +81,7 @@ func (c *Core) explainReserved(e *Explanation, ref JobRef) {
 		e.Summary = "it fits, but a preempted job has first claim on what it would take"
 	case c.config.Policy == FCFS:
 		e.Summary = "it fits, but under fcfs it may not pass job " + ahead[0]
-	case c.jobs[ref.ID].class.runLimit == 0:
+	case c.jobs.get(ref.ID).class.runLimit == 0:
 		e.Summary = "it fits, but without a run limit it could delay job " + strings.Join(ahead, " or ")
 	default:
 		e.Summary = "it fits, but would delay job " + strings.Join(ahead, " or ")

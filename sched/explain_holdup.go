@@ -138,7 +138,7 @@ func (f *holdupFinder) blockedBefore(cl *class) *blockedJob {
 	if !f.searched {
 		f.searched = true
 		for _, ref := range slices.SortedFunc(maps.Keys(c.reservedStarts()), compareRefs) {
-			other := c.jobs[ref.ID].class
+			other := c.jobs.get(ref.ID).class
 			if first := c.emptyPass().classReason(other); first.Cause != CauseReserved {
 				f.blocked = append(f.blocked, blockedJob{other, c.hindrances(other, first)})
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 )
 
 // Restore builds a core from a checkpoint, without deciding anything. It is how a restart, a new leader and a
@@ -38,14 +37,13 @@ func (c *Core) Checkpoint() Checkpoint {
 	}}
 }
 
-// snapshot is quick to take. Sorting the jobs and spelling them out is left to whoever reads it.
+// snapshot is quick to take. Spelling the jobs out is left to whoever reads it.
 type snapshot struct {
 	config  Config
 	cluster []Change
 	jobs    []savedJob
 	// afterJobs holds the changes that refer to them.
 	afterJobs []Change
-	sorted    sync.Once
 }
 
 type savedJob struct {
@@ -68,7 +66,7 @@ type savedDetails struct {
 }
 
 func (c *Core) snapshot() *snapshot {
-	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, len(c.jobs)), afterJobs: append(c.saveMeters(), c.saveBackoffs()...)}
+	s := &snapshot{config: c.Config(), jobs: make([]savedJob, 0, c.jobs.count), afterJobs: append(c.saveMeters(), c.saveBackoffs()...)}
 	for _, name := range slices.Sorted(maps.Keys(c.queueStates)) {
 		s.cluster = append(s.cluster, c.queueStates[name])
 	}
@@ -96,7 +94,7 @@ func (c *Core) snapshot() *snapshot {
 	if c.sweep != (Sweep{}) {
 		s.cluster = append(s.cluster, c.sweep)
 	}
-	for _, j := range c.jobs {
+	for j := range c.jobs.all {
 		s.jobs = append(s.jobs, j.save())
 	}
 	return s
@@ -163,7 +161,6 @@ func (s *snapshot) contents(yield func(Change) bool) {
 	if !yieldAll(s.cluster) {
 		return
 	}
-	s.sorted.Do(func() { slices.SortFunc(s.jobs, func(a, b savedJob) int { return cmp.Compare(a.id, b.id) }) })
 	for i := range s.jobs {
 		saved := &s.jobs[i]
 		if saved.template != nil && !yield(saved.spec()) || saved.more != nil && !yieldAll(saved.more.elements) {
@@ -210,6 +207,6 @@ func compareJobs(a, b *job) int { return cmp.Compare(a.id, b.id) }
 
 // jobsByID returns the jobs that have not wholly ended.
 func (c *Core) jobsByID() []*job {
-	jobs := slices.SortedFunc(maps.Values(c.jobs), compareJobs)
+	jobs := slices.Collect(c.jobs.all)
 	return slices.DeleteFunc(jobs, func(j *job) bool { return j.class == nil })
 }

@@ -107,7 +107,7 @@ func (c *Core) nextWake() int64 {
 			wake = min(wake, b.Until)
 		}
 	}
-	if len(c.windows) > 0 && len(c.jobs) > 0 {
+	if len(c.windows) > 0 && c.jobs.count > 0 {
 		local := c.localTime()
 		for _, w := range c.windows {
 			if next, changes := w.window.Next(local); changes && w.users > 0 {

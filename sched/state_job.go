@@ -316,18 +316,18 @@ func (c *Core) retire(j *job) {
 
 func (c *Core) forgetEndedJobs() {
 	for _, j := range c.forgettable {
-		if j.class == nil && j.watchers == nil && c.jobs[j.id] == j {
-			delete(c.jobs, j.id)
+		if j.class == nil && j.watchers == nil && c.jobs.get(j.id) == j {
+			c.jobs.remove(j)
 		}
 	}
 	c.forgettable = emptied(c.forgettable)
 }
 
 func (c *Core) jobRecord(id int64) *job {
-	j := c.jobs[id]
+	j := c.jobs.get(id)
 	if j == nil {
 		j = &job{id: id}
-		c.jobs[id] = j
+		c.jobs.add(j)
 	}
 	return j
 }
@@ -335,7 +335,7 @@ func (c *Core) jobRecord(id int64) *job {
 var errNoJob = errors.New("no such job, or it has ended")
 
 func (c *Core) findLive(ref JobRef) (*job, int, error) {
-	if j := c.jobs[ref.ID]; j != nil && j.class != nil {
+	if j := c.jobs.get(ref.ID); j != nil && j.class != nil {
 		if position, ok := j.position(ref.Index); ok {
 			return j, position, nil
 		}

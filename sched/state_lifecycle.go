@@ -32,7 +32,7 @@ func (spec Job) applyTo(c *Core) {
 }
 
 func (m Modify) applyTo(c *Core) {
-	j := c.jobs[m.Job.ID]
+	j := c.jobs.get(m.Job.ID)
 	if j == nil || j.class == nil {
 		c.warn("skipped a change of job %d: %v", m.Job.ID, errNoJob)
 		return
@@ -57,7 +57,7 @@ func (m Modify) applyTo(c *Core) {
 
 // elements returns the positions that ref names, of which index 0 of an array is all.
 func (c *Core) elements(action string, ref JobRef) (j *job, from, to int) {
-	j = c.jobs[ref.ID]
+	j = c.jobs.get(ref.ID)
 	if j != nil && j.class != nil && ref.Index == 0 {
 		return j, 0, j.size()
 	}
