@@ -2,32 +2,32 @@ package wire
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"slices"
+
+	"github.com/myxce/xce/internal/proto/frame"
 )
 
 const (
 	// MaxFrameSize is the size of the largest payload, in bytes.
-	MaxFrameSize = 64 << 20
+	MaxFrameSize = frame.MaxSize
 	// FrameHeaderSize is the number of bytes before a frame's payload: its length, its CRC-32, and a CRC-32
 	// of those two, each 32 bits and little-endian. The last tells a damaged length from a frame cut short.
-	FrameHeaderSize = 12
+	FrameHeaderSize = frame.HeaderSize
 )
 
 var (
 	// ErrChecksum means that a frame was damaged, or that the bytes are not a frame at all.
-	ErrChecksum = errors.New("checksum mismatch")
+	ErrChecksum = frame.ErrChecksum
 	// ErrFrameTooLarge is wrapped by errors about a payload over the limit.
-	ErrFrameTooLarge = errors.New("frame too large")
+	ErrFrameTooLarge = frame.ErrTooLarge
 )
 
 // AppendFrame appends a frame that holds payload to dst.
 func AppendFrame(dst, payload []byte) ([]byte, error) {
-	if len(payload) > MaxFrameSize {
-		return dst, frameTooLarge(int64(len(payload)), MaxFrameSize)
+	if err := frame.CheckSize(int64(len(payload)), MaxFrameSize); err != nil {
+		return dst, err
 	}
 	dst = slices.Grow(dst, FrameHeaderSize+len(payload))
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(payload)))
@@ -38,9 +38,9 @@ func AppendFrame(dst, payload []byte) ([]byte, error) {
 
 // WriteFrame writes a frame that holds payload, with one call of w.Write.
 func WriteFrame(w io.Writer, payload []byte) error {
-	frame, err := AppendFrame(nil, payload)
+	framed, err := AppendFrame(nil, payload)
 	if err == nil {
-		_, err = w.Write(frame)
+		_, err = w.Write(framed)
 	}
 	return err
 }
@@ -48,43 +48,9 @@ func WriteFrame(w io.Writer, payload []byte) error {
 // ReadFrame returns the payload of the next frame, which may have at most limit bytes.
 // The error is io.EOF between frames, and io.ErrUnexpectedEOF within one.
 func ReadFrame(r io.Reader, limit int) ([]byte, error) {
-	var header [FrameHeaderSize]byte
-	if _, err := io.ReadFull(r, header[:]); err != nil {
-		return nil, err
-	}
-	if crc32.ChecksumIEEE(header[:8]) != binary.LittleEndian.Uint32(header[8:]) {
-		return nil, ErrChecksum
-	}
-	size := int64(binary.LittleEndian.Uint32(header[:]))
-	if limit = min(limit, MaxFrameSize); size > int64(limit) {
-		return nil, frameTooLarge(size, limit)
-	}
-	payload, err := readPayload(r, int(size))
+	header, err := frame.ReadHeader(r, limit)
 	if err != nil {
 		return nil, err
 	}
-	if crc32.ChecksumIEEE(payload) != binary.LittleEndian.Uint32(header[4:]) {
-		return nil, ErrChecksum
-	}
-	return payload, nil
-}
-
-// readPayload allocates as bytes arrive, so that a header alone cannot claim much memory.
-func readPayload(r io.Reader, size int) ([]byte, error) {
-	const firstStep = 64 << 10
-	var payload []byte
-	for have := 0; have < size; have = len(payload) {
-		step := min(size-have, max(3*have, firstStep))
-		payload = slices.Grow(payload, step)[:have+step]
-		if _, err := io.ReadFull(r, payload[have:]); errors.Is(err, io.EOF) {
-			return nil, io.ErrUnexpectedEOF
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return payload, nil
-}
-
-func frameTooLarge(size int64, limit int) error {
-	return fmt.Errorf("%w: %d bytes, and the limit is %d", ErrFrameTooLarge, size, limit)
+	return header.ReadPayload(r, nil)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/myxce/xce/internal/proto/codec"
+	"github.com/myxce/xce/internal/proto/scratch"
 	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
@@ -139,10 +140,13 @@ func (s *segmentWriter) add(r *record, more bool) error {
 			return err
 		}
 	}
-	message, err := recordCodec.Marshal(r)
+	buffer := scratch.Borrow()
+	defer buffer.Return()
+	message, err := recordCodec.Append(buffer.Bytes, r)
 	if err != nil {
 		return err
 	}
+	buffer.Bytes = message
 	prefix := uint64(len(message)) << 1
 	if more {
 		prefix |= 1

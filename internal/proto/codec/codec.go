@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"capnproto.org/go/capnp/v3"
 )
@@ -40,6 +41,22 @@ type Type[T any] struct {
 	Strict bool
 	// Fields passes each field of v to this package's function for its type.
 	Fields func(s Struct, v *T)
+
+	spare sync.Pool
+}
+
+// borrow lends a zero T to pass to Fields. A local one would move to the heap, since that is called through a pointer.
+func (t *Type[T]) borrow() *T {
+	if v, ok := t.spare.Get().(*T); ok {
+		return v
+	}
+	return new(T)
+}
+
+func (t *Type[T]) giveBack(v *T) {
+	var zero T
+	*v = zero
+	t.spare.Put(v)
 }
 
 // Struct is a struct in a message that is being encoded or decoded.
@@ -53,6 +70,16 @@ type pass struct {
 	encoding, strict bool
 	allowance        int
 	err              error
+	// message is the one that is being encoded.
+	message capnp.Message
+}
+
+var passes = sync.Pool{New: func() any { return new(pass) }}
+
+func (p *pass) end() {
+	p.message.Release()
+	p.encoding, p.strict, p.err = false, false, nil
+	passes.Put(p)
 }
 
 func (p *pass) ok(err error) bool {
@@ -71,17 +98,20 @@ func (t *Type[T]) Marshal(v *T) ([]byte, error) { return t.Append(nil, v) }
 
 // Append is Marshal onto the end of dst.
 func (t *Type[T]) Append(dst []byte, v *T) ([]byte, error) {
-	msg, segment, err := capnp.NewMessage(capnp.SingleSegment(nil))
+	p := passes.Get().(*pass)
+	defer p.end()
+	segment, err := p.message.Reset(capnp.SingleSegment(nil))
 	if err != nil {
 		return nil, err
 	}
-	defer msg.Release()
 	root, err := capnp.NewRootStruct(segment, t.size())
 	if err != nil {
 		return nil, err
 	}
-	p := &pass{encoding: true}
-	t.Fields(Struct{root, p}, v)
+	held := t.borrow()
+	defer t.giveBack(held)
+	*held, p.encoding = *v, true
+	t.Fields(Struct{root, p}, held)
 	if p.err != nil {
 		return nil, p.err
 	}
@@ -97,13 +127,15 @@ func (t *Type[T]) Append(dst []byte, v *T) ([]byte, error) {
 
 // Unmarshal decodes a message. The result shares no memory with data.
 func (t *Type[T]) Unmarshal(data []byte) (T, error) {
-	var v, zero T
+	var zero T
 	if len(data) > MaxSize {
 		return zero, ErrTooLarge
 	}
-	switch err := decode(data, t.Strict, func(s Struct) { t.carry(s, &v) }); {
+	v := t.borrow()
+	defer t.giveBack(v)
+	switch err := decode(data, t.Strict, func(s Struct) { t.carry(s, v) }); {
 	case err == nil:
-		return v, nil
+		return *v, nil
 	case errors.Is(err, ErrUnknownArm), errors.Is(err, ErrUnknownField):
 		return zero, err
 	default:
@@ -122,6 +154,7 @@ func decode(data []byte, strict bool, fields func(Struct)) (err error) {
 	if err != nil {
 		return err
 	}
+	defer msg.Release()
 	// Each object is read once, so only pointers that share a target can spend more than this.
 	msg.ResetReadLimit(2 * uint64(len(data)))
 	root, err := msg.Root()
@@ -131,7 +164,9 @@ func decode(data []byte, strict bool, fields func(Struct)) (err error) {
 	if !root.Struct().IsValid() {
 		return errors.New("its root is not a struct")
 	}
-	p := &pass{strict: strict, allowance: maxExpansion*len(data) + 4096}
+	p := passes.Get().(*pass)
+	defer p.end()
+	p.strict, p.allowance = strict, maxExpansion*len(data)+4096
 	fields(Struct{root.Struct(), p})
 	return p.err
 }

@@ -53,18 +53,21 @@ func Arm[U, T any](s Struct, tag uint16, v *U, t *Type[T]) bool {
 			return false
 		}
 		s.raw.SetUint16(tagOffset, tag)
-		arm := any(*v).(T)
-		Nested(s, armSlot, &arm, t)
+		arm := t.borrow()
+		*arm = any(*v).(T)
+		Nested(s, armSlot, arm, t)
+		t.giveBack(arm)
 		return true
 	}
 	if s.raw.Uint16(tagOffset) != tag {
 		return false
 	}
-	var arm T
-	if s.spend(int(unsafe.Sizeof(arm))) {
-		Nested(s, armSlot, &arm, t)
-		*v = any(arm).(U)
+	arm := t.borrow()
+	if s.spend(int(unsafe.Sizeof(*arm))) {
+		Nested(s, armSlot, arm, t)
+		*v = any(*arm).(U)
 	}
+	t.giveBack(arm)
 	return true
 }
 

@@ -146,10 +146,7 @@ func (s *session) start(ctx context.Context, c call) {
 			s.reply(c, rpc.Reply{}, err)
 			return
 		}
-		go func() {
-			s.answer(ctx, c)
-			s.endWait(c.ID)
-		}()
+		go s.answerWait(ctx, c)
 	default:
 		s.handOver(ctx, c)
 	}
@@ -166,11 +163,19 @@ func (s *session) handOver(ctx context.Context, c call) {
 		return
 	}
 	s.workers++
-	go func() {
-		for open := true; open; c, open = <-s.calls {
-			s.answer(ctx, c)
-		}
-	}()
+	go s.work(ctx, c)
+}
+
+// work answers c, and then what is handed over.
+func (s *session) work(ctx context.Context, c call) {
+	for open := true; open; c, open = <-s.calls {
+		s.answer(ctx, c)
+	}
+}
+
+func (s *session) answerWait(ctx context.Context, c call) {
+	s.answer(ctx, c)
+	s.endWait(c.ID)
 }
 
 func (s *session) beginWait(ctx context.Context, id uint64) (context.Context, error) {

@@ -77,11 +77,7 @@ func DecodeEntry(data []byte) (Entry, error) {
 	}
 	e := Entry{Term: binary.LittleEndian.Uint64(header[1:]), Time: int64(binary.LittleEndian.Uint64(header[9:]))}
 	for r.Len() > 0 {
-		payload, err := wire.ReadFrame(r, r.Len())
-		if err != nil {
-			return Entry{}, err
-		}
-		req, err := requestCodec.Unmarshal(payload)
+		req, err := requestCodec.ReadFrame(r, r.Len())
 		if err != nil {
 			return Entry{}, err
 		}

@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 	"sched/driver":         {"sched"},
 	"simdriver":            {"sched/adaptive", "simdriver/workload", "wire/recording"},
 	"simdriver/workload":   {"sched"},
-	"wire":                 {"sched", "workermgr"},
+	"wire":                 {"sched", "workermgr", "internal/proto/frame"},
 	"wire/recording":       {"wire", "internal/proto/codec"},
 	"internal/proto/codec": {"internal/proto/scratch"},
 	"wire/client":          {"wire", "internal/proto/codec", "internal/proto/rpc", "internal/proto/submission", "internal/version"},
