@@ -36,13 +36,14 @@ type envBase struct {
 type envBases struct {
 	mu   sync.Mutex
 	seed maphash.Seed
-	// latest has, by the hash of a user and a variable, the latest base with those. Each has the empty variable.
-	latest map[uint64]*envBase
-	bytes  int
+	// These have the newest base of each user, and that for each hash of a user and a variable.
+	byUser     map[string]*envBase
+	byVariable map[uint64]*envBase
+	bytes      int
 }
 
 func newEnvBases() *envBases {
-	return &envBases{seed: maphash.MakeSeed(), latest: map[uint64]*envBase{}}
+	return &envBases{seed: maphash.MakeSeed(), byUser: map[string]*envBase{}, byVariable: map[uint64]*envBase{}}
 }
 
 // split returns a base and a patch that make env. The base is env itself, or else an earlier one of the same user,
@@ -51,6 +52,11 @@ func (t *envBases) split(user string, env []string, mayPatch bool) (*Blob, envPa
 	limit := 0
 	if mayPatch {
 		limit = max(joinedSize(env)/2, smallPatch)
+	}
+	if base := t.newest(user); base != nil { // most submissions are like the one before
+		if patch, isSmall := diffEnv(base.blob.text(), env, min(limit, smallPatch)); isSmall {
+			return base.blob, patch
+		}
 	}
 	var best *envBase
 	var patch envPatch
@@ -84,6 +90,12 @@ func joinedSize(env []string) int {
 	return size
 }
 
+func (t *envBases) newest(user string) *envBase {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.byUser[user]
+}
+
 // A candidate is a base, with the bytes of the variables that led to it.
 type candidate struct {
 	*envBase
@@ -96,18 +108,17 @@ func (t *envBases) similar(user string, env []string, found []candidate) []candi
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	salt := maphash.String(t.seed, user)
-	vote := func(variable string) {
-		base := t.latest[salt^maphash.String(t.seed, variable)]
+	if base := t.byUser[user]; base != nil {
+		found = append(found, candidate{envBase: base}) // its variables may all differ a little
+	}
+	for _, variable := range env {
+		base := t.byVariable[salt^maphash.String(t.seed, variable)]
 		i := slices.IndexFunc(found, func(c candidate) bool { return c.envBase == base })
 		if i >= 0 {
 			found[i].bytes += len(variable)
 		} else if base != nil && base.user == user && len(found) < maxCandidates {
 			found = append(found, candidate{base, len(variable)})
 		}
-	}
-	vote("")
-	for _, variable := range env {
-		vote(variable)
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.bytes, a.bytes) })
 	return found[:min(len(found), maxTriedBases)]
@@ -120,13 +131,13 @@ func (t *envBases) add(user string, env []string) *Blob {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.bytes+size > maxBaseBytes {
-		t.latest, t.bytes = map[uint64]*envBase{}, 0
+		t.byUser, t.byVariable, t.bytes = map[string]*envBase{}, map[uint64]*envBase{}, 0
 	}
 	t.bytes += size
 	salt := maphash.String(t.seed, user)
-	t.latest[salt^maphash.String(t.seed, "")] = base
+	t.byUser[user] = base
 	for _, variable := range env {
-		t.latest[salt^maphash.String(t.seed, variable)] = base
+		t.byVariable[salt^maphash.String(t.seed, variable)] = base
 	}
 	return base.blob
 }

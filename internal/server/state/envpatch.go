@@ -85,6 +85,9 @@ func diffEnv(base string, env []string, limit int) (envPatch, bool) {
 // addVariable takes from the base what the variable has in common with its namesake there, at the start and the end.
 func (p *patcher) addVariable(variable string, isLast bool) {
 	start, end := p.namesake(variable)
+	if end > start {
+		p.next = min(end+1, len(p.base))
+	}
 	old := p.base[start:end]
 	if old == variable {
 		p.take(start, end)
@@ -106,6 +109,9 @@ func (p *patcher) addVariable(variable string, isLast bool) {
 
 // namesake returns where the base has the variable of the same name. The range is empty if it has none.
 func (p *patcher) namesake(variable string) (start, end int) {
+	if rest, ok := strings.CutPrefix(p.base[p.next:], variable); ok && (rest == "" || rest[0] == 0) {
+		return p.next, p.next + len(variable)
+	}
 	name := variable[:strings.IndexByte(variable, '=')+1]
 	start = p.next
 	if name == "" || !strings.HasPrefix(p.base[start:], name) {
@@ -115,7 +121,6 @@ func (p *patcher) namesake(variable string) (start, end int) {
 		return 0, 0
 	}
 	old, _, _ := strings.Cut(p.base[start:], "\x00")
-	p.next = min(start+len(old)+1, len(p.base))
 	return start, start + len(old)
 }
 

@@ -18,8 +18,12 @@ import (
 // marked End. In a backup, and in a snapshot sent to a peer, the archive follows, likewise up to an End.
 const snapshotMagic = "XCE state"
 
-// chunkBytes is roughly the size at which a chunk is closed.
-const chunkBytes = 1 << 20
+// A chunk is closed at roughly these sizes. One of the state fits a scratch buffer, and one of the archive is worth a
+// transaction.
+const (
+	stateChunkBytes   = 96 << 10
+	archiveChunkBytes = 1 << 20
+)
 
 // A chunk is part of the state. A job comes after its blobs, and a record after its job.
 type chunk struct {
@@ -39,16 +43,16 @@ type chunk struct {
 // chunkWriter keeps its first error, and writes nothing after it.
 type chunkWriter struct {
 	chunk
-	w    io.Writer
-	size int
-	err  error
+	w           io.Writer
+	size, limit int
+	err         error
 }
 
 // add appends an item to one of the lists of w's chunk, and closes the chunk if it is full.
 func add[T any](w *chunkWriter, list *[]T, item T) {
 	*list = append(*list, item)
 	w.size += codec.Size(&(*list)[len(*list)-1])
-	if w.size >= chunkBytes {
+	if w.size >= w.limit {
 		w.flush()
 	}
 }
@@ -57,7 +61,7 @@ func (w *chunkWriter) flush() {
 	if w.err == nil {
 		w.err = chunkCodec.WriteFrame(w.w, &w.chunk)
 	}
-	w.chunk, w.size = chunk{Jobs: w.Jobs[:0], Elements: w.Elements[:0]}, 0
+	w.chunk, w.size = chunk{Jobs: w.Jobs[:0], Elements: w.Elements[:0], Receipts: w.Receipts[:0]}, 0
 }
 
 func (w *chunkWriter) end() error {
@@ -74,7 +78,7 @@ type ArchiveItem struct {
 
 // WriteArchive writes items, which may be overwritten once the sequence has moved on.
 func WriteArchive(out io.Writer, items iter.Seq[ArchiveItem]) error {
-	w := &chunkWriter{w: out}
+	w := &chunkWriter{w: out, limit: archiveChunkBytes}
 	for item := range items {
 		add(w, &w.Archive, ArchiveItem{item.Bucket, bytes.Clone(item.Key), bytes.Clone(item.Value)})
 		if w.err != nil {
@@ -91,7 +95,7 @@ func ReadArchive(r io.Reader, use func([]ArchiveItem) error) error {
 
 // WriteSnapshot writes the state, without the archive.
 func (v *View) WriteSnapshot(out io.Writer) error {
-	w := &chunkWriter{w: out, err: wire.WriteFrame(out, append([]byte(snapshotMagic), byte(v.FeatureLevel())))}
+	w := &chunkWriter{w: out, limit: stateChunkBytes, err: wire.WriteFrame(out, append([]byte(snapshotMagic), byte(v.FeatureLevel())))}
 	w.Head = &v.head
 	w.flush()
 	v.writeJobs(w)

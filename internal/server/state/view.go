@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
@@ -166,9 +167,20 @@ func (v *View) elementAt(ref sched.JobRef) *Element {
 	return nil
 }
 
+// pivots holds the records that stand for a place in a search. A local one would move to the heap, and is large.
+var pivots = sync.Pool{New: func() any { return new(Element) }}
+
+func borrowPivot(ref sched.JobRef) *Element {
+	pivot := pivots.Get().(*Element)
+	pivot.ID, pivot.Index = ref.ID, ref.Index
+	return pivot
+}
+
 // elementBefore returns the job's last record that starts at or before ref, or nil.
 func (v *View) elementBefore(ref sched.JobRef) (found *Element) {
-	v.elements.Descend(&Element{ID: ref.ID, Index: ref.Index}, func(el *Element) bool {
+	pivot := borrowPivot(ref)
+	defer pivots.Put(pivot)
+	v.elements.Descend(pivot, func(el *Element) bool {
 		if el.ID == ref.ID {
 			found = el
 		}
@@ -180,7 +192,9 @@ func (v *View) elementBefore(ref sched.JobRef) (found *Element) {
 // elementsFrom yields the job's records that start at or after ref.
 func (v *View) elementsFrom(ref sched.JobRef) iter.Seq[*Element] {
 	return func(yield func(*Element) bool) {
-		v.elements.Ascend(&Element{ID: ref.ID, Index: ref.Index}, func(el *Element) bool { return el.ID == ref.ID && yield(el) })
+		pivot := borrowPivot(ref)
+		defer pivots.Put(pivot)
+		v.elements.Ascend(pivot, func(el *Element) bool { return el.ID == ref.ID && yield(el) })
 	}
 }
 
