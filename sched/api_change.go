@@ -31,7 +31,7 @@ type Checkpoint struct {
 // Change is something that happened outside the core. It is one of these, by value: Config, QueueState,
 // Host, RemoveHost, SetValues, Load, PoolReport, PoolEstimate, PoolState, Job, Modify, Finish, Requeue, Hold,
 // Backoff, Running, Ended, Usage, JobGroupLimit, AdvanceReservation, RemoveAdvanceReservation, ElasticHost,
-// ElasticBackoff, Sweep and StrategyState.
+// ElasticBackoff, JobSet, Sweep and StrategyState.
 // Later releases may add more. The core keeps the slices and pointers in a change, so do not alter them afterwards.
 type Change interface{ applyTo(c *Core) }
 

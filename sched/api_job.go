@@ -53,7 +53,7 @@ type Job struct {
 	// Within a queue, a higher Priority goes first, then a lower Rank, then a lower ID.
 	Priority int
 	Rank     int64
-	// Dependency names jobs by id. See ResolveDependency.
+	// Dependency names jobs by id, or by JobSet. See ResolveDependency and RewriteDependency.
 	Dependency string
 	// Array is empty outside arrays. Throttle, if positive, is the most elements that run at once.
 	Array    []Range

@@ -49,6 +49,9 @@ type state struct {
 	gated                [gateCount]int
 	// delayed holds the jobs with an alternative that is yet to be tried. It is nil until the first.
 	delayed *btree.BTreeG[*job]
+	// turned is scratch space for settleDependencies. jobSets is nil until the first.
+	turned  []turned
+	jobSets map[int64]*jobSet
 	// dependents holds the jobs of which some element waits for a dependency.
 	dependents map[*job]struct{}
 

@@ -22,7 +22,7 @@ func (p *Pass) reason(j *job, position int) Reason {
 	case p.core.backsOff(j, position):
 		return Reason{Cause: CauseBackoff}
 	case gate == gateDependency || state == deferred && gate != gateBeginTime:
-		if d := j.dependency; d.fault != nil || d.root.judge(j, position).final {
+		if d := j.dependency; d.fault != nil || d.root.at(position).final {
 			return Reason{CauseDependency, subjectImpossible}
 		}
 		return Reason{Cause: CauseDependency}

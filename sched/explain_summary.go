@@ -49,7 +49,7 @@ func (c *Core) clockTime(t int64) string {
 
 func summarizeDependency(d *dependency, reason Reason) string {
 	const shown = 200
-	text := d.text
+	text := ShowDependency(d.text)
 	if len(text) > shown {
 		text = text[:shown] + "..."
 	}

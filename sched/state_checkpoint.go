@@ -91,6 +91,7 @@ func (c *Core) snapshot() *snapshot {
 	s.cluster = append(s.cluster, c.saveGroupLimits()...)
 	s.cluster = append(s.cluster, c.saveBookings()...)
 	s.cluster = append(s.cluster, c.saveElastic()...)
+	s.cluster = append(s.cluster, c.saveJobSets()...)
 	if c.sweep != (Sweep{}) {
 		s.cluster = append(s.cluster, c.sweep)
 	}

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"fmt"
 	"slices"
 )
 
@@ -10,60 +11,162 @@ const everyPosition = -1
 // dependency is a job's condition, bound to the records of the jobs that it names.
 type dependency struct {
 	text string
-	root *clause
-	// fault means that the text does not parse, so the job waits until it is modified.
-	fault   error
-	targets []*job
+	root *predicate
+	// fault means that the text does not parse, or names a set that the core lacks. The job waits until it is modified.
+	fault error
 	// met is the verdict for the whole job. If paired, it is true, and each element has a verdict of its own.
 	met, paired bool
-	// onlyPaired means that an element's verdict rests on its counterparts alone.
-	onlyPaired bool
 }
 
-// watchers are the jobs that depend on one job, and its elements that have changed since they last looked.
+// watchers are what keeps one job's record, and its elements that have changed since their verdicts were given.
 type watchers struct {
-	jobs    map[*job]struct{}
+	// byIndex holds the terms on single elements, and terms the rest.
+	terms   []*predicate
+	byIndex map[int][]*predicate
+	// sets counts the job sets that list it.
+	sets    int
 	changed []int
+}
+
+// turned is an element, or each of a job's, whose dependency has come to hold or has ceased to.
+type turned struct {
+	job      *job
+	position int
 }
 
 func (c *Core) depend(j *job, text string) {
 	if text != "" {
-		d := &dependency{text: text, onlyPaired: true}
-		j.dependency = d
-		d.root, d.fault = parseDependency(text, maxResolvedDependency)
-		if d.fault == nil {
-			d.root.eachTerm(func(t *term) { c.watch(j, t) })
-		}
+		j.dependency = c.bindDependency(j, text)
 	}
 	c.rejudge(j, everyPosition)
 }
 
-func (c *Core) watch(j *job, t *term) {
-	d := j.dependency
-	t.target = c.jobRecord(t.id)
-	if t.target.watchers == nil {
-		t.target.watchers = &watchers{jobs: map[*job]struct{}{}}
+func (c *Core) bindDependency(j *job, text string) *dependency {
+	d := &dependency{text: text}
+	parsed, err := parseDependency(text, maxResolvedDependency)
+	if err != nil {
+		d.fault = err
+		return d
 	}
-	t.target.watchers.jobs[j] = struct{}{}
-	d.targets = append(d.targets, t.target)
-	d.paired = d.paired || t.paired && j.array != nil
-	d.onlyPaired = d.onlyPaired && t.paired
+	parsed.eachTerm(func(t *term) {
+		d.paired = d.paired || t.paired && j.array != nil
+		if t.set != 0 && c.jobSets[t.set] == nil {
+			d.fault = fmt.Errorf("its dependency names job set %d, which is unknown", t.set)
+		}
+	})
+	if d.fault != nil {
+		d.paired = false
+		return d
+	}
+	d.root = combine(opAnd, c.bindClause(j, parsed))
+	d.root.waiter = j
+	return d
+}
+
+// bindClause returns the predicate that a clause of j's dependency stands for.
+func (c *Core) bindClause(j *job, cl *clause) *predicate {
+	if cl.op != opTerm {
+		operands := make([]*predicate, len(cl.operands))
+		for i, operand := range cl.operands {
+			operands[i] = c.bindClause(j, operand)
+		}
+		return combine(cl.op, operands...)
+	}
+	t, q := cl.term, cl.term.question
+	switch {
+	case q.test.counts != nil:
+		q.index = 0 // a count is of the whole array
+	case t.paired && j.array != nil:
+		q.width = j.size()
+	}
+	if t.set != 0 {
+		return c.askOfSet(c.jobSets[t.set], q)
+	}
+	return c.askOfJob(t.id, q)
+}
+
+// askOfJob returns the one predicate that puts q to a job.
+func (c *Core) askOfJob(id int64, q question) *predicate {
+	target := c.watched(id)
+	w := target.watchers
+	if n := findPredicate(w.termsAt(q.index), q); n != nil {
+		return n
+	}
+	n := &predicate{question: q, target: target}
+	if q.width > 0 {
+		// A job of another size is judged as a whole.
+		whole := q
+		whole.width = 0
+		n.use([]*predicate{c.askOfJob(id, whole)})
+	}
+	n.judgeFirst()
+	w.setTermsAt(q.index, append(w.termsAt(q.index), n))
+	return n
+}
+
+func findPredicate(predicates []*predicate, q question) *predicate {
+	for _, n := range predicates {
+		if n.question == q {
+			return n
+		}
+	}
+	return nil
+}
+
+func (w *watchers) termsAt(index int) []*predicate {
+	if index == 0 {
+		return w.terms
+	}
+	return w.byIndex[index]
+}
+
+func (w *watchers) setTermsAt(index int, terms []*predicate) {
+	switch {
+	case index == 0:
+		w.terms = terms
+	case len(terms) == 0:
+		delete(w.byIndex, index)
+	case w.byIndex == nil:
+		w.byIndex = map[int][]*predicate{index: terms}
+	default:
+		w.byIndex[index] = terms
+	}
+}
+
+func (c *Core) watched(id int64) *job {
+	j := c.jobRecord(id)
+	if j.watchers == nil {
+		j.watchers = &watchers{}
+	}
+	return j
+}
+
+func (c *Core) forgetIfUnwatched(j *job) {
+	if w := j.watchers; len(w.terms)+len(w.byIndex)+w.sets == 0 {
+		j.watchers, c.forgettable = nil, append(c.forgettable, j)
+	}
 }
 
 func (c *Core) undepend(j *job) {
-	if j.dependency == nil {
-		return
-	}
-	for _, target := range j.dependency.targets {
-		if target.watchers == nil {
-			continue
-		}
-		delete(target.watchers.jobs, j)
-		if len(target.watchers.jobs) == 0 {
-			target.watchers, c.forgettable = nil, append(c.forgettable, target)
-		}
+	if d := j.dependency; d != nil && d.root != nil {
+		c.discard(d.root)
 	}
 	j.dependency = nil
+}
+
+// discard takes apart a predicate that has no users, and those below it that then have none. A set keeps its own.
+func (c *Core) discard(n *predicate) {
+	for i := range n.operands {
+		operand := n.operands[i].cut()
+		if len(operand.users) == 0 && !operand.ofSet {
+			c.discard(operand)
+		}
+	}
+	if n.target != nil {
+		w, index := n.target.watchers, n.question.index
+		w.setTermsAt(index, slices.DeleteFunc(w.termsAt(index), func(other *predicate) bool { return other == n }))
+		c.forgetIfUnwatched(n.target)
+	}
 }
 
 func (c *Core) notifyWatchers(j *job, position int) {
@@ -75,37 +178,55 @@ func (c *Core) notifyWatchers(j *job, position int) {
 	}
 }
 
-// settleDependencies judges anew each job that depends on one that has changed. The order cannot matter,
-// because no verdict changes what a term sees.
+// settleDependencies brings the verdicts up to date, and then the jobs whose own has turned. The order cannot
+// matter, because no verdict changes what a term sees.
 func (c *Core) settleDependencies() {
 	for _, target := range c.awaited {
-		w := target.watchers
-		if w == nil {
-			continue
+		if w := target.watchers; w != nil && len(w.changed) > 0 {
+			c.updateTerms(target)
+			w.changed = nil
 		}
-		for j := range w.jobs {
-			if j.dependency.onlyPaired && j.pairsWith(target) && !slices.Contains(w.changed, everyPosition) {
-				for _, position := range w.changed {
-					c.rejudge(j, position)
-				}
-			} else {
-				c.rejudge(j, everyPosition)
-			}
-			c.refresh(j)
-		}
-		w.changed = nil
 	}
-	c.awaited = emptied(c.awaited)
+	for _, t := range c.turned {
+		c.rejudge(t.job, t.position)
+	}
+	for _, t := range c.turned {
+		c.refresh(t.job)
+	}
+	c.awaited, c.turned = emptied(c.awaited), emptied(c.turned)
 }
 
-func (j *job) pairsWith(target *job) bool {
-	return j.array != nil && target.array != nil && j.size() == target.size()
+// updateTerms judges anew the terms on a job that its changed elements may bear on.
+func (c *Core) updateTerms(target *job) {
+	w := target.watchers
+	// The end of a job bears even on a term that names an element which it lacks.
+	anyElement := target.class == nil || slices.Contains(w.changed, everyPosition)
+	for _, n := range w.terms {
+		switch {
+		case anyElement || n.each == nil:
+			c.update(n)
+		case n.pairs():
+			for _, position := range w.changed {
+				c.updateAt(n, position)
+			}
+		}
+	}
+	if anyElement {
+		for _, terms := range w.byIndex {
+			c.update(terms...)
+		}
+		return
+	}
+	for _, position := range w.changed {
+		c.update(w.byIndex[target.ref(position).Index]...)
+	}
 }
 
+// rejudge opens or shuts a job's gate, and defers or releases its elements, by the verdicts that stand.
 func (c *Core) rejudge(j *job, position int) {
 	d := j.dependency
 	if d != nil {
-		d.met = d.fault == nil && (d.paired || d.root.judge(j, 0).met)
+		d.met = d.fault == nil && (d.paired || d.root.whole.met)
 	}
 	if (d == nil || !d.paired) && j.count(deferred) == 0 {
 		return
@@ -127,98 +248,6 @@ func (c *Core) rejudge(j *job, position int) {
 }
 
 // allows reports whether an element is clear of the terms that pair it with another array's.
-func (d *dependency) allows(j *job, position int) bool {
-	return d == nil || !d.paired || d.root.judge(j, position).met
-}
-
-// verdict says whether a condition holds, and whether that is final unless a job is requeued.
-type verdict struct{ met, final bool }
-
-func (cl *clause) judge(j *job, position int) verdict {
-	switch cl.op {
-	case opTerm:
-		return cl.term.judge(j, position)
-	case opNot:
-		v := cl.operands[0].judge(j, position)
-		return verdict{!v.met, v.final}
-	}
-	decisive := cl.op == opOr
-	result := verdict{met: !decisive, final: true}
-	for _, operand := range cl.operands {
-		v := operand.judge(j, position)
-		if v.met == decisive && v.final {
-			return v
-		}
-		if v.met == decisive {
-			result.met = decisive
-		}
-		result.final = result.final && v.final
-	}
-	return result
-}
-
-func (t *term) judge(j *job, position int) verdict {
-	target := t.target
-	switch {
-	case t.test.counts != nil:
-		return t.judgeCount()
-	case t.paired && j.pairsWith(target):
-		return t.judgeElement(position)
-	case t.index > 0 || target.array == nil:
-		if position, ok := target.position(t.index); ok {
-			return t.judgeElement(position)
-		}
-		return verdict{final: target.class != nil}
-	}
-	passing := 0
-	for _, state := range t.test.states {
-		passing += target.count(state)
-	}
-	// An array passes when each of its elements does.
-	if t.compare == "" || passing < target.size() {
-		failedForGood := target.endedCount() > 0 && slices.ContainsFunc([]elementState{done, exited}, func(s elementState) bool {
-			return target.count(s) > 0 && !slices.Contains(t.test.states, s)
-		})
-		return verdict{passing == target.size(), passing == target.size() || failedForGood}
-	}
-	for position := range target.size() {
-		if v := t.judgeElement(position); !v.met {
-			return v
-		}
-	}
-	return verdict{true, true}
-}
-
-func (t *term) judgeElement(position int) verdict {
-	state := t.target.state(position)
-	met := slices.Contains(t.test.states, state) && (t.compare == "" || t.compares(t.target.code(position)))
-	return verdict{met, met || state.ended()}
-}
-
-func (t *term) judgeCount() verdict {
-	n := 0
-	for _, state := range t.test.counts {
-		n += t.target.count(state)
-	}
-	met := n == t.target.size()
-	if t.compare != "*" {
-		met = t.compares(n)
-	}
-	return verdict{met, t.target.endedCount() == t.target.size()}
-}
-
-func (t *term) compares(n int) bool {
-	switch t.compare {
-	case "<":
-		return n < t.number
-	case "<=":
-		return n <= t.number
-	case ">":
-		return n > t.number
-	case ">=":
-		return n >= t.number
-	case "!=":
-		return n != t.number
-	}
-	return n == t.number
+func (d *dependency) allows(position int) bool {
+	return d == nil || !d.paired || d.root.at(position).met
 }

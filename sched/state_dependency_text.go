@@ -2,6 +2,7 @@ package sched
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,42 +32,14 @@ type clause struct {
 	term     *term
 }
 
-// term is one test of one job, such as exit(12[3], >1).
+// term is one test of one job, such as exit(12[3], >1), or of each job of a set.
 type term struct {
-	test *dependencyTest
-	// name is set until it is resolved to an id.
-	name   string
-	id     int64
-	index  int
-	paired bool
-	// compare is an operator on number, "*" for all elements, or empty.
-	compare string
-	number  int
+	question
+	// name is set until it is resolved to an id. Beside a set, it is only for show.
+	name    string
+	id, set int64
+	paired  bool
 	offset  int
-	target  *job
-}
-
-// dependencyTest passes elements in one of states, or else compares the count of those in one of counts.
-type dependencyTest struct {
-	name           string
-	states, counts []elementState
-}
-
-var dependencyTests = []dependencyTest{
-	{name: "done", states: []elementState{done}},
-	{name: "exit", states: []elementState{exited}},
-	{name: "ended", states: []elementState{done, exited}},
-	{name: "started", states: []elementState{running, done, exited}},
-	// A job ends only after its post-exec command has.
-	{name: "post_done", states: []elementState{done}},
-	{name: "post_err", states: []elementState{exited}},
-	{name: "numdone", counts: []elementState{done}},
-	{name: "numexit", counts: []elementState{exited}},
-	{name: "numended", counts: []elementState{done, exited}},
-	{name: "numrun", counts: []elementState{running}},
-	{name: "numstart", counts: []elementState{running}},
-	{name: "numpend", counts: []elementState{waiting, deferred}},
-	{name: "numhold", counts: []elementState{held}},
 }
 
 // ResolveDependency checks a condition in LSF's -w language and rewrites it for Job.Dependency. lookup gives the
@@ -75,6 +48,19 @@ var dependencyTests = []dependencyTest{
 //
 // The text may have 64 KiB and nest 64 deep, and the result 1 MiB. Errors name the column.
 func ResolveDependency(text string, lookup func(name string) ([]int64, error)) (resolved string, ids []int64, err error) {
+	return RewriteDependency(text, func(name string, set int64) (JobSet, error) {
+		if set != 0 || lookup == nil {
+			return JobSet{ID: set}, nil
+		}
+		jobs, err := lookup(name)
+		return JobSet{Jobs: jobs}, err
+	})
+}
+
+// RewriteDependency is ResolveDependency for names that may stand for any number of jobs. If lookup returns a JobSet
+// with an ID, the result refers to that set, as in done("prep*"[set 7]), and ids leaves out its jobs. Otherwise the
+// result lists the Jobs. Where text refers to a set already, lookup is given its ID, and elsewhere 0.
+func RewriteDependency(text string, lookup func(name string, set int64) (JobSet, error)) (resolved string, ids []int64, err error) {
 	if strings.TrimSpace(text) == "" {
 		return "", nil, nil
 	}
@@ -87,13 +73,28 @@ func ResolveDependency(text string, lookup func(name string) ([]int64, error)) (
 	if out.Len() > maxResolvedDependency {
 		return "", nil, errTooManyJobs
 	}
-	root.eachTerm(func(t *term) { ids = append(ids, t.id) })
+	root.eachTerm(func(t *term) {
+		if t.set == 0 {
+			ids = append(ids, t.id)
+		}
+	})
 	slices.Sort(ids)
 	return out.String(), slices.Compact(ids), nil
 }
 
+// setReference cannot match within a name, which ends at the first bracket.
+var setReference = regexp.MustCompile(`\[set \d+\]`)
+
+// ShowDependency returns a resolved dependency as its user should see it, with only the name of each JobSet.
+func ShowDependency(resolved string) string {
+	if !strings.Contains(resolved, "[set ") {
+		return resolved
+	}
+	return setReference.ReplaceAllLiteralString(resolved, "")
+}
+
 // parseTypedDependency also takes a condition in quotes that no shell has removed, unless they enclose a job's name.
-func parseTypedDependency(text string, lookup func(string) ([]int64, error)) (*clause, error) {
+func parseTypedDependency(text string, lookup func(string, int64) (JobSet, error)) (*clause, error) {
 	root, err := (&dependencyParser{text: text, lookup: lookup}).parse(maxDependency)
 	text = strings.TrimSpace(text)
 	if last := len(text) - 1; err == nil || last < 2 || text[0] != text[last] || text[0] != '"' && text[0] != '\'' {
@@ -145,7 +146,10 @@ func (cl *clause) print(out *strings.Builder, within clauseOp) {
 }
 
 func (t *term) String() string {
-	text := t.test.name + "(" + JobRef{t.id, t.index}.String()
+	text := t.test.name + "(" + t.subject()
+	if t.index > 0 {
+		text += "[" + strconv.Itoa(t.index) + "]"
+	}
 	if t.paired {
 		text += "[*]"
 	}
@@ -159,9 +163,20 @@ func (t *term) String() string {
 	return text + ")"
 }
 
+func (t *term) subject() string {
+	if t.set == 0 {
+		return strconv.FormatInt(t.id, 10)
+	}
+	quote := `"`
+	if strings.Contains(t.name, quote) {
+		quote = "'"
+	}
+	return quote + t.name + quote + "[set " + strconv.FormatInt(t.set, 10) + "]"
+}
+
 type dependencyParser struct {
 	text         string
-	lookup       func(string) ([]int64, error)
+	lookup       func(name string, set int64) (JobSet, error)
 	at           int
 	depth, terms int
 	err          error
@@ -255,7 +270,7 @@ func (p *dependencyParser) word() string {
 
 func (p *dependencyParser) term() term {
 	p.skipSpace()
-	start, t := p.at, term{test: &dependencyTests[0]}
+	start, t := p.at, term{question: question{test: &dependencyTests[0]}}
 	name := p.word()
 	if !p.accept("(") {
 		p.at = start
@@ -319,6 +334,7 @@ func (p *dependencyParser) job(t *term) {
 		t.name, p.at = p.text[p.at:p.at+length], p.at+length
 		p.index(t)
 		p.expect(quote)
+		p.set(t)
 	} else {
 		t.name = p.word()
 	}
@@ -329,6 +345,19 @@ func (p *dependencyParser) job(t *term) {
 		t.name, t.id = "", id
 	}
 	p.index(t)
+}
+
+func (p *dependencyParser) set(t *term) {
+	if !p.accept("[set ") {
+		return
+	}
+	start := p.at
+	id, err := strconv.ParseInt(p.word(), 10, 64)
+	if err != nil || id < 1 {
+		p.failAt(start, "expected the id of a job set")
+	}
+	t.set = id
+	p.expect("]")
 }
 
 func (p *dependencyParser) index(t *term) {
@@ -342,16 +371,21 @@ func (p *dependencyParser) index(t *term) {
 	p.expect("]")
 }
 
-// resolve turns a term on a name into one for each job of that name.
+// resolve turns a term on a name into one on a set, or into one for each job of that name.
 func (p *dependencyParser) resolve(t term) *clause {
 	if t.name == "" || p.err != nil {
 		return &clause{term: &t}
 	}
-	var ids []int64
+	found := JobSet{ID: t.set}
 	var err error
 	if p.lookup != nil {
-		ids, err = p.lookup(t.name)
+		found, err = p.lookup(t.name, t.set)
 	}
+	t.set = found.ID
+	if t.set != 0 && err == nil {
+		return &clause{term: &t}
+	}
+	ids := found.Jobs
 	const shortestTerm = len("done(1) && ")
 	p.terms += len(ids)
 	switch {

@@ -233,7 +233,7 @@ func (c *Core) setState(j *job, position int, s elementState) {
 }
 
 func (c *Core) defers(j *job, position int) bool {
-	return !j.dependency.allows(j, position) || c.backsOff(j, position)
+	return !j.dependency.allows(position) || c.backsOff(j, position)
 }
 
 // gateOf says what keeps the job's waiting elements back, were it to have started more of them.

@@ -266,6 +266,7 @@ struct Change {
     removeAdvanceReservation @23 :RemoveAdvanceReservation;
     elasticBackoff @24 :ElasticBackoff;
     elasticHost @25 :ElasticHost;
+    jobSet @26 :JobSet;
   }
 }
 
@@ -645,6 +646,12 @@ struct Holdup {
   behind @1 :Bool;
   suspended @2 :Bool;
   jobs @3 :Int64;
+}
+
+struct JobSet {
+  id @0 :Int64;
+  jobs @1 :List(Int64);
+  sets @2 :List(Int64);
 }
 
 const causeBeginTime :Text = "begin_time";

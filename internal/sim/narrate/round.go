@@ -69,6 +69,8 @@ func describe(change sched.Change) string {
 		return fmt.Sprintf("job %s %s", c.Job, either(c.Forced, "runs by force", "still runs"))
 	case sched.Ended:
 		return fmt.Sprintf("job %d ended earlier", c.ID)
+	case sched.JobSet:
+		return "jobs named by a dependency"
 	case sched.Host:
 		return fmt.Sprintf("host %s %s", c.Name, either(c.Down, "down", either(c.Locked, "locked", either(c.Closed || c.Fault != "", "closed", "up"))))
 	case sched.RemoveHost:

@@ -284,6 +284,12 @@ var JobGroupLimit = codec.Type[sched.JobGroupLimit]{Words: 1, Pointers: 1, Field
 	codec.Int(s, 0, &v.Jobs)
 }}
 
+var JobSet = codec.Type[sched.JobSet]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *sched.JobSet) {
+	codec.Int(s, 0, &v.ID)
+	codec.Ints(s, 0, &v.Jobs)
+	codec.Ints(s, 1, &v.Sets)
+}}
+
 var Load = codec.Type[sched.Load]{Words: 0, Pointers: 4, Fields: func(s codec.Struct, v *sched.Load) {
 	codec.String(s, 0, &v.Host)
 	codec.String(s, 1, &v.Pool)
@@ -426,6 +432,7 @@ var Change = codec.Type[sched.Change]{Words: 1, Pointers: 1, Fields: func(s code
 	case codec.Arm(s, 5, v, &Host):
 	case codec.Arm(s, 6, v, &Job):
 	case codec.Arm(s, 20, v, &JobGroupLimit):
+	case codec.Arm(s, 26, v, &JobSet):
 	case codec.Arm(s, 7, v, &Load):
 	case codec.Arm(s, 8, v, &Modify):
 	case codec.Arm(s, 17, v, &PoolEstimate):
