@@ -2,11 +2,7 @@ package simdriver
 
 import (
 	"cmp"
-	"errors"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/myxce/xce/resmgr"
 	"github.com/myxce/xce/resmgr/resreq"
@@ -16,8 +12,8 @@ import (
 
 // studyDetails finds the typical run times of an lsb.acct file, and restates its dependencies in the core's ids.
 func (w *Workload) studyDetails() {
-	w.dependencies, w.recalled = map[int]string{}, map[int64]bool{}
-	observed, earlier := observedRuns{}, earlierJobs{}
+	w.dependencies, w.recalled = map[int]traceDependency{}, map[int64]bool{}
+	observed, earlier := observedRuns{}, earlierJobs{byWord: map[jobWord]sched.JobSet{}}
 	translating := slices.ContainsFunc(w.trace.Jobs, func(job workload.Job) bool {
 		return job.Detail != nil && job.Detail.Dependency != ""
 	})
@@ -30,56 +26,11 @@ func (w *Workload) studyDetails() {
 			continue
 		}
 		if job.Detail.Dependency != "" {
-			if resolved, ids, err := earlier.translate(job); err == nil {
-				w.dependencies[position] = resolved
-				for _, id := range ids {
-					w.recalled[id] = true
-				}
-			}
+			w.dependencies[position] = earlier.translate(job, w.recalled)
 		}
 		earlier.add(job, traceRef(position).ID)
 	}
 	w.typical = observed.typical()
-}
-
-// earlierJobs finds the core's ids of a trace's jobs by the words that a dependency may use for them.
-type earlierJobs map[jobWord][]int64
-
-// jobWord is one user's job name or, without a user, "#12" or "#12[3]".
-type jobWord struct{ user, word string }
-
-// dependencyWords matches, in this order, a quoted name, a number that is compared with, a job id and a bare word.
-var dependencyWords = regexp.MustCompile(`"[^"]*"|'[^']*'|,[\s<>=!]*\d+|\d+(\[\d+\])?|[\w.*-]+`)
-
-func (e earlierJobs) add(job *workload.Job, id int64) {
-	name, _, _ := strings.Cut(job.Detail.Name, "[")
-	words := []jobWord{{job.User, name}, {"", "#" + strconv.FormatInt(job.ID, 10)}}
-	if job.Index != 0 {
-		words = append(words, jobWord{"", "#" + sched.JobRef{ID: job.ID, Index: job.Index}.String()})
-	}
-	for _, word := range words {
-		e[word] = append(e[word], id)
-	}
-}
-
-// translate turns each of the trace's ids into a name, so that the core's own parser asks what it stands for.
-func (e earlierJobs) translate(job *workload.Job) (resolved string, ids []int64, err error) {
-	named := dependencyWords.ReplaceAllStringFunc(job.Detail.Dependency, func(word string) string {
-		if '0' <= word[0] && word[0] <= '9' {
-			return `"#` + word + `"`
-		}
-		return word
-	})
-	return sched.ResolveDependency(named, func(name string) ([]int64, error) {
-		word := jobWord{job.User, name}
-		if strings.HasPrefix(name, "#") {
-			word.user = ""
-		}
-		if len(e[word]) == 0 {
-			return nil, errors.New("no such job in the file")
-		}
-		return e[word], nil
-	})
 }
 
 // requirementFitter cuts another site's requirements down to what the simulated cluster knows. An lsb.acct file

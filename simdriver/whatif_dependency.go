@@ -48,6 +48,25 @@ func (s *simulation) prepareFor(spec *sched.Job) {
 	}
 }
 
+// jobSet passes on a recorded set once. A simulated job may wait for longer than the recorded one, so no set is forgotten.
+func (x *extractor) jobSet(set sched.JobSet) {
+	if len(set.Jobs)+len(set.Sets) == 0 || x.jobSets[set.ID] {
+		return
+	}
+	x.jobSets[set.ID] = true
+	for _, id := range set.Jobs {
+		x.workload.recalled[id] = true
+	}
+	x.emit(func(s *simulation) { s.sendJobSet(set) })
+}
+
+func (s *simulation) sendJobSet(set sched.JobSet) {
+	for _, id := range set.Jobs {
+		s.sendEndings(id)
+	}
+	s.send(set)
+}
+
 func (s *simulation) sendEndings(id int64) {
 	byOutcome := map[simOutcome][]int{}
 	for _, index := range slices.Sorted(maps.Keys(s.endings[id])) {
@@ -64,7 +83,7 @@ func (s *simulation) sendEndings(id int64) {
 	}
 }
 
-// dependencyIDs lists the jobs that a resolved dependency names. The core reports one that is malformed.
+// dependencyIDs lists the jobs that a resolved dependency names outside sets. The core reports one that is malformed.
 func dependencyIDs(dependency string) []int64 {
 	if dependency == "" {
 		return nil

@@ -33,8 +33,10 @@ type extractor struct {
 	load    loadFilter
 	// reservations names the advance reservations that have not been seen to go.
 	reservations map[string]bool
-	holders      memoryHolders
-	leases       recordedLeases
+	// jobSets has the ids of the sets that have been passed on.
+	jobSets map[int64]bool
+	holders memoryHolders
+	leases  recordedLeases
 }
 
 func newExtractor(maxSize int) *extractor {
@@ -47,6 +49,7 @@ func newExtractor(maxSize int) *extractor {
 		maxSize: cmp.Or(maxSize, math.MaxInt),
 		jobs:    map[int64]*recordedJob{}, hosts: map[string]sched.Host{}, reports: map[loadKey]sched.Load{}, load: newLoadFilter(),
 		reservations: map[string]bool{},
+		jobSets:      map[int64]bool{},
 		holders:      memoryHolders{},
 	}
 }
@@ -141,6 +144,8 @@ func (x *extractor) changes(changes []sched.Change, fromCheckpoint bool) {
 			x.hold(c)
 		case sched.Running:
 			x.running(c)
+		case sched.JobSet:
+			x.jobSet(c)
 		case sched.Modify:
 			x.recall(c.Job.Dependency)
 			x.emit(func(s *simulation) { s.modify(c) })

@@ -110,7 +110,11 @@ func (t *traceSource) submit(s *simulation, position int) {
 func (t *traceSource) addDetail(s *simulation, position int, spec *sched.Job, attempt *simAttempt) {
 	job := &t.workload.trace.Jobs[position]
 	d, notes := job.Detail, s.result.Notes
-	spec.Name, spec.Project, spec.Dependency = d.Name, d.Project, t.workload.dependencies[position]
+	dependency := t.workload.dependencies[position]
+	spec.Name, spec.Project, spec.Dependency = d.Name, d.Project, dependency.text
+	for _, set := range dependency.newSets {
+		s.sendJobSet(set)
+	}
 	attempt.cpu, attempt.outcome = d.CPUTime, simOutcome{done: d.Done, exitCode: d.ExitCode}
 	if neverStarted(job) {
 		attempt.run, attempt.assumed = t.workload.typical.assume(job.Queue, 0, job.Limit), true

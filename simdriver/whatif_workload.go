@@ -37,7 +37,7 @@ type Workload struct {
 	// earlier holds the ends that came before a recording began.
 	earlier map[int64]simEndings
 	// dependencies holds the translated dependencies of a trace's jobs, by position.
-	dependencies map[int]string
+	dependencies map[int]traceDependency
 	typical      typicalRuns
 	warnings     []string
 

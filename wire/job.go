@@ -154,6 +154,9 @@ type Job struct {
 	History []JobEvent
 	// Forecast is filled only on request, for a job that waits.
 	Forecast *Forecast
+	// JobSets is filled only on request. It has the sets that Dependency names, and their parts, but for those that an
+	// earlier job of the same page has.
+	JobSets []sched.JobSet `json:",omitempty"`
 }
 
 // Ref returns the job's id and index.
@@ -191,6 +194,8 @@ type Filter struct {
 	Public bool
 	// Forecast fills Job.Forecast, which may take some seconds. An older controller leaves it nil.
 	Forecast bool
+	// JobSets fills Job.JobSets, and has Job.Dependency refer to them where it would show only a name.
+	JobSets bool
 }
 
 // Page is part of a listing, in order of id and index.

@@ -61,6 +61,7 @@ struct Job {
   options @47 :Options;
   forecast @48 :Forecast;
   reservation @49 :Data;
+  jobSets @50 :List(SchedSchema.JobSet);
 }
 
 struct Submission {
@@ -183,6 +184,7 @@ struct Filter {
   public @11 :Bool;
   endedBefore @12 :TimeSchema.Time;
   forecast @13 :Bool;
+  jobSets @14 :Bool;
 }
 
 struct Modification {

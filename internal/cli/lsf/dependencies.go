@@ -27,7 +27,7 @@ func showDependencies(c *call) error {
 	if !strings.Contains(c.args[0], "[") {
 		root.Index = 0
 	}
-	graph := jobGraph{call: c, elements: map[int64][]wire.Job{}}
+	graph := jobGraph{call: c, elements: map[int64][]wire.Job{}, sets: map[int64]sched.JobSet{}}
 	kin, next := "PARENT", graph.parents
 	if c.options.has("c") {
 		kin, next = "CHILD", graph.children

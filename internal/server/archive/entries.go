@@ -17,12 +17,13 @@ const (
 	ledgerBucket = "ledger" // see useKey: state.Use
 	auditBucket  = "audit"  // number: wire.AuditEntry
 	causesBucket = "causes" // cohort, time: sched.Reason
+	setsBucket   = "sets"   // id: when it left the state, then sched.JobSet
 	gapsBucket   = "gaps"   // prunedGap or salvagedGap: the time before which the ledger may lack uses
 
 	patchesBucket = "patches" // time of a job's end, id: how its environment differs from the blob that it names
 )
 
-var entryBuckets = []string{ledgerBucket, auditBucket, causesBucket, gapsBucket, patchesBucket}
+var entryBuckets = []string{ledgerBucket, auditBucket, causesBucket, setsBucket, gapsBucket, patchesBucket}
 
 func entrySum(bucket string, key, payload []byte) uint32 {
 	sum := crc32.Update(uint32(bucket[0]), crc32.IEEETable, key)

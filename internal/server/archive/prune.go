@@ -36,7 +36,7 @@ func (a *Archive) Prune(ctx context.Context, now time.Time, isLive func(id int64
 	steps := []func(*boltfile.Reader) error{p.findPayloads}
 	if p.before > 0 {
 		// A template goes only after all its jobs, which cannot be read without it.
-		steps = append(steps, p.findJobs, p.findNames, p.findTemplates, p.findUses, p.findCauses)
+		steps = append(steps, p.findJobs, p.findNames, p.findTemplates, p.findUses, p.findCauses, p.findJobSets)
 	}
 	for _, find := range steps {
 		for more := true; more; more = p.isFull() {

@@ -45,7 +45,7 @@ func checkRecords(r *boltfile.Reader) error {
 		case blobsBucket:
 			hash := sha256.Sum256(item.Value)
 			isSound = bytes.Equal(hash[:], item.Key)
-		case ledgerBucket, auditBucket, causesBucket, gapsBucket, patchesBucket:
+		case ledgerBucket, auditBucket, causesBucket, setsBucket, gapsBucket, patchesBucket:
 			_, isSound = payloadOf(item.Bucket, item.Key, item.Value)
 		default:
 			isSound = slices.Contains(sharedBuckets, item.Bucket) || item.Bucket == templatesBucket || item.Bucket == progressBucket

@@ -49,17 +49,17 @@ func (t *term) forecastSubmission(ctx context.Context, c call) (rpc.Reply, error
 	return rpc.Reply{Receipt: &receipt}, err
 }
 
-// resolveForForecast puts ids in a job's dependency, and returns the states of those jobs that the core has forgotten.
+// resolveForForecast resolves a job's dependency, and returns its sets and the states of the jobs that the core has forgotten.
 func (t *term) resolveForForecast(who caller, job *sched.Job) (awaited []sched.Change, err error) {
 	if job.Dependency == "" {
 		return nil, nil
 	}
-	var ids []int64
-	job.Dependency, ids, err = sched.ResolveDependency(job.Dependency, func(name string) ([]int64, error) { return t.findJobs(who, name) })
+	asked, err := t.resolveCondition(who, job.Dependency)
 	if err != nil {
-		return nil, wire.ErrInvalid.Errorf("%v", err)
+		return nil, err
 	}
-	for _, id := range ids {
+	job.Dependency, awaited = asked.text, asked.sets
+	for _, id := range asked.ids {
 		if t.store.View().Live(id) {
 			continue
 		}

@@ -60,7 +60,7 @@ func (t *term) page(who caller, selected selection, after sched.JobRef, limit in
 	if selected.Public {
 		view = t.publicView()
 	}
-	scanned, size := 0, 0
+	scanned, size, sets := 0, 0, setLister{store: t.store}
 	for job, err := range selected.candidates(t.store, after) {
 		if err != nil {
 			return page, err
@@ -71,7 +71,14 @@ func (t *term) page(who caller, selected selection, after sched.JobRef, limit in
 			break
 		}
 		if matches {
-			page.Jobs = append(page.Jobs, view.job(job, selected.History))
+			info := view.job(job, selected.History)
+			if selected.JobSets {
+				info.Dependency = job.Spec().Submission.Dependency
+				if info.JobSets, err = sets.unlisted(job.JobSets()); err != nil {
+					return page, err
+				}
+			}
+			page.Jobs = append(page.Jobs, info)
 			size += codec.Size(&page.Jobs[len(page.Jobs)-1])
 		}
 		after = job.Ref

@@ -39,7 +39,8 @@ func (c modify) apply(s *State) Result {
 	asked := j.extra
 	j.submitted, j.extra = old.submitted, old.extra
 	j = j.edited(func(x *extra) {
-		x.Dependency, x.DependsOn, x.AvoidHosts, x.Earlier = asked.Dependency, asked.DependsOn, asked.AvoidHosts, earlier
+		x.Dependency, x.DependsOn, x.Sets = asked.Dependency, asked.DependsOn, asked.Sets
+		x.AvoidHosts, x.Earlier = asked.AvoidHosts, earlier
 		x.Revision, x.Modification = x.Revision+1, s.Modifications+1
 		x.First = x.First && j.queue() == old.queue()
 	})

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 )
 
@@ -12,6 +13,8 @@ type description struct {
 	// Outcomes are those of the jobs that it depends on and that had ended, when the state had seen Revivals.
 	Outcomes []outcome
 	Revivals int64
+	// Sets are the job sets that it depends on and that the state lacked, each after its parts.
+	Sets []sched.JobSet
 }
 
 // blob returns nil unless the description has it.
@@ -24,33 +27,15 @@ func (d *description) blob(h Hash) *Blob {
 	return nil
 }
 
-// accept returns the described job, having stored and told the outcomes that it depends on.
-// If the description is out of date, it changes nothing and returns nil.
+// accept returns the described job, having stored and told what it depends on.
+// If the description is out of date, it changes no job and returns nil.
 func (s *State) accept(d *description) *job {
 	j := s.link(&d.Job, d.blob)
 	if j == nil || len(d.Outcomes) > 0 && d.Revivals != s.Revivals {
 		return nil
 	}
-	supplied := map[int64]outcome{}
-	for _, o := range d.Outcomes {
-		supplied[o.ID] = o
-	}
-	var needed []outcome
-	for _, id := range j.extra.DependsOn {
-		if s.job(id) != nil {
-			continue
-		}
-		o, ok := supplied[id]
-		if !ok {
-			return nil
-		}
-		needed = append(needed, o)
-	}
-	for _, o := range needed {
-		s.outcomes.Set(o)
-		for _, part := range o.Parts {
-			s.tell(part)
-		}
+	if !s.acceptDependency(d, j) {
+		return nil
 	}
 	return j
 }

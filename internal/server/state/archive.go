@@ -18,10 +18,14 @@ type Archive interface {
 	AddUse(*Use)
 	AddCause(Cause)
 	AddAuditEntry(wire.AuditEntry)
+	// AddJobSet keeps a set for as long as a job that ended at the given time.
+	AddJobSet(set sched.JobSet, at int64)
 
 	// Job and Element return nil for one that the archive lacks.
 	Job(id int64) (*EndedJob, error)
 	Element(sched.JobRef) (*Element, error)
+	// JobSet returns the zero value for one that the archive lacks.
+	JobSet(id int64) (sched.JobSet, error)
 	// NextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
 	NextIDs(first int64, q Query) ([]int64, error)
 	// Named lists a user's jobs that ended since a time and whose names pass NameMatches.

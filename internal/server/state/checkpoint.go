@@ -7,7 +7,7 @@ import (
 	"github.com/myxce/xce/sched"
 )
 
-// Changes lists the queue states, advance reservations, leases, usage and jobs.
+// Changes lists the queue states, advance reservations, leases, usage, job sets and jobs.
 // After the configuration and the hosts, they are a checkpoint.
 func (v *View) Changes() iter.Seq[sched.Change] {
 	return func(yield func(sched.Change) bool) {
@@ -21,6 +21,9 @@ func (v *View) Changes() iter.Seq[sched.Change] {
 			if !yieldAll(yield, slices.Values(o.Parts)) {
 				return
 			}
+		}
+		if !yieldAll(yield, slices.Values(v.allSets())) {
+			return
 		}
 		for j := range v.jobs.all() {
 			if !v.yieldJob(j, yield) {

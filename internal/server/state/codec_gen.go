@@ -326,7 +326,7 @@ var membershipCodec = codec.Type[membership]{Words: 2, Pointers: 0, Fields: func
 	codec.Int(s, 1, &v.Until)
 }}
 
-var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 4, Fields: func(s codec.Struct, v *extra) {
+var extraCodec = codec.Type[extra]{Words: 4, Pointers: 9, SpareBit: 4, Fields: func(s codec.Struct, v *extra) {
 	codec.List(s, 0, &v.Array, &schedcodec.Range)
 	codec.String(s, 1, &v.Dependency)
 	codec.Ints(s, 2, &v.DependsOn)
@@ -342,6 +342,7 @@ var extraCodec = codec.Type[extra]{Words: 4, Pointers: 8, SpareBit: 4, Fields: f
 	codec.List(s, 6, &v.Earlier, &settingsCodec)
 	codec.Bool(s, 2, &v.First)
 	codec.List(s, 7, &v.Cohorts, &membershipCodec)
+	codec.Ints(s, 8, &v.Sets)
 }}
 
 var particularsCodec = codec.Type[particulars]{Words: 1, Pointers: 4, SpareBit: 1, Fields: func(s codec.Struct, v *particulars) {
@@ -372,11 +373,12 @@ var outcomeCodec = codec.Type[outcome]{Words: 1, Pointers: 1, Fields: func(s cod
 	codec.List(s, 0, &v.Parts, &schedcodec.Ended)
 }}
 
-var descriptionCodec = codec.Type[description]{Words: 1, Pointers: 3, Fields: func(s codec.Struct, v *description) {
+var descriptionCodec = codec.Type[description]{Words: 1, Pointers: 4, Fields: func(s codec.Struct, v *description) {
 	codec.Sparse(s, 0, &v.Job, &jobRecordCodec)
 	codec.Strings(s, 1, &v.Blobs)
 	codec.List(s, 2, &v.Outcomes, &outcomeCodec)
 	codec.Int(s, 0, &v.Revivals)
+	codec.List(s, 3, &v.Sets, &schedcodec.JobSet)
 }}
 
 var revisionCodec = codec.Type[revision]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *revision) {
@@ -530,7 +532,12 @@ var archiveItemCodec = codec.Type[ArchiveItem]{Words: 0, Pointers: 3, Fields: fu
 	codec.Bytes(s, 2, &v.Value)
 }}
 
-var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, SpareBit: 1, Strict: true, Fields: func(s codec.Struct, v *chunk) {
+var keptSetCodec = codec.Type[keptSet]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *keptSet) {
+	codec.Nested(s, 0, &v.Set, &schedcodec.JobSet)
+	codec.Int(s, 0, &v.Used)
+}}
+
+var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 11, SpareBit: 1, Strict: true, Fields: func(s codec.Struct, v *chunk) {
 	codec.Optional(s, 0, &v.Head, &headCodec)
 	codec.Strings(s, 1, &v.Blobs)
 	codec.List(s, 2, &v.Jobs, &jobRecordCodec)
@@ -542,6 +549,7 @@ var chunkCodec = codec.Type[chunk]{Words: 1, Pointers: 10, SpareBit: 1, Strict: 
 	codec.List(s, 8, &v.Receipts, &receiptCodec)
 	codec.List(s, 9, &v.Archive, &archiveItemCodec)
 	codec.Bool(s, 0, &v.End)
+	codec.List(s, 10, &v.Sets, &keptSetCodec)
 }}
 
 var archivedJobCodec = codec.Type[archivedJob]{Words: 2, Pointers: 2, SpareBit: 65, Strict: true, Fields: func(s codec.Struct, v *archivedJob) {

@@ -23,7 +23,10 @@ func (v *View) describe(spec Spec, now time.Time) (description, error) {
 	}
 	d := description{Job: jobRecord{Name: sub.Name, Command: sub.Command, Stdout: sub.Stdout, Stderr: sub.Stderr}}
 	var err error
-	if d.Job.Extra, err = v.extraOf(&spec, now); err != nil {
+	if d.Job.Extra, err = extraOf(&spec); err != nil {
+		return d, err
+	}
+	if err := v.addDependency(&d, &spec, now); err != nil {
 		return d, err
 	}
 	if err := v.addOutcomes(&d); err != nil {
@@ -74,7 +77,7 @@ func (v *View) addBlob(d *description, data []byte) Hash {
 }
 
 // extraOf returns nil for a job that needs no extra.
-func (v *View) extraOf(spec *Spec, now time.Time) (*extra, error) {
+func extraOf(spec *Spec) (*extra, error) {
 	sub := &spec.Submission
 	if len(sub.Array) == 0 && sub.Dependency == "" && !sub.Held && len(spec.AvoidHosts) == 0 {
 		return nil, nil
@@ -90,39 +93,5 @@ func (v *View) extraOf(spec *Spec, now time.Time) (*extra, error) {
 			x.Array = []sched.Range{sub.Array[0]}
 		}
 	}
-	if sub.Dependency != "" {
-		var err error
-		lookup := func(name string) ([]int64, error) { return v.named(spec.User.Name, name, spec.Names, now) }
-		if x.Dependency, x.DependsOn, err = sched.ResolveDependency(sub.Dependency, lookup); err != nil {
-			return nil, wire.ErrInvalid.Errorf("%v", err)
-		}
-	}
 	return x, nil
-}
-
-// addOutcomes looks up how the jobs that d depends on ended, for those that have.
-func (v *View) addOutcomes(d *description) error {
-	d.Revivals = v.Revivals
-	if d.Job.Extra == nil {
-		return nil
-	}
-	for _, id := range d.Job.Extra.DependsOn {
-		if v.job(id) != nil {
-			continue
-		}
-		// The state keeps those that live jobs depend on, whatever becomes of the archive.
-		if kept, ok := v.outcomes.Get(outcome{ID: id}); ok {
-			d.Outcomes = append(d.Outcomes, kept)
-			continue
-		}
-		r, err := v.archive.Job(id)
-		if err != nil {
-			return err
-		}
-		if r == nil {
-			return wire.ErrInvalid.Errorf("dependency %.200q: %v", d.Job.Extra.Dependency, v.notKept(id))
-		}
-		d.Outcomes = append(d.Outcomes, r.outcome)
-	}
-	return nil
 }

@@ -113,7 +113,7 @@ func (j Job) Info(withHistory bool) wire.Job {
 		Name: sub.Name, Description: sub.Description, User: spec.User.Name, Queue: sub.Queue, Project: sub.Project,
 		SubmitHost: spec.SubmitHost, Dir: sub.Dir, SubmitDir: sub.SubmitDir,
 		Stdin: sub.Stdin, Stdout: sub.Stdout, Stderr: sub.Stderr,
-		Requirement: spec.Requirement, Dependency: sub.Dependency, Command: shownCommand(sub),
+		Requirement: spec.Requirement, Dependency: sched.ShowDependency(sub.Dependency), Command: shownCommand(sub),
 		UserGroup: sub.UserGroup, Labels: sub.Labels, AskedHosts: sub.Hosts, Begin: sub.Begin, Deadline: sub.Deadline,
 		Exclusive: sub.Exclusive, Rerunnable: sub.Rerunnable, Interactive: sub.Interactive, Reservation: sub.Reservation,
 		Slots: max(sub.Slots, 1), MaxSlots: sub.MaxSlots, Priority: sub.Priority,

@@ -82,7 +82,7 @@ func (v *View) modification(j *job, e Edit, now time.Time) (c modify, err error)
 	if c.Description, err = v.describe(e.Spec, now); err != nil {
 		return c, err
 	}
-	if x := c.Description.Job.Extra; x != nil && slices.Contains(x.DependsOn, j.id) {
+	if e.Spec.Submission.Dependency != j.extra.Dependency && v.dependsOn(&c.Description, j.id) {
 		return c, wire.ErrInvalid.Errorf("job %d cannot depend on itself", j.id)
 	}
 	c.Description.Job.ID = j.id
@@ -150,6 +150,11 @@ func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now 
 		for _, b := range j.blobs() {
 			if b != nil {
 				c.Description.Blobs = append(c.Description.Blobs, b.data)
+			}
+		}
+		for _, set := range j.extra.Sets {
+			if err := v.addKeptSet(&c.Description, set); err != nil {
+				return nil, err
 			}
 		}
 		if err := v.addOutcomes(&c.Description); err != nil {

@@ -53,6 +53,8 @@ type extra struct {
 	First bool
 	// Cohorts are those that the job was in before it was modified.
 	Cohorts []membership
+	// Sets are the job sets that Dependency names, beside the jobs of DependsOn. They need version.Second.
+	Sets []int64
 }
 
 var noExtra = &extra{}

@@ -38,6 +38,7 @@ type chunk struct {
 	Receipts    []receipt
 	Archive     []ArchiveItem
 	End         bool
+	Sets        []keptSet
 }
 
 // chunkWriter keeps its first error, and writes nothing after it.
@@ -113,6 +114,9 @@ func (v *View) WriteSnapshot(out io.Writer) error {
 	}
 	for o := range v.outcomes.all() {
 		add(w, &w.Outcomes, o)
+	}
+	for kept := range v.sets.all() {
+		add(w, &w.Sets, kept)
 	}
 	for _, r := range v.receipts {
 		add(w, &w.Receipts, r)
@@ -198,6 +202,9 @@ func (s *State) load(c *chunk) error {
 	}
 	for _, o := range c.Outcomes {
 		s.outcomes.Set(o)
+	}
+	for _, kept := range c.Sets {
+		s.putSet(kept)
 	}
 	for _, r := range c.Receipts {
 		s.addReceipt(r)

@@ -148,6 +148,7 @@ struct Extra {
   first @12 :Bool;
   cohorts @13 :List(Membership);
   backsOff @14 :Bool;
+  sets @15 :List(Int64);
 }
 
 struct JobRecord {
@@ -175,6 +176,7 @@ struct Description {
   blobs @1 :List(Data);
   outcomes @2 :List(Outcome);
   revivals @3 :Int64;
+  sets @4 :List(SchedSchema.JobSet);
 }
 
 struct Modify {
@@ -346,6 +348,7 @@ struct Chunk {
   receipts @8 :List(Receipt);
   archive @9 :List(ArchiveItem);
   end @10 :Bool;
+  sets @11 :List(KeptSet);
 }
 
 struct ArchivedJob {
@@ -542,6 +545,11 @@ struct Particulars {
 struct SubmitAfter {
   ahead @0 :Data;
   submit @1 :Submit;
+}
+
+struct KeptSet {
+  set @0 :SchedSchema.JobSet;
+  used @1 :Int64;
 }
 
 const endingExited :UInt64 = 0;

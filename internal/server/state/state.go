@@ -48,8 +48,8 @@ type State struct {
 	receiptJobs map[Key]int64
 	// progress is kept for the jobs that have records.
 	progress map[int64]progress
-	// dependents counts the live jobs that depend on each job.
-	dependents map[int64]int
+	// dependents counts the live jobs and job sets that name each job, and setUsers the live jobs that name each set.
+	dependents, setUsers map[int64]int
 	// waitingJobs counts each user's jobs of which some part waits.
 	waitingJobs map[string]int
 	// waitingElements counts the same, with an array as its elements that wait.
@@ -60,7 +60,7 @@ type State struct {
 func New(archive Archive) *State {
 	return &State{
 		View: emptyView(archive), receiptJobs: map[Key]int64{}, progress: map[int64]progress{},
-		dependents: map[int64]int{}, waitingJobs: map[string]int{}, waitingElements: map[string]int{},
+		dependents: map[int64]int{}, setUsers: map[int64]int{}, waitingJobs: map[string]int{}, waitingElements: map[string]int{},
 	}
 }
 
@@ -77,6 +77,7 @@ func notBefore(last, now int64) int64 {
 
 // Apply runs an entry's commands.
 func (s *State) Apply(e Entry) ([]Result, Effects) {
+	before := s.Clock
 	s.Clock = notBefore(s.Clock, e.Time)
 	s.effects = make(Effects, 0, 2*len(e.Requests))
 	results := make([]Result, len(e.Requests))
@@ -84,6 +85,9 @@ func (s *State) Apply(e Entry) ([]Result, Effects) {
 		results[i] = s.applyOnce(r)
 	}
 	s.forgetOldReceipts()
+	if s.Clock/setLife != before/setLife {
+		s.archiveIdleSets()
+	}
 	return results, s.effects
 }
 

@@ -21,9 +21,7 @@ func (s *State) progressOf(j *job) progress {
 // putJob stores a new job, or a new version of old.
 func (s *State) putJob(old, j *job) {
 	s.blobs.count(j, 1)
-	for _, id := range j.extra.DependsOn {
-		s.dependents[id]++
-	}
+	s.countDependent(j, 1)
 	if old == nil {
 		addCount(s.waitingJobs, j.user(), 1)
 		addCount(s.waitingElements, j.user(), j.indices().count(0, lastIndex))
@@ -41,11 +39,7 @@ func (s *State) putJob(old, j *job) {
 // release undoes what putJob did for a version of a job, but for the job table itself.
 func (s *State) release(j *job) {
 	s.blobs.count(j, -1)
-	for _, id := range j.extra.DependsOn {
-		if addCount(s.dependents, id, -1) == 0 {
-			s.outcomes.Delete(outcome{ID: id})
-		}
-	}
+	s.countDependent(j, -1)
 	s.byUser.Delete(j)
 	if j.name != "" {
 		s.byName.Delete(j)
@@ -157,12 +151,15 @@ func (s *State) Audit() error {
 	for el := range s.elements.all() {
 		fresh.putElement(s.job(el.ID), el)
 	}
+	for kept := range s.sets.all() {
+		fresh.putSet(kept)
+	}
 	sameUse := func(a, b countedBlob) bool { return a.jobs == b.jobs }
 	var faults []error
 	for what, agrees := range map[string]bool{
 		"uses of blobs":    maps.EqualFunc(s.blobs.byHash, fresh.blobs.byHash, sameUse),
 		"progress":         maps.Equal(s.progress, fresh.progress),
-		"dependents":       maps.Equal(s.dependents, fresh.dependents),
+		"dependents":       maps.Equal(s.dependents, fresh.dependents) && maps.Equal(s.setUsers, fresh.setUsers),
 		"waiting jobs":     maps.Equal(s.waitingJobs, fresh.waitingJobs),
 		"waiting elements": maps.Equal(s.waitingElements, fresh.waitingElements),
 		"indices":          s.byUser.Len() == fresh.byUser.Len() && s.byName.Len() == fresh.byName.Len() && s.byHost.Len() == fresh.byHost.Len(),

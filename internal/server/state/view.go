@@ -22,18 +22,20 @@ type View struct {
 	hosts       tree[*Host]
 	usage       tree[sched.Usage]
 	credentials tree[credential]
-	// outcomes are those of the ended jobs that live jobs depend on.
+	// outcomes are those of the ended jobs that live jobs depend on, or that sets hold.
 	outcomes tree[outcome]
+	sets     tree[keptSet]
 
 	// byUser indexes the jobs, byName those that have a name, and byHost the active records.
 	byUser tree[*job]
 	byName tree[*job]
 	byHost tree[*Element]
 
-	// These three are shared with the State, and move on with it.
+	// These are shared with the State, and move on with it.
 	archive Archive
 	blobs   *blobTable
 	bases   *envBases
+	matches *matchCache
 }
 
 // head is the part of the state that is small. Its slices are replaced, never altered.
@@ -81,11 +83,12 @@ func sameUser(a, b *job) bool { return a.template == b.template || a.user() == b
 func emptyView(archive Archive) View {
 	byRef := func(a, b *Element) bool { return a.ID < b.ID || a.ID == b.ID && a.Index < b.Index }
 	return View{
-		archive: archive, blobs: &blobTable{byHash: map[Hash]countedBlob{}}, bases: newEnvBases(),
+		archive: archive, blobs: &blobTable{byHash: map[Hash]countedBlob{}}, bases: newEnvBases(), matches: &matchCache{},
 		jobs:        newTree(func(a, b *job) bool { return a.id < b.id }),
 		elements:    newTree(byRef),
 		hosts:       newTree(func(a, b *Host) bool { return a.Name < b.Name }),
 		outcomes:    newTree(func(a, b outcome) bool { return a.ID < b.ID }),
+		sets:        newTree(func(a, b keptSet) bool { return a.Set.ID < b.Set.ID }),
 		credentials: newTree(func(a, b credential) bool { return a.Host < b.Host }),
 		usage: newTree(func(a, b sched.Usage) bool {
 			return cmp.Or(cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.User, b.User), cmp.Compare(a.UserGroup, b.UserGroup)) < 0
@@ -115,6 +118,7 @@ func (v *View) Freeze() *View {
 		head: v.head, receipts: v.receipts, jobs: v.jobs.copy(), elements: v.elements.copy(), hosts: v.hosts.copy(),
 		usage: v.usage.copy(), outcomes: v.outcomes.copy(), byName: v.byName.copy(), byHost: v.byHost.copy(),
 		byUser: v.byUser.copy(), credentials: v.credentials.copy(), archive: v.archive, blobs: v.blobs, bases: v.bases,
+		sets: v.sets.copy(), matches: v.matches,
 	}
 }
 

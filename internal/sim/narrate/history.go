@@ -38,7 +38,7 @@ func Request(w io.Writer, ref sched.JobRef, job sched.Job) {
 	add(job.Exclusive, "exclusive")
 	add(len(job.Hosts) > 0, "on "+strings.Join(job.Hosts, " "))
 	add(job.RunLimit > 0, "run limit "+textui.Duration(job.RunLimit))
-	add(job.Dependency != "", "after "+job.Dependency)
+	add(job.Dependency != "", "after "+sched.ShowDependency(job.Dependency))
 	add(len(job.Array) > 0, "in the array ["+Ranges(job.Array)+"]")
 	Say(w, "%s", whose)
 	Say(w, "It asks for %s", strings.Join(parts, ", "))

@@ -117,7 +117,7 @@ var Forecast = codec.Type[wire.Forecast]{Words: 0, Pointers: 6, Fields: func(s c
 	codec.String(s, 5, &v.Unknown)
 }}
 
-var Job = codec.Type[wire.Job]{Words: 14, Pointers: 34, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
+var Job = codec.Type[wire.Job]{Words: 14, Pointers: 35, SpareBit: 771, Fields: func(s codec.Struct, v *wire.Job) {
 	codec.Int(s, 0, &v.ID)
 	codec.Int(s, 1, &v.Index)
 	codec.String(s, 0, &v.Name)
@@ -168,6 +168,7 @@ var Job = codec.Type[wire.Job]{Words: 14, Pointers: 34, SpareBit: 771, Fields: f
 	codec.Optional(s, 31, &v.Options, &Options)
 	codec.List(s, 22, &v.History, &JobEvent)
 	codec.Optional(s, 32, &v.Forecast, &Forecast)
+	codec.List(s, 34, &v.JobSets, &schedcodec.JobSet)
 }}
 
 var Host = codec.Type[wire.Host]{Words: 7, Pointers: 10, SpareBit: 1, Fields: func(s codec.Struct, v *wire.Host) {
@@ -197,7 +198,7 @@ var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: f
 	codec.Bool(s, 0, &v.HostRemoved)
 }}
 
-var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 4, Fields: func(s codec.Struct, v *wire.Filter) {
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 5, Fields: func(s codec.Struct, v *wire.Filter) {
 	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Queue)
@@ -212,6 +213,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 4, Fields
 	codec.Bool(s, 1, &v.History)
 	codec.Bool(s, 2, &v.Public)
 	codec.Bool(s, 3, &v.Forecast)
+	codec.Bool(s, 4, &v.JobSets)
 }}
 
 var ForcedStart = codec.Type[wire.ForcedStart]{Words: 1, Pointers: 1, SpareBit: 1, Fields: func(s codec.Struct, v *wire.ForcedStart) {
