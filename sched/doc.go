@@ -37,6 +37,7 @@
 //
 //	element      a plain job, or one index of an array; its position counts from 0
 //	gate         what keeps a waiting element from being tried: a hold, begin time, dependency or throttle
+//	predicate    a term or clause of a dependency, with its standing verdict; jobs that ask the same share one
 //	class        the jobs with equal requests; its line is those with no gate, in order
 //	shape        the part of a request that concerns hosts and pools, which classes share
 //	option       one alternative of a shape's rusage[], as a list of needs

@@ -32,6 +32,21 @@ func TestResolveDependency(t *testing.T) {
 	}
 }
 
+func TestRewriteDependencyRefersToSets(t *testing.T) {
+	lookup := func(_ string, set int64) (sched.JobSet, error) { return sched.JobSet{ID: max(set, 7)}, nil }
+	const want = `!done("sim*"[set 7][*]) || exit('a"b'[set 7][2], >1) && done("old"[set 9]) && done(3)`
+	got, ids, err := sched.RewriteDependency(`!sim*[*] || exit('a"b[2]', >1) && "old"[set 9] && 3`, lookup)
+	if got != want || !slices.Equal(ids, []int64{3}) || err != nil {
+		t.Errorf("got %s, %v, %v", got, ids, err)
+	}
+	if again, _, err := sched.ResolveDependency(want, nil); again != want {
+		t.Errorf("that resolves to %s, %v", again, err)
+	}
+	if shown := sched.ShowDependency(want); shown != `!done("sim*"[*]) || exit('a"b'[2], >1) && done("old") && done(3)` {
+		t.Errorf("it is shown as %s", shown)
+	}
+}
+
 func TestResolveDependencyNamesTheColumn(t *testing.T) {
 	for text, want := range map[string]string{
 		"done(1) && nosuch":           `column 12: no job is named "nosuch"`,
@@ -52,7 +67,7 @@ func TestResolveDependencyNamesTheColumn(t *testing.T) {
 
 // Whatever resolves must be admitted as it stands, and resolve to itself.
 func FuzzResolveDependency(f *testing.F) {
-	for _, seed := range []string{"done(1) && !(sim* || exit(2[3], >=1))", `ended("build[*]")`, "numpend(4, *)", "(((", "-1"} {
+	for _, seed := range []string{"done(1) && !(sim* || exit(2[3], >=1))", `ended("build[*]")`, "numpend(4, *)", "(((", "-1", `"a"[set 1]`} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -137,6 +137,22 @@ func TestDoubledLicencesShortenWaitsAsWorkedOut(t *testing.T) {
 		map[string]string{"1": "stuck", "2": "stuck", "3": "stuck", "4": "stuck"})
 }
 
+func TestAJobSetOutlivesItsRecordedUse(t *testing.T) {
+	run := newScriptedRun(t, t.TempDir(), withLicences(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}).record(1)
+	run.at(5, sched.Job{ID: 1})
+	run.at(10, run.done(1), licensedJob(2), licensedJob(3))
+	run.at(11, run.ends[1][0], sched.JobSet{ID: 7, Jobs: []int64{1, 2}}, sched.JobSet{ID: 8, Jobs: []int64{3}, Sets: []int64{7}},
+		sched.Job{ID: 4, Dependency: `done("prep*"[set 8])`})
+	run.record(12)
+	run.at(20, run.done(2), run.done(3))
+	run.at(25, run.done(4))
+	run.at(26, sched.JobSet{ID: 8}, sched.JobSet{ID: 7})
+	w := run.workload()
+	wantFates(t, simulate(t, w, simdriver.Scenario{}), map[string]string{"1": "5-10", "2": "10-20", "3": "10-20", "4": "20-25"})
+	wantFates(t, simulate(t, w, simdriver.Scenario{EditConfig: withLicences(1)}),
+		map[string]string{"1": "5-10", "2": "10-20", "3": "20-30", "4": "30-35"})
+}
+
 func TestASlowerScenarioOutlivesTheRecordingsShutdown(t *testing.T) {
 	run := newScriptedRun(t, t.TempDir(), withLicences(2)(sched.Config{}), sched.Host{Name: "h1", Slots: 4}).record(1)
 	run.at(10, licensedJob(1), licensedJob(2))

@@ -287,6 +287,15 @@ func TestAcctDependenciesFollowSimulatedFinishes(t *testing.T) {
 	wantFates(t, result, map[string]string{"700": "10-110", "701": "10-40", "702": "110-115", "703": "200-205", "704": "300-305"})
 }
 
+func TestAcctChainUnderOneName(t *testing.T) {
+	jobs, want := []workload.Job{acctJob(1, 10, 10, workload.Detail{Name: "step"})}, map[string]string{"1": "10-20"}
+	for id := int64(2); id <= 40; id++ {
+		jobs = append(jobs, acctJob(id, 10, 10, workload.Detail{Name: "step", Dependency: "ended(step) && started(step)"}))
+		want[fmt.Sprint(id)] = fmt.Sprintf("%d-%d", 10*id, 10*id+10)
+	}
+	wantFates(t, simulate(t, acctOf(8, jobs...), simdriver.Scenario{}), want)
+}
+
 func TestAcctJobsThatNeverStarted(t *testing.T) {
 	jobs := []workload.Job{acctJob(1, 10, 40, workload.Detail{}), acctJob(2, 10, 0, workload.Detail{End: 45 * time.Second}),
 		acctJob(3, 10, 0, workload.Detail{End: 500 * time.Second})}

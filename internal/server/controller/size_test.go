@@ -14,13 +14,13 @@ import (
 func TestLargeJobsAreCutIntoPagesAndEvents(t *testing.T) {
 	const elements = 300
 	h := startHarness(t, t.TempDir(), "{}")
-	for range 32 {
+	for range 16 {
 		h.submit(wire.Submission{Name: "p", Held: true})
 	}
 	// Each element is listed with a dependency of over 200 KiB.
 	array := h.submit(wire.Submission{
 		Array:      []sched.Range{{First: 1, Last: elements, Step: 1}},
-		Dependency: strings.Join(slices.Repeat([]string{"numended(p*,>=1000000)"}, 290), "&&"),
+		Dependency: strings.Join(slices.Repeat([]string{"numended(p*,>=1000000)"}, 580), "&&"),
 	})
 	var listed []sched.JobRef
 	for job, err := range h.client.Jobs(t.Context(), wire.Filter{Jobs: []sched.JobRef{array}}) {

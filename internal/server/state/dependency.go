@@ -250,3 +250,9 @@ func (s *State) countDependents(ids []int64, sign int) {
 		}
 	}
 }
+
+// BringsSets reports whether a command of PrepareSubmit has job sets that the state lacked.
+func BringsSets(c Command) bool {
+	job, isSubmit := c.(submit)
+	return isSubmit && len(job.Description.Sets) > 0
+}

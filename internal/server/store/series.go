@@ -60,6 +60,9 @@ func (q *Series) sendBehind(job sentJob) bool {
 	if err != nil {
 		return false // it may depend on one of them by id
 	}
+	if state.BringsSets(c) {
+		return false // those ahead may bring the same
+	}
 	q.send(job, state.After(q.unanswered[len(q.unanswered)-1].key, c))
 	return true
 }
