@@ -71,8 +71,8 @@ func (c *Core) forgetJobSet(set *jobSet) {
 		c.jobSets[id].includers--
 	}
 	for _, id := range set.Jobs {
-		c.jobs[id].watchers.sets--
-		c.forgetIfUnwatched(c.jobs[id])
+		c.jobs.get(id).watchers.sets--
+		c.forgetIfUnwatched(c.jobs.get(id))
 	}
 	delete(c.jobSets, set.ID)
 }

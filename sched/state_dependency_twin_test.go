@@ -44,7 +44,7 @@ func (c *Core) judgeTermAfresh(t term, j *job, position int) verdict {
 	}
 	var verdicts []verdict
 	for _, id := range ids {
-		target := c.jobs[id]
+		target := c.jobs.get(id)
 		if t.paired && t.test.counts == nil && j.array != nil && target.array != nil && j.size() == target.size() {
 			verdicts = append(verdicts, t.judgeElement(target, position))
 		} else {
