@@ -161,8 +161,9 @@ func TestStandingVerdictsAreThoseJudgedAfresh(t *testing.T) {
 		for id := int64(twinSets); id > 0; id-- {
 			changes = append(changes, JobSet{ID: id})
 		}
-		if _, err := c.Round(Input{Changes: changes}); err != nil || len(c.jobs)+len(c.jobSets) > 0 {
-			t.Fatalf("at the end the core has %d jobs and %d sets (%v)", len(c.jobs), len(c.jobSets), err)
+		_, err := c.Round(Input{Changes: changes})
+		if left := slices.Collect(c.jobs.all); err != nil || len(left)+len(c.jobSets) > 0 {
+			t.Fatalf("at the end the core has %d jobs and %d sets (%v)", len(left), len(c.jobSets), err)
 		}
 	})
 }
