@@ -77,6 +77,9 @@ func (c *Core) roomBesideBookings(cl *class, h *host, held *account) int {
 	if h.calendar == nil && cl.booking == nil {
 		return h.slots
 	}
+	if c.plain {
+		return cl.roomBeside(h.calendar.bookedFor(c.stayOf(cl, c.now)), h, held)
+	}
 	return cl.roomBeside(c.bookedViewOf(cl).on(h), h, held)
 }
 

@@ -8,7 +8,7 @@ type bookedView struct {
 	member *booking
 	// slots has bookedFor, by calendar.
 	slots []int
-	// taken has the hosts that are booked whole.
+	// taken has the hosts that are booked whole, and those outside the job's own booking.
 	taken bitset
 }
 
@@ -58,10 +58,8 @@ func (c *Core) bookedViewFor(member *booking, s stay) *bookedView {
 		return v
 	}
 	v := &bookedView{member: member, slots: slots}
-	for i, cal := range c.calendars {
-		for _, h := range cal.hosts {
-			v.taken.put(h.id, slots[i] >= allSlots)
-		}
+	for _, h := range c.hosts {
+		v.taken.put(h.id, v.on(h) >= allSlots || member != nil && h.calendar.placeOf(member.id) < 0)
 	}
 	c.bookedViews[key] = v
 	return v

@@ -70,7 +70,7 @@ func (c *Core) lacksRoom(s *shape) bool {
 func (p *Pass) isHeldByLimits() bool {
 	c, s := p.core, &p.deadEnd
 	// One failure is enough for the wake.
-	if c.listedWithout > 0 || p.budget.failures == 0 || !p.budget.outlasts(c.listedWithQuota) {
+	if c.listedWithout > 0 || c.plain || p.budget.failures == 0 || !p.budget.outlasts(c.listedWithQuota) {
 		return false
 	}
 	for s.spent < len(c.quotas) && (c.quotas[s.spent].listedClasses == 0 || p.isSpent(c.quotas[s.spent])) {

@@ -210,7 +210,7 @@ func (p *Pass) visit(cl *class) (started bool) {
 // try tries to start the class's next job. One that is placed and has not started has a claim.
 func (p *Pass) try(cl *class) (placed, started bool) {
 	cl.examined = p.serial
-	if cl.isLimited() && p.isSpent(cl.quota) {
+	if cl.isLimited() && !p.core.plain && p.isSpent(cl.quota) {
 		return false, false
 	}
 	j := cl.line[cl.next]

@@ -18,6 +18,12 @@ type projection struct {
 	pools  []projectedPool
 	// booked has, by calendar, the slots that the job must leave to bookings at the start that is asked about.
 	booked []int
+
+	// monotone is that of its shape.
+	monotone bool
+	// putsOff means that it keeps a backlog, and needsPools that some option draws on a pool.
+	putsOff, needsPools bool
+	backlog             backlog
 }
 
 type projectedOption struct {
@@ -65,8 +71,11 @@ func (p *Pass) project(cl *class) *projection {
 	c, s, pr := p.core, cl.shape, p.projectNoHosts(cl)
 	s.ranking.update(c)
 	for _, id := range s.ranking.hosts {
-		if slices.ContainsFunc(s.options, func(o *option) bool { return c.mayHold(o, id) }) {
-			pr.count(c.hosts[id], &c.hosts[id].trial, +1)
+		if !c.plain && cl.isSpentOn(id) || !slices.ContainsFunc(s.options, func(o *option) bool { return c.mayHold(o, id) }) {
+			continue
+		}
+		if h := c.hosts[id]; !pr.putsOff || pr.lacksOn(h) <= 0 {
+			pr.count(h, &h.trial, +1)
 		}
 	}
 	return pr
@@ -103,7 +112,10 @@ func (p *Pass) projectNoHosts(cl *class) *projection {
 	if missing := len(c.hosts) - len(pr.places); missing > 0 {
 		pr.places = append(pr.places, make([]int32, missing)...)
 	}
-	pr.class = cl
+	pr.class, pr.monotone = cl, !c.plain && s.isMonotone()
+	pr.putsOff = !c.plain && pr.canPutOff()
+	pr.needsPools = slices.ContainsFunc(s.options, func(o *option) bool { return len(o.poolNeeds) > 0 })
+	cl.updateLedgers()
 	for _, o := range s.options {
 		switch slots := o.shape.minSlots; {
 		case cl.breachAnywhere(o, slots).found():
@@ -127,6 +139,7 @@ func (p *Pass) discard(pr *projection) {
 		pr.places[pr.hosts[i].host.id] = 0
 	}
 	pr.hosts, pr.pools, pr.options, pr.booked = pr.hosts[:0], pr.pools[:0], pr.options[:0], pr.booked[:0]
+	pr.backlog.reset()
 	p.spareProjections = append(p.spareProjections, pr)
 }
 
@@ -191,6 +204,7 @@ func (pr *projection) hostAccount(h *host) *account {
 		own := &pr.hosts[len(pr.hosts)-1]
 		own.host = h
 		own.copyFrom(&h.trial)
+		pr.clearBacklog(h, &own.account)
 	}
 	return &pr.hosts[pr.places[h.id]-1].account
 }
@@ -212,6 +226,10 @@ func (pr *projection) poolAccount(p *pool) *account {
 // change of the trial accounts.
 func (pr *projection) add(h *holding, sign int) {
 	members := pr.class.shape.domain.members
+	if pr.monotone && h.isOnOneHost() && members.has(h.seats[0].host.id) {
+		pr.addOnOneHost(h, sign)
+		return
+	}
 	for _, s := range h.seats {
 		if members.has(s.host.id) {
 			held := pr.hostAccount(s.host)
@@ -233,7 +251,39 @@ func (pr *projection) add(h *holding, sign int) {
 	}
 }
 
+// addOnOneHost is add with one recount, and not one for each charge.
+func (pr *projection) addOnOneHost(h *holding, sign int) {
+	s := h.seats[0]
+	held := pr.hostAccount(s.host)
+	pr.count(s.host, held, -1)
+	held.seat(s, h, sign)
+	for i := range h.charges {
+		if ch := &h.charges[i]; ch.pool != nil {
+			pr.poolAccount(ch.pool).charge(ch, sign)
+		} else {
+			held.charge(ch, sign)
+		}
+	}
+	pr.count(s.host, held, +1)
+}
+
+// isOnOneHost reports whether the holding has one seat, and is charged only there and in pools.
+func (h *holding) isOnOneHost() bool {
+	if len(h.seats) != 1 {
+		return false
+	}
+	for i := range h.charges {
+		if ch := &h.charges[i]; ch.pool == nil && ch.host != h.seats[0].host {
+			return false
+		}
+	}
+	return true
+}
+
 func (pr *projection) fits() bool {
+	if len(pr.backlog.surplus) > 0 {
+		pr.drawOnSurplus()
+	}
 	for i := range pr.options {
 		o := &pr.options[i]
 		if o.terms != nil {

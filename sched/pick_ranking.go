@@ -20,10 +20,6 @@ type ranking struct {
 	width  int
 	ranked bitset
 	stamp  uint64
-	// recent has its hosts from the newest touch, which was recentAt, back to just before unread.
-	recent   []hostID
-	recentAt uint64
-	unread   hostID
 
 	key      string
 	prefer   *hostChoice
@@ -170,18 +166,4 @@ func (r *ranking) rebuild(c *Core) {
 
 func (r *ranking) sort(c *Core, hosts []hostID) {
 	slices.SortFunc(hosts, func(a, b hostID) int { return r.compare(c, a, r.markOf(c.hosts[b])) })
-}
-
-// touchedSince returns those of its hosts that have been touched after a stamp, newest first.
-func (r *ranking) touchedSince(c *Core, stamp uint64) []hostID {
-	// The many sieves that ask between two touches share one walk.
-	if r.recentAt != c.stamp {
-		r.recent, r.recentAt, r.unread = r.recent[:0], c.stamp, c.newest
-	}
-	for ; r.unread != noHost && c.touches[r.unread].stamp > stamp; r.unread = c.touches[r.unread].older {
-		if r.ranked.has(r.unread) {
-			r.recent = append(r.recent, r.unread)
-		}
-	}
-	return r.recent[:sort.Search(len(r.recent), func(i int) bool { return c.touches[r.recent[i]].stamp <= stamp })]
 }

@@ -116,7 +116,7 @@ func (p *Pass) computeReservation(r *reservation) {
 		if someEndUnknown || fits && t.end > r.time {
 			return false
 		}
-		pr.add(&t.holding, -1)
+		pr.release(&t.holding)
 		if t.end > r.time {
 			r.time = t.end
 			pr.moveTo(r.time)
@@ -145,7 +145,7 @@ func (p *Pass) reserveAtUnknownTime(r *reservation, pr *projection) *projection 
 	r.time = never
 	fits := false
 	p.eachTenure(p.core.tasksByStart(), (*tenure).compareStarts, func(t *tenure) bool {
-		pr.add(&t.holding, -1)
+		pr.release(&t.holding)
 		r.last, fits = t, pr.fits()
 		return !fits
 	})

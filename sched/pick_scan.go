@@ -28,7 +28,8 @@ type shortlist struct {
 
 const (
 	// fewHosts can be read as fast as remembered.
-	fewHosts = 2
+	fewHosts   = 2
+	firstLooks = 32
 	// A shortlist has at most shortlistSize hosts. It outlasts some overflows, as the round's first jobs soon take what
 	// has come free.
 	shortlistSize, maxOverflows = 8, 8
@@ -43,7 +44,7 @@ func (v *sieve) candidates(slots int) []hostID {
 		return nil
 	}
 	r.update(c)
-	if o.shape.readsPools || len(r.hosts) <= fewHosts {
+	if c.plain || o.shape.readsPools || len(r.hosts) <= fewHosts {
 		return r.hosts
 	}
 	s := v.scan()
@@ -56,8 +57,13 @@ func (v *sieve) candidates(slots int) []hostID {
 		}
 		s.few = nil
 	}
-	if slots == 1 && v.usable(r.hosts[0]) > 0 {
-		return r.hosts
+	// Catching up costs a look at each host that has changed, and one of the best may do.
+	if slots == 1 {
+		for i, id := range r.hosts[:min(len(r.hosts), firstLooks, int(c.stamp-s.stamp))] {
+			if v.usable(id) > 0 {
+				return r.hosts[i:]
+			}
+		}
 	}
 	v.catchUp(s)
 	if s.bounded && s.bound < slots {
@@ -92,7 +98,7 @@ func (v *sieve) catchUp(s *scan) {
 			s.skips, s.bounded = false, false
 			break
 		}
-		if !r.ranked.has(id) {
+		if !r.ranked.has(id) || !s.bounded && r.compare(c, id, s.from) >= 0 {
 			continue
 		}
 		if usable := v.usable(id); usable > 0 {
@@ -107,7 +113,7 @@ func (v *sieve) catchUp(s *scan) {
 
 // relist brings a shortlist up to date, and reports whether the hosts are still few.
 func (v *sieve) relist(l *shortlist) bool {
-	c, r := v.core, v.option.shape.ranking
+	c := v.core
 	if l.stamp == c.stamp {
 		return true
 	}
@@ -117,8 +123,9 @@ func (v *sieve) relist(l *shortlist) bool {
 			hosts = append(hosts, id)
 		}
 	}
-	changed := r.touchedSince(c, l.stamp)
-	for _, id := range changed {
+	looks := 0
+	for id := range v.changedSince(l.stamp) {
+		looks++
 		if v.usable(id) == 0 {
 			continue
 		}
@@ -129,8 +136,9 @@ func (v *sieve) relist(l *shortlist) bool {
 		hosts = append(hosts, id)
 	}
 	*l = shortlist{hosts: append(l.hosts[:0], hosts...), stamp: c.stamp}
-	r.sort(c, l.hosts)
-	if len(hosts) == 0 && len(changed) > shortlistSize {
+	if len(hosts) > 1 {
+		v.option.shape.ranking.sort(c, l.hosts)
+	} else if len(hosts) == 0 && looks > shortlistSize {
 		c.tightenPeaks(v.option)
 	}
 	return true
@@ -139,7 +147,7 @@ func (v *sieve) relist(l *shortlist) bool {
 // noteShortage records how few slots the candidates had, after they proved too few.
 func (v *sieve) noteShortage(candidates []hostID) {
 	c, s := v.core, v.scan()
-	if v.option.shape.readsPools || len(candidates) <= fewHosts || s.few != nil && s.few.stamp == c.stamp {
+	if c.plain || v.option.shape.readsPools || len(candidates) <= fewHosts || s.few != nil && s.few.stamp == c.stamp {
 		return
 	}
 	bound, hosts := 0, make([]hostID, 0, shortlistSize+1)

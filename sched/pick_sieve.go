@@ -29,6 +29,9 @@ func (c *Core) bareSieve(o *option) sieve { return sieve{c, sieveKey{option: o}}
 // sieveFor heeds the limits on hosts and the bookings of a class, as far as heed has them.
 func (c *Core) sieveFor(cl *class, o *option, heed rules) sieve {
 	v := c.bareSieve(o)
+	if c.plain {
+		return v
+	}
 	if len(c.bookings) > 0 && heed&heedBookings != 0 {
 		v.booked = c.bookedViewOf(cl)
 	}
@@ -74,6 +77,34 @@ func (v *sieve) suitable(when outlook) iter.Seq[hostID] {
 			}
 			for word &^= v.barred(i); word != 0; word &= word - 1 {
 				if !yield(hostID(i*64 + bits.TrailingZeros64(word))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// changedSince yields, in no order, hosts among which are all that have a usable slot and were touched after a stamp.
+func (v *sieve) changedSince(stamp uint64) iter.Seq[hostID] {
+	return func(yield func(hostID) bool) {
+		c := v.core
+		// A few touches are quicker to read than the sets.
+		if c.stamp-stamp <= uint64(len(c.vacant)) || v.isBare() && c.stamp-stamp <= uint64(len(v.option.shape.ranking.hosts)) {
+			for id := range c.touchedSince(stamp) {
+				if c.vacant.has(id) && !yield(id) {
+					return
+				}
+			}
+			return
+		}
+		members := v.option.shape.domain.members
+		for i, word := range c.vacant {
+			if word == 0 {
+				continue
+			}
+			for word &= members.word(i) &^ v.barred(i); word != 0; word &= word - 1 {
+				id := hostID(i*64 + bits.TrailingZeros64(word))
+				if c.touches[id].stamp > stamp && !yield(id) {
 					return
 				}
 			}

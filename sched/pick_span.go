@@ -34,6 +34,14 @@ func (d demand) fewestHosts() int {
 	return d.units + min(d.rest, 1)
 }
 
+// smallestSeat is the least capacity with which a host offers anything.
+func (d demand) smallestSeat() int {
+	if d.rest > 0 {
+		return d.rest
+	}
+	return d.unit
+}
+
 func (d demand) isMet() bool { return d.units == 0 && d.rest == 0 }
 
 // offer returns the units that a host of that capacity has room for, and whether the rest fits there too.

@@ -41,6 +41,8 @@ type counterKey struct{ user, queue, host, project string }
 type counter struct {
 	limit *limit
 	used  []resmgr.Amount
+	// few backs used for most limits, which saves a cache miss on each host.
+	few [2]resmgr.Amount
 }
 
 func (k *compiler) compileLimits() {
@@ -153,7 +155,9 @@ func (l *limit) keyOf(request *Job) (key counterKey) {
 }
 
 func (l *limit) newCounter() *counter {
-	return &counter{limit: l, used: make([]resmgr.Amount, len(l.Caps))}
+	n := &counter{limit: l}
+	n.used = append(n.few[:0], make([]resmgr.Amount, len(l.Caps))...)
+	return n
 }
 
 func (l *limit) counter(key counterKey) *counter {

@@ -53,6 +53,8 @@ type condition struct {
 	resreq.Condition
 	// readsLoad means that it reads something other than amounts that jobs hold.
 	readsLoad bool
+	// readsHeld means that it reads such an amount.
+	readsHeld bool
 }
 
 // option is one alternative of rusage[].
@@ -161,15 +163,16 @@ func (c *Core) indicesOf(names []string) (indices []resmgr.Index) {
 // sortConditions gives the shape the terms that can change from round to round, and returns the others.
 func (c *Core) sortConditions(s *shape, terms []resreq.Condition) (static []resreq.Condition) {
 	for _, term := range terms {
-		changes, readsLoad := false, false
+		changes, readsLoad, readsHeld := false, false, false
 		for _, i := range term.Reads() {
 			d := &c.definitions[i]
 			changes = changes || d.Dynamic || d.Consumable || d.Shared || i == c.slotsIndex
 			readsLoad = readsLoad || d.Dynamic && !d.Consumable
+			readsHeld = readsHeld || d.Consumable || i == c.slotsIndex
 			s.readsPools = s.readsPools || d.Shared
 		}
 		if changes {
-			s.conditions = append(s.conditions, condition{term, readsLoad})
+			s.conditions = append(s.conditions, condition{term, readsLoad, readsHeld})
 		} else {
 			static = append(static, term)
 		}
