@@ -69,6 +69,13 @@
 //	meter        what is known of a resource in a pool that a licence server reports to: outside use, and holds
 //	hold         what a task is taken to have checked out, and so the least that it is charged
 //
+// What they count against:
+//
+//	counter      the use of a limit's caps by one user, queue, host or project, or by all
+//	ledger       the counters of a limit that depends on the host, for one user, queue or project, or for all
+//	quota        all the counters and ledgers of a class
+//	spent        left with too little for any job that counts against it
+//
 // What is set aside ahead of time:
 //
 //	booking      an AdvanceReservation, which is active during its periods
@@ -90,6 +97,9 @@
 //	blocked      kept waiting only by what other jobs hold
 //	reservation  the promise to a blocked job that later ones will not delay it
 //	projection   a copy of some accounts, to ask if one job would fit once holdings come or go
+//	backlog      the holdings that a projection has let go, on hosts that it has had no need to read
+//	sieve        the test of which hosts have room for an option, under the limits and bookings of some classes
+//	scan         what a sieve remembers: how far down the ranking nothing fitted, or a shortlist of all that did
 //	victim       a task that yields its slots and preemptable charges to a more urgent job
 //	claim        a place on the overlay for a job that waits for its victims' licences to come back
 //	outlook      the time for which a host is judged: at present, in future, or at its best

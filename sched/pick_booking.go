@@ -38,6 +38,31 @@ func (s stay) horizon(b *booking) int64 {
 
 func (s stay) meets(b *booking) bool { return b.periodAt(s.from).start < s.horizon(b) }
 
+// meetsTheSameBefore returns a time before which a later start of the stay would meet the same periods.
+func (s stay) meetsTheSameBefore(bookings []*booking) int64 {
+	before := int64(never)
+	for _, b := range bookings {
+		p := b.periodAt(s.from)
+		if p.start > s.from {
+			before = min(before, p.start)
+		} else {
+			before = min(before, p.end)
+		}
+		horizon := s.horizon(b)
+		if horizon == never {
+			continue
+		}
+		unmet := b.periodAt(horizon - 1)
+		if unmet.start < horizon && unmet.end != never {
+			unmet = b.periodAt(unmet.end)
+		}
+		if unmet.start >= horizon && unmet.start != never {
+			before = min(before, unmet.start-(horizon-s.from))
+		}
+	}
+	return before
+}
+
 // bookedFor returns the most slots that the stay must leave to bookings at any one time. cal may be nil.
 func (cal *calendar) bookedFor(s stay) int {
 	if cal == nil {
@@ -180,11 +205,15 @@ func (c *Core) bookingsBar(cl *class) bool {
 // moveTo makes the projection ask about a start at another time. A member's start is always sought in the present period.
 func (pr *projection) moveTo(start int64) {
 	c := pr.core
-	if pr.class.booking != nil {
+	if pr.class.booking != nil || start < pr.bookedAlikeBefore {
 		return
 	}
+	s := c.stayOf(pr.class, start)
+	if !c.plain {
+		pr.bookedAlikeBefore = s.meetsTheSameBefore(c.bookings)
+	}
 	for _, cal := range c.calendars {
-		if booked := cal.bookedFor(c.stayOf(pr.class, start)); booked != pr.booked[cal.id] {
+		if booked := cal.bookedFor(s); booked != pr.booked[cal.id] {
 			pr.countAll(cal.hosts, -1)
 			pr.booked[cal.id] = booked
 			pr.countAll(cal.hosts, +1)
@@ -211,12 +240,14 @@ func (r *reservation) fitsAfterPeriod(pr *projection, before int64) bool {
 		return false
 	}
 	for range maxPeriodsAhead {
-		end := pr.core.nextPeriodEnd(r.time)
-		if end >= before {
+		if r.nextPeriodEnd <= r.time {
+			r.nextPeriodEnd = pr.core.nextPeriodEnd(r.time)
+		}
+		if r.nextPeriodEnd >= before {
 			break
 		}
-		r.time = end
-		pr.moveTo(end)
+		r.time = r.nextPeriodEnd
+		pr.moveTo(r.time)
 		if pr.fits() {
 			return true
 		}

@@ -188,9 +188,10 @@ func (p *Pass) hasUseFor(t *tier) bool {
 
 func (p *Pass) visitInTurn(t *tier) {
 	t.inTurn(func(cl *class) bool {
-		if p.budget.visits() {
-			p.budget.spend(p.visit(cl))
+		if !p.budget.visits() {
+			return !p.budget.cut
 		}
+		p.budget.spend(p.visit(cl))
 		return p.goesOn(t)
 	})
 }

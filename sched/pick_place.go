@@ -62,14 +62,14 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 		heed&heedReservations != 0 && p.surelyDelays(cl, slots):
 		return holding{}, false
 	}
-	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed, sieve: c.sieveFor(cl, o, heed)}
-	candidates := f.sieve.candidates(slots)
+	v := c.sieveFor(cl, o, heed)
+	candidates := v.candidates(slots)
 	if len(candidates) == 0 {
 		return holding{}, false
 	}
 	hosts := candidates
 	// A group's turn goes by its best host, even if limits or bookings keep the job off that.
-	if o.grouped && !f.sieve.isBare() {
+	if o.grouped && !v.isBare() {
 		bare := c.bareSieve(o)
 		hosts = bare.candidates(slots)
 	}
@@ -77,6 +77,7 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 	if c.strategy.Score != nil && heed != 0 && !p.planning {
 		hosts = p.byScore(cl, o, hosts)
 	}
+	f := filling{pass: p, class: cl, option: o, slots: slots, heed: heed, sieve: v}
 	if heed&heedReservations != 0 {
 		f.reservations = p.binding(c.estimatedEnd(cl.runLimit, c.now, 0))
 	}
@@ -94,7 +95,7 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 			}
 		}
 	}
-	f.sieve.noteShortage(candidates)
+	v.noteShortage(candidates)
 	return holding{}, false
 }
 
@@ -192,20 +193,13 @@ func (f *filling) seat(taken *holding, hosts []hostID) bool {
 func (f *filling) seatDemand(taken *holding, hosts []hostID, d demand) bool {
 	c := f.pass.core
 	for _, id := range hosts {
-		if !f.sieve.mayPass(id) {
+		if !f.sieve.isBare() && f.sieve.bars(id) || !c.mayHold(f.option, id) || isCountedOn(f.reservations, id) {
 			continue
 		}
 		h := c.hosts[id]
 		slots := d.take(f.capacityOf(h, taken.seats))
 		if slots > 0 && !f.tryTake(taken, h, slots, true) {
-			// Find the most that the reservations spare here.
-			slots = d.take(sort.Search(slots-1, func(n int) bool {
-				fewer := d.take(n + 1)
-				return fewer > 0 && !f.tryTake(taken, h, fewer, false)
-			}))
-			if slots > 0 && !f.tryTake(taken, h, slots, true) {
-				slots = 0
-			}
+			slots = f.takeWhatIsSpared(taken, h, d, slots)
 		}
 		if slots == 0 {
 			continue
@@ -216,6 +210,22 @@ func (f *filling) seatDemand(taken *holding, hosts []hostID, d demand) bool {
 		}
 	}
 	return false
+}
+
+// takeWhatIsSpared takes the most slots toward d, fewer than refused, that the reservations spare on h.
+func (f *filling) takeWhatIsSpared(taken *holding, h *host, d demand, refused int) int {
+	lasting := len(taken.seats) == 0
+	if (lasting || refused > 1) && spareNoSlot(f.reservations, h, lasting) {
+		return 0
+	}
+	slots := d.take(sort.Search(refused-1, func(n int) bool {
+		fewer := d.take(n + 1)
+		return fewer > 0 && !f.tryTake(taken, h, fewer, false)
+	}))
+	if slots == 0 || !f.tryTake(taken, h, slots, true) {
+		return 0
+	}
+	return slots
 }
 
 // tryTake reports whether the reservations spare so many slots on h and, if so and if asked to, takes them.

@@ -55,6 +55,7 @@ func (p *Pass) tellReservationsOfVictims(victims []victim, sign int) (spared boo
 		if r.projection == nil {
 			continue
 		}
+		r.countsOn = nil
 		for i := range victims {
 			if v := &victims[i]; r.waitsFor(&v.task.tenure) {
 				r.projection.add(&v.yielded, 0)

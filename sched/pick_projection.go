@@ -18,6 +18,8 @@ type projection struct {
 	pools  []projectedPool
 	// booked has, by calendar, the slots that the job must leave to bookings at the start that is asked about.
 	booked []int
+	// bookedAlikeBefore is a time up to which a later start leaves booked as it is.
+	bookedAlikeBefore int64
 
 	// monotone is that of its shape.
 	monotone bool
@@ -113,7 +115,7 @@ func (p *Pass) projectNoHosts(cl *class) *projection {
 		pr.places = append(pr.places, make([]int32, missing)...)
 	}
 	pr.class, pr.monotone = cl, !c.plain && s.isMonotone()
-	pr.putsOff = !c.plain && pr.canPutOff()
+	pr.putsOff, pr.bookedAlikeBefore = !c.plain && pr.canPutOff(), 0
 	pr.needsPools = slices.ContainsFunc(s.options, func(o *option) bool { return len(o.poolNeeds) > 0 })
 	cl.updateLedgers()
 	for _, o := range s.options {
@@ -280,14 +282,19 @@ func (h *holding) isOnOneHost() bool {
 	return true
 }
 
-func (pr *projection) fits() bool {
+func (pr *projection) fits() bool { return pr.judge(true) }
+
+// mayFit is fits, but for taking terms to fit where only a search could tell.
+func (pr *projection) mayFit() bool { return pr.judge(false) }
+
+func (pr *projection) judge(searches bool) bool {
 	if len(pr.backlog.surplus) > 0 {
 		pr.drawOnSurplus()
 	}
 	for i := range pr.options {
 		o := &pr.options[i]
 		if o.terms != nil {
-			if o.terms.fits(pr.core) {
+			if searches && o.terms.fits(pr.core) || !searches && o.terms.mayFit() {
 				return true
 			}
 			continue

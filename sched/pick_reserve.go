@@ -20,6 +20,10 @@ type reservation struct {
 	time       int64
 	// last is the last tenure that must end first.
 	last *tenure
+	// nextPeriodEnd is that of the core after time, unless time has reached it.
+	nextPeriodEnd int64
+	// countsOn has hosts on which it cannot spare one slot. That stays so until there is a victim.
+	countsOn bitset
 }
 
 type poolColumn struct {
@@ -205,6 +209,39 @@ func spare(reservations []*reservation, h *holding) bool {
 		spared = spared && r.projection.fits()
 	}
 	return spared
+}
+
+// spareNoSlot reports true only if some reservation would refuse any seat on the host. It remembers that if it is
+// lasting, which it is unless the projections count part of a job that may yet fail to start.
+func spareNoSlot(reservations []*reservation, h *host, lasting bool) bool {
+	// On a booked host, what a seat takes depends on the job's standing.
+	if h.calendar != nil || slices.ContainsFunc(reservations, func(r *reservation) bool { return !r.projection.monotone }) {
+		return false
+	}
+	least := holding{seats: []seat{{h, 1}}}
+	for _, r := range reservations {
+		r.projection.add(&least, +1)
+		refuses := !r.projection.mayFit()
+		r.projection.add(&least, -1)
+		if refuses && lasting {
+			r.countsOn.put(h.id, true)
+		}
+		if refuses {
+			return true
+		}
+	}
+	return false
+}
+
+// isCountedOn reports whether spareNoSlot is known to be true of the host.
+func isCountedOn(reservations []*reservation, id hostID) (counted bool) {
+	for _, r := range reservations {
+		if !r.projection.monotone {
+			return false
+		}
+		counted = counted || r.countsOn.has(id)
+	}
+	return counted
 }
 
 // tellReservations must come before the trial accounts gain a holding that lasts until end.

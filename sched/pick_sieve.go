@@ -62,9 +62,9 @@ func (v *sieve) scan() *scan {
 	return s
 }
 
-// mayPass is a quick test that every host passes which has a usable slot.
-func (v *sieve) mayPass(id hostID) bool {
-	return (v.limits == nil || !v.limits.isSpentOn(id)) && (v.booked == nil || !v.booked.taken.has(id)) && v.core.mayHold(v.option, id)
+// bars reports whether limits or bookings keep every job off the host.
+func (v *sieve) bars(id hostID) bool {
+	return v.limits != nil && v.limits.isSpentOn(id) || v.booked != nil && v.booked.taken.has(id)
 }
 
 // suitable yields, by id, hosts among which are all that would have a usable slot if they were empty.
@@ -127,7 +127,7 @@ func (v *sieve) barred(i int) (word uint64) {
 
 // usable is at least the slots that a job could take on the host now, and 0 if it could take none.
 func (v *sieve) usable(id hostID) int {
-	if !v.mayPass(id) {
+	if !v.isBare() && v.bars(id) || !v.core.mayHold(v.option, id) {
 		return 0
 	}
 	h, s := v.core.hosts[id], v.option.shape

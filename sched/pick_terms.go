@@ -194,18 +194,22 @@ func (t *termTally) add(h *host, sign int) {
 	}
 }
 
-func (t *termTally) fits(c *Core) bool {
+// mayFit reports whether the hosts and pools offer enough to each term, and to all together.
+func (t *termTally) mayFit() bool {
 	o, slots := t.option, t.option.shape.minSlots
-	if t.slots < slots || !t.view.poolsSuffice(o, slots) {
+	return t.slots >= slots && t.view.poolsSuffice(o, slots) &&
+		!slices.ContainsFunc(t.terms, func(term termCount) bool { return !term.all.meets(term.demand) })
+}
+
+func (t *termTally) fits(c *Core) bool {
+	if !t.mayFit() {
 		return false
 	}
+	o, slots := t.option, t.option.shape.minSlots
 	// A term is sure to fit if it does on hosts of its own, or with the largest hosts gone to the terms before it.
 	sure, hostsGone := o.compound.plain, 0
 	for i := range t.terms {
 		term := &t.terms[i]
-		if !term.all.meets(term.demand) {
-			return false
-		}
 		left := tally{units: term.all.units - hostsGone*term.largest, rests: max(0, term.all.rests-hostsGone)}
 		sure = sure && (term.own.meets(term.demand) || left.meets(term.demand))
 		hostsGone += term.demand.units + min(term.demand.rest, 1)
