@@ -56,6 +56,7 @@ type tier struct {
 	roots []*holder
 	// mayPreempt is true if a queue of this tier or a lower one preempts.
 	mayPreempt bool
+	resuming   *resumeLine
 }
 
 type threshold struct {

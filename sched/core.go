@@ -59,6 +59,8 @@ type state struct {
 	tasks     *btree.BTreeG[*task]
 	suspended *btree.BTreeG[*task]
 	decaying  *btree.BTreeG[*task]
+	// inPlace has those of suspended that a round may resume, and that are in no tier's resumeLine.
+	inPlace *btree.BTreeG[*task]
 	// byStart has the same as tasks. It is nil until a reservation or a preemption needs it.
 	byStart *btree.BTreeG[*task]
 	// victimSets has those that preemption has needed so far.
@@ -102,6 +104,7 @@ func (c *Core) reset(s *settings) {
 		begins:        newTree(beginsBefore),
 		tasks:         newTree(endsBefore),
 		suspended:     newTree(startedBefore),
+		inPlace:       newTree(startedBefore),
 		decaying:      newTree(decaysBefore),
 		queueStates:   map[string]QueueState{},
 		usage:         map[usageKey]*Usage{},

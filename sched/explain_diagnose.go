@@ -42,6 +42,7 @@ func (p *Pass) classReason(cl *class) Reason {
 // diagnose puts the questions that placement puts, and leaves out one rule at a time to find the one that binds.
 func (p *Pass) diagnose(cl *class) Reason {
 	c, s := p.core, cl.shape
+	p.awaitBeforeDiagnosis()
 	switch {
 	case s.fault != nil:
 		return Reason{Cause: CauseInvalid}

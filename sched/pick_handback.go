@@ -1,6 +1,10 @@
 package sched
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
 
 // A victim's licence from a reported pool comes back only some time after the preemption. Until then the victim
 // stays charged, and the job that it yielded to has a claim: it is placed on the overlay, but not dispatched.
@@ -9,6 +13,7 @@ import "slices"
 // yet to come back, ready is false.
 func (p *Pass) makeRoom(cl *class, by JobRef) (h holding, ok, ready bool) {
 	c := p.core
+	p.awaitPutOff(len(p.reservations))
 	if c.meters == 0 {
 		h, ok = p.preempt(cl, by)
 		return h, ok, true
@@ -38,21 +43,32 @@ func (p *Pass) makeRoom(cl *class, by JobRef) (h holding, ok, ready bool) {
 
 // owedTo returns what victims, of earlier rounds and of this one, have yet to hand back to the meters.
 func (p *Pass) owedTo(meters []*meter) (owed holding) {
+	for _, m := range meters {
+		if p.debts == nil {
+			p.sumDebts()
+		}
+		if amount := p.debts[m]; amount > 0 {
+			owed.charges = append(owed.charges, charge{pool: m.pool, column: m.column, amount: amount})
+		}
+	}
+	return owed
+}
+
+func (p *Pass) sumDebts() {
+	p.debts = map[*meter]resmgr.Amount{}
 	add := func(charges []charge) {
-		for _, ch := range charges {
-			if slices.Contains(meters, ch.meter()) {
-				owed.charges = append(owed.charges, ch)
+		for i := range charges {
+			if ch := &charges[i]; ch.pool != nil && p.core.yields(ch) {
+				p.debts[ch.meter()] += ch.amount
 			}
 		}
 	}
 	for t := range p.core.suspended.Scan {
 		if t.suspended == CausePreempted && !p.altered[t] {
-			yielded, _ := p.core.splitYield(t.holding)
-			add(yielded.charges)
+			add(t.holding.charges)
 		}
 	}
 	add(p.owed)
-	return owed
 }
 
 // keepUnreserved takes out of the yield each licence that the victim never reserved. Nothing would keep it from
@@ -73,6 +89,9 @@ func (p *Pass) noteOwed(yielded *holding) {
 	for _, ch := range yielded.charges {
 		if m := ch.meter(); m != nil && m.live && ch.amount > 0 {
 			p.owed = append(p.owed, ch)
+			if p.debts != nil {
+				p.debts[m] += ch.amount
+			}
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package sched
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/myxce/xce/resmgr"
+)
 
 // Pass is one round's view of the core. What it starts goes to an overlay, and becomes state only when the
 // round's decisions are committed. It is valid only during the call of a Picker.
@@ -18,6 +22,9 @@ type Pass struct {
 	// owed is what the overlay's victims have yet to hand back, and claims has the jobs that wait for such licences.
 	owed   []charge
 	claims map[JobRef]bool
+	// debts is nil, or sums by meter what the victims of earlier rounds and of this one owe.
+	debts  map[*meter]resmgr.Amount
+	putOff []putOff
 
 	reservations []*reservation
 	claimedHosts bitset
@@ -119,6 +126,7 @@ func (p *Pass) close() []Decision {
 		p.altered = nil
 	}
 	p.core.dropIdleIndexes()
+	p.debts, p.putOff = nil, nil
 	p.owed, p.claims, p.tenureStore = nil, nil, emptied(p.tenureStore)
 	decisions := p.decisions
 	p.decisions, p.undo, p.pickedJobs, p.tenures = nil, emptied(p.undo), emptied(p.pickedJobs), emptied(p.tenures)
@@ -152,6 +160,9 @@ func (p *Pass) alter(t *task, end int64, h holding) {
 	}
 	p.altered[t] = true
 	p.core.trackVictims(t, -1)
+	if t.suspended == CausePreempted {
+		p.debts = nil
+	}
 	p.beginTenure(tenure{end: end, started: t.started, ref: t.ref, holding: h})
 }
 

@@ -110,6 +110,7 @@ func (p *Pass) computeReservation(r *reservation) {
 	if r.computed {
 		return
 	}
+	p.awaitBefore(r)
 	pr := p.project(r.class)
 	pr.countProspects()
 	r.computed, r.time = true, p.core.now

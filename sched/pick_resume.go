@@ -42,15 +42,13 @@ func (p *Pass) decideResume(t *task, h holding) {
 
 // resumeInPlace resumes suspended jobs that have kept their whole allocation.
 func (p *Pass) resumeInPlace() {
-	if p.core.suspended.Len() == 0 {
+	if p.core.inPlace.Len() == 0 {
 		return
 	}
-	for t := range p.core.suspended.Scan {
+	for t := range p.core.inPlace.Scan {
 		// A victim whose queue is gone belongs to no tier.
 		if t.suspended == CausePreempted {
-			if t.queue().missing {
-				p.resumeVictim(t)
-			}
+			p.resumeVictim(t)
 		} else if p.core.keepsSuspended(t).Cause == "" {
 			p.resumeStopped(t)
 		}
@@ -69,18 +67,6 @@ func (p *Pass) resumeStopped(t *task) {
 	}
 	p.shift(missing, +1)
 	p.decideResume(t, whole)
-}
-
-// resumeVictims gives the tier's preempted jobs, oldest first, the first claim on what they yielded.
-func (p *Pass) resumeVictims(tier *tier) {
-	if p.core.suspended.Len() == 0 {
-		return
-	}
-	for t := range p.core.suspended.Scan {
-		if q := t.queue(); t.suspended == CausePreempted && !q.missing && q.tierPriority == tier.priority {
-			p.resumeVictim(t)
-		}
-	}
 }
 
 func (p *Pass) resumeVictim(t *task) {

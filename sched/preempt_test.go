@@ -93,12 +93,17 @@ func (w *world) stormInput(round int, kinds [2][]sched.Job) sched.Input {
 	case 1:
 		counts = [2]int{2 * len(w.hosts), 0}
 	}
-	turnover := pick(w, 3, 10, 40)
+	if round > 1 && w.oneIn(2) {
+		counts[0] = 0
+	}
+	turnover, sweeps := pick(w, 3, 10, 40), w.oneIn(3)
 	for job := range w.core.Jobs() {
 		switch {
 		case w.evicted[job.Ref]:
 			delete(w.evicted, job.Ref)
 			in.Changes = append(in.Changes, sched.Requeue{Job: job.Ref})
+		case job.State == "PEND" && job.Job.Queue != "urgent" && sweeps:
+			in.Changes = append(in.Changes, w.finish(job.Ref))
 		case job.State == "RUN" && w.oneIn(turnover):
 			in.Changes = append(in.Changes, w.finish(job.Ref))
 		}

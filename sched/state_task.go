@@ -212,8 +212,6 @@ func (c *Core) attach(t *task) {
 	t.end = never
 	if t.suspended == "" {
 		t.end = c.estimatedEnd(t.terms().RunLimit, t.since, t.ran)
-	} else {
-		c.suspended.Set(t)
 	}
 	t.granted.exclusive, t.granted.standing = t.terms().Exclusive, c.standingOf(t.job.class, t.end)
 	t.holding, t.nextDecay = c.chargedNow(t)
@@ -226,6 +224,9 @@ func (c *Core) attach(t *task) {
 	}
 	c.account(t, +1)
 	c.trackVictims(t, +1)
+	if t.suspended != "" {
+		c.trackSuspended(t, +1)
+	}
 }
 
 // detach undoes attach.
@@ -237,7 +238,7 @@ func (c *Core) detach(t *task) {
 		c.byStart.Delete(t)
 	}
 	if t.suspended != "" {
-		c.suspended.Delete(t)
+		c.trackSuspended(t, -1)
 	}
 	if t.nextDecay != never {
 		c.decaying.Delete(t)
