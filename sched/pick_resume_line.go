@@ -27,8 +27,9 @@ func (p *Pass) resumeVictims(t *tier) {
 		return
 	}
 	walk := resumeWalk{pass: p, line: t.resuming}
-	walk.begin()
-	onFullHosts, isLast := true, t.resuming.pooled.Len() > 0 && p.isLastToWait(t)
+	isLast := p.isLastToWait(t)
+	// What a victim awaits on a host that is jammed, and not full, is seen by any job or pooled victim after it.
+	onFullHosts := !walk.begin(isLast && t.resuming.pooled.Len() == 0)
 	for pooled := range t.resuming.pooled.Scan {
 		walk.trySeatedBefore(pooled)
 		if isLast && len(walk.heads) == 0 && t.resuming.lacksPool() {
@@ -112,19 +113,48 @@ func (h *host) isFull() bool {
 	return (h.trial.slots >= max(h.slots, 1) || h.trial.exclusive > 0) && (h.calendar == nil || h.calendar.activeSlots == 0)
 }
 
-func (w *resumeWalk) begin() {
-	c, l := w.pass.core, w.line
-	for id := range c.touchedSince(l.stamp) {
-		l.roomy.put(id, true)
+// isJammed reports whether the host has too little for any one of its seated victims.
+func (l *resumeLine) isJammed(r *resources, h *host) bool {
+	if h.calendar != nil {
+		return false
 	}
-	l.stamp = c.stamp
-	for id := range l.roomy.all {
-		if h := c.hosts[id]; l.hosts.has(id) && !h.isFull() {
-			w.heads.push(seatedVictim{h, l.next(h, nil)})
-		} else {
-			l.roomy.put(id, false)
+	for t := l.next(h, nil); t != nil; t = l.next(h, t) {
+		part := holding{exclusive: t.granted.exclusive}
+		part.seats = slices.DeleteFunc(slices.Clone(t.granted.seats), func(s seat) bool { return s.host != h })
+		part.charges = slices.DeleteFunc(slices.Clone(t.granted.charges), func(ch charge) bool {
+			return ch.host != h || ch.lapse > 0 || !r.yields(&ch)
+		})
+		if hasRoomFor(&part) {
+			return false
 		}
 	}
+	return true
+}
+
+// begin finds the hosts that are not full or, if asked to, only those that are not jammed. It reports whether that
+// may have left out any more.
+func (w *resumeWalk) begin(skipsJammed bool) (skipped bool) {
+	c, l := w.pass.core, w.line
+	for id := range c.touchedSince(l.stamp) {
+		l.recheck(id)
+	}
+	l.stamp = c.stamp
+	hosts := l.roomy
+	if skipsJammed {
+		hosts = l.open
+	}
+	for id := range hosts.all {
+		switch h := c.hosts[id]; {
+		case !l.hosts.has(id) || h.isFull():
+			l.roomy.put(id, false)
+			l.open.put(id, false)
+		case skipsJammed && l.isJammed(&c.resources, h):
+			l.open.put(id, false)
+		default:
+			w.heads.push(seatedVictim{h, l.next(h, nil)})
+		}
+	}
+	return !slices.Equal(hosts, l.roomy)
 }
 
 // trySeatedBefore tries all that are left if it is given nil.

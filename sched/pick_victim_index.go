@@ -36,6 +36,8 @@ type victimIndex struct {
 	narrow, wide *btree.BTreeG[*indexedHost]
 	// units is at least what all the victims gain together.
 	units int
+	// thresholds counts the hosts by their threshold.
+	thresholds map[int]int
 
 	stamp, version uint64
 	// usedIn is the serial of a pass, and searches that of a search.
@@ -69,6 +71,8 @@ type indexedHost struct {
 	rate  rate
 	units int
 	wide  bool
+	// threshold is at most the fewest victims that gain a unit here.
+	threshold int
 	// The search takenIn has taken parts[:taken].
 	taken   int
 	takenIn uint64
@@ -230,7 +234,7 @@ func (c *Core) dropIdleIndexes() {
 func newVictimIndex(c *Core, s *shape, set *victimSet) *victimIndex {
 	index := &victimIndex{
 		shape: s, set: set, countsSlots: s.countsOnlySlots(), stamp: c.stamp, version: c.indexVersion(s),
-		candidates: make(map[*task]*candidate, set.tasks.Len()), hosts: map[*host]*indexedHost{},
+		candidates: make(map[*task]*candidate, set.tasks.Len()), hosts: map[*host]*indexedHost{}, thresholds: map[int]int{},
 		singles: newTree((*candidate).beforeAsSingle), pivots: newTree(func(a, b *candidate) bool { return a.compareWorth(b) < 0 }),
 		narrow: newTree((*indexedHost).before), wide: newTree((*indexedHost).before),
 	}
@@ -320,6 +324,10 @@ func (index *victimIndex) countHost(entry *indexedHost, sign int) {
 		index.count(part, sign)
 	}
 	index.units += sign * entry.units
+	index.thresholds[entry.threshold] += sign
+	if index.thresholds[entry.threshold] == 0 {
+		delete(index.thresholds, entry.threshold)
+	}
 	if entry.wide {
 		putInTree(index.wide, entry, sign > 0)
 	} else {
@@ -331,7 +339,7 @@ func (index *victimIndex) addHost(c *Core, h *host) {
 	if !index.set.hosts.has(h.id) {
 		return
 	}
-	entry := &indexedHost{host: h, parts: make([]victimPart, 0, index.set.counts[h.id]), rate: rate{0, 1}}
+	entry := &indexedHost{host: h, parts: make([]victimPart, 0, index.set.counts[h.id]), rate: rate{0, 1}, threshold: maxJobSlots}
 	widest := 0
 	for r := range index.set.on(h.id) {
 		if v := index.candidateFor(c, r); v != nil {
@@ -405,7 +413,9 @@ func (entry *indexedHost) measure(c *Core, o *option) {
 		for i := range o.hostNeeds {
 			held.amounts[o.hostNeeds[i].column] -= amounts[i][k]
 		}
-		entry.rate = higherRate(entry.rate, rate{gain(levelOf(held)), k + 1})
+		if units := gain(levelOf(held)); units > 0 {
+			entry.rate, entry.threshold = higherRate(entry.rate, rate{units, k + 1}), min(entry.threshold, k+1)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/myxce/xce/resmgr"
@@ -110,6 +111,9 @@ func (s *indexedSearch) firstSingle() (first *candidate) {
 	}
 	if s.lacksUnits > 0 {
 		s.fewest = s.index.highestRate(mostGain).fewest(s.lacksUnits)
+	}
+	if s.lacksUnits > 0 && len(s.index.thresholds) > 0 {
+		s.fewest = max(s.fewest, slices.Min(slices.Collect(maps.Keys(s.index.thresholds))))
 	}
 	if mostPooled > 0 {
 		s.fewest = max(s.fewest, int((s.lacksPooled+mostPooled-1)/mostPooled))

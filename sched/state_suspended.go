@@ -11,9 +11,9 @@ type resumeLine struct {
 	// seated has, for each of their hosts, those that wait only for room there. hosts has those hosts.
 	seated *btree.BTreeG[seatedVictim]
 	hosts  bitset
-	// roomy has those of the hosts that may not be full, as of the touch stamp.
-	roomy bitset
-	stamp uint64
+	// As of the touch stamp, roomy has all those of the hosts that are not full, and open all that are not jammed.
+	roomy, open bitset
+	stamp       uint64
 	// pooled has the others, and needs counts those of them that cannot resume without some of a pool.
 	pooled *btree.BTreeG[*task]
 	needs  map[poolColumn]int
@@ -63,7 +63,7 @@ func (l *resumeLine) count(c *Core, t *task, sign int) {
 		for _, s := range t.granted.seats {
 			putInTree(l.seated, seatedVictim{s.host, t}, sign > 0)
 			l.hosts.put(s.host.id, sign > 0 || l.next(s.host, nil) != nil)
-			l.roomy.put(s.host.id, true)
+			l.recheck(s.host.id)
 		}
 		return
 	}
@@ -75,6 +75,11 @@ func (l *resumeLine) count(c *Core, t *task, sign int) {
 			l.needs[poolColumn{ch.pool, ch.column}] += sign
 		}
 	}
+}
+
+func (l *resumeLine) recheck(id hostID) {
+	l.roomy.put(id, true)
+	l.open.put(id, true)
 }
 
 // next returns the seated victim on a host that started next after one, or with nil the first. It may be nil too.
