@@ -101,6 +101,9 @@
 //	sieve        the test of which hosts have room for an option, under the limits and bookings of some classes
 //	scan         what a sieve remembers: how far down the ranking nothing fitted, or a shortlist of all that did
 //	victim       a task that yields its slots and preemptable charges to a more urgent job
+//	victim set   the tasks that yield to a queue; a victim index says what each of them gains a shape
+//	pivot        a victim that makes some host offer more, once those of more worth have yielded
+//	resume line  a tier's suspended victims; a pass puts off those that cannot resume, until something could see them
 //	claim        a place on the overlay for a job that waits for its victims' licences to come back
 //	outlook      the time for which a host is judged: at present, in future, or at its best
 //	touch        a change of what fits on a host; caches catch up by reading the latest touches

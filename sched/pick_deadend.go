@@ -59,11 +59,17 @@ func (c *Core) lacksRoom(s *shape) bool {
 		slots, v := o.shape.minSlots, c.bareSieve(o)
 		lacksPool := !o.grouped && o.shortPool(nil, slots, trialAccount, present) != nil
 		// A condition such as slots<2 may come true as a host fills.
-		if !lacksPool && (len(o.shape.conditions) > 0 || len(v.candidates(slots)) > 0) {
+		if !lacksPool && (len(o.shape.conditions) > 0 || v.mayHave(slots)) {
 			return false
 		}
 	}
 	return true
+}
+
+// mayHave reads the candidates itself where they are too few for a scan to have done so.
+func (v *sieve) mayHave(slots int) bool {
+	hosts := v.candidates(slots)
+	return len(hosts) > fewHosts || slices.ContainsFunc(hosts, func(id hostID) bool { return v.usable(id) > 0 })
 }
 
 // isHeldByLimits reports whether limits keep every waiting class from starting, so that the pass can decide nothing more.

@@ -2,6 +2,8 @@ package sched_test
 
 import (
 	"fmt"
+	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -104,6 +106,8 @@ func (w *world) stormInput(round int, kinds [2][]sched.Job) sched.Input {
 			in.Changes = append(in.Changes, sched.Requeue{Job: job.Ref})
 		case job.State == "PEND" && job.Job.Queue != "urgent" && sweeps:
 			in.Changes = append(in.Changes, w.finish(job.Ref))
+		case job.State == "RUN" && w.oneIn(150):
+			in.Changes = append(in.Changes, w.oddAllocation(job))
 		case job.State == "RUN" && w.oneIn(turnover):
 			in.Changes = append(in.Changes, w.finish(job.Ref))
 		}
@@ -123,4 +127,48 @@ func (w *world) stormInput(round int, kinds [2][]sched.Job) sched.Input {
 		}
 	}
 	return in
+}
+
+// oddAllocation names a host twice, or charges one on which the job may have no slot. The core makes no such one itself.
+func (w *world) oddAllocation(job sched.JobStatus) sched.Change {
+	a := sched.Allocation{Hosts: slices.Clone(job.Allocation.Hosts)}
+	if w.oneIn(2) {
+		a.Hosts = append(a.Hosts, a.Hosts[0])
+	} else {
+		a.Charges = []sched.Charge{{Host: w.hosts[0], Resource: "disk", Amount: 3 * resmgr.One}}
+	}
+	return sched.Running{Job: job.Ref, Allocation: a, Started: w.now, Since: w.now}
+}
+
+// A search of all victims copies each, and so does a round that tries all suspended ones. So bytes stand for steps.
+func TestAStormGrowsWithItsJobs(t *testing.T) {
+	const slots = 4
+	bytes := func(size int, requirement string) uint64 {
+		c := sched.New()
+		changes := []sched.Change{sched.Config{Queues: []sched.Queue{{Name: "low"}, {Name: "urgent", Priority: 1, Preempts: []string{"low"}}}}}
+		for i := range size {
+			changes = append(changes, sched.Host{Name: fmt.Sprint("h", i), Slots: slots})
+		}
+		all := func(count int) []sched.Range { return []sched.Range{{First: 1, Last: count, Step: 1}} }
+		mustRound(t, c, sched.Input{Now: 1, Changes: append(changes, sched.Job{ID: 1, Requirement: "order[slots]", Array: all(size * slots)})})
+
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		urgent := sched.Job{ID: 2, Queue: "urgent", Slots: slots, Requirement: requirement, Array: all(size)}
+		decisions := len(must(c.Round(sched.Input{Now: 2, Changes: []sched.Change{urgent}})).Decisions)
+		for i := range size {
+			finish := sched.Finish{Job: sched.JobRef{ID: 2, Index: i + 1}}
+			decisions += len(must(c.Round(sched.Input{Now: 3, Changes: []sched.Change{finish}})).Decisions)
+		}
+		runtime.ReadMemStats(&after)
+		if want := size * (1 + 2*slots); decisions != want {
+			t.Fatalf("%q: %d decisions, want %d", requirement, decisions, want)
+		}
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	for _, requirement := range []string{"", "span[hosts=1]", "span[ptile=2]"} {
+		if small, large := bytes(50, requirement), bytes(500, requirement); large > 20*small {
+			t.Errorf("%q: %d bytes for 50 jobs, and %d for 500", requirement, small, large)
+		}
+	}
 }
