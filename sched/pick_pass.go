@@ -16,6 +16,8 @@ type Pass struct {
 	// undo lists the overlay's changes of accounts, and pickedJobs the jobs that it has started part of.
 	undo       []overlayEntry
 	pickedJobs []*job
+	// pickedFirst means that one of them is First.
+	pickedFirst bool
 	// tenures are those that the overlay has begun, in place of the tasks in altered where there was one.
 	tenures []*tenure
 	altered map[*task]bool
@@ -97,14 +99,14 @@ func (p *Pass) mayHaveReordered() bool {
 	if p.core.strategy.ranks() {
 		return len(p.decisions) > 0
 	}
-	return slices.ContainsFunc(p.pickedJobs, func(j *job) bool { return j.class.template.First })
+	return p.pickedFirst
 }
 
 func (c *Core) openPass() *Pass {
 	p := &c.pass
 	p.serial++
 	p.stopped, p.thorough, p.overtaken, p.budget, p.rank = nil, false, false, budget{}, nil
-	p.deadEnd = deadEnd{}
+	p.deadEnd, p.pickedFirst = deadEnd{}, false
 	return p
 }
 
@@ -296,6 +298,7 @@ func (p *Pass) occupy(j *job, position int, h holding) {
 	j.picked++
 	if j.picked == 1 {
 		p.pickedJobs = append(p.pickedJobs, j)
+		p.pickedFirst = p.pickedFirst || j.class.template.First
 	}
 	if j.array != nil {
 		j.array.picked[position] = true

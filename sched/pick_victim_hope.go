@@ -25,6 +25,11 @@ func (p *Pass) hasUseForVictims(s *shape, cl *class) bool {
 	if set.tasks.Len() == 0 || s.minSlots > c.freeSlots+set.slots {
 		return false
 	}
+	s.domain.update(c)
+	isNear := set.hosts.overlaps(s.domain.members)
+	if !isNear && set.poolCharges+set.irregular == 0 {
+		return false
+	}
 	isWithinReach := func(o *option) bool {
 		return o.compound != nil || set.refillsPools(o) && (cl == nil || !cl.breachAnywhere(o, o.shape.minSlots).found())
 	}
@@ -33,10 +38,8 @@ func (p *Pass) hasUseForVictims(s *shape, cl *class) bool {
 		return false
 	case set.irregular > 0 || slices.ContainsFunc(s.options, set.relievesPool):
 		return true
-	}
-	s.domain.update(c)
-	if !c.gainsSteadily(s) {
-		return set.hosts.overlaps(s.domain.members)
+	case !isNear || !c.gainsSteadily(s):
+		return isNear
 	}
 	for id := range p.promisingHosts(s, set).all {
 		switch forShape, forClass := p.gainOn(c.hosts[id], s, cl); {

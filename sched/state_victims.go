@@ -22,6 +22,8 @@ type victimSet struct {
 	// slots, and by column pooled, is at least what the tasks would yield together.
 	slots  int
 	pooled []resmgr.Amount
+	// poolCharges counts the charges in pooled.
+	poolCharges int
 	// irregular counts the tasks that name a host twice, or are charged on a host where they have no slot.
 	irregular int
 
@@ -121,6 +123,7 @@ func (set *victimSet) count(c *Core, t *task, sign int) {
 		case !c.yields(ch):
 		case ch.pool != nil:
 			set.pooled[ch.column] += resmgr.Amount(sign) * ch.amount
+			set.poolCharges += sign
 		case len(seats) > 1 && seats[1].host == ch.host:
 			seats = seats[1:]
 		case seats[0].host != ch.host && !t.holding.sitsOn(ch.host.id):
