@@ -260,9 +260,13 @@ func (p *play) obstacleOf(id int64) string {
 		if why := p.unforeseeable[reason.Subject]; why != "" {
 			return "it waits for hosts of elastic pool " + reason.Subject + ", " + why
 		}
-	case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseThrottle, sched.CauseDependency:
-		if len(p.started) > 0 && reason.Subject != "impossible" {
+	case sched.CauseSlots, sched.CauseResource, sched.CauseReserved, sched.CauseLimit, sched.CauseThrottle:
+		if len(p.started) > 0 {
 			return obstacleEndless
+		}
+	case sched.CauseDependency:
+		if reason.Subject != "impossible" {
+			return "the jobs that it depends on have no forecast, or no end in sight: " + summary
 		}
 	}
 	return "even if the jobs ahead of it all succeed, " + summary

@@ -80,8 +80,9 @@ func TestAForecastFollowsEveryRuleOrSaysThatItCannot(t *testing.T) {
 		"maintenance": {want: "60000 60000 60000", changes: []sched.Change{
 			sched.AdvanceReservation{Name: "move", Hosts: []sched.Placement{{Host: "h1"}}, Begin: 1, End: int64(time.Second + 1000*time.Hour)}, second,
 		}},
-		"on failure": {changes: []sched.Change{first, sched.Job{ID: 2, Dependency: "exit(1)"}}, want: "? ? ? even if the jobs ahead of it all succeed"},
-		"dependency": {changes: []sched.Change{sched.Host{Name: "h2", Slots: 1}, first, sched.Job{ID: 2, Dependency: "done(1)"}}, want: "10 10 10"},
+		"on failure":  {changes: []sched.Change{first, sched.Job{ID: 2, Dependency: "exit(1)"}}, want: "? ? ? even if the jobs ahead of it all succeed"},
+		"on too wide": {changes: []sched.Change{first, sched.Job{ID: 3, Slots: 9}, sched.Job{ID: 2, Dependency: "done(3)"}}, unread: true, want: "? ? ? the jobs that it depends on have no forecast"},
+		"dependency":  {changes: []sched.Change{sched.Host{Name: "h2", Slots: 1}, first, sched.Job{ID: 2, Dependency: "done(1)"}}, want: "10 10 10"},
 		"throttle": {index: 4, want: "30 30 30", changes: []sched.Change{
 			sched.Host{Name: "h2", Slots: 9}, ann(sched.Job{ID: 2, Array: []sched.Range{{First: 1, Last: 5, Step: 1}}, Throttle: 1}),
 		}},
