@@ -14,7 +14,7 @@ type scan struct {
 	bounded bool
 	bound   int
 
-	// few is nil unless few hosts had a usable slot when a job last failed to start.
+	// few is nil unless few hosts have had a usable slot of late.
 	few *shortlist
 }
 
@@ -28,8 +28,9 @@ type shortlist struct {
 
 const (
 	// fewHosts can be read as fast as remembered.
-	fewHosts   = 2
-	firstLooks = 32
+	fewHosts = 2
+	// So many are read before a scan catches up, or to begin a shortlist.
+	firstLooks, fewUnbarred = 32, 64
 	// A shortlist has at most shortlistSize hosts. It outlasts some overflows, as the round's first jobs soon take what
 	// has come free.
 	shortlistSize, maxOverflows = 8, 8
@@ -48,6 +49,9 @@ func (v *sieve) candidates(slots int) []hostID {
 		return r.hosts
 	}
 	s := v.scan()
+	if s.few == nil && !v.isBare() && v.barsAllBut(fewUnbarred) {
+		s.few = &shortlist{}
+	}
 	if s.few != nil {
 		switch {
 		case v.relist(s.few):
@@ -91,7 +95,12 @@ func (s *scan) skipTo(r *ranking, h *host) {
 
 func (v *sieve) catchUp(s *scan) {
 	c, r := v.core, v.option.shape.ranking
+	// Each start or end of a job is a few touches.
+	const touchesPerJob = 8
 	worthwhile := len(r.hosts)
+	if c.stamp-s.stamp > touchesPerJob*uint64(worthwhile) {
+		worthwhile = 0
+	}
 	for id := range c.touchedSince(s.stamp) {
 		worthwhile--
 		if worthwhile < 0 || !s.skips {

@@ -112,6 +112,18 @@ func (v *sieve) changedSince(stamp uint64) iter.Seq[hostID] {
 	}
 }
 
+// barsAllBut reports whether limits and bookings leave at most so many of the hosts with a free slot.
+func (v *sieve) barsAllBut(most int) bool {
+	members := v.option.shape.domain.members
+	for i, word := range v.core.vacant {
+		most -= bits.OnesCount64(word & members.word(i) &^ v.barred(i))
+		if most < 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // barred returns a word of the set of hosts that limits and bookings keep every job off.
 func (v *sieve) barred(i int) (word uint64) {
 	if v.booked != nil {

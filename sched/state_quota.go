@@ -178,8 +178,9 @@ type quota struct {
 	// onHosts is the quota of only its hostLimits, if it has any.
 	onHosts       *quota
 	listedClasses int
-	// spentIn is the serial number of the latest pass that found it spent.
-	spentIn uint64
+	// spent caches isSpent, as of a touch in the pass with a serial number.
+	spent            bool
+	askedIn, askedAt uint64
 }
 
 // quotaKey is a quota and one more counter or ledger.
@@ -247,13 +248,11 @@ func (c *Core) dropIdleQuotas() {
 // reserves nothing. Victims go on counting against limits, so this stays true for the rest of the pass.
 func (p *Pass) isSpent(q *quota) bool {
 	c := p.core
-	if q.spentIn == p.serial {
-		return true
+	if q.askedIn == p.serial && (q.spent || q.askedAt == c.stamp) {
+		return q.spent
 	}
 	knowsAllHosts := len(c.elasticPools)+len(c.leased) == 0
-	if !slices.ContainsFunc(q.counters, (*counter).isSpent) && (q.onHosts == nil || !knowsAllHosts || !q.isSpentOnAll(c.acceptingHosts)) {
-		return false
-	}
-	q.spentIn = p.serial
-	return true
+	q.spent = slices.ContainsFunc(q.counters, (*counter).isSpent) || q.onHosts != nil && knowsAllHosts && q.isSpentOnAll(c.acceptingHosts)
+	q.askedIn, q.askedAt = p.serial, c.stamp
+	return q.spent
 }
