@@ -157,7 +157,10 @@ func (c Console) killOnInterrupt(ctx context.Context, cluster *client.Client, jo
 			}
 		}
 	}()
-	return ctx, func() { signal.Stop(signals); cancel() }
+	return ctx, func() {
+		cancel()
+		go signal.Stop(signals) // It waits for other threads, and the command is about to exit.
+	}
 }
 
 // attach joins an interactive job to the console until it ends.
