@@ -47,10 +47,16 @@ type snapshot struct {
 }
 
 type savedJob struct {
-	id, submitted, begin, rank int64
-	name                       string
+	id, submitted, rank int64
+	name                string
+	*savedRequest
+}
+
+// savedRequest is shared by the jobs that simply wait alike, of which there may be a million.
+type savedRequest struct {
 	// template is nil for a job that has ended.
 	template *Job
+	begin    int64
 	held     bool
 	defaults defaults
 	more     *savedDetails
@@ -95,14 +101,29 @@ func (c *Core) snapshot() *snapshot {
 	if c.sweep != (Sweep{}) {
 		s.cluster = append(s.cluster, c.sweep)
 	}
-	for j := range c.jobs.all {
-		s.jobs = append(s.jobs, j.save())
-	}
+	c.saveJobs(s)
 	return s
 }
 
-func (j *job) save() savedJob {
-	saved := savedJob{id: j.id, submitted: j.submitted, begin: j.begin, rank: j.rank, name: j.name, defaults: j.defaults}
+func (c *Core) saveJobs(s *snapshot) {
+	shared, kept := map[savedRequest]*savedRequest{}, new(savedRequest)
+	for j := range c.jobs.all {
+		switch request := j.save(); {
+		case request == *kept:
+		case request.more != nil || request.begin != 0:
+			kept = new(request)
+		default:
+			if shared[request] == nil {
+				shared[request] = new(request)
+			}
+			kept = shared[request]
+		}
+		s.jobs = append(s.jobs, savedJob{id: j.id, submitted: j.submitted, rank: j.rank, name: j.name, savedRequest: kept})
+	}
+}
+
+func (j *job) save() savedRequest {
+	saved := savedRequest{begin: j.begin, defaults: j.defaults}
 	if j.class != nil {
 		saved.template, saved.held = &j.class.template, j.count(held) > j.count(waiting)+j.count(deferred)
 		if j.array == nil && j.dependency == nil && j.askedMaxSlots == 0 && j.plainState.waits() {

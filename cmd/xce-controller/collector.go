@@ -9,7 +9,7 @@ import (
 
 // Between collections the heap grows by growthPercent, and at least by leastGrowth bytes.
 const (
-	growthPercent = 25
+	growthPercent = 20
 	leastGrowth   = 64 << 20
 	// ballastBytes keeps the percentage low for a small heap too, as it may apply to a cycle more than it was meant for.
 	ballastBytes = 64 << 20
