@@ -188,7 +188,7 @@ func BenchmarkMillionPending(b *testing.B) {
 	submitMany(b, small.Client, 100_000, plainJob(small))
 	small.Controller.Kill()
 	submitMany(b, large.Client, 1_000_000, plainJob(large))
-	report(b, "1,000,000 pending: memory", perJob("VmRSS"), "", figure{}, "<= 1024 B/job")
+	report(b, "1,000,000 pending: memory", perJob("VmRSS"), "", figure{}, "<= 500 B/job")
 	report(b, "1,000,000 pending: peak memory", perJob("VmHWM"), "", figure{}, "")
 
 	start := func(c *clustertest.Cluster, lastJob int64) time.Duration {
@@ -207,7 +207,7 @@ func BenchmarkMillionPending(b *testing.B) {
 		largeTimes = append(largeTimes, start(large, 1_000_000))
 	}
 	report(b, "1,000,000 pending: restart", milliseconds(percentile(largeTimes, 50)), "100,000", milliseconds(percentile(smallTimes, 50)), "<= 12")
-	report(b, "1,000,000 pending: memory after it", perJob("VmRSS"), "", figure{}, "<= 1024 B/job")
+	report(b, "1,000,000 pending: memory after it", perJob("VmRSS"), "", figure{}, "<= 500 B/job")
 }
 
 // BenchmarkPolling has 100,000 jobs on record, of which 100 are unfinished. Each second, each of fifty clients
