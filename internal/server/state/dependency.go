@@ -26,6 +26,7 @@ func (v *View) addDependency(d *description, spec *Spec, now time.Time) (err err
 		return nil
 	}
 	x, resolved := d.Job.Extra, map[string]sched.JobSet{}
+	user, rule := spec.User.Name, spec.Names // lookup would move all of spec to the heap, for every job
 	lookup := func(name string, set int64) (found sched.JobSet, err error) {
 		switch earlier, isRepeat := resolved[name]; {
 		case set != 0:
@@ -33,7 +34,7 @@ func (v *View) addDependency(d *description, spec *Spec, now time.Time) (err err
 		case isRepeat:
 			found = earlier
 		default:
-			found, err = v.resolveName(d, nameQuery{spec.User.Name, name, spec.Names}, now)
+			found, err = v.resolveName(d, nameQuery{user, name, rule}, now)
 			resolved[name] = found
 		}
 		if found.ID != 0 && !slices.Contains(x.Sets, found.ID) {
