@@ -19,7 +19,7 @@ const (
 	helloTimeout = 30 * time.Second
 	// leaderWait is how long a connection is kept waiting for an election before it is told to try again.
 	leaderWait = time.Second
-	// newsWait is how long a visitor that already knows the leader is kept waiting for another.
+	// newsWait is how long a visitor that already knows the leader is kept waiting for an election, and then for its end.
 	newsWait = 10 * time.Second
 )
 
@@ -102,7 +102,11 @@ func (c *Controller) serve(ctx context.Context, conn net.Conn) error {
 		return err
 	}
 	c.awaitNews(ctx, v.hello.KnownLeader)
-	t, leader := c.findLeader(ctx)
+	patience := leaderWait
+	if v.hello.KnownLeader != "" {
+		patience = newsWait
+	}
+	t, leader := c.findLeader(ctx, patience)
 	switch {
 	case t != nil:
 		defer context.AfterFunc(t.ctx, func() { conn.Close() })()
@@ -160,41 +164,6 @@ func (v visitor) checkRole(view *state.View) error {
 		return wire.ErrDenied.Errorf("this connection may not act as %.40q", v.hello.Role)
 	}
 	return nil
-}
-
-// awaitNews spares a follower the handshakes of a whole farm that asks again and again who leads.
-func (c *Controller) awaitNews(ctx context.Context, knownLeader string) {
-	if knownLeader == "" || !c.network.isOther(knownLeader) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, newsWait)
-	defer cancel()
-	c.awaitOtherLeader(ctx, knownLeader)
-}
-
-// awaitOtherLeader returns once this controller no longer follows leader, or ctx ends.
-func (c *Controller) awaitOtherLeader(ctx context.Context, leader string) {
-	for ctx.Err() == nil && c.store.Leader() == leader {
-		sleep(ctx, leaderCheck)
-	}
-}
-
-// findLeader returns this controller's term, or the address of another that leads, or after a while neither.
-func (c *Controller) findLeader(ctx context.Context) (*term, string) {
-	for deadline := time.Now().Add(leaderWait); ctx.Err() == nil && time.Now().Before(deadline); {
-		t, begun := c.leading()
-		if t != nil {
-			return t, ""
-		}
-		if leader := c.store.Leader(); leader != "" && c.network.isOther(leader) {
-			return nil, leader
-		}
-		select {
-		case <-begun:
-		case <-time.After(leaderCheck):
-		}
-	}
-	return nil, ""
 }
 
 // sleep waits for d or the end of ctx.

@@ -59,6 +59,7 @@ type Controller struct {
 	resign context.CancelCauseFunc
 	// begun is closed when the next term is ready.
 	begun chan struct{}
+	news  leaderNews
 }
 
 // RecordingDir returns where the controller of dir records.
@@ -129,6 +130,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	running.Go(func() { c.keepWorkersAssured(serving) })
 	c.log.Info("serving", "socket", c.Socket())
 	if c.network.listener != nil {
+		running.Go(func() { c.watchLeader(serving) })
 		running.Go(func() { c.accept(serving, c.network.listener) })
 		c.log.Info("listening", "address", c.network.address)
 	}

@@ -9,9 +9,6 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// leaderCheck is how often a follower with a visitor looks for a new leader.
-const leaderCheck = 100 * time.Millisecond
-
 // forward joins a visitor on a follower's socket to the leader, for as long as that one leads.
 func (c *Controller) forward(ctx context.Context, v visitor, leader string) error {
 	ctx, stop := context.WithCancel(ctx)
