@@ -6,7 +6,9 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -22,12 +24,28 @@ func (a *Authority) ServerConfig() *tls.Config {
 		ClientCAs:              poolOf(a.root.leaf()),
 		GetCertificate:         func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return a.ownCertificate() },
 		SessionTicketsDisabled: true,
+		GetConfigForClient:     new(handshakeGate).pass,
 	}
+}
+
+// handshakeGate keeps the handshakes of a whole farm from delaying all else, which would cost the leader its lease.
+type handshakeGate struct{ turn sync.Mutex }
+
+// pass lets one handshake begin each time that the other goroutines have had their turn. Controllers go straight on.
+// Anyone can claim to be one here, and gains only that.
+func (g *handshakeGate) pass(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+	if hello.ServerName != controllerName {
+		g.turn.Lock()
+		defer g.turn.Unlock()
+		runtime.Gosched()
+	}
+	return nil, nil
 }
 
 // ClientConfig is for a controller that dials another.
 func (a *Authority) ClientConfig() *tls.Config {
 	config := pinnedConfig(a.pin())
+	config.ServerName = controllerName
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return a.ownCertificate() }
 	return config
 }
