@@ -15,16 +15,28 @@ func (s *supervisor) reportLoad(conn *agentproto.ControllerConn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.session == conn {
-		interval := cmp.Or(s.config.Interval, agentproto.DefaultInterval)
-		s.mu.Unlock()
-		time.Sleep(interval)
-		s.mu.Lock()
+		s.awaitInterval()
 		s.tryIfDue()
 		load := s.load()
 		conn.Send(agentproto.Report{Load: &load})
 		for _, t := range s.tallies {
 			s.reportTally(t)
 		}
+	}
+}
+
+// awaitInterval lets go of the lock for one interval. It sleeps in steps, since a reload that shortens host_timeout
+// shortens the interval too, and the rest of a long one would look like silence.
+func (s *supervisor) awaitInterval() {
+	began := time.Now()
+	for {
+		left := cmp.Or(s.config.Interval, agentproto.DefaultInterval) - time.Since(began)
+		if left <= 0 {
+			return
+		}
+		s.mu.Unlock()
+		time.Sleep(min(left, agentproto.DefaultInterval))
+		s.mu.Lock()
 	}
 }
 
