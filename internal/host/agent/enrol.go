@@ -33,7 +33,7 @@ func (l *link) enrol(ctx context.Context) error {
 		return errNoToken
 	}
 	for retry := new(backoff); ; retry.wait(ctx) {
-		leader, err := l.findLeader(ctx, l.token.ClientConfig(), rpc.RoleEnrol)
+		leader, err := l.findLeader(ctx, search{config: l.token.ClientConfig(), role: rpc.RoleEnrol})
 		if errors.Is(err, pki.ErrForeign) {
 			return fmt.Errorf("the join token is wrong: %w", err)
 		}

@@ -131,11 +131,12 @@ func (l *link) dial(ctx context.Context, address string) (net.Conn, error) {
 }
 
 // connect returns the leader's answer, with a connection on which to join. It enrols first if it must.
-func (l *link) connect(ctx context.Context) (answer, error) {
+// lost is its last result, if any.
+func (l *link) connect(ctx context.Context, lost answer) (answer, error) {
 	for {
 		var denial error
 		if l.socket != "" || l.credentials.Valid() {
-			leader, err := l.findLeader(ctx, l.tlsConfig(), rpc.RoleAgent)
+			leader, err := l.findLeader(ctx, search{config: l.tlsConfig(), role: rpc.RoleAgent, lost: lost})
 			if err == nil {
 				detectPartitions(leader.conn)
 				l.noteDismissed(leader.welcome.Dismissed)

@@ -7,10 +7,13 @@ import (
 	"crypto/tls"
 	"errors"
 	"iter"
+	"math/rand/v2"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/myxce/xce/internal/proto/agentproto"
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/wire"
 )
@@ -30,10 +33,53 @@ type answer struct {
 	err     error
 }
 
+// search is how the controllers are asked who leads.
+type search struct {
+	config *tls.Config
+	role   rpc.Role
+	// lost is the answer of the leader that the worker last had, if any. It tells how large the farm is.
+	lost answer
+}
+
+// spread is how long a worker of a large farm holds back, since all of them search at once, and each question costs
+// a handshake. It is 0 in a small farm.
+func (s search) spread() time.Duration { return s.lost.suspicion() - 2*agentproto.DefaultQuiet }
+
+// delays says when to ask each address. The first, being the likeliest leader, is asked at once. In a large farm one
+// other soon follows, and the rest only if that one fails or is slow. There a search that leaves out a silent leader has
+// no likeliest, and is shared among all.
+func (s search) delays(addresses []string) []time.Duration {
+	delays := slices.Repeat([]time.Duration{headStart + s.spread()}, len(addresses))
+	others := delays
+	if len(addresses) > 0 && (s.spread() == 0 || slices.Contains(addresses, s.lost.address)) {
+		delays[0], others = 0, delays[1:]
+	}
+	if len(others) > 0 {
+		others[rand.N(len(others))] = headStart + upTo(s.spread()/4)
+	}
+	return delays
+}
+
+// hello is the first one to address. In a large farm it has a follower wait for news of the lost leader's successor,
+// which saves a handshake, but delays the word that confirms a denial.
+func (s search) hello(address string) rpc.Hello {
+	if s.spread() > 0 && address != s.lost.address {
+		return rpc.Hello{Role: s.role, KnownLeader: s.lost.address}
+	}
+	return rpc.Hello{Role: s.role}
+}
+
+// isNews reports whether a is a reason to ask the remaining controllers at once.
+func (s search) isNews(a answer) bool {
+	return s.spread() > 0 && a.err != nil && (a.address != s.lost.address || a.welcome.Leader != "")
+}
+
+func upTo(d time.Duration) time.Duration { return rand.N(d + 1) }
+
 // findLeader returns the answer of the controller that leads.
-func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role) (answer, error) {
+func (l *link) findLeader(ctx context.Context, s search) (answer, error) {
 	began, latest, warned := time.Now(), map[string]answer{}, map[string]bool{}
-	for a := range l.ask(ctx, l.known(), config, role) {
+	for a := range l.ask(ctx, l.known(), s) {
 		if a.err == nil {
 			l.prefer(a.address)
 			return a, nil
@@ -53,24 +99,32 @@ func (l *link) findLeader(ctx context.Context, config *tls.Config, role rpc.Role
 
 // ask yields the answers of the controllers at addresses, and of any new leader that they name, until ctx ends.
 // Each is asked at its own pace until it accepts, so one that is cut off delays nothing.
-func (l *link) ask(ctx context.Context, addresses []string, config *tls.Config, role rpc.Role) iter.Seq[answer] {
+func (l *link) ask(ctx context.Context, addresses []string, s search) iter.Seq[answer] {
 	return func(yield func(answer) bool) {
 		var askers sync.WaitGroup
 		defer askers.Wait()
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		answers := make(chan answer)
+		unhurried, hurry := context.WithCancel(ctx)
+		defer hurry()
 		begin := func(address string, delay time.Duration) {
-			askers.Go(func() { l.keepAsking(ctx, address, delay, config, role, answers) })
+			askers.Go(func() {
+				sleep(unhurried, delay)
+				l.keepAsking(ctx, address, s, answers)
+			})
 		}
-		for i, address := range addresses {
-			begin(address, headStart*time.Duration(min(i, 1)))
+		for i, delay := range s.delays(addresses) {
+			begin(addresses[i], delay)
 		}
 		for {
 			select {
 			case <-ctx.Done():
 				return
 			case a := <-answers:
+				if s.isNews(a) {
+					hurry()
+				}
 				if l.learn(a.welcome.Leader) {
 					begin(a.welcome.Leader, 0)
 				}
@@ -82,11 +136,10 @@ func (l *link) ask(ctx context.Context, addresses []string, config *tls.Config, 
 	}
 }
 
-func (l *link) keepAsking(ctx context.Context, address string, delay time.Duration, config *tls.Config, role rpc.Role, answers chan<- answer) {
-	sleep(ctx, delay)
-	hello := rpc.Hello{Role: role}
+func (l *link) keepAsking(ctx context.Context, address string, s search, answers chan<- answer) {
+	hello := s.hello(address)
 	for retry := new(backoff); ctx.Err() == nil; retry.wait(ctx) {
-		a := l.greet(ctx, address, config, hello)
+		a := l.greet(ctx, address, s.config, hello)
 		hello.KnownLeader = a.welcome.Leader
 		select {
 		case answers <- a:
@@ -97,6 +150,11 @@ func (l *link) keepAsking(ctx context.Context, address string, delay time.Durati
 			if a.err == nil {
 				a.conn.Close()
 			}
+		}
+		if a.welcome.Leader != "" {
+			sleep(ctx, s.spread()) // that one is being asked
+		} else {
+			sleep(ctx, upTo(s.spread()/2))
 		}
 	}
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/myxce/xce/internal/proto/rpc"
 )
 
-// suspicion is the silence after which a worker asks whether its leader has been replaced.
-const suspicion = 2 * agentproto.LongestQuiet
+// suspicion is the silence after which a worker asks whether the leader that gave this answer has been replaced.
+func (a answer) suspicion() time.Duration { return 2 * max(a.welcome.Quiet, agentproto.DefaultQuiet) }
 
 // watchedConn notes when the controller last spoke.
 type watchedConn struct {
@@ -37,6 +37,7 @@ func (l *link) watch(ctx context.Context, leader answer) (_ net.Conn, stop func(
 	conn := &watchedConn{Conn: leader.conn}
 	conn.heard.Store(new(time.Now()))
 	ctx, cancel := context.WithCancel(ctx)
+	suspicion := leader.suspicion()
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		for sleep(ctx, suspicion-conn.silence()) {
@@ -59,12 +60,12 @@ func (l *link) findSuccessor(ctx context.Context, conn *watchedConn, leader answ
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		for conn.silence() >= suspicion && sleep(ctx, suspicion/8) {
+		for conn.silence() >= leader.suspicion() && sleep(ctx, leader.suspicion()/8) {
 		}
 		cancel()
 	}()
 	others := slices.DeleteFunc(l.known(), func(address string) bool { return address == leader.address })
-	for a := range l.ask(ctx, others, l.tlsConfig(), rpc.RoleAgent) {
+	for a := range l.ask(ctx, others, search{config: l.tlsConfig(), role: rpc.RoleAgent, lost: leader}) {
 		if a.err != nil {
 			continue
 		}

@@ -22,8 +22,9 @@ const (
 	closeWait  = time.Second
 )
 
-// LongestQuiet is the most that a sound leader with peers leaves between its messages to an agent.
-const LongestQuiet = time.Second
+// DefaultQuiet is the most that a sound leader with peers leaves between its messages to an agent, unless its answer
+// to the hello names more.
+const DefaultQuiet = time.Second
 
 var errBacklog = errors.New("the peer has stopped reading")
 

@@ -124,10 +124,10 @@ func (c *Controller) tryPeers(ctx context.Context, before map[string]bool) (reac
 	return reached
 }
 
-// keepWorkersAssured sends heartbeats where load reports, which get one each, are too rare to show a frozen leader.
+// keepWorkersAssured sends the heartbeats by which workers tell a frozen leader.
 func (c *Controller) keepWorkersAssured(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, agentproto.LongestQuiet) {
-		if t, _ := c.leading(); t != nil && t.config().LoadInterval > agentproto.LongestQuiet && len(c.store.Peers()) > 1 {
+	for ; ctx.Err() == nil; sleep(ctx, agentproto.DefaultQuiet) {
+		if t, _ := c.leading(); t != nil && len(c.store.Peers()) > 1 {
 			t.fleet.SendHeartbeats()
 		}
 	}

@@ -9,11 +9,12 @@ import (
 	"github.com/myxce/xce/workermgr"
 )
 
-// agentConfig returns the part of the configuration that concerns one host.
-func agentConfig(settings *config.Config, host workermgr.Host) agentproto.Config {
+// agentConfig returns the part of the configuration that concerns one host. The fleet's lock is held.
+func (f *Fleet) agentConfig(host workermgr.Host) agentproto.Config {
+	settings := f.opts.Config()
 	pushed := agentproto.Config{
 		Cluster: settings.Cluster, Resources: settings.Sched.Resources, Values: valuesFor(settings, host),
-		Grace: settings.Sched.Grace, Interval: settings.LoadInterval, Silence: settings.HostTimeout,
+		Grace: settings.Sched.Grace, Interval: f.loadInterval(), Silence: settings.HostTimeout,
 		HealthCheck: agentproto.HealthCheck(settings.HealthCheck), TakesHealth: true, TakesTasks: true, GPUs: gpusOf(host),
 	}
 	for _, pool := range settings.Sched.Pools {

@@ -3,8 +3,10 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -53,6 +55,8 @@ type Fleet struct {
 	links, joining map[string]*link
 	silence        map[string]*time.Timer
 	tasks          map[sched.JobRef]*taskHosts
+	// mostHosts is the most that have been connected or awaited in this term.
+	mostHosts int
 	// hasControls says that some queue has had job controls in this term.
 	hasControls bool
 	// namesDevices says that the scheduler has been told of all hosts' devices.
@@ -148,8 +152,15 @@ func (f *Fleet) Usage(job state.Job) (agentproto.Usage, bool) {
 	if l == nil {
 		return agentproto.Usage{}, false
 	}
-	usage, ok := l.usage[job.Attempt()]
-	return usage, ok
+	i, found := slices.BinarySearchFunc(l.usage, job.Attempt(), compareUsage)
+	if !found {
+		return agentproto.Usage{}, false
+	}
+	return l.usage[i], true
+}
+
+func compareUsage(u agentproto.Usage, a agentproto.Attempt) int {
+	return cmp.Or(cmp.Compare(u.Attempt.Job.ID, a.Job.ID), cmp.Compare(u.Attempt.Job.Index, a.Job.Index), cmp.Compare(u.Attempt.Number, a.Number))
 }
 
 func (f *Fleet) describe(entry workermgr.Host) Host {

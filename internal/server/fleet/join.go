@@ -129,10 +129,11 @@ func (f *Fleet) welcome(stored state.Host) []sched.Change {
 	if l == nil || l.dismissed || err != nil {
 		return f.restore(stored)
 	}
+	f.noteSize() // which must tell this host nothing before its welcome
 	f.links[host.Name] = l
 	f.stopAwaiting(host.Name)
 	jobs := f.opts.Store.View().OnHost(host.Name)
-	welcome := &agentproto.Welcome{Config: agentConfig(f.opts.Config(), host)}
+	welcome := &agentproto.Welcome{Config: f.agentConfig(host)}
 	for _, job := range jobs {
 		welcome.Expected = append(welcome.Expected, job.Attempt())
 	}

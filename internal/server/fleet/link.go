@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
@@ -25,6 +26,7 @@ type link struct {
 	attributes agentproto.Attributes
 	worker     workermgr.Worker
 	leased     bool
+	quiet      time.Duration
 	version    string
 	level      version.Level
 
@@ -35,10 +37,13 @@ type link struct {
 	stored   <-chan error
 	handle   workermgr.Handle
 	measured []resmgr.NameValue
-	usage    map[agentproto.Attempt]agentproto.Usage
 	health   agentproto.Health
+	// usage is in order of attempt.
+	usage []agentproto.Usage
 	// lastLoad is when the latest report of load came.
 	lastLoad time.Time
+	// unassured is the most that has passed since the last heartbeat.
+	unassured time.Duration
 	// skipping means that the latest report held values that do not apply, and that this has been logged.
 	skipping  bool
 	dismissed bool
@@ -71,7 +76,8 @@ func refuse(conn *agentproto.AgentConn, why agentproto.Refusal) {
 }
 
 // Serve joins the agent that has said hello as the host name, then takes its reports until it leaves or falls silent.
-func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
+// quiet is the result of Quiet that it was told.
+func (f *Fleet) Serve(raw net.Conn, name, endpoint string, quiet time.Duration) error {
 	conn := agentproto.ToAgent(raw)
 	defer conn.Close()
 	report, err := conn.Receive()
@@ -89,7 +95,7 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 	l := newLink(raw, conn, endpoint, report.Join)
 	left := make(chan struct{})
 	defer close(left)
-	l.left, l.leased = left, leased
+	l.left, l.leased, l.quiet = left, leased, quiet
 	if err == nil {
 		err = f.join(l)
 	}
@@ -153,7 +159,7 @@ func (f *Fleet) takeReports(l *link) (lastHeard time.Time, err error) {
 func (f *Fleet) takeLoad(l *link, report agentproto.Load) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	l.lastLoad = time.Now()
+	l.lastLoad, l.unassured = time.Now(), 0
 	if f.links[l.worker.Name] == l {
 		f.opts.Send(f.setLoad(l, report))
 	}
@@ -165,13 +171,8 @@ func (f *Fleet) setLoad(l *link, report agentproto.Load) sched.Load {
 	if len(skipped) > 0 && !l.skipping {
 		f.opts.Logger.Warn("skipping reported values", "host", l.worker.Name, "error", errors.Join(skipped...))
 	}
-	l.skipping, l.measured, l.usage = len(skipped) > 0, report.Measured, nil
-	if len(report.Jobs) > 0 {
-		l.usage = make(map[agentproto.Attempt]agentproto.Usage, len(report.Jobs))
-	}
-	for _, usage := range report.Jobs {
-		l.usage[usage.Attempt] = usage
-	}
+	slices.SortFunc(report.Jobs, func(a, b agentproto.Usage) int { return compareUsage(a, b.Attempt) })
+	l.skipping, l.measured, l.usage = len(skipped) > 0, report.Measured, report.Jobs
 	return sched.Load{Host: l.worker.Name, Values: values, Measured: report.Measured}
 }
 
@@ -184,14 +185,5 @@ func (f *Fleet) leave(l *link, lastHeard time.Time, cause error) {
 	if changes := f.disconnect(l, lastHeard); changes != nil {
 		f.opts.Logger.Warn("a host has left", "host", l.worker.Name, "cause", cause)
 		f.opts.Send(changes...)
-	}
-}
-
-// SendHeartbeats tells every agent that the controller is alive.
-func (f *Fleet) SendHeartbeats() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, l := range f.links {
-		l.conn.Send(agentproto.Command{})
 	}
 }

@@ -74,5 +74,5 @@ func (f *Fleet) expectsTwin(l *link) bool {
 
 // isOver allows a live worker the time to rejoin, or to report twice.
 func (f *Fleet) isOver(c *contest) bool {
-	return time.Since(c.since) > inFlight+2*max(f.opts.Config().LoadInterval, time.Second)
+	return time.Since(c.since) > inFlight+max(f.searchTime(), 2*f.loadInterval())
 }

@@ -44,6 +44,7 @@ func (f *Fleet) restore(hosts ...state.Host) (changes []sched.Change) {
 			f.awaitReturn(stored.Name, time.Now())
 		}
 	}
+	f.noteSize()
 	return changes
 }
 
@@ -100,7 +101,7 @@ func (l Locked) Reconfigure() (changes []sched.Change) {
 		changes = append(changes, f.changed(host))
 		if agent := f.links[host.Name]; agent != nil {
 			changes = append(changes, sched.Load{Host: host.Name, Values: host.Load, Measured: agent.measured})
-			agent.conn.Send(agentproto.Command{Config: new(agentConfig(f.opts.Config(), host))})
+			agent.conn.Send(agentproto.Command{Config: new(f.agentConfig(host))})
 			for _, job := range f.opts.Store.View().OnHost(host.Name) {
 				f.sendControls(job)
 			}
