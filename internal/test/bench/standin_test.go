@@ -75,7 +75,7 @@ func runRack(args []string) {
 	first, _ := strconv.Atoi(args[0])
 	last, _ := strconv.Atoi(args[1])
 	options := agent.Options{Dir: args[2], Join: strings.Split(args[3], ","), Token: args[4], Logger: slog.New(slog.NewTextHandler(io.Discard, nil))}
-	r := &rack{starting: make(chan struct{}, 8)}
+	r := &rack{starting: make(chan struct{}, 32)}
 	go func() {
 		for i := first; i < last; i++ {
 			r.starting <- struct{}{}
@@ -128,11 +128,16 @@ func (s *standIn) session(conn net.Conn) (joined bool, err error) {
 	defer s.leave()
 	left := make(chan struct{})
 	defer close(left)
-	go s.reportLoad(controller, cmp.Or(answer.Welcome.Config.Interval, agentproto.DefaultInterval), left)
+	reports := time.NewTicker(answer.Welcome.Config.Interval)
+	defer reports.Stop()
+	go s.reportLoad(controller, reports.C, left)
 	for {
 		command, err := controller.Receive()
 		if err != nil {
 			return true, err
+		}
+		if command.Config != nil {
+			reports.Reset(command.Config.Interval)
 		}
 		s.obey(command)
 	}
@@ -171,14 +176,12 @@ func (s *standIn) obey(command agentproto.Command) {
 	s.running++
 }
 
-func (s *standIn) reportLoad(controller *agentproto.ControllerConn, interval time.Duration, left <-chan struct{}) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
+func (s *standIn) reportLoad(controller *agentproto.ControllerConn, due <-chan time.Time, left <-chan struct{}) {
 	for {
 		select {
 		case <-left:
 			return
-		case <-ticker.C:
+		case <-due:
 			controller.Send(agentproto.Report{Load: new(s.load())})
 		}
 	}
