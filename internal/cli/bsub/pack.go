@@ -77,14 +77,17 @@ func packLines(path, text string) iter.Seq[PackLine] {
 	}
 }
 
-// continuedLine returns the current line, joined to the next for as long as it ends in a backslash.
+// continuedLine returns the current line, joined to the next for as long as it ends in a backslash. As in sh, one
+// in a comment joins nothing, or the next job would become part of the comment.
 func (s *scanner) continuedLine() string {
 	var whole strings.Builder
+	var comments commentFinder
 	for {
 		line := strings.TrimRightFunc(s.line, isBlank)
 		backslashes := len(line) - len(strings.TrimRight(line, `\`))
-		whole.WriteString(line[:len(line)-backslashes%2])
-		if backslashes%2 == 0 || !s.nextLine() {
+		line = line[:len(line)-backslashes%2]
+		whole.WriteString(line)
+		if backslashes%2 == 0 || comments.finds(line) || !s.nextLine() {
 			return whole.String()
 		}
 	}

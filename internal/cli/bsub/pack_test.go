@@ -67,6 +67,22 @@ func TestPackLines(t *testing.T) {
 	}
 }
 
+func TestABackslashInACommentContinuesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for first, want := range map[string][]string{
+		`echo a # it's \`:          {"1 : echo a", "2 : b"},
+		"echo 'a\\\n' #\\":         {"1 : echo 'a'", "3 : b"},
+		`echo $(date) # now \`:     {"1 : echo $(date) # now ", "2 : b"},
+		`echo ' #' a#1 \ # $# \`:   {`1 : echo ' #' a#1 \ # $# b`},
+		"echo \"a \\\n # \" \\":    {`1 : echo "a  # " b`},
+		`echo "$(echo "a # b")" \`: {`1 : echo "$(echo "a # b")" b`},
+	} {
+		if diff := cmp.Diff(want, readPack(t, first+"\nb\n")); diff != "" {
+			t.Errorf("%q (-want +got):\n%s", first, diff)
+		}
+	}
+}
+
 func TestPackReadsAsACleanFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const clean = "-J a echo 1\n\n# a comment \\\n-J b echo 2\n"

@@ -31,7 +31,7 @@ func shellWordLength(line string) (int, error) {
 		case open == '\'':
 		case c == '\\':
 			i++
-		case c == '`' || strings.HasPrefix(line[i:], "$("):
+		case startsSubstitution(line[i:]):
 			return len(line), nil
 		case open != 0:
 		case c == '\'' || c == '"':
@@ -45,6 +45,41 @@ func shellWordLength(line string) (int, error) {
 	}
 	return len(line), nil
 }
+
+// commentFinder reads a line for sh piece by piece.
+type commentFinder struct {
+	open   rune
+	inWord bool
+	// lost means that quotes may nest from here on.
+	lost bool
+}
+
+// finds reports whether a comment begins in the next piece.
+func (f *commentFinder) finds(piece string) bool {
+	escaped := false
+	for i, c := range piece {
+		switch {
+		case escaped:
+			escaped = false
+			continue
+		case c == f.open:
+			f.open = 0
+		case f.open == '\'':
+		case c == '\\':
+			escaped = true
+		case f.open == '"':
+			f.lost = f.lost || startsSubstitution(piece[i:])
+		case c == '\'' || c == '"':
+			f.open = c
+		case c == '#' && !f.inWord:
+			return !f.lost
+		}
+		f.inWord = !isBlank(c)
+	}
+	return false
+}
+
+func startsSubstitution(text string) bool { return text[0] == '`' || strings.HasPrefix(text, "$(") }
 
 func startsBlank(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
