@@ -73,7 +73,7 @@ hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`
 		start := a.nextStart()
 		checkCopy(t, job, *start, "Array")
 		expect(t, "the range", start.Array.First, start.Attempt.Job.Index)
-		checkCopy(t, job, h.job(start.Attempt.Job), "Index", "PendReason", "Reason", "ExitCode", "ExitReason", "ExitMessage", "Ended", "CPUTime", "PeakMemory", "Memory", "Total", "Forecast")
+		checkCopy(t, job, h.job(start.Attempt.Job), "Index", "PendReason", "Reason", "ExitCode", "ExitReason", "ExitMessage", "Ended", "CPUTime", "PeakMemory", "Memory", "Total", "Forecast", "JobSets")
 
 		var scheduled sched.JobStatus
 		term, _ := h.leading()
