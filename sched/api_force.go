@@ -19,10 +19,21 @@ func (c *Core) ForceAllocation(ref JobRef, hosts []Placement) (Allocation, error
 		return Allocation{}, err
 	case !j.state(position).waits():
 		return Allocation{}, errors.New("the job is not waiting")
-	case j.class.shape.fault != nil:
-		return Allocation{}, j.class.shape.fault
 	}
-	o := c.forcedOption(j.class, hosts)
+	return c.forcedAllocation(j.class, hosts)
+}
+
+// CheckForce returns the error that ForceAllocation would if a job were waiting, as one that has ended is not.
+func (c *Core) CheckForce(spec Job, hosts []Placement) error {
+	_, err := c.forcedAllocation(c.classOf(&spec), hosts)
+	return err
+}
+
+func (c *Core) forcedAllocation(cl *class, hosts []Placement) (Allocation, error) {
+	if cl.shape.fault != nil {
+		return Allocation{}, cl.shape.fault
+	}
+	o := c.forcedOption(cl, hosts)
 	seats, err := c.forcedSeats(o.shape, hosts)
 	if err != nil {
 		return Allocation{}, err

@@ -23,6 +23,9 @@ func (t *term) force(ctx context.Context, c call) (rpc.Reply, error) {
 		return rpc.Reply{}, err
 	}
 	if job.State.Ended() {
+		if err := t.checkForce(ctx, job, start.Hosts); err != nil {
+			return rpc.Reply{}, err
+		}
 		if err := t.act(ctx, c, c.Job, wire.Action{Verb: wire.Requeue, Hold: true}); err != nil {
 			return rpc.Reply{}, err
 		}
@@ -46,7 +49,7 @@ func (t *term) force(ctx context.Context, c call) (rpc.Reply, error) {
 	return rpc.Reply{}, t.driver.Sync(ctx)
 }
 
-// jobToForce checks what it can before a job that has ended is brought back.
+// jobToForce checks what the scheduler does not know.
 func (t *term) jobToForce(ref sched.JobRef, start wire.ForcedStart) (state.Job, error) {
 	job, err := first(t.store, ref, anyState)
 	switch {
@@ -59,7 +62,7 @@ func (t *term) jobToForce(ref sched.JobRef, start wire.ForcedStart) (state.Job, 
 	case len(start.Hosts) == 0:
 		return job, wire.ErrInvalid.Errorf("no host is named")
 	}
-	named, slots := map[string]bool{}, 0
+	named := map[string]bool{}
 	for _, place := range start.Hosts {
 		host, _ := t.store.View().Host(place.Host)
 		switch _, connected := t.fleet.Level(place.Host); {
@@ -72,12 +75,22 @@ func (t *term) jobToForce(ref sched.JobRef, start wire.ForcedStart) (state.Job, 
 		case named[place.Host]:
 			return job, wire.ErrInvalid.Errorf("host %s is named twice", place.Host)
 		}
-		named[place.Host], slots = true, slots+place.Slots
-	}
-	if asked := job.NextSpec().Submission; job.State.Ended() && slots > max(asked.Slots, asked.MaxSlots, 1) {
-		return job, wire.ErrInvalid.Errorf("%d slots are named, which is more than the job asks for", slots)
+		named[place.Host] = true
 	}
 	return job, nil
+}
+
+// checkForce asks the scheduler about a job that has ended, which a refusal must not bring back.
+func (t *term) checkForce(ctx context.Context, job state.Job, hosts []sched.Placement) error {
+	spec := t.gate.Refresh(job.Ref.ID, job.NextSpec())
+	var refusal error
+	if err := t.inspect(ctx, func(core *sched.Core) { refusal = core.CheckForce(spec.Sched(), hosts) }); err != nil {
+		return err
+	}
+	if refusal != nil {
+		return wire.ErrInvalid.Errorf("%v", refusal)
+	}
+	return nil
 }
 
 func (t *term) forcedAllocation(ctx context.Context, ref sched.JobRef, hosts []sched.Placement) (allocation sched.Allocation, err error) {

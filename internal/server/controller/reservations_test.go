@@ -188,6 +188,8 @@ func TestAForcedJobStartsOnAFullHostAndIsNeverAVictim(t *testing.T) {
 	a.finish(attempt, 0)
 	tooWide := wire.ForcedStart{Hosts: []sched.Placement{{Host: "h1", Slots: 3}}}
 	expect(t, "too many slots are refused", errors.Is(h.client.Force(t.Context(), first, tooWide), wire.ErrInvalid), true)
+	tooNarrow := wire.ForcedStart{Hosts: []sched.Placement{{Host: "h1", Slots: 1}}}
+	expect(t, "too few slots are refused", errors.Is(h.client.Force(t.Context(), first, tooNarrow), wire.ErrInvalid), true)
 	expect(t, "the state after a refusal", h.job(first).State, wire.Done)
 	must(t, h.client.Force(t.Context(), first, onH1))
 	expect(t, "the attempt of the job that had ended", a.nextStart().Attempt, agentproto.Attempt{Job: first, Number: 2})
