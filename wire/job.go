@@ -188,6 +188,10 @@ type Filter struct {
 	// EndedSince leaves out jobs that ended earlier, and EndedBefore, if set, those that ended then or later.
 	// An older controller ignores EndedBefore.
 	EndedSince, EndedBefore time.Time
+	// SubmittedSince and SubmittedBefore do the same by the time of submission, and StartedSince and StartedBefore by
+	// that of the latest dispatch, without which they leave a job out. An older controller ignores all four.
+	SubmittedSince, SubmittedBefore time.Time
+	StartedSince, StartedBefore     time.Time
 	// History fills Job.History.
 	History bool
 	// Public leaves out what only a job's owner and the admins may see, whoever asks.

@@ -185,6 +185,10 @@ struct Filter {
   endedBefore @12 :TimeSchema.Time;
   forecast @13 :Bool;
   jobSets @14 :Bool;
+  submittedSince @15 :TimeSchema.Time;
+  submittedBefore @16 :TimeSchema.Time;
+  startedSince @17 :TimeSchema.Time;
+  startedBefore @18 :TimeSchema.Time;
 }
 
 struct Modification {

@@ -22,7 +22,7 @@ func showHistory(c *call) error {
 		return err
 	}
 	s.filter.History = true
-	s.filter.Ended = c.options.has("a") || c.options.has("C", "S") && c.options.statesAsked(wire.Done) == nil
+	s.filter.Ended = c.options.has("a") || c.options.has("C", "S", "D") && c.options.statesAsked(wire.Done) == nil
 	if !s.filter.Ended {
 		s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
 	}
@@ -41,7 +41,7 @@ func showHistory(c *call) error {
 	})
 }
 
-// report visits the selected jobs within the periods of -C and -S, and fails if there are none.
+// report visits the selected jobs within the periods of -C, -S and -D, and fails if there are none.
 func (c *call) report(s selection, visit func(earlier int, job wire.Job)) (err error) {
 	if s.ended, err = c.period("C"); err != nil {
 		return err
@@ -49,9 +49,16 @@ func (c *call) report(s selection, visit func(earlier int, job wire.Job)) (err e
 	if s.submitted, err = c.period("S"); err != nil {
 		return err
 	}
+	if s.started, err = c.period("D"); err != nil {
+		return err
+	}
 	s.filter.EndedSince, s.filter.EndedBefore = s.ended.from, s.ended.until
-	if s.submitted.from.After(s.ended.from) {
-		s.filter.EndedSince = s.submitted.from // no job ends before it is submitted
+	s.filter.SubmittedSince, s.filter.SubmittedBefore = s.submitted.from, s.submitted.until
+	s.filter.StartedSince, s.filter.StartedBefore = s.started.from, s.started.until
+	for _, earlier := range []period{s.submitted, s.started} {
+		if earlier.from.After(s.filter.EndedSince) {
+			s.filter.EndedSince = earlier.from // which an older controller knows
+		}
 	}
 	if c.options.has("C") && s.filter.States == nil {
 		s.filter.States = []wire.State{wire.Done, wire.Exited}

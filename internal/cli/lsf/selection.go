@@ -20,8 +20,8 @@ type selection struct {
 	indices      []sched.Range
 	jobGroup     groupSelector
 	application  string
-	// ended and submitted are the periods of -C and -S.
-	ended, submitted period
+	// These are the periods of -C, -S and -D, which an older controller does not apply in full.
+	ended, submitted, started period
 	// cluster is not fetched when ids alone select, which is how most clients poll.
 	cluster wire.Cluster
 }
@@ -75,7 +75,7 @@ func (s selection) admits(job wire.Job) bool {
 		(len(s.hosts) == 0 || slices.ContainsFunc(job.Allocation.Hosts, onHost)) &&
 		(s.application == "" || s.application == job.Labels.Application) &&
 		(s.indices == nil || slices.ContainsFunc(s.indices, inRange)) &&
-		s.jobGroup.admits(job) && s.ended.holds(job.Ended) && s.submitted.holds(job.Submitted)
+		s.jobGroup.admits(job) && s.ended.holds(job.Ended) && s.submitted.holds(job.Submitted) && s.started.holds(job.Started)
 }
 
 // list returns the selected jobs, and the ids that name none.

@@ -13,7 +13,7 @@ const timelineDays = 7
 
 // printTimeline is bhist -t: the events of all users' jobs, in the order of time.
 func (c *call) printTimeline() error {
-	if c.options.has("C", "S") {
+	if c.options.has("C", "S", "D") {
 		return usagef("-t takes its period from -T")
 	}
 	within, err := c.period("T")
@@ -30,7 +30,7 @@ func (c *call) printTimeline() error {
 	if err != nil {
 		return err
 	}
-	s.filter.History, s.filter.EndedSince = true, within.from
+	s.filter.History, s.filter.EndedSince, s.filter.SubmittedBefore = true, within.from, within.until
 	s.filter.States = c.options.statesAsked(wire.Done, wire.Exited)
 	s.filter.Ended = s.filter.States == nil
 	type entry struct {

@@ -65,8 +65,7 @@ type Archive struct {
 	elements map[sched.JobRef]*state.Element
 	// entries is only added to, or replaced.
 	entries []state.ArchiveItem
-	// periods are those of the latest long listings, newest first.
-	periods []*period
+	surveys surveys
 	// cache holds blobs that were read, which take cached bytes.
 	cache  map[state.Hash]*state.Blob
 	cached int
@@ -131,6 +130,7 @@ func (a *Archive) AddJob(r *state.EndedJob) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.jobs[r.ID()] = r
+	a.surveys.noteLate(r)
 }
 
 // Flush writes all that was added before the call.

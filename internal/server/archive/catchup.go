@@ -84,5 +84,8 @@ func (a *Archive) Imported() error {
 	defer a.catchingUp.Unlock()
 	a.isCaughtUp.Store(false)
 	a.markCaughtUp(0)
+	a.mu.Lock()
+	a.surveys.kept = nil
+	a.mu.Unlock()
 	return a.Flush()
 }

@@ -18,7 +18,7 @@ const (
 	auditBucket  = "audit"  // number: wire.AuditEntry
 	causesBucket = "causes" // cohort, time: sched.Reason
 	setsBucket   = "sets"   // id: when it left the state, then sched.JobSet
-	gapsBucket   = "gaps"   // prunedGap or salvagedGap: the time before which the ledger may lack uses
+	gapsBucket   = "gaps"   // prunedGap or salvagedGap: the time before which the ledger may lack uses; clockReset, id: the id
 
 	patchesBucket = "patches" // time of a job's end, id: how its environment differs from the blob that it names
 )

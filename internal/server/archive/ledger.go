@@ -48,6 +48,8 @@ func (a *Archive) usesEnding(since int64, limit func(class byte) int64, visit fu
 const (
 	prunedGap   = "pruned"
 	salvagedGap = "salvaged"
+	// clockReset is followed by an id.
+	clockReset = "reset"
 )
 
 // Gaps are the times, in Unix nanoseconds, before which the ledger lacks uses that were pruned, and may lack some
@@ -66,6 +68,20 @@ func (a *Archive) Gaps() (gaps Gaps, err error) {
 		return true
 	})
 	return gaps, err
+}
+
+// AddClockReset implements state.Archive.
+func (a *Archive) AddClockReset(lastID int64) {
+	a.addEntry(gapEntry(clockReset+string(numbers(lastID)), lastID))
+}
+
+// ClockResets implements state.Archive.
+func (a *Archive) ClockResets() (ids []int64, err error) {
+	err = a.scan(gapsBucket, []byte(clockReset), []byte(clockReset+"\xff"), func(_, payload []byte) bool {
+		ids = append(ids, number(payload))
+		return true
+	})
+	return ids, err
 }
 
 func gapEntry(key string, before int64) state.ArchiveItem {

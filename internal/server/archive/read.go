@@ -83,24 +83,56 @@ func (a *Archive) blob(r *boltfile.Reader, h state.Hash) *state.Blob {
 }
 
 // Element implements state.Archive.
-func (a *Archive) Element(ref sched.JobRef) (el *state.Element, err error) {
+func (a *Archive) Element(ref sched.JobRef) (*state.Element, error) {
+	found, err := a.Elements(ref.ID, []int{ref.Index})
+	return found[0], err
+}
+
+// Elements implements state.Archive.
+func (a *Archive) Elements(id int64, indices []int) ([]*state.Element, error) {
+	found := make([]*state.Element, len(indices))
 	a.mu.Lock()
-	el = a.elements[ref]
-	a.mu.Unlock()
-	if el != nil {
-		return el, nil
+	for i, index := range indices {
+		found[i] = a.elements[sched.JobRef{ID: id, Index: index}]
 	}
-	err = a.read(func(r *boltfile.Reader) (err error) {
-		sealed := r.Get(elementsBucket, numbers(ref.ID, int64(ref.Index)))
-		if sealed == nil {
-			return nil
+	a.mu.Unlock()
+	if !slices.Contains(found, nil) {
+		return found, nil
+	}
+	return found, a.read(func(r *boltfile.Reader) (err error) {
+		for i := 0; i < len(indices) && err == nil; {
+			i, err = readElements(r, id, indices, found, i)
 		}
-		if el, err = state.UnsealElement(sealed); err != nil {
-			return fmt.Errorf("job %s: %w", ref, err)
-		}
-		return nil
+		return err
 	})
-	return el, err
+}
+
+// readElements fills in found from place i on, for as long as indices rise and skip no record. It returns the next place.
+func readElements(r *boltfile.Reader, id int64, indices []int, found []*state.Element, i int) (next int, err error) {
+	start := i
+	rises := func() bool { return i < len(indices) && (i == start || indices[i] > indices[i-1]) }
+	for key, sealed := range r.Under(elementsBucket, numbers(id), numbers(int64(indices[i]))) {
+		index := int(number(key))
+		for rises() && indices[i] < index {
+			i++
+		}
+		if !rises() || indices[i] != index {
+			return i, nil
+		}
+		if found[i] == nil {
+			if found[i], err = state.UnsealElement(sealed); err != nil {
+				return i, fmt.Errorf("job %s: %w", sched.JobRef{ID: id, Index: index}, err)
+			}
+		}
+		i++
+		if !rises() {
+			return i, nil
+		}
+	}
+	for rises() {
+		i++
+	}
+	return i, nil
 }
 
 // unflushed lists the ids of the jobs that are not on disk yet and that match.
@@ -119,12 +151,11 @@ func (a *Archive) unflushed(match func(*state.EndedJob) bool) []int64 {
 
 // NextIDs implements state.Archive.
 func (a *Archive) NextIDs(first int64, q state.Query) ([]int64, error) {
-	ids := a.unflushed(func(r *state.EndedJob) bool { return q.User == "" || q.User == r.User() })
-	find := a.storedIDs
-	if q.EndedSince.Unix() > 0 || !q.EndedBefore.IsZero() {
-		find = a.endedIn
+	if p, ok := periodOf(q); ok {
+		return a.idsIn(p, first, q.After.ID <= 0)
 	}
-	stored, last, err := find(first, q)
+	ids := a.unflushed(func(r *state.EndedJob) bool { return q.User == "" || q.User == r.User() })
+	stored, last, err := a.storedIDs(first, q)
 	ids = slices.DeleteFunc(append(ids, stored...), func(id int64) bool { return id < first || id > last })
 	slices.Sort(ids)
 	return slices.Compact(ids), err
@@ -151,20 +182,6 @@ func (a *Archive) storedIDs(first int64, q state.Query) (ids []int64, last int64
 		return nil
 	})
 	return ids, last, err
-}
-
-// appendEnded adds the jobs of one user, or else of all, that ended in or after the minute of since.
-func appendEnded(r *boltfile.Reader, ids []int64, user string, since time.Time) []int64 {
-	names := []string{user}
-	if user == "" {
-		names = users(r)
-	}
-	for _, user := range names {
-		for key := range r.Under(endsBucket, textKey(user), numbers(since.Unix()/60)) {
-			ids = append(ids, number(key))
-		}
-	}
-	return ids
 }
 
 // users skips from each user's first key to the next one's.

@@ -48,7 +48,10 @@ func newSelection(filter wire.Filter) (selection, error) {
 }
 
 func (s selection) period() state.Query {
-	return state.Query{EndedSince: s.EndedSince, EndedBefore: s.EndedBefore}
+	return state.Query{
+		EndedSince: s.EndedSince, EndedBefore: s.EndedBefore, SubmittedSince: s.SubmittedSince, SubmittedBefore: s.SubmittedBefore,
+		StartedSince: s.StartedSince, StartedBefore: s.StartedBefore,
+	}
 }
 
 // candidates yields, in order, the jobs that may match, by the narrowest path that the store has.
@@ -116,7 +119,7 @@ func (s selection) matches(job state.Job) bool {
 	is := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
 	return is(s.User, job.User()) && is(s.Queue, job.Queue()) && is(s.Project, job.Project()) &&
 		(len(s.States) == 0 || slices.Contains(s.States, job.State)) &&
-		(!job.State.Ended() || s.period().AdmitsEnd(job.Ended())) &&
+		s.period().HasPeriodOf(job) &&
 		(s.Host == "" || onHost(job, s.Host)) &&
 		(s.Name == "" || matchParts(s.nameParts, job.Name())) &&
 		(s.Search == "" || s.finds(job))

@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"errors"
+	"iter"
 	"strings"
 	"time"
 
@@ -20,14 +21,23 @@ type Archive interface {
 	AddAuditEntry(wire.AuditEntry)
 	// AddJobSet keeps a set for as long as a job that ended at the given time.
 	AddJobSet(set sched.JobSet, at int64)
+	// AddClockReset notes that the jobs after an id may have been submitted at an earlier time than it was.
+	AddClockReset(lastID int64)
 
 	// Job and Element return nil for one that the archive lacks.
 	Job(id int64) (*EndedJob, error)
 	Element(sched.JobRef) (*Element, error)
+	// Elements is Element for each of some indices of a job, and costs much less for rising ones.
+	Elements(id int64, indices []int) ([]*Element, error)
 	// JobSet returns the zero value for one that the archive lacks.
 	JobSet(id int64) (sched.JobSet, error)
 	// NextIDs returns, in order, the first ids from first on of jobs that may match q. It is empty at the end.
+	// q.After is zero only as a listing begins.
 	NextIDs(first int64, q Query) ([]int64, error)
+	// Indices yields those of an array's ended elements from first to last that may match q, if NextIDs has found that out.
+	Indices(id int64, first, last int, q Query) (indices iter.Seq[int], isKnown bool)
+	// ClockResets lists those ids in order.
+	ClockResets() ([]int64, error)
 	// Named lists a user's jobs that ended since a time and whose names pass NameMatches.
 	Named(user, name string, isPrefix bool, since time.Time) ([]int64, error)
 	// Causes lists, in order, those of a cohort that held at some time from since up to until.
@@ -122,12 +132,30 @@ func (v *View) endOf(j *job, whole *EndedJob, index int) (*Element, error) {
 	if el != nil || err != nil {
 		return el, err
 	}
-	el = v.outlineOf(j, whole, index)
+	return v.unrecordedEnd(j, whole, index), nil
+}
+
+// endsOf is endOf for several elements.
+func (v *View) endsOf(j *job, whole *EndedJob, indices []int) ([]*Element, error) {
+	ends, err := v.archive.Elements(j.id, indices)
+	if err != nil {
+		return nil, err
+	}
+	for i, el := range ends {
+		if el == nil {
+			ends[i] = v.unrecordedEnd(j, whole, indices[i])
+		}
+	}
+	return ends, nil
+}
+
+func (v *View) unrecordedEnd(j *job, whole *EndedJob, index int) *Element {
+	el := v.outlineOf(j, whole, index)
 	if killed := j.extra.Killed; killed != nil && !el.Done && el.ExitCode == killed.ExitCode {
 		el = new(*killed)
 	}
 	el.ID, el.Index, el.Through = j.id, index, index
-	return el, nil
+	return el
 }
 
 // outlineOf returns what is known of an element's end without its record, which a damaged archive may have lost.

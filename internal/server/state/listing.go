@@ -5,7 +5,7 @@ import "iter"
 // Elements yields a job, or each element of an array whose index is above after, however long ago it ended.
 func (v *View) Elements(id int64, after int) iter.Seq2[Job, error] {
 	return func(yield func(Job, error) bool) {
-		l := listing{v, Query{Waiting: true, Active: true, Ended: true}, yield}
+		l := listing{view: v, query: Query{Waiting: true, Active: true, Ended: true}, yield: yield}
 		j, whole, err := v.find(id)
 		switch {
 		case err != nil:
@@ -21,8 +21,12 @@ func (v *View) Elements(id int64, after int) iter.Seq2[Job, error] {
 // Jobs lists jobs and elements in order of id and index.
 func (v *View) Jobs(q Query) iter.Seq2[Job, error] {
 	return func(yield func(Job, error) bool) {
-		l := listing{v, q, yield}
-		archived := idCursor{archive: v.archive, query: q, next: max(q.After.ID, 0), exhausted: !q.Ended}
+		l := listing{view: v, query: q, yield: yield, first: max(q.After.ID, 0)}
+		if err := l.narrow(); err != nil {
+			l.fail(err)
+			return
+		}
+		archived := idCursor{archive: v.archive, query: q, next: l.first, exhausted: !q.Ended}
 		for j := range l.liveJobs() {
 			if !l.archivedBefore(&archived, j.id) || !l.selected(j, nil) {
 				return
@@ -37,6 +41,9 @@ type listing struct {
 	view  *View
 	query Query
 	yield func(Job, error) bool
+	// first is the lowest id that it looks at.
+	first  int64
+	cutoff cutoff
 }
 
 func (l *listing) fail(err error) bool {
@@ -47,13 +54,13 @@ func (l *listing) fail(err error) bool {
 // liveJobs yields the jobs that may match. Only those that have records can be active or partly ended.
 func (l *listing) liveJobs() iter.Seq[*job] {
 	if l.query.Waiting && l.query.User != "" {
-		return jobsOf(l.view.byUser, l.query.User, "", l.query.After.ID)
+		return jobsOf(l.view.byUser, l.query.User, "", l.first)
 	} else if l.query.Waiting {
-		return l.view.jobs.from(&job{id: l.query.After.ID})
+		return l.view.jobs.from(&job{id: l.first})
 	}
 	return func(yield func(*job) bool) {
 		var last int64
-		for el := range l.view.elements.from(&Element{ID: l.query.After.ID}) {
+		for el := range l.view.elements.from(&Element{ID: l.first}) {
 			if el.ID != last && !yield(l.view.job(el.ID)) {
 				return
 			}
@@ -80,7 +87,7 @@ func (c *idCursor) take(limit int64) (id int64, ok bool, err error) {
 		return 0, false, err
 	}
 	id, c.ids = c.ids[0], c.ids[1:]
-	c.next = id + 1
+	c.next, c.query.After.ID = id+1, id
 	return id, true, nil
 }
 
@@ -105,7 +112,9 @@ func (l *listing) archivedBefore(c *idCursor, limit int64) bool {
 
 func (l *listing) selected(j *job, whole *EndedJob) bool {
 	switch after := l.query.After; {
-	case l.query.User != "" && l.query.User != j.user():
+	case l.cutoff.isReachedBy(j):
+		return false
+	case l.query.User != "" && l.query.User != j.user(), !isWithin(j.submitted, l.query.SubmittedSince, l.query.SubmittedBefore):
 		return true
 	case j.id == after.ID:
 		return l.job(j, whole, min(after.Index, lastIndex)+1)
@@ -129,7 +138,7 @@ func (l *listing) job(j *job, whole *EndedJob, first int) bool {
 			}
 		case el.Phase == waiting && l.query.Waiting, el.Phase == active && l.query.Active:
 			for index := range j.indices().each(part.first, part.last) {
-				if !l.yield(l.view.jobAt(j, index, el), nil) {
+				if !l.offer(l.view.jobAt(j, index, el)) {
 					return false
 				}
 			}
@@ -138,15 +147,47 @@ func (l *listing) job(j *job, whole *EndedJob, first int) bool {
 	return true
 }
 
+// maxEndsAtOnce is how many elements a listing reads together. It begins with one, which may be all that is wanted.
+const maxEndsAtOnce = 256
+
 func (l *listing) ended(j *job, whole *EndedJob, first, last int) bool {
-	for index := range j.indices().each(first, last) {
-		el, err := l.view.endOf(j, whole, index)
-		if err != nil {
-			return l.fail(err)
+	var indices []int
+	atOnce := 1
+	for index := range l.endedIndices(j, whole, first, last) {
+		indices = append(indices, index)
+		if len(indices) < atOnce {
+			continue
 		}
-		if l.query.AdmitsEnd(timeOf(el.Ended)) && !l.yield(l.view.jobAt(j, index, el), nil) {
+		if !l.offerEnds(j, whole, indices) {
+			return false
+		}
+		indices, atOnce = indices[:0], min(2*atOnce, maxEndsAtOnce)
+	}
+	return len(indices) == 0 || l.offerEnds(j, whole, indices)
+}
+
+func (l *listing) offerEnds(j *job, whole *EndedJob, indices []int) bool {
+	ends, err := l.view.endsOf(j, whole, indices)
+	if err != nil {
+		return l.fail(err)
+	}
+	for i, el := range ends {
+		if !l.offer(l.view.jobAt(j, indices[i], el)) {
 			return false
 		}
 	}
 	return true
 }
+
+// endedIndices spares reading all of an array for the few elements that a period has.
+func (l *listing) endedIndices(j *job, whole *EndedJob, first, last int) iter.Seq[int] {
+	// An element of a live array that started in the period may have ended since the listing began.
+	if j.isArray() && (!l.query.EndedBefore.IsZero() || l.query.IsByStart() && whole != nil) {
+		if indices, isKnown := l.view.archive.Indices(j.id, first, last, l.query); isKnown {
+			return indices
+		}
+	}
+	return j.indices().each(first, last)
+}
+
+func (l *listing) offer(j Job) bool { return !l.query.HasPeriodOf(j) || l.yield(j, nil) }

@@ -79,6 +79,9 @@ func notBefore(last, now int64) int64 {
 func (s *State) Apply(e Entry) ([]Result, Effects) {
 	before := s.Clock
 	s.Clock = notBefore(s.Clock, e.Time)
+	if s.Clock < before {
+		s.archive.AddClockReset(s.LastID)
+	}
 	s.effects = make(Effects, 0, 2*len(e.Requests))
 	results := make([]Result, len(e.Requests))
 	for i, r := range e.Requests {

@@ -53,8 +53,10 @@ type Query struct {
 	User string
 	// Waiting selects PEND and PSUSP, Active the states that hold an allocation, and Ended DONE and EXIT.
 	Waiting, Active, Ended bool
-	// EndedSince and EndedBefore are as in wire.Filter.
-	EndedSince, EndedBefore time.Time
+	// The periods are as in wire.Filter.
+	EndedSince, EndedBefore         time.Time
+	SubmittedSince, SubmittedBefore time.Time
+	StartedSince, StartedBefore     time.Time
 }
 
 // AdmitsEnd reports whether a job that ended at a time is within the query's period. The time is zero for an element

@@ -106,8 +106,10 @@ func (j *job) pastUses(el *Element, now int64) (uses []Use, waitingSince int64) 
 
 // PastUses calls visit for what the ledger may lack of the jobs after an id, because a release without one ended
 // them. It goes on until it has seen enough elements and finished a job, whose id it returns, or 0 at the end.
+// On its way it notes the resets of the clock, which such a release did not.
 func (v *View) PastUses(after int64, enough int, visit func(*Use) error) (next int64, err error) {
 	var current *job
+	previous, _, _ := v.find(after) // nil at the start
 	var killed int
 	finish := func() error {
 		if killed == 0 {
@@ -126,7 +128,10 @@ func (v *View) PastUses(after int64, enough int, visit func(*Use) error) (next i
 				return current.id, err
 			}
 		}
-		current, enough = job.job, enough-1
+		if previous != nil && job.job.submitted < previous.submitted {
+			v.archive.AddClockReset(previous.id)
+		}
+		previous, current, enough = job.job, job.job, enough-1
 		if current.wasKilledTogether(job.element) {
 			killed++
 		}

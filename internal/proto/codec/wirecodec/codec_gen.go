@@ -198,7 +198,7 @@ var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: f
 	codec.Bool(s, 0, &v.HostRemoved)
 }}
 
-var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 5, Fields: func(s codec.Struct, v *wire.Filter) {
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 14, SpareBit: 5, Fields: func(s codec.Struct, v *wire.Filter) {
 	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Queue)
@@ -210,6 +210,10 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 10, SpareBit: 5, Fields
 	codec.Bool(s, 0, &v.Ended)
 	codec.Sparse(s, 8, &v.EndedSince, &codec.Time)
 	codec.Sparse(s, 9, &v.EndedBefore, &codec.Time)
+	codec.Sparse(s, 10, &v.SubmittedSince, &codec.Time)
+	codec.Sparse(s, 11, &v.SubmittedBefore, &codec.Time)
+	codec.Sparse(s, 12, &v.StartedSince, &codec.Time)
+	codec.Sparse(s, 13, &v.StartedBefore, &codec.Time)
 	codec.Bool(s, 1, &v.History)
 	codec.Bool(s, 2, &v.Public)
 	codec.Bool(s, 3, &v.Forecast)
