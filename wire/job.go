@@ -192,6 +192,9 @@ type Filter struct {
 	// that of the latest dispatch, without which they leave a job out. An older controller ignores all four.
 	SubmittedSince, SubmittedBefore time.Time
 	StartedSince, StartedBefore     time.Time
+	// Brief makes a listing much faster, and fills only ID, Index, State, User, Allocation.Hosts, Labels.JobGroup and
+	// Labels.Application. An older controller fills all.
+	Brief bool
 	// History fills Job.History.
 	History bool
 	// Public leaves out what only a job's owner and the admins may see, whoever asks.
@@ -235,6 +238,9 @@ type Action struct {
 	AsDone bool
 	// Hold makes Requeue leave the job in PSUSP.
 	Hold bool
+	// IfEnded makes Requeue refuse a job or an element that has not ended, and IfStarted one that has, should that have
+	// changed since it was chosen. A cluster below feature level 2 ignores both.
+	IfEnded, IfStarted bool
 }
 
 // Result is the outcome of an Action for one job.

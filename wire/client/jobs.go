@@ -1,10 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"iter"
 
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/proto/submission"
@@ -71,34 +69,6 @@ func (c *Client) Job(ctx context.Context, ref sched.JobRef) (wire.Job, error) {
 	return page.Jobs[0], nil
 }
 
-// Jobs lists the jobs and array elements that filter selects, in order of id and index, a page at a time.
-// An id that names no job is left out. The sequence ends after an error.
-func (c *Client) Jobs(ctx context.Context, filter wire.Filter) iter.Seq2[wire.Job, error] {
-	return func(yield func(wire.Job, error) bool) {
-		for after := (sched.JobRef{}); ; {
-			page, err := c.Page(ctx, filter, after, 0)
-			if err != nil {
-				yield(wire.Job{}, err)
-				return
-			}
-			for _, job := range page.Jobs {
-				if !yield(job, nil) {
-					return
-				}
-			}
-			if after = page.Next; after.ID == 0 {
-				return
-			}
-		}
-	}
-}
-
-// Page lists at most limit jobs that come after the given one. The controller caps limit, and 0 means its cap.
-func (c *Client) Page(ctx context.Context, filter wire.Filter, after sched.JobRef, limit int) (wire.Page, error) {
-	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpJobs, Filter: &filter, Job: after, Limit: limit})
-	return value(reply.Page), err
-}
-
 // Submission returns a job as it was submitted and since modified, script and environment included.
 // Only its owner or an admin may ask.
 func (c *Client) Submission(ctx context.Context, id int64) (wire.Submission, error) {
@@ -130,17 +100,6 @@ func (c *Client) WaitFor(ctx context.Context, condition string) error {
 func (c *Client) Why(ctx context.Context, ref sched.JobRef) (sched.Explanation, error) {
 	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpWhy, Job: ref})
 	return value(reply.Why), err
-}
-
-// Control acts on the jobs that filter selects. There is a Result for each entry of filter.Jobs, in order,
-// and the other fields are then not read. Without those, there is one for each job or array that matched.
-// A filter that says nothing is refused, lest an empty list of jobs kill them all: for all, give the Name "*".
-func (c *Client) Control(ctx context.Context, action wire.Action, filter wire.Filter) ([]wire.Result, error) {
-	if len(filter.Jobs)+len(filter.States) == 0 && cmp.Or(filter.User, filter.Queue, filter.Project, filter.Host, filter.Name, filter.Search) == "" {
-		return nil, wire.ErrInvalid.Errorf("no job is named")
-	}
-	reply, err := c.call(ctx, rpc.Request{Op: rpc.OpControl, Key: rand.Text(), Action: &action, Filter: &filter})
-	return reply.Results, err
 }
 
 // Kill ends one job, element or array.

@@ -117,6 +117,8 @@ struct Action {
   force @2 :Bool;
   asDone @3 :Bool;
   hold @4 :Bool;
+  ifEnded @5 :Bool;
+  ifStarted @6 :Bool;
 }
 
 struct Cluster {
@@ -189,6 +191,7 @@ struct Filter {
   submittedBefore @16 :TimeSchema.Time;
   startedSince @17 :TimeSchema.Time;
   startedBefore @18 :TimeSchema.Time;
+  brief @19 :Bool;
 }
 
 struct Modification {

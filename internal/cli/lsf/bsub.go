@@ -1,6 +1,7 @@
 package lsf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"github.com/myxce/xce/internal/cli/cliutil"
 	"github.com/myxce/xce/internal/cli/usercmd"
 	"github.com/myxce/xce/resmgr/resreq"
-	"github.com/myxce/xce/sched"
 	"github.com/myxce/xce/wire"
 	"github.com/myxce/xce/wire/client"
 )
@@ -133,17 +133,12 @@ func modifyJob(c *call) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	return c.modify(refs[0], change, "Parameters of job <%s> are being changed")
-}
-
-// modify changes one job, and prints done with the job's id.
-func (c *call) modify(job sched.JobRef, change wire.Modification, done string) error {
-	warnings, err := c.cluster.Modify(c.ctx, job.ID, change)
-	if err != nil {
+	job := refs[0]
+	if warnings, err = c.cluster.Modify(c.ctx, job.ID, change); err != nil {
 		c.complainAbout(job, err)
 		return failed
 	}
-	c.printf(done, job)
+	c.printf("Parameters of job <%s> are being changed", job)
 	c.Warn(warnings...)
 	return nil
 }
@@ -158,15 +153,23 @@ func switchJobs(c *call) error {
 	if err != nil {
 		return err
 	}
-	change := wire.Modification{Fields: []string{"Queue"}, To: wire.Submission{Queue: queue}}
-	done := "Job <%s> is switched to queue <" + strings.ReplaceAll(queue, "%", "%%") + ">"
-	for _, job := range jobs {
+	ids := make([]int64, len(jobs))
+	for i, job := range jobs {
 		if job.Index != 0 {
 			return usagef("an array is switched as a whole: give its id without an index")
 		}
-		if c.modify(job, change, done) != nil {
-			err = failed
-		}
+		ids[i] = job.ID
 	}
-	return err
+	results, warnings, err := c.cluster.ModifyAll(c.ctx, ids, wire.Modification{Fields: []string{"Queue"}, To: wire.Submission{Queue: queue}})
+	var outcome error
+	for _, result := range results {
+		if result.Err != nil {
+			c.complainAbout(result.Job, result.Err)
+			outcome = failed
+			continue
+		}
+		c.printf("Job <%s> is switched to queue <%s>", result.Job, queue)
+	}
+	c.Warn(warnings...)
+	return cmp.Or(err, outcome)
 }

@@ -46,7 +46,9 @@ func requeueJobs(c *call) error {
 	if c.options.has("a", "e") {
 		states = append(states, wire.Exited)
 	}
-	return c.control(wire.Action{Verb: wire.Requeue, Hold: c.options.has("H")}, states...)
+	action := wire.Action{Verb: wire.Requeue, Hold: c.options.has("H")}
+	action.IfStarted, action.IfEnded = !slices.ContainsFunc(states, wire.State.Ended), !slices.Contains(states, wire.Running)
+	return c.control(action, states...)
 }
 
 func moveToTop(c *call) error    { return c.move(wire.Top) }
@@ -71,9 +73,6 @@ func (c *call) control(action wire.Action, states ...wire.State) error {
 		return err
 	}
 	results, err := c.cluster.Control(c.ctx, action, wire.Filter{Jobs: jobs})
-	if err != nil {
-		return err
-	}
 	reached, refused := false, false
 	for _, result := range results {
 		if result.Err == nil {
@@ -83,6 +82,9 @@ func (c *call) control(action wire.Action, states ...wire.State) error {
 			refused = refused || !errors.Is(result.Err, wire.ErrEnded)
 			c.complainAbout(result.Job, result.Err)
 		}
+	}
+	if err != nil {
+		return err
 	}
 	if refused || !reached {
 		return failed

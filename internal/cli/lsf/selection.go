@@ -134,6 +134,7 @@ func (c *call) targets(states ...wire.State) ([]sched.JobRef, error) {
 		s.filter.EndedSince = time.Now().Add(-s.cluster.CleanPeriod)
 	}
 	s.jobGroup.nested = strings.HasSuffix(c.options["g"], "/") // as in LSF, a control otherwise spares the groups below
+	s.filter.Brief = true
 	var refs []sched.JobRef
 	someElements := states != nil || s.indices != nil || len(s.hosts) > 0 || slices.ContainsFunc(s.filter.Jobs, func(r sched.JobRef) bool { return r.Index > 0 })
 	missing, err := c.each(s, func(job wire.Job) {

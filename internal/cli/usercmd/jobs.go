@@ -15,8 +15,8 @@ import (
 	"github.com/myxce/xce/wire/client"
 )
 
-// maxRefs bounds what lists such as 12[1-100000] expand to.
-const maxRefs = 100_000
+// maxRefs bounds what lists such as 12[1-100000] expand to. It is enough to name each element of the largest array.
+const maxRefs = sched.MaxArraySize
 
 // ParseRefs reads job ids: 12, 12[3] or 12[1-9:2,20].
 func ParseRefs(args []string) ([]sched.JobRef, error) {

@@ -1,6 +1,8 @@
 package xcecmd
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -144,14 +146,12 @@ func controlCommand(verb wire.Verb, usage string) *cli.Command {
 
 func controlJobs(c *cli.Context, cluster *client.Client, verb wire.Verb, refs []sched.JobRef) error {
 	results, err := cluster.Control(c.Context, wire.Action{Verb: verb, Force: c.Bool("force")}, wire.Filter{Jobs: refs})
-	if err != nil {
-		return err
-	}
+	out := bufio.NewWriter(c.App.Writer)
 	var failed failures
 	for _, result := range results {
 		switch {
 		case result.Err == nil:
-			fmt.Fprintln(c.App.Writer, usercmd.Acknowledgement(verb, result.Job))
+			fmt.Fprintln(out, usercmd.Acknowledgement(verb, result.Job))
 		case result.Err.Code == wire.ErrNotFound:
 			failed = append(failed, notFound(c, cluster, result.Job))
 		case result.Err.Code == wire.ErrEnded:
@@ -160,7 +160,8 @@ func controlJobs(c *cli.Context, cluster *client.Client, verb wire.Verb, refs []
 			failed = append(failed, fmt.Errorf("job %s: %w", result.Job, result.Err))
 		}
 	}
-	return failed.report(c)
+	flushErr := out.Flush()
+	return cmp.Or(err, flushErr, failed.report(c))
 }
 
 // notFound says what has become of a job, if the controller can tell.

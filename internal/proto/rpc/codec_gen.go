@@ -104,6 +104,15 @@ var requestCodec = codec.Type[Request]{Words: 4, Pointers: 19, SpareBit: 131, Fi
 	codec.Optional(s, 18, &v.Pack, &packCodec)
 }}
 
+var briefCodec = codec.Type[Brief]{Words: 0, Pointers: 6, Fields: func(s codec.Struct, v *Brief) {
+	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
+	codec.String(s, 1, &v.State)
+	codec.String(s, 2, &v.User)
+	codec.String(s, 3, &v.JobGroup)
+	codec.String(s, 4, &v.Application)
+	codec.List(s, 5, &v.Hosts, &schedcodec.Placement)
+}}
+
 var auditPageCodec = codec.Type[AuditPage]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *AuditPage) {
 	codec.List(s, 0, &v.Entries, &wirecodec.AuditEntry)
 	codec.Int(s, 0, &v.Next)
@@ -138,7 +147,7 @@ var packAnswerCodec = codec.Type[PackAnswer]{Words: 0, Pointers: 2, Fields: func
 	codec.Optional(s, 1, &v.Refusal, &wirecodec.Error)
 }}
 
-var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 29, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
+var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 30, SpareBit: 65, Fields: func(s codec.Struct, v *Reply) {
 	codec.Int(s, 0, &v.ID)
 	codec.Bool(s, 64, &v.More)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
@@ -146,6 +155,7 @@ var replyCodec = codec.Type[Reply]{Words: 2, Pointers: 29, SpareBit: 65, Fields:
 	codec.Optional(s, 2, &v.Page, &wirecodec.Page)
 	codec.Optional(s, 3, &v.Submission, &wirecodec.Submission)
 	codec.List(s, 4, &v.Results, &wirecodec.Result)
+	codec.List(s, 29, &v.Briefs, &briefCodec)
 	codec.Optional(s, 5, &v.Why, &schedcodec.Explanation)
 	codec.Optional(s, 6, &v.Cluster, &wirecodec.Cluster)
 	codec.List(s, 7, &v.Hosts, &wirecodec.Host)

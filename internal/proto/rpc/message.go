@@ -144,6 +144,8 @@ const (
 	OpForce             Op = "force"
 	// OpPreviewReload is no option of OpReload, which an older controller would ignore, and reload.
 	OpPreviewReload Op = "preview-reload"
+	// OpModifyAll is OpModify for each of Filter.Jobs, and is answered by Results.
+	OpModifyAll Op = "modify-all"
 	// OpCheckWhen is OpCheck with a forecast.
 	OpCheckWhen Op = "check-when"
 	// OpCancel abandons the request with the same ID, and has no reply.
@@ -161,7 +163,7 @@ func (op Op) Changes() bool {
 	switch op {
 	case OpSubmit, OpJobGroup, OpControl, OpModify, OpAdminHost, OpAdminQueue, OpReload, OpRemovePeer, OpWithdraw:
 		return true
-	case OpSubmitPack, OpAddReservation, OpRemoveReservation, OpForce:
+	case OpSubmitPack, OpAddReservation, OpRemoveReservation, OpForce, OpModifyAll:
 		return true
 	}
 	return false
@@ -211,6 +213,7 @@ type Reply struct {
 	Page       *wire.Page
 	Submission *wire.Submission
 	Results    []wire.Result
+	Briefs     []Brief
 	Why        *sched.Explanation
 	Cluster    *wire.Cluster
 	Hosts      []wire.Host

@@ -96,6 +96,7 @@ struct Reply {
   ends @28 :Ends;
   elastic @29 :List(SchedSchema.ElasticStatus);
   pack @30 :PackAnswer;
+  briefs @31 :List(Brief);
 }
 
 struct Chunk {
@@ -176,6 +177,15 @@ struct PackAnswer {
   refusal @1 :WireSchema.Error;
 }
 
+struct Brief {
+  jobs @0 :List(SchedSchema.JobRef);
+  state @1 :Data;
+  user @2 :Data;
+  jobGroup @3 :Data;
+  application @4 :Data;
+  hosts @5 :List(SchedSchema.Placement);
+}
+
 const chunkKindCloseStdin :UInt64 = 4;
 const chunkKindExit :UInt64 = 7;
 const chunkKindFailure :UInt64 = 8;
@@ -245,3 +255,4 @@ const opJobTable :Text = "job-table";
 const opPool :Text = "pool";
 const opElastic :Text = "elastic";
 const opSubmitPack :Text = "submit-pack";
+const opModifyAll :Text = "modify-all";

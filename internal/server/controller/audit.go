@@ -18,7 +18,7 @@ const maxAuditText = 4 << 10
 // name of its operation. Those that are nil have handlers that call audited themselves, or need no entry.
 var auditors = map[rpc.Op]func(call) wire.AuditEntry{
 	rpc.OpSubmit: nil, rpc.OpControl: nil, rpc.OpModify: nil, rpc.OpReload: nil, rpc.OpForce: nil,
-	rpc.OpAddReservation: nil, rpc.OpRemoveReservation: nil, rpc.OpSubmitPack: nil,
+	rpc.OpAddReservation: nil, rpc.OpRemoveReservation: nil, rpc.OpSubmitPack: nil, rpc.OpModifyAll: nil,
 
 	rpc.OpAdminHost:  func(c call) wire.AuditEntry { return did(c.Verb, "host", c.Name, c.Text) },
 	rpc.OpAdminQueue: func(c call) wire.AuditEntry { return did(c.Verb, "queue", c.Name, "") },
@@ -57,13 +57,18 @@ func (t *term) handleAudited(ctx context.Context, handle handler, c call, entry 
 
 // audited makes a change, and if that succeeds the audit says who did. change must use the context that it is given.
 func (t *term) audited(ctx context.Context, who caller, entry wire.AuditEntry, change func(context.Context) error) error {
+	return t.store.Audited(ctx, signed(who, entry), change)
+}
+
+// signed returns an entry as the audit keeps it.
+func signed(who caller, entry wire.AuditEntry) wire.AuditEntry {
 	entry.User, entry.From = who.User, who.host
 	for _, text := range []*string{&entry.Name, &entry.Action, &entry.Detail} {
 		if len(*text) > maxAuditText {
 			*text = strings.ToValidUTF8((*text)[:maxAuditText], "") + "..."
 		}
 	}
-	return t.store.Audited(ctx, entry, change)
+	return entry
 }
 
 // auditedOnJob is audited for a change to a job, which is entered only if the job is another user's.

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"sync"
 	"syscall"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
@@ -12,11 +11,7 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-const (
-	// actionsAtOnce is how many jobs of one request are acted on together, and so share a write to the disk.
-	actionsAtOnce = 256
-	maxSignal     = 64
-)
+const maxSignal = 64
 
 func (t *term) control(ctx context.Context, c call) (rpc.Reply, error) {
 	action, err := settle(given(c.Action))
@@ -26,33 +21,26 @@ func (t *term) control(ctx context.Context, c call) (rpc.Reply, error) {
 	if err != nil {
 		return rpc.Reply{}, err
 	}
-	targets, err := t.targets(c.who, given(c.Filter))
+	refs, err := t.targets(c.who, given(c.Filter))
 	if err != nil {
 		return rpc.Reply{}, err
 	}
-	results := make([]wire.Result, len(targets))
-	stride := min(len(targets), actionsAtOnce)
-	if action.Verb == wire.Top || action.Verb == wire.Bottom {
-		stride = min(stride, 1) // the order of these matters
+	entry := describeAction(action)
+	sweep := t.newSweep(c, func(int64) wire.AuditEntry { return entry })
+	sweep.IfEnded, sweep.IfStarted = action.IfEnded, action.IfStarted
+	action.IfEnded, action.IfStarted = false, false // they are not for the log
+	sweep.Action, sweep.Resolve = action, t.gate.Refresh
+	targets, atOnce := targetsOf(refs), actionsAtOnce
+	switch action.Verb {
+	case wire.Top, wire.Bottom:
+		atOnce = 1 // the order of these matters
+	case wire.Signal:
+		t.killBySignal(ctx, sweep, targets)
+	default:
+		t.store.Sweep(ctx, sweep, targets)
 	}
-	var acting sync.WaitGroup
-	for offset := range stride {
-		acting.Go(func() {
-			for i := offset; i < len(targets); i += stride {
-				results[i].Job = targets[i]
-				if err := t.act(ctx, c, targets[i], action); err != nil {
-					results[i].Err = refusal(err)
-				}
-			}
-		})
-	}
-	acting.Wait()
-	for _, result := range results {
-		if result.Err != nil && result.Err.Code == wire.ErrUnavailable {
-			return rpc.Reply{}, result.Err // the client sends it all again, and the keys make that safe
-		}
-	}
-	return rpc.Reply{Results: results}, nil
+	actSingly(targets, atOnce, func(ref sched.JobRef) error { return t.act(ctx, c, ref, action) })
+	return resultsOf(targets)
 }
 
 // settle checks an action, and turns signals that would stop or continue a job behind the scheduler's back into verbs.
@@ -108,9 +96,33 @@ func (t *term) act(ctx context.Context, c call, ref sched.JobRef, action wire.Ac
 	})
 }
 
-// signal sends a signal to each element that runs. One that asks a process to end also ends those that wait.
+// isFatal reports whether a signal asks a process to end. Such a one also ends the jobs that wait.
+func isFatal(number int) bool {
+	signal := syscall.Signal(number)
+	return signal == syscall.SIGKILL || signal == syscall.SIGTERM || signal == syscall.SIGINT
+}
+
+// killBySignal sweeps away the targets that signal would kill, and leaves the rest.
+func (t *term) killBySignal(ctx context.Context, sweep state.Sweep, targets []state.Target) {
+	if !isFatal(sweep.Action.Signal) {
+		return
+	}
+	var places []int
+	var doomed []state.Target
+	for i, target := range targets {
+		if job, err := first(t.store, target.Ref, waiting); err == nil && waiting(job.State) {
+			places, doomed = append(places, i), append(doomed, target)
+		}
+	}
+	sweep.Action = wire.Action{Verb: wire.Kill}
+	t.store.Sweep(ctx, sweep, doomed)
+	for i, place := range places {
+		targets[place] = doomed[i]
+	}
+}
+
+// signal sends a signal to each element that runs. A fatal one kills them all if some wait.
 func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number int) error {
-	var running, unstarted []state.Job
 	job, err := first(t.store, ref, anyState)
 	if err == nil && !t.administers(who, job.Queue()) {
 		err = t.checkOwner(who, job)
@@ -118,22 +130,22 @@ func (t *term) signal(ctx context.Context, who caller, ref sched.JobRef, number 
 	if err != nil {
 		return err
 	}
+	var running []state.Job
+	someWait := false
 	for job, err := range elements(t.store, ref, sched.JobRef{}) {
 		switch {
 		case err != nil:
 			return err
 		case waiting(job.State):
-			unstarted = append(unstarted, job)
+			someWait = true
 		case active(job.State):
 			running = append(running, job)
 		}
 	}
-	signal := syscall.Signal(number)
-	fatal := signal == syscall.SIGKILL || signal == syscall.SIGTERM || signal == syscall.SIGINT
 	switch {
-	case len(running)+len(unstarted) == 0:
+	case len(running) == 0 && !someWait:
 		return wire.ErrEnded.Errorf("Job has already finished")
-	case len(unstarted) > 0 && fatal:
+	case someWait && isFatal(number):
 		return t.store.Act(ctx, t.requestOn(who, "", ref.ID), ref, wire.Action{Verb: wire.Kill}, nil)
 	case len(running) == 0:
 		return wire.ErrState.Errorf("Job has not started yet")

@@ -74,7 +74,7 @@ func (s selection) candidates(from *store.Store, after sched.JobRef) iter.Seq2[s
 func named(from *store.Store, refs []sched.JobRef, after sched.JobRef) iter.Seq2[state.Job, error] {
 	return func(yield func(state.Job, error) bool) {
 		for _, ref := range slices.SortedFunc(slices.Values(refs), compareRefs) {
-			if ref.ID < after.ID {
+			if ref.ID < after.ID || ref.Index != 0 && compareRefs(ref, after) <= 0 {
 				continue
 			}
 			for job, err := range elements(from, ref, after) {

@@ -39,6 +39,10 @@ func (t *term) listJobs(ctx context.Context, c call) (rpc.Reply, error) {
 			return rpc.Reply{}, err
 		}
 	}
+	if selected.Brief {
+		defer done()
+		return t.briefPage(selected, c.Job, c.Limit)
+	}
 	page, err := t.page(c.who, selected, c.Job, limit)
 	done()
 	if err == nil {

@@ -44,6 +44,7 @@ var handlers = map[rpc.Op]handler{
 	rpc.OpWhy:           (*term).why,
 	rpc.OpControl:       (*term).control,
 	rpc.OpModify:        (*term).modify,
+	rpc.OpModifyAll:     (*term).modifyAll,
 	rpc.OpCluster:       (*term).cluster,
 	rpc.OpHosts:         (*term).listHosts,
 	rpc.OpQueues:        (*term).listQueues,

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"slices"
 
 	"github.com/myxce/xce/internal/proto/rpc"
 	"github.com/myxce/xce/internal/server/admission"
@@ -55,30 +54,6 @@ func (t *term) consider(ctx context.Context, c call) (spec state.Spec, receipt w
 	spec, receipt.Warnings, err = t.gate.Submit(ctx, t.applicant(c.who), given(c.Submission), c.Op == rpc.OpCheck)
 	receipt.Queue = spec.Submission.Queue
 	return spec, receipt, err
-}
-
-func (t *term) modify(ctx context.Context, c call) (reply rpc.Reply, err error) {
-	if err := t.checkTrusted(c.who); err != nil {
-		return reply, err
-	}
-	if len(c.Fields) == 0 {
-		return reply, wire.ErrInvalid.Errorf("nothing to modify")
-	}
-	change := wire.Modification{Fields: c.Fields, To: given(c.Submission)}
-	ref := sched.JobRef{ID: c.Job.ID}
-	by, applicant := t.requestOn(c.who, "", ref.ID), t.applicant(c.who)
-	applicant.Admin = by.Admin
-	err = t.auditedOnJob(ctx, c.who, ref, describeModification(change, t.requestOf(ref)), func(ctx context.Context) error {
-		return t.store.Modify(ctx, by, ref.ID, func(e *state.Edit) (err error) {
-			reply.Warnings, err = t.gate.Modify(ctx, applicant, ref.ID, change, e)
-			return err
-		})
-	})
-	if err == nil && (slices.Contains(c.Fields, "RunLimit") || slices.Contains(c.Fields, "Queue")) {
-		overruns, _ := t.warnOfOverruns(ctx, func(_ string, job sched.JobRef) bool { return job.ID == c.Job.ID }) // the change is made in any case
-		reply.Warnings = append(reply.Warnings, overruns...)
-	}
-	return reply, err
 }
 
 func (t *term) applicant(who caller) admission.Caller {

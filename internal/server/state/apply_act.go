@@ -28,8 +28,10 @@ func (c Act) apply(s *State) Result {
 	targets, untouched := []sched.JobRef{c.Job}, false
 	if c.Job.Index == 0 {
 		targets, untouched = nil, s.progressOf(j).untouched > 0
-		for _, el := range s.liveElements(j) {
-			targets = append(targets, el.Ref())
+		for el := range s.elementsFrom(j.ref(0)) {
+			if c.changes(el) {
+				targets = append(targets, el.Ref())
+			}
 		}
 	} else if s.draft(c.Job) == nil {
 		return Result{Err: errEnded(c.Job)}
@@ -48,6 +50,34 @@ func (c Act) apply(s *State) Result {
 		err = wire.ErrInvalid.Errorf("unknown action %q", c.Action.Verb)
 	}
 	return Result{Job: j.id, Err: err}
+}
+
+// changes is false for the records that the action is sure to leave as they are.
+func (c Act) changes(el *Element) bool {
+	switch c.Action.Verb {
+	case wire.Stop, wire.Resume:
+		return el.Phase != ended && el.Stopped != (c.Action.Verb == wire.Stop)
+	case wire.Kill:
+		return el.Phase != ended
+	}
+	return el.Phase == active
+}
+
+// applyToWaiting does a part of the action on a whole array: that on the waiting records from first to last.
+func (c Act) applyToWaiting(s *State, first, last int) {
+	var targets []sched.JobRef
+	for el := range s.elementsFrom(sched.JobRef{ID: c.Job.ID, Index: first}) {
+		if el.Index > last {
+			break
+		}
+		if el.Phase == waiting && c.changes(el) {
+			targets = append(targets, el.Ref())
+		}
+	}
+	for _, ref := range targets {
+		c.Job = ref
+		c.apply(s)
+	}
 }
 
 func errEnded(ref sched.JobRef) error {

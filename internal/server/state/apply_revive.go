@@ -28,8 +28,9 @@ func (c revive) apply(s *State) Result {
 		s.reinstate(j, *c.Outcome)
 		s.tell(j.sched())
 	}
-	s.Revivals++
-	j = s.editJob(j, func(x *extra) { x.Revived = true })
+	if !j.extra.Revived {
+		j = s.editJob(j, func(x *extra) { x.Revived = true })
+	}
 	for _, old := range c.Elements {
 		if !s.takeFromTombstone(j, old.Index) {
 			continue
@@ -51,6 +52,7 @@ func (c revive) apply(s *State) Result {
 	if c.Refresh != nil {
 		c.Refresh.apply(s)
 	}
+	s.Revivals++
 	return Result{Job: j.id}
 }
 

@@ -403,6 +403,20 @@ var reviveCodec = codec.Type[revive]{Words: 1, Pointers: 5, SpareBit: 1, Fields:
 	codec.Optional(s, 4, &v.Refresh, &modifyCodec)
 }}
 
+var stepCodec = codec.Type[step]{Words: 0, Pointers: 6, Fields: func(s codec.Struct, v *step) {
+	codec.Optional(s, 0, &v.Act, &actCodec)
+	codec.Optional(s, 1, &v.Revive, &reviveCodec)
+	codec.Optional(s, 2, &v.Modify, &modifyCodec)
+	codec.Optional(s, 3, &v.Span, &schedcodec.Range)
+	codec.List(s, 4, &v.Targets, &schedcodec.JobRef)
+	codec.Optional(s, 5, &v.Audit, &wirecodec.AuditEntry)
+}}
+
+var batchCodec = codec.Type[batch]{Words: 0, Pointers: 2, Fields: func(s codec.Struct, v *batch) {
+	codec.Array(s, 0, v.Key[:])
+	codec.List(s, 1, &v.Steps, &stepCodec)
+}}
+
 var submitCodec = codec.Type[submit]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *submit) {
 	codec.Nested(s, 0, &v.Description, &descriptionCodec)
 	codec.String(s, 1, &v.User)
@@ -442,6 +456,7 @@ var commandCodec = codec.Type[Command]{Words: 1, Pointers: 1, Fields: func(s cod
 	case codec.Arm(s, 19, v, &setShareRulesCodec):
 	case codec.Arm(s, 13, v, &silenceCodec):
 	case codec.Arm(s, 25, v, &undrainCodec):
+	case codec.Arm(s, 31, v, &batchCodec):
 	case codec.Arm(s, 9, v, &modifyCodec):
 	case codec.Arm(s, 10, v, &reviveCodec):
 	case codec.Arm(s, 14, v, &submitCodec):

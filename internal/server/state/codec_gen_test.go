@@ -37,6 +37,7 @@ var generatedUnions = codectest.Unions{
 		SetShareRules{},
 		Silence{},
 		Undrain{},
+		batch{},
 		modify{},
 		revive{},
 		submit{},

@@ -35,6 +35,10 @@ func (a *namesArchive) Job(id int64) (*EndedJob, error)        { return a.jobs[i
 func (a *namesArchive) JobSet(id int64) (sched.JobSet, error)  { return a.sets[id], nil }
 func (a *namesArchive) Element(sched.JobRef) (*Element, error) { return nil, nil }
 
+func (a *namesArchive) Elements(_ int64, indices []int) ([]*Element, error) {
+	return make([]*Element, len(indices)), nil
+}
+
 func (a *namesArchive) Named(_, name string, isPrefix bool, since time.Time) (ids []int64, _ error) {
 	a.searches++
 	for id, j := range a.jobs {

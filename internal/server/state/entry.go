@@ -28,6 +28,8 @@ type Command interface{ apply(s *State) Result }
 type Result struct {
 	Job int64
 	Err error
+	// Steps has the outcome of each step of a batch.
+	Steps []error
 }
 
 // ErrStale refuses a command that was prepared from a state that has since changed. It is prepared again.
@@ -77,7 +79,7 @@ func DecodeEntry(data []byte) (Entry, error) {
 	}
 	e := Entry{Term: binary.LittleEndian.Uint64(header[1:]), Time: int64(binary.LittleEndian.Uint64(header[9:]))}
 	for r.Len() > 0 {
-		req, err := requestCodec.ReadFrame(r, r.Len())
+		req, err := readRequest(r)
 		if err != nil {
 			return Entry{}, err
 		}

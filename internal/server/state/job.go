@@ -32,6 +32,9 @@ func (j Job) Queue() string { return j.job.queue() }
 // Project returns the job's project.
 func (j Job) Project() string { return j.job.shared().Submission.Project }
 
+// Labels returns the job's labels.
+func (j Job) Labels() wire.Labels { return j.job.shared().Submission.Labels }
+
 // Options returns nil for a job that has none.
 func (j Job) Options() *wire.Options { return j.job.shared().Submission.Options }
 

@@ -34,22 +34,26 @@ type Started struct {
 
 // PrepareModify returns the command that changes a job by edit.
 func (v *View) PrepareModify(by Caller, id int64, now time.Time, edit func(*Edit) error) (Command, error) {
+	return v.prepareModify(by, id, now, edit)
+}
+
+func (v *View) prepareModify(by Caller, id int64, now time.Time, edit func(*Edit) error) (c modify, err error) {
 	j, whole, err := v.find(id)
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	if err := mayChange(j, by.User, by.Admin); err != nil {
-		return nil, err
+		return c, err
 	}
 	if whole != nil {
-		return nil, errEnded(j.ref(0))
+		return c, errEnded(j.ref(0))
 	}
 	e := Edit{Spec: j.spec(), Started: v.started(j)}
 	e.Spec.Submission.Env = j.environment()
 	if err := edit(&e); err != nil {
-		return nil, err
+		return c, err
 	}
-	c, err := v.modification(j, e, now)
+	c, err = v.modification(j, e, now)
 	c.By = by.User
 	return c, err
 }
@@ -137,47 +141,61 @@ func (v *View) Targets(by Caller, ref sched.JobRef) (iter.Seq[int], error) {
 
 // PrepareRevive returns the command that makes those of a job's elements that have ended wait again.
 func (v *View) PrepareRevive(by Caller, id int64, indices []int, hold bool, now time.Time, resolve Resolver) (Command, error) {
-	c := revive{Description: description{Job: jobRecord{ID: id}, Revivals: v.Revivals}, By: by.User, Hold: hold}
 	j, archived, err := v.find(id)
 	if err != nil {
 		return nil, err
 	}
+	c, err := v.revival(by, j, archived, indices, hold)
+	if err != nil {
+		return nil, err
+	}
+	c.Refresh = v.refresh(j, now, resolve)
+	return c, nil
+}
+
+// revival is PrepareRevive without the refresh. archived is nil while the job is live.
+func (v *View) revival(by Caller, j *job, archived *EndedJob, indices []int, hold bool) (revive, error) {
+	id := j.id
+	c := revive{Description: description{Job: jobRecord{ID: id}, Revivals: v.Revivals}, By: by.User, Hold: hold}
 	if archived != nil {
 		if archived.pruned {
-			return nil, wire.ErrState.Errorf("job %d ended too long ago to requeue: its script and environment are gone", id)
+			return c, wire.ErrState.Errorf("job %d ended too long ago to requeue: its script and environment are gone", id)
 		}
 		c.Outcome, c.Description.Job = &archived.outcome, j.record()
 		for _, b := range j.blobs() {
-			if b != nil {
+			if b != nil && v.blobs.find(b.Hash()) == nil {
 				c.Description.Blobs = append(c.Description.Blobs, b.data)
 			}
 		}
 		for _, set := range j.extra.Sets {
 			if err := v.addKeptSet(&c.Description, set); err != nil {
-				return nil, err
+				return c, err
 			}
 		}
 		if err := v.addOutcomes(&c.Description); err != nil {
-			return nil, err
+			return c, err
 		}
 	}
-	for _, index := range indices {
-		if el := v.elementAt(j.ref(index)); c.Outcome == nil && (el == nil || el.Phase != ended) {
-			continue
-		}
-		el, err := v.endOf(j, archived, index)
-		if err != nil {
-			return nil, err
-		}
-		kept := Element{ID: id, Index: index, Attempt: el.Attempt, History: el.History}
+	if archived == nil {
+		indices = slices.DeleteFunc(slices.Clone(indices), func(index int) bool {
+			el := v.elementAt(j.ref(index))
+			return el == nil || el.Phase != ended
+		})
+	}
+	ends, err := v.endsOf(j, archived, indices)
+	if err != nil {
+		return c, err
+	}
+	c.Elements = make([]Element, 0, len(ends))
+	for _, el := range ends {
+		kept := Element{ID: id, Index: el.Index, Attempt: el.Attempt, History: el.History}
 		if el.Booked != 0 {
 			kept.Tab = &tab{Earlier: j.totals(el, el.Ended)}
 		}
 		c.Elements = append(c.Elements, kept)
 	}
 	if len(c.Elements) == 0 {
-		return nil, wire.ErrState.Errorf("job %d has just been requeued", id)
+		return c, wire.ErrState.Errorf("job %d has just been requeued", id)
 	}
-	c.Refresh = v.refresh(j, now, resolve)
 	return c, nil
 }

@@ -117,3 +117,9 @@ func (v *View) Secret(name string) ([]byte, bool) {
 	}
 	return nil, false
 }
+
+// IsWholeArray reports whether ref names all the elements of an array.
+func (v *View) IsWholeArray(ref sched.JobRef) bool {
+	j, _, err := v.find(ref.ID)
+	return err == nil && j.isArray() && ref.Index == 0
+}

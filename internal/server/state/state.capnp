@@ -258,6 +258,7 @@ struct Command {
     launch @28 :Launch;
     scale @29 :Scale;
     submitAfter @30 :SubmitAfter;
+    batch @31 :Batch;
   }
 }
 
@@ -550,6 +551,20 @@ struct SubmitAfter {
 struct KeptSet {
   set @0 :SchedSchema.JobSet;
   used @1 :Int64;
+}
+
+struct Step {
+  act @0 :Act;
+  revive @1 :Revive;
+  modify @2 :Modify;
+  span @3 :SchedSchema.Range;
+  targets @4 :List(SchedSchema.JobRef);
+  audit @5 :WireSchema.AuditEntry;
+}
+
+struct Batch {
+  key @0 :Data;
+  steps @1 :List(Step);
 }
 
 const endingExited :UInt64 = 0;

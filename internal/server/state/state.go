@@ -29,6 +29,7 @@ func KeyOf(key, user string, ref sched.JobRef) Key {
 	return Key(sum[:])
 }
 
+// A receipt has the job that a request made or changed. That of a sweep has bits in its place: see receiptFor.
 type receipt struct {
 	Key       Key
 	Job, Time int64
@@ -100,7 +101,10 @@ func (s *State) forgetOldReceipts() {
 		least = minReceipts
 	}
 	for len(s.receipts) > maxReceipts || len(s.receipts) > least && s.receipts[0].Time < s.Clock-int64(receiptLife) {
-		delete(s.receiptJobs, s.receipts[0].Key)
+		// A sweep's receipt may have been followed by a fuller one.
+		if oldest := s.receipts[0]; s.receiptJobs[oldest.Key] == oldest.Job {
+			delete(s.receiptJobs, oldest.Key)
+		}
 		s.receipts = s.receipts[1:]
 	}
 }

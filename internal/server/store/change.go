@@ -102,12 +102,15 @@ func (s *Store) revive(ctx context.Context, by state.Caller, ref sched.JobRef, i
 		if s.carriedOut(key) {
 			continue
 		}
+		s.reviving.Lock()
 		_, err := s.prepared(ctx, key, func(v *state.View) (state.Command, error) {
 			return v.PrepareRevive(by, ref.ID, part, hold, time.Now(), resolve)
 		})
-		if err != nil {
+		s.reviving.Unlock()
+		if err != nil && !s.carriedOut(key) { // An earlier try may have had the lock first.
 			return err
 		}
+		resolve = nil // It serves the whole array.
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/myxce/xce/internal/server/archive"
 	"github.com/myxce/xce/internal/server/state"
+	"github.com/myxce/xce/sched"
 )
 
 // Observer hears the effects of each log entry, in order, before the entry's callers are answered.
@@ -64,6 +65,13 @@ func (m *machine) receipt(key state.Key) (job int64, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.state.Receipt(key)
+}
+
+// swept returns the latest view, and which of a sweep's next targets are carried out in it.
+func (m *machine) swept(w *state.Sweep) (*state.View, map[sched.JobRef]bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.published.Load(), m.state.Swept(w)
 }
 
 // An expected entry is decoded while the disk writes it.

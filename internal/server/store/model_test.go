@@ -370,7 +370,7 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 		}
 		rt.Repeat(map[string]func(*rapid.T){
 			"submit": m.submit, "act": m.act, "stop and resume": m.stopAndResume, "act twice": func(t *rapid.T) { m.act(t); m.act(t) },
-			"modify": m.modify, "finish": m.finish, "host": m.hostEvent, "force": m.force,
+			"modify": m.modify, "finish": m.finish, "host": m.hostEvent, "force": m.force, "sweep": m.sweep,
 			"round": m.round, "deliver": m.deliver, "settle": m.settle,
 			"flush": func(t *rapid.T) { must(t, m.archive.Flush()) }, "snapshot": m.takeSnapshot,
 			"": m.checkStarts,
@@ -381,6 +381,7 @@ func TestStoreAndSchedulerStayInStep(t *testing.T) {
 		for range 5 {
 			m.checkTable(rt)
 		}
+		m.checkSweep(rt)
 		m.checkRestart(rt)
 	})
 }

@@ -136,8 +136,12 @@ func (s *Store) enqueue(c state.Command, applied func()) {
 }
 
 func (s *Store) send(r state.Request, p proposal) {
+	encode := state.EncodeRequest
+	if r.IsBulky() && s.featureLevel() >= version.Second {
+		encode = state.EncodeZipped
+	}
 	var err error
-	if p.data, err = state.EncodeRequest(r); err != nil || len(p.data) > maxRequestBytes {
+	if p.data, err = encode(r); err != nil || len(p.data) > maxRequestBytes {
 		p.answer(state.Result{Err: wire.ErrLimit.Errorf("the request is larger than the limit of %d MiB", maxRequestBytes>>20)})
 	} else if t := s.proposer.Load(); t == nil || !t.add(p) {
 		p.answer(state.Result{Err: errNotLeading})

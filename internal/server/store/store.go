@@ -67,6 +67,8 @@ type Store struct {
 	disk      diskWatch
 	// changingPeers keeps a controller that is being removed from getting its vote.
 	changingPeers SlowMutex
+	// reviving is held from the preparation of a revival until it is applied, since each outdates all others.
+	reviving SlowMutex
 	// started is closed once raft is set.
 	started  chan struct{}
 	proposer atomic.Pointer[proposer]

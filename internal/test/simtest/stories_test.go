@@ -33,6 +33,7 @@ var stories = []story{
 	{"requeue", requeued},
 	{"kill", killed},
 	{"kill and requeue", revived},
+	{"requeue of many", swept},
 	{"stop and resume", stopped},
 	{"modify", modified},
 	{"job group", pausedGroup},
@@ -171,6 +172,37 @@ func revived(u *user) {
 	u.act(k, wire.Action{Verb: wire.Kill, Force: true})
 	if !u.act(k, wire.Action{Verb: wire.Requeue}) {
 		u.w.t.Errorf("job %d has ended, and cannot be requeued", k.id)
+	}
+}
+
+// swept kills jobs before they start, and requeues them in one request, which takes several commands. Each must run once.
+func swept(u *user) {
+	byElement, whole, plain := u.newTicket(), u.newTicket(), u.newTicket()
+	byElement.Array = []sched.Range{{First: 1, Last: 2, Step: 1}}
+	whole.Array = byElement.Array
+	var refs []sched.JobRef
+	for _, k := range []*ticket{byElement, whole, plain} {
+		k.Held = true
+		switch {
+		case !u.submit(k) || !u.act(k, wire.Action{Verb: wire.Kill}):
+		case k == byElement:
+			refs = append(refs, sched.JobRef{ID: k.id, Index: 1}, sched.JobRef{ID: k.id, Index: 2})
+		default:
+			refs = append(refs, sched.JobRef{ID: k.id})
+		}
+	}
+	for ; len(refs) > 0; time.Sleep(time.Second) {
+		results, err := u.client.Control(u.ctx, wire.Action{Verb: wire.Requeue}, wire.Filter{Jobs: refs})
+		u.w.check(err)
+		refs = nil
+		for _, result := range results {
+			u.w.note("requeue job %s: %v", result.Job, result.Err)
+			if result.Err != nil && result.Err.Code == wire.ErrStorage {
+				refs = append(refs, result.Job)
+			} else if result.Err != nil {
+				u.w.check(result.Err)
+			}
+		}
 	}
 }
 

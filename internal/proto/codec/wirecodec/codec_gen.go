@@ -9,12 +9,14 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, SpareBit: 67, Fields: func(s codec.Struct, v *wire.Action) {
+var Action = codec.Type[wire.Action]{Words: 2, Pointers: 1, SpareBit: 69, Fields: func(s codec.Struct, v *wire.Action) {
 	codec.String(s, 0, &v.Verb)
 	codec.Int(s, 0, &v.Signal)
 	codec.Bool(s, 64, &v.Force)
 	codec.Bool(s, 65, &v.AsDone)
 	codec.Bool(s, 66, &v.Hold)
+	codec.Bool(s, 67, &v.IfEnded)
+	codec.Bool(s, 68, &v.IfStarted)
 }}
 
 var Application = codec.Type[wire.Application]{Words: 8, Pointers: 2, Fields: func(s codec.Struct, v *wire.Application) {
@@ -198,7 +200,7 @@ var Event = codec.Type[wire.Event]{Words: 1, Pointers: 3, SpareBit: 1, Fields: f
 	codec.Bool(s, 0, &v.HostRemoved)
 }}
 
-var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 14, SpareBit: 5, Fields: func(s codec.Struct, v *wire.Filter) {
+var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 14, SpareBit: 6, Fields: func(s codec.Struct, v *wire.Filter) {
 	codec.List(s, 0, &v.Jobs, &schedcodec.JobRef)
 	codec.String(s, 1, &v.User)
 	codec.String(s, 2, &v.Queue)
@@ -214,6 +216,7 @@ var Filter = codec.Type[wire.Filter]{Words: 1, Pointers: 14, SpareBit: 5, Fields
 	codec.Sparse(s, 11, &v.SubmittedBefore, &codec.Time)
 	codec.Sparse(s, 12, &v.StartedSince, &codec.Time)
 	codec.Sparse(s, 13, &v.StartedBefore, &codec.Time)
+	codec.Bool(s, 5, &v.Brief)
 	codec.Bool(s, 1, &v.History)
 	codec.Bool(s, 2, &v.Public)
 	codec.Bool(s, 3, &v.Forecast)
