@@ -17,7 +17,6 @@ import (
 
 	"github.com/myxce/xce/internal/test/clustertest"
 	"github.com/myxce/xce/sched"
-	"github.com/myxce/xce/wire"
 )
 
 var bulkJobs = flag.Int("bulk", 1_000_000, "the jobs of BenchmarkBulk")
