@@ -198,8 +198,7 @@ func (a *agent) stayJoined(ctx context.Context) error {
 
 // stayJoined runs one session after another.
 func (l *link) stayJoined(ctx context.Context, session func(net.Conn) (joined bool, err error)) error {
-	var complaint string
-	var lost answer
+	var complaint, lost string
 	for retry := new(backoff); ; retry.wait(ctx) {
 		leader, err := l.connect(ctx, lost)
 		if err != nil {
@@ -209,7 +208,7 @@ func (l *link) stayJoined(ctx context.Context, session func(net.Conn) (joined bo
 		conn, stopWatching := l.watch(ctx, leader)
 		joined, err := session(conn)
 		stopWatching()
-		lost = leader
+		lost = leader.address
 		switch {
 		case ctx.Err() != nil || isFatal(err):
 			return err

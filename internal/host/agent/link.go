@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/exp/slog"
@@ -44,6 +45,8 @@ type link struct {
 	// token is nil once it has been used, or if there is none.
 	token     *pki.Token
 	dismissed dismissed
+	// quiet is the latest Config.Quiet. It outlasts its session, as it paces the search for the next.
+	quiet atomic.Int64
 
 	mu sync.Mutex
 	// addresses has the last leader first.
@@ -131,12 +134,12 @@ func (l *link) dial(ctx context.Context, address string) (net.Conn, error) {
 }
 
 // connect returns the leader's answer, with a connection on which to join. It enrols first if it must.
-// lost is its last result, if any.
-func (l *link) connect(ctx context.Context, lost answer) (answer, error) {
+// lost is the address of the last leader, if any.
+func (l *link) connect(ctx context.Context, lost string) (answer, error) {
 	for {
 		var denial error
 		if l.socket != "" || l.credentials.Valid() {
-			leader, err := l.findLeader(ctx, search{config: l.tlsConfig(), role: rpc.RoleAgent, lost: lost})
+			leader, err := l.findLeader(ctx, l.searchAfter(lost))
 			if err == nil {
 				detectPartitions(leader.conn)
 				l.noteDismissed(leader.welcome.Dismissed)

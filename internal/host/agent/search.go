@@ -37,25 +37,28 @@ type answer struct {
 type search struct {
 	config *tls.Config
 	role   rpc.Role
-	// lost is the answer of the leader that the worker last had, if any. It tells how large the farm is.
-	lost answer
+	// lost is the address of the leader that the worker last had, if any.
+	lost string
+	// spread is how long a worker of a large farm holds back, since all of them search at once, and each question costs
+	// a handshake. It is 0 in a small farm.
+	spread time.Duration
 }
 
-// spread is how long a worker of a large farm holds back, since all of them search at once, and each question costs
-// a handshake. It is 0 in a small farm.
-func (s search) spread() time.Duration { return s.lost.suspicion() - 2*agentproto.DefaultQuiet }
+func (l *link) searchAfter(lost string) search {
+	return search{config: l.tlsConfig(), role: rpc.RoleAgent, lost: lost, spread: l.suspicion() - 2*agentproto.DefaultQuiet}
+}
 
 // delays says when to ask each address. The first, being the likeliest leader, is asked at once. In a large farm one
 // other soon follows, and the rest only if that one fails or is slow. There a search that leaves out a silent leader has
 // no likeliest, and is shared among all.
 func (s search) delays(addresses []string) []time.Duration {
-	delays := slices.Repeat([]time.Duration{headStart + s.spread()}, len(addresses))
+	delays := slices.Repeat([]time.Duration{headStart + s.spread}, len(addresses))
 	others := delays
-	if len(addresses) > 0 && (s.spread() == 0 || slices.Contains(addresses, s.lost.address)) {
+	if len(addresses) > 0 && (s.spread == 0 || slices.Contains(addresses, s.lost)) {
 		delays[0], others = 0, delays[1:]
 	}
 	if len(others) > 0 {
-		others[rand.N(len(others))] = headStart + upTo(s.spread()/4)
+		others[rand.N(len(others))] = headStart + upTo(s.spread/4)
 	}
 	return delays
 }
@@ -63,15 +66,15 @@ func (s search) delays(addresses []string) []time.Duration {
 // hello is the first one to address. In a large farm it has a follower wait for news of the lost leader's successor,
 // which saves a handshake, but delays the word that confirms a denial.
 func (s search) hello(address string) rpc.Hello {
-	if s.spread() > 0 && address != s.lost.address {
-		return rpc.Hello{Role: s.role, KnownLeader: s.lost.address}
+	if s.spread > 0 && address != s.lost {
+		return rpc.Hello{Role: s.role, KnownLeader: s.lost}
 	}
 	return rpc.Hello{Role: s.role}
 }
 
 // isNews reports whether a is a reason to ask the remaining controllers at once.
 func (s search) isNews(a answer) bool {
-	return s.spread() > 0 && a.err != nil && (a.address != s.lost.address || a.welcome.Leader != "")
+	return s.spread > 0 && a.err != nil && (a.address != s.lost || a.welcome.Leader != "")
 }
 
 func upTo(d time.Duration) time.Duration { return rand.N(d + 1) }
@@ -152,9 +155,9 @@ func (l *link) keepAsking(ctx context.Context, address string, s search, answers
 			}
 		}
 		if a.welcome.Leader != "" {
-			sleep(ctx, s.spread()) // that one is being asked
+			sleep(ctx, s.spread) // that one is being asked
 		} else {
-			sleep(ctx, upTo(s.spread()/2))
+			sleep(ctx, upTo(s.spread/2))
 		}
 	}
 }

@@ -124,6 +124,7 @@ func (s *session) receive() (agentproto.Command, error) {
 func (s *session) configure(config agentproto.Config) {
 	// Heartbeats answer load reports, and a change of interval takes one old interval to arrive.
 	s.silence = max(cmp.Or(config.Silence, agentproto.DefaultSilence), 3*config.Interval, partitionWait)
+	s.link.configure(config)
 	s.probes.configure(config)
 	s.health.configure(config.HealthCheck)
 }

@@ -11,11 +11,14 @@ import (
 	"time"
 
 	"github.com/myxce/xce/internal/proto/agentproto"
-	"github.com/myxce/xce/internal/proto/rpc"
 )
 
-// suspicion is the silence after which a worker asks whether the leader that gave this answer has been replaced.
-func (a answer) suspicion() time.Duration { return 2 * max(a.welcome.Quiet, agentproto.DefaultQuiet) }
+// suspicion is the silence after which a worker asks whether its leader has been replaced.
+func (l *link) suspicion() time.Duration {
+	return 2 * max(time.Duration(l.quiet.Load()), agentproto.DefaultQuiet)
+}
+
+func (l *link) configure(config agentproto.Config) { l.quiet.Store(int64(config.Quiet)) }
 
 // watchedConn notes when the controller last spoke.
 type watchedConn struct {
@@ -37,11 +40,10 @@ func (l *link) watch(ctx context.Context, leader answer) (_ net.Conn, stop func(
 	conn := &watchedConn{Conn: leader.conn}
 	conn.heard.Store(new(time.Now()))
 	ctx, cancel := context.WithCancel(ctx)
-	suspicion := leader.suspicion()
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		for sleep(ctx, suspicion-conn.silence()) {
-			if conn.silence() < suspicion {
+		for sleep(ctx, l.suspicion()-conn.silence()) {
+			if conn.silence() < l.suspicion() {
 				continue
 			}
 			if address, found := l.findSuccessor(ctx, conn, leader); found {
@@ -60,12 +62,12 @@ func (l *link) findSuccessor(ctx context.Context, conn *watchedConn, leader answ
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
-		for conn.silence() >= leader.suspicion() && sleep(ctx, leader.suspicion()/8) {
+		for conn.silence() >= l.suspicion() && sleep(ctx, l.suspicion()/8) {
 		}
 		cancel()
 	}()
 	others := slices.DeleteFunc(l.known(), func(address string) bool { return address == leader.address })
-	for a := range l.ask(ctx, others, search{config: l.tlsConfig(), role: rpc.RoleAgent, lost: leader}) {
+	for a := range l.ask(ctx, others, l.searchAfter(leader.address)) {
 		if a.err != nil {
 			continue
 		}

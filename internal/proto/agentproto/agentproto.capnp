@@ -23,6 +23,7 @@ struct Config {
   takesHealth @8 :Bool;
   takesTasks @9 :Bool;
   gpus @10 :List(ResmgrSchema.GPU);
+  quiet @11 :Int64;
 }
 
 struct Attempt {

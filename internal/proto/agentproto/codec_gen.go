@@ -21,7 +21,7 @@ var healthCheckCodec = codec.Type[HealthCheck]{Words: 2, Pointers: 1, Fields: fu
 	codec.Int(s, 1, &v.Timeout)
 }}
 
-var configCodec = codec.Type[Config]{Words: 4, Pointers: 6, SpareBit: 194, Fields: func(s codec.Struct, v *Config) {
+var configCodec = codec.Type[Config]{Words: 5, Pointers: 6, SpareBit: 194, Fields: func(s codec.Struct, v *Config) {
 	codec.String(s, 0, &v.Cluster)
 	codec.List(s, 1, &v.Resources, &resmgrcodec.Definition)
 	codec.List(s, 2, &v.Values, &resmgrcodec.NameValue)
@@ -33,6 +33,7 @@ var configCodec = codec.Type[Config]{Words: 4, Pointers: 6, SpareBit: 194, Field
 	codec.Bool(s, 192, &v.TakesHealth)
 	codec.Bool(s, 193, &v.TakesTasks)
 	codec.List(s, 5, &v.GPUs, &resmgrcodec.GPU)
+	codec.Int(s, 4, &v.Quiet)
 }}
 
 var attemptCodec = codec.Type[Attempt]{Words: 1, Pointers: 1, Fields: func(s codec.Struct, v *Attempt) {

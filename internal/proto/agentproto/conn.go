@@ -22,8 +22,8 @@ const (
 	closeWait  = time.Second
 )
 
-// DefaultQuiet is the most that a sound leader with peers leaves between its messages to an agent, unless its answer
-// to the hello names more.
+// DefaultQuiet is the most that a sound leader with peers leaves between its messages to an agent, unless
+// Config.Quiet is more.
 const DefaultQuiet = time.Second
 
 var errBacklog = errors.New("the peer has stopped reading")

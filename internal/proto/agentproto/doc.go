@@ -2,8 +2,8 @@
 //
 // The agent dials, says hello and sends a Join. The controller logs the join, then answers with a Welcome or
 // a Refusal. From then on the controller sends Commands and the agent sends Reports, each in order. Either
-// side gives the connection up after Config.Silence without a message. After twice the leader's quiet the
-// agent asks the other controllers, and leaves only if one of them leads.
+// side gives the connection up after Config.Silence without a message. After twice Config.Quiet the agent
+// asks the other controllers, and leaves only if one of them leads.
 //
 // # Nothing lost, nothing run twice
 //

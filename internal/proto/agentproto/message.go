@@ -128,6 +128,8 @@ type Config struct {
 	TakesTasks bool
 	// GPUs are those that the host has listed as it joined.
 	GPUs []resmgr.GPU
+	// Quiet is the most that a sound leader with peers leaves between its messages. It grows with the farm.
+	Quiet time.Duration
 }
 
 // The defaults of Config.

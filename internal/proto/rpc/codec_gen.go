@@ -35,14 +35,13 @@ var helloCodec = codec.Type[Hello]{Words: 3, Pointers: 8, SpareBit: 130, Fields:
 	codec.Bool(s, 129, &v.Resumes)
 }}
 
-var welcomeCodec = codec.Type[Welcome]{Words: 3, Pointers: 4, Fields: func(s codec.Struct, v *Welcome) {
+var welcomeCodec = codec.Type[Welcome]{Words: 2, Pointers: 4, Fields: func(s codec.Struct, v *Welcome) {
 	codec.Int(s, 0, &v.Version)
 	codec.Optional(s, 0, &v.Err, &wirecodec.Error)
 	codec.String(s, 1, &v.Leader)
 	codec.Sparse(s, 2, &v.Software, &softwareCodec)
 	codec.Int(s, 1, &v.Term)
 	codec.Strings(s, 3, &v.Dismissed)
-	codec.Int(s, 2, &v.Quiet)
 }}
 
 var auditQueryCodec = codec.Type[AuditQuery]{Words: 1, Pointers: 2, Fields: func(s codec.Struct, v *AuditQuery) {

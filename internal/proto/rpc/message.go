@@ -87,9 +87,6 @@ type Welcome struct {
 	Term uint64
 	// Dismissed has the ids of the controllers that a recovery has left behind.
 	Dismissed []string
-	// Quiet, for an agent, is the most that a sound leader with peers leaves between its messages on this connection.
-	// It grows with the farm. The first release leaves it 0.
-	Quiet time.Duration
 }
 
 // Caller is a user, as the kernel of that user's machine names them.

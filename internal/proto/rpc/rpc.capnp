@@ -33,7 +33,6 @@ struct Welcome {
   software @3 :Software;
   term @4 :UInt64;
   dismissed @5 :List(Data);
-  quiet @6 :Int64;
 }
 
 struct Request {

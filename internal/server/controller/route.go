@@ -23,11 +23,10 @@ func (t *term) serve(v visitor) error {
 	case rpc.RoleRelay:
 		return t.serveRelay(v)
 	case rpc.RoleAgent:
-		welcome := rpc.Welcome{Term: t.store.Term(), Dismissed: t.store.Dismissed(), Quiet: t.fleet.Quiet()}
-		if err := rpc.Answer(v, v.hello, welcome); err != nil {
+		if err := rpc.Answer(v, v.hello, rpc.Welcome{Term: t.store.Term(), Dismissed: t.store.Dismissed()}); err != nil {
 			return err
 		}
-		return t.fleet.Serve(v.Conn, v.hello.Host, v.endpoint(), welcome.Quiet)
+		return t.fleet.Serve(v.Conn, v.hello.Host, v.endpoint())
 	case rpc.RoleStream:
 		return t.streams.arrive(v)
 	case rpc.RolePeer:

@@ -14,7 +14,7 @@ func (f *Fleet) agentConfig(host workermgr.Host) agentproto.Config {
 	settings := f.opts.Config()
 	pushed := agentproto.Config{
 		Cluster: settings.Cluster, Resources: settings.Sched.Resources, Values: valuesFor(settings, host),
-		Grace: settings.Sched.Grace, Interval: f.loadInterval(), Silence: settings.HostTimeout,
+		Grace: settings.Sched.Grace, Interval: f.loadInterval(), Quiet: f.quiet(), Silence: settings.HostTimeout,
 		HealthCheck: agentproto.HealthCheck(settings.HealthCheck), TakesHealth: true, TakesTasks: true, GPUs: gpusOf(host),
 	}
 	for _, pool := range settings.Sched.Pools {

@@ -26,7 +26,6 @@ type link struct {
 	attributes agentproto.Attributes
 	worker     workermgr.Worker
 	leased     bool
-	quiet      time.Duration
 	version    string
 	level      version.Level
 
@@ -76,8 +75,7 @@ func refuse(conn *agentproto.AgentConn, why agentproto.Refusal) {
 }
 
 // Serve joins the agent that has said hello as the host name, then takes its reports until it leaves or falls silent.
-// quiet is the result of Quiet that it was told.
-func (f *Fleet) Serve(raw net.Conn, name, endpoint string, quiet time.Duration) error {
+func (f *Fleet) Serve(raw net.Conn, name, endpoint string) error {
 	conn := agentproto.ToAgent(raw)
 	defer conn.Close()
 	report, err := conn.Receive()
@@ -95,7 +93,7 @@ func (f *Fleet) Serve(raw net.Conn, name, endpoint string, quiet time.Duration) 
 	l := newLink(raw, conn, endpoint, report.Join)
 	left := make(chan struct{})
 	defer close(left)
-	l.left, l.leased, l.quiet = left, leased, quiet
+	l.left, l.leased = left, leased
 	if err == nil {
 		err = f.join(l)
 	}

@@ -27,11 +27,11 @@ func (f *Fleet) loadInterval() time.Duration {
 	return min(f.spacing(reportsPerSecond), settings.HostTimeout/3)
 }
 
-// noteSize counts the hosts that are here or expected, and tells all of them if they are now to report less often.
+// noteSize counts the hosts that are here or expected, and tells all of them if that changes the pace.
 func (f *Fleet) noteSize() {
-	before := f.loadInterval()
+	interval, quiet := f.loadInterval(), f.quiet()
 	f.mostHosts = max(f.mostHosts, len(f.links)+len(f.silence))
-	if f.loadInterval() == before {
+	if f.loadInterval() == interval && f.quiet() == quiet {
 		return
 	}
 	for name, l := range f.links {
@@ -41,14 +41,7 @@ func (f *Fleet) noteSize() {
 	}
 }
 
-// Quiet returns the longest silence to announce to an agent that connects now. See rpc.Welcome.
-func (f *Fleet) Quiet() time.Duration {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.quiet()
-}
-
-// quiet is short enough for a worker to reach a new leader well within host_timeout. The fleet's lock is held.
+// quiet is agentproto.Config.Quiet. It lets a worker reach a new leader well within host_timeout. The fleet's lock is held.
 func (f *Fleet) quiet() time.Duration {
 	safe := (f.opts.Config().HostTimeout / 6).Truncate(agentproto.DefaultQuiet)
 	return max(min(f.spacing(heartbeatsPerSecond), maxQuiet, safe), agentproto.DefaultQuiet)
@@ -63,10 +56,13 @@ func (f *Fleet) searchTime() time.Duration { return 4*f.quiet() - 2*agentproto.D
 func (f *Fleet) SendHeartbeats() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	interval := f.loadInterval()
+	quiet := f.quiet()
+	if f.loadInterval() <= quiet {
+		return
+	}
 	for _, l := range f.links {
 		l.unassured += agentproto.DefaultQuiet
-		if interval > l.quiet && l.unassured >= l.quiet {
+		if l.unassured >= quiet {
 			l.conn.Send(agentproto.Command{})
 			l.unassured = 0
 		}

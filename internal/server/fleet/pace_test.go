@@ -29,7 +29,7 @@ func TestALargeFarmIsSpokenToLessOften(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := &Fleet{opts: Options{Config: func() *config.Config { return settings }}, mostHosts: row.hosts}
-		if interval, quiet := f.loadInterval(), f.Quiet(); interval != row.interval || quiet != row.quiet {
+		if interval, quiet := f.loadInterval(), f.quiet(); interval != row.interval || quiet != row.quiet {
 			t.Errorf("%+v: the interval is %s and the quiet %s", row, interval, quiet)
 		}
 		if row.quiet > s && f.searchTime() > settings.HostTimeout*2/3 {

@@ -75,7 +75,7 @@ func runRack(args []string) {
 	first, _ := strconv.Atoi(args[0])
 	last, _ := strconv.Atoi(args[1])
 	options := agent.Options{Dir: args[2], Join: strings.Split(args[3], ","), Token: args[4], Logger: slog.New(slog.NewTextHandler(io.Discard, nil))}
-	r := &rack{starting: make(chan struct{}, 32)}
+	r := &rack{starting: make(chan struct{}, 8)}
 	go func() {
 		for i := first; i < last; i++ {
 			r.starting <- struct{}{}
@@ -109,7 +109,7 @@ type standIn struct {
 	jobs map[agentproto.Attempt]time.Time
 }
 
-func (s *standIn) session(conn net.Conn) (joined bool, err error) {
+func (s *standIn) session(conn net.Conn, configure func(agentproto.Config)) (joined bool, err error) {
 	controller := agentproto.ToController(conn)
 	defer controller.Close()
 	join := &agentproto.Join{
@@ -124,6 +124,7 @@ func (s *standIn) session(conn net.Conn) (joined bool, err error) {
 	if answer.Welcome == nil {
 		return false, cmp.Or(err, fmt.Errorf("refused: %v", answer.Refusal))
 	}
+	configure(answer.Welcome.Config)
 	s.welcome(answer.Welcome)
 	defer s.leave()
 	left := make(chan struct{})
@@ -137,6 +138,7 @@ func (s *standIn) session(conn net.Conn) (joined bool, err error) {
 			return true, err
 		}
 		if command.Config != nil {
+			configure(*command.Config)
 			reports.Reset(command.Config.Interval)
 		}
 		s.obey(command)
