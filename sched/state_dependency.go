@@ -202,6 +202,9 @@ func (c *Core) updateTerms(target *job) {
 	// The end of a job bears even on a term that names an element which it lacks.
 	anyElement := target.class == nil || slices.Contains(w.changed, everyPosition)
 	for _, n := range w.terms {
+		if n.pairs() {
+			n.spread(n.question.width)
+		}
 		switch {
 		case anyElement || n.each == nil:
 			c.update(n)

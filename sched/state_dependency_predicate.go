@@ -1,5 +1,7 @@
 package sched
 
+import "slices"
+
 // verdict says whether a condition holds, and whether that is final unless a job is requeued.
 type verdict struct{ met, final bool }
 
@@ -63,17 +65,30 @@ func (l *link) cut() *predicate {
 }
 
 func (n *predicate) judgeFirst() {
-	width := n.question.width
-	if len(n.paired) > 0 {
-		width = len(n.paired[0].each)
-	}
-	if width == 0 {
+	switch {
+	case n.pairs():
+		n.each = make([]verdict, n.question.width)
+	case len(n.paired) > 0:
+		n.each = make([]verdict, len(n.paired[0].each))
+	default:
 		n.whole = n.judge(0)
-		return
 	}
-	n.each = make([]verdict, width)
 	for position := range n.each {
 		n.each[position] = n.judge(position)
+	}
+}
+
+// spread gives a predicate, and those above it, its standing verdict for each position. A term needs that once its
+// target proves to be an array of the right size.
+func (n *predicate) spread(width int) {
+	if n.each != nil {
+		return
+	}
+	n.each = slices.Repeat([]verdict{n.whole}, width)
+	for _, l := range n.users {
+		l.user.tally.add(n.whole, -1)
+		l.user.paired = append(l.user.paired, n)
+		l.user.spread(width)
 	}
 }
 

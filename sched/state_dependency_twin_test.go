@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -166,4 +167,31 @@ func TestStandingVerdictsAreThoseJudgedAfresh(t *testing.T) {
 			t.Fatalf("at the end the core has %d jobs and %d sets (%v)", len(left), len(c.jobSets), err)
 		}
 	})
+}
+
+func TestATermThatPairsNothingKeepsOneVerdict(t *testing.T) {
+	c, ten, five := New(), []Range{{1, 10, 1}}, []Range{{1, 5, 1}}
+	_, err := c.Round(Input{Changes: []Change{
+		Job{ID: 1, Queue: "normal", Slots: 1},
+		Job{ID: 2, Queue: "normal", Slots: 1, Array: five},
+		JobSet{ID: 1, Jobs: []int64{1, 2, 3}},
+		Job{ID: 4, Queue: "normal", Slots: 1, Array: ten, Dependency: `done("prep*"[set 1][*])`},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	verdicts := func() (count int) {
+		for j := range c.jobs.all {
+			for _, n := range cmp.Or(j.watchers, &watchers{}).terms {
+				count += len(n.each)
+			}
+		}
+		return count
+	}
+	if n := verdicts(); n > 0 {
+		t.Errorf("with no array of the same size, the terms keep %d verdicts for elements", n)
+	}
+	if _, err := c.Round(Input{Changes: []Change{Job{ID: 3, Queue: "normal", Slots: 1, Array: ten}}}); err != nil || verdicts() != 10 {
+		t.Errorf("with one array of ten, they keep %d (%v)", verdicts(), err)
+	}
 }
