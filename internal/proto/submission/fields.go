@@ -32,6 +32,8 @@ const (
 	MaxText = 4 << 10
 	// MaxCommand is what Linux takes as one argument or variable of a program.
 	MaxCommand = 128<<10 - 1
+	// maxDependency is for one whose names have become ids, as in a modified job. The scheduler takes less of a new one.
+	maxDependency = 1 << 20
 )
 
 // Field is one row of the table.
@@ -91,7 +93,7 @@ var Fields = sync.OnceValue(func() []Field {
 		{Name: "Labels.Application", Words: "application profile", Modifiable: UntilStart, MaxSize: MaxText},
 		{Name: "Hosts", Words: "hosts", Modifiable: UntilStart},
 		{Name: "Exclusive", Words: "exclusive use of hosts", Modifiable: UntilStart},
-		{Name: "Dependency", Words: "dependency", Modifiable: UntilStart, MaxSize: MaxCommand},
+		{Name: "Dependency", Words: "dependency", Modifiable: UntilStart, MaxSize: maxDependency},
 		{Name: "Reservation", Words: "advance reservation", Modifiable: UntilStart, MaxSize: MaxText},
 		{Name: "Begin", Words: "start time", Modifiable: UntilStart},
 

@@ -49,3 +49,18 @@ func TestLargeJobsAreCutIntoPagesAndEvents(t *testing.T) {
 		t.Errorf("sent %d of %d events", events, elements)
 	}
 }
+
+func TestAJobCanBeModifiedHoweverItsDependencyHasGrown(t *testing.T) {
+	h := startHarness(t, t.TempDir(), "{}")
+	for range 16 {
+		h.submit(wire.Submission{Name: "p", Held: true})
+	}
+	long, deep := strings.Join(slices.Repeat([]string{"done(p)"}, 1000), "&&"), strings.Repeat("!", 63)+"p"
+	for _, dependency := range []string{long, deep} {
+		ref := h.submit(wire.Submission{Held: true, Dependency: dependency})
+		was := h.job(ref).Dependency
+		if err := h.modify(ref, wire.Submission{Name: "renamed"}, "Name"); err != nil || h.job(ref).Dependency != was {
+			t.Errorf("with a dependency of %d bytes, it now has one of %d, and the error is %.100v", len(was), len(h.job(ref).Dependency), err)
+		}
+	}
+}

@@ -21,11 +21,16 @@ const (
 )
 
 // addDependency resolves the names in the dependency of d's job, and gives d the sets that the state lacks.
-func (v *View) addDependency(d *description, spec *Spec, now time.Time) (err error) {
-	if spec.Submission.Dependency == "" {
+func (v *View) addDependency(d *description, spec *Spec, old *extra, now time.Time) (err error) {
+	x := d.Job.Extra
+	switch spec.Submission.Dependency {
+	case "":
+		return nil
+	case old.Dependency: // once resolved, it may be longer and deeper than a user may write it
+		x.Dependency, x.DependsOn, x.Sets = old.Dependency, old.DependsOn, old.Sets
 		return nil
 	}
-	x, resolved := d.Job.Extra, map[string]sched.JobSet{}
+	resolved := map[string]sched.JobSet{}
 	user, rule := spec.User.Name, spec.Names // lookup would move all of spec to the heap, for every job
 	lookup := func(name string, set int64) (found sched.JobSet, err error) {
 		switch earlier, isRepeat := resolved[name]; {

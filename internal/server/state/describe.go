@@ -15,8 +15,8 @@ import (
 // maxNameSize keeps a job's name within what the archive can index.
 const maxNameSize = 4096
 
-// describe splits a Spec into a record and its blobs.
-func (v *View) describe(spec Spec, now time.Time) (description, error) {
+// describe splits a Spec into a record and its blobs. old is what the job has had so far.
+func (v *View) describe(spec Spec, old *extra, now time.Time) (description, error) {
 	sub := &spec.Submission
 	if len(sub.Name) > maxNameSize || strings.ContainsRune(sub.Name, 0) {
 		return description{}, wire.ErrInvalid.Errorf("a job's name may have at most %d bytes, and no NUL", maxNameSize)
@@ -26,7 +26,7 @@ func (v *View) describe(spec Spec, now time.Time) (description, error) {
 	if d.Job.Extra, err = extraOf(&spec); err != nil {
 		return d, err
 	}
-	if err := v.addDependency(&d, &spec, now); err != nil {
+	if err := v.addDependency(&d, &spec, old, now); err != nil {
 		return d, err
 	}
 	if err := v.addOutcomes(&d); err != nil {

@@ -13,7 +13,7 @@ import (
 // PrepareSubmit returns the command that stores a job, with the names in its dependency resolved.
 // maxPending, if positive, caps the user's jobs that wait; an array counts once.
 func (v *View) PrepareSubmit(spec Spec, maxPending int, now time.Time) (Command, error) {
-	d, err := v.describe(spec, now)
+	d, err := v.describe(spec, noExtra, now)
 	return submit{Description: d, User: spec.User.Name, MaxPending: maxPending}, err
 }
 
@@ -83,7 +83,7 @@ func (v *View) modification(j *job, e Edit, now time.Time) (c modify, err error)
 		return c, wire.ErrLimit.Errorf("array %d has been changed %d times since it started, which is the limit", j.id, maxEarlierSettings)
 	}
 	e.Spec.User, e.Spec.Submission.Array = j.shared().User, nil
-	if c.Description, err = v.describe(e.Spec, now); err != nil {
+	if c.Description, err = v.describe(e.Spec, j.extra, now); err != nil {
 		return c, err
 	}
 	if e.Spec.Submission.Dependency != j.extra.Dependency && v.dependsOn(&c.Description, j.id) {
