@@ -5,6 +5,7 @@ package simtest
 import (
 	"context"
 	"errors"
+	"slices"
 	"syscall"
 	"time"
 
@@ -85,6 +86,11 @@ func (e executor) Start(_ context.Context, c *supervisor.Command) (supervisor.Pr
 	}
 	p := &process{machine: d.machine, attempt: c.Job.Attempt, stage: c.Stage, started: time.Now(), exited: make(chan struct{})}
 	d.w.ledger.begin(p, c.Job.Name)
+	for _, variable := range d.w.ledger.tickets[c.Job.Name].Env {
+		if !slices.Contains(c.Env, variable) {
+			d.w.t.Errorf("attempt %s starts without %s", p.attempt, variable)
+		}
+	}
 	d.w.note("%s: %s starts", d.name, p.attempt)
 	d.processes[c.ID] = p
 	p.proceed()

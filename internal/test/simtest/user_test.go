@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/myxce/xce/internal/proto/rpc"
@@ -68,7 +69,13 @@ func (u *user) enter(k *ticket) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	k.Name = fmt.Sprintf("%s %d", u.story, len(w.ledger.tickets))
+	k.Env = environmentOf(k.Name)
 	w.ledger.tickets[k.Name] = k
+}
+
+// environmentOf gives each job an environment of its own, which is much like the others.
+func environmentOf(name string) []string {
+	return []string{"SITE=" + strings.Repeat("x", 100), "TICKET=" + name}
 }
 
 func (u *user) noteAnswer(k *ticket, receipt wire.Receipt, err error) bool {

@@ -42,6 +42,7 @@ func Of[T any](c *codec.Type[T]) Message {
 			if err != nil {
 				t.Fatal(err)
 			}
+			clear(data) // as the next user of a borrowed buffer would
 			if !reflect.DeepEqual(want, got) {
 				t.Fatalf("is the codec stale? Run go generate (-sent +received):\n%s", cmp.Diff(want, got, exportAll))
 			}
