@@ -21,15 +21,16 @@ import (
 
 var bulkJobs = flag.Int("bulk", 1_000_000, "the jobs of BenchmarkBulk")
 
-// commandsOf returns a function that runs one of LSF's commands, and drops its output.
-func commandsOf(b *testing.B, c *clustertest.Cluster) func(line string) {
+// commandsOf returns a function that runs one of LSF's commands, drops its output, and returns its CPU time.
+func commandsOf(b *testing.B, c *clustertest.Cluster) func(line string) time.Duration {
 	bin := clustertest.TempDir(b)
 	output(b, c.Command("xce", "link", bin))
-	return func(line string) {
+	return func(line string) time.Duration {
 		args := strings.Fields(line)
 		cmd := exec.Command(filepath.Join(bin, args[0]), args[1:]...)
 		cmd.Env, cmd.Stderr = append(os.Environ(), "XCE_DIR="+c.Dir), os.Stderr
 		check(b, cmd.Run())
+		return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 }
 
@@ -81,11 +82,13 @@ func benchmarkBulk(b *testing.B, what string, submit func(*clustertest.Cluster))
 	idle := whileSubmitting(b, c, func() { time.Sleep(2 * time.Second) })
 	// Once requeued, each has a record of its own, so the second kill is the dearer one.
 	for _, command := range []string{"bkill", "brequeue -e", "bstop", "bresume", "bkill"} {
-		var took time.Duration
-		before := logBytes(b, c)
-		busy := whileSubmitting(b, c, func() { took = timed(func() { run(command + " -q normal 0") }) })
+		var took, used time.Duration
+		before, usedBefore := logBytes(b, c), cpuTimeOf(b, c.Controller.PID())
+		busy := whileSubmitting(b, c, func() { took = timed(func() { used = run(command + " -q normal 0") }) })
+		used += cpuTimeOf(b, c.Controller.PID()) - usedBefore
 		work := fmt.Sprintf("%s 0, %d %s", command, *bulkJobs, what)
 		report(b, work, figure{took.Seconds(), "s"}, "", figure{}, "<= 30 s")
+		report(b, work+": CPU time, with the controller's", figure{used.Seconds(), "s"}, "", figure{}, "")
 		report(b, work+": log", figure{(logBytes(b, c) - before) / float64(*bulkJobs), "B/job"}, "", figure{}, "<= 200 B/job")
 		report(b, work+": p99 of submission", milliseconds(percentile(busy, 99)), "idle", milliseconds(percentile(idle, 99)), "")
 	}
