@@ -43,3 +43,29 @@ func TestManyJobsAreSwitchedTogether(t *testing.T) {
 	expect(t, "the others' results", [2]wire.Result{results[0], results[2]}, [2]wire.Result{{Job: last}, {Job: first}})
 	expect(t, "the queues", [3]string{h.job(first).Queue, h.job(wide).Queue, h.job(last).Queue}, [3]string{"narrow", "normal", "narrow"})
 }
+
+func TestABriefListingAgreesWithAFullOne(t *testing.T) {
+	h := startHarness(t, t.TempDir(), "applications: [{name: solver}]")
+	a := h.join(upToDate)
+	h.submit(wire.Submission{Array: []sched.Range{{First: 1, Last: 5, Step: 1}}})
+	a.nextStart()
+	a.nextStart() // the host is full now
+	for _, labels := range []wire.Labels{{}, {}, {JobGroup: "/g"}, {JobGroup: "/g", Application: "solver"}} {
+		h.submit(wire.Submission{Labels: labels})
+	}
+	h.act(wire.Kill, h.submit(wire.Submission{}).ID)
+	list := func(filter wire.Filter) (lines []string) {
+		for after, more := (sched.JobRef{}), true; more; more = after.ID != 0 {
+			page, err := h.client.Page(t.Context(), filter, after, 3)
+			must(t, err)
+			for _, job := range page.Jobs {
+				lines = append(lines, fmt.Sprintln(job.Ref(), job.State, job.User, job.Labels.JobGroup, job.Labels.Application, job.Allocation.Hosts))
+			}
+			after = page.Next
+		}
+		return lines
+	}
+	full := list(wire.Filter{Ended: true})
+	expect(t, "the number of jobs", len(full), 10)
+	expect(t, "the brief listing", fmt.Sprint(list(wire.Filter{Ended: true, Brief: true})), fmt.Sprint(full))
+}
