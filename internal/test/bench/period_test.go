@@ -22,7 +22,9 @@ func BenchmarkShortPeriod(b *testing.B) {
 		check(b, err)
 	}
 	archive(others)
-	since := time.Now()
+	// The index of ends goes by the minute too, so those of the others must not be in this one.
+	since := time.Now().Truncate(time.Minute).Add(time.Minute)
+	time.Sleep(time.Until(since))
 	job := plainJob(c)
 	for range wanted {
 		receipt, err := c.Client.Submit(b.Context(), job)
