@@ -122,6 +122,9 @@ func TestPeriodsListWhatAFilterWould(t *testing.T) {
 			if q.IsByStart() {
 				got, want = slices.DeleteFunc(got, endsBeforeItStarts), slices.DeleteFunc(want, endsBeforeItStarts)
 			}
+			if q.IsByStart() || !q.EndedSince.IsZero() {
+				got, want = slices.DeleteFunc(got, f.endsAfterItsArray), slices.DeleteFunc(want, f.endsAfterItsArray)
+			}
 			if !slices.Equal(refsOf(got), refsOf(want)) {
 				rt.Fatalf("%+v lists %v, want %v", q, refsOf(got), refsOf(want))
 			}
@@ -132,6 +135,13 @@ func TestPeriodsListWhatAFilterWould(t *testing.T) {
 // endsBeforeItStarts is true of a job that ran while the clock was set back, which a period of dispatch may miss.
 func endsBeforeItStarts(job state.Job) bool {
 	return job.State.Ended() && job.Ended().Before(job.Started())
+}
+
+// endsAfterItsArray is true of an element whose array ended after the clock was set back. The index of ends may miss it.
+func (f *farm) endsAfterItsArray(job state.Job) bool {
+	whole, err := f.ledger.Job(job.Ref.ID)
+	must(f.t, err)
+	return whole != nil && job.State.Ended() && job.Ended().UnixNano() > whole.Ended
 }
 
 // stir submits a job, or moves one of jobs on in its life.
