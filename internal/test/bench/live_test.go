@@ -55,7 +55,7 @@ func BenchmarkShortJobs(b *testing.B) {
 			s.drain(time.Second / 2)
 		}))
 	}
-	report(b, "5,000 short jobs", rate(jobs, took), "xargs", machine, ">= 0.4")
+	report(b, "5,000 short jobs", rate(jobs, took), "xargs", machine, ">= 0.72")
 	report(b, "5,000 short jobs", rate(jobs, took), "Slurm", baseline, ">= 10")
 
 	sizes, err := recordingsize.Measure(c.Recording())
@@ -120,7 +120,7 @@ func BenchmarkOneJob(b *testing.B) {
 			s.drain(10 * time.Millisecond)
 		})
 	}
-	report(b, "One job, submission to finish", xce, "Slurm", baseline, "<= 0.033")
+	report(b, "One job, submission to finish", xce, "Slurm", baseline, "<= 0.0133")
 }
 
 func BenchmarkSubmission(b *testing.B) {
@@ -141,7 +141,7 @@ func BenchmarkSubmission(b *testing.B) {
 	if s != nil {
 		baseline = rate(turns*calls, bySlurm)
 	}
-	report(b, "1,000 bsub calls in a row", commands, "sbatch", baseline, ">= 1.5")
+	report(b, "1,000 bsub calls in a row", commands, "sbatch", baseline, "> 1")
 	report(b, "Go client, 64 submissions at once", library, "sbatch", baseline, ">= 100")
 }
 

@@ -44,7 +44,7 @@ func BenchmarkTrace(b *testing.B) {
 		}
 	}
 	took, baseline := milliseconds(percentile(times, 50)), milliseconds(percentile(oracleTimes, 50))
-	report(b, "HPC2N under easy: time", took, "Python reference", baseline, "<= 0.33")
+	report(b, "HPC2N under easy: time", took, "Python reference", baseline, "<= 0.167")
 	report(b, "HPC2N under easy: memory", peakMemory(b, run...), "", figure{}, "< 200 MB")
 }
 
