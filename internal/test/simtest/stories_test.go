@@ -27,6 +27,7 @@ var stories = []story{
 	{"braces", braced},
 	{"hooks", withHooks},
 	{"dependency", dependent},
+	{"fan-in", fannedIn},
 	{"preemption", preempting},
 	{"requeue by exit code", requeuedByExitCode},
 	{"requeue by own code", requeuedByOwnCode},
@@ -81,11 +82,31 @@ func dependent(u *user) {
 		return
 	}
 	second.Dependency = fmt.Sprintf("ended(%d)", first.id)
+	u.expectOrder(first, second)
+	u.submit(second)
+}
+
+// fannedIn waits for a name that may match enough jobs to be stored as a set.
+func fannedIn(u *user) {
+	u.story = fmt.Sprint(u.story, u.random.Uint64())
+	last := u.newTicket()
+	last.Dependency = fmt.Sprintf(`ended("%s *")`, u.story)
+	for range []int{2, 2, 20}[u.random.IntN(3)] {
+		k := u.newTicket()
+		k.work /= 10
+		if !u.submit(k) {
+			return
+		}
+		u.expectOrder(k, last)
+	}
+	u.submit(last)
+}
+
+func (u *user) expectOrder(first, second *ticket) {
 	u.expect(first, "it ends before its dependent starts", func(j outcome) bool {
 		early := second.firstStart()
 		return j.reported == nil || early.IsZero() || !early.Before(j.reported.ended)
 	})
-	u.submit(second)
 }
 
 // packed submits three jobs together, of which the last waits for the first by name.
