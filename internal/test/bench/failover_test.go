@@ -70,7 +70,8 @@ func BenchmarkWorkersFailover(b *testing.B) {
 	hosts, jobs := *workerCount, 500**workerCount
 	s := startSite(b, "hosts: [{match: default, slots: 2}]")
 	for i := range hosts {
-		clustertest.StartWorker(b, fmt.Sprint("node", i), "--join", strings.Join(s.addresses, ","), "--token", s.token)
+		worker := clustertest.StartWorker(b, fmt.Sprint("node", i), "--join", strings.Join(s.addresses, ","), "--token", s.token)
+		giveWay(b, worker.Process)
 	}
 	_, user := s.leader()
 	available := func() int {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -79,6 +80,18 @@ func cpuTimeOf(b *testing.B, pid int) (total time.Duration) {
 		total += time.Duration(ticks) * tick
 	}
 	return total
+}
+
+// giveWay lowers the priority of a process that stands for another machine. A farm that competes with the controllers as
+// an equal starves their elections, and each election makes it busier.
+func giveWay(b *testing.B, p *clustertest.Process) {
+	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", p.PID()))
+	check(b, err)
+	for _, thread := range threads {
+		id, err := strconv.Atoi(thread.Name())
+		check(b, err)
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, id, 15) // the thread may have ended
+	}
 }
 
 // awaitCount waits until count reaches goal, for as long as it keeps rising.
