@@ -122,6 +122,9 @@ func TestPeriodsListWhatAFilterWould(t *testing.T) {
 			if q.IsByStart() {
 				got, want = slices.DeleteFunc(got, endsBeforeItStarts), slices.DeleteFunc(want, endsBeforeItStarts)
 			}
+			if q.IsByStart() && f.FeatureLevel() == version.First {
+				got, want = slices.DeleteFunc(got, startsBeforeItsEntry), slices.DeleteFunc(want, startsBeforeItsEntry)
+			}
 			if q.IsByStart() || !q.EndedSince.IsZero() {
 				got, want = slices.DeleteFunc(got, f.endsAfterItsArray), slices.DeleteFunc(want, f.endsAfterItsArray)
 			}
@@ -135,6 +138,17 @@ func TestPeriodsListWhatAFilterWould(t *testing.T) {
 // endsBeforeItStarts is true of a job that ran while the clock was set back, which a period of dispatch may miss.
 func endsBeforeItStarts(job state.Job) bool {
 	return job.State.Ended() && job.Ended().Before(job.Started())
+}
+
+// startsBeforeItsEntry is true of a job that was dispatched while the cluster's time stood still. A ledger that is made
+// from histories has the time of the entry.
+func startsBeforeItsEntry(job state.Job) bool {
+	for _, event := range slices.Backward(job.Info(true).History) {
+		if event.State == wire.Running {
+			return event.Time.After(job.Started())
+		}
+	}
+	return false
 }
 
 // endsAfterItsArray is true of an element whose array ended after the clock was set back. The index of ends may miss it.
