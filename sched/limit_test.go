@@ -176,3 +176,25 @@ func TestShortcutsUnderLimitsAndBookingsChangeNothing(t *testing.T) {
 		}
 	})
 }
+
+// The end of a job frees its whole rack, though it touches only one host of it.
+func TestEachOfManyLimitsOnSetsOfHostsComesFree(t *testing.T) {
+	const racks = 70
+	var cfg sched.Config
+	var changes []sched.Change
+	for i := range racks {
+		rack := fmt.Sprint("r", i, "-")
+		cfg.Limits = append(cfg.Limits, sched.Limit{Hosts: []string{rack + "*"}, Caps: []resmgr.NameValue{number("slots", 1)}})
+		changes = append(changes, sched.Host{Name: rack + "a", Slots: 1}, sched.Host{Name: rack + "b", Slots: 1},
+			sched.Job{ID: int64(1 + i), Hosts: []string{rack + "a"}}, sched.Job{ID: int64(1 + racks + i), Hosts: []string{rack + "b"}})
+	}
+	c := sched.New()
+	mustRound(t, c, sched.Input{Now: 1, Changes: append([]sched.Change{cfg}, changes...)})
+	for i := range int64(racks) {
+		last := racks - i
+		out := mustRound(t, c, sched.Input{Now: 2 + i, Changes: []sched.Change{sched.Finish{Job: sched.JobRef{ID: last}}}})
+		if len(out.Decisions) != 1 || out.Decisions[0].Job.ID != racks+last {
+			t.Fatalf("the end of job %d led to %v", last, out.Decisions)
+		}
+	}
+}

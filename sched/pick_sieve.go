@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"encoding/binary"
 	"iter"
 	"math/bits"
 
@@ -18,8 +19,8 @@ type sieveKey struct {
 	option *option
 	// limits has only hostLimits, and may be nil.
 	limits *quota
-	// fullSets has a bit for each of them that is on a set of hosts, and leaves the option no room there.
-	fullSets uint64
+	// fullSets spells out which of them are on a set of hosts, and leave the option no room there.
+	fullSets string
 	// booked may be nil.
 	booked *bookedView
 }
@@ -40,13 +41,17 @@ func (c *Core) sieveFor(cl *class, o *option, heed rules) sieve {
 	}
 	v.limits = cl.quota.onHosts
 	v.limits.updateLedgers()
+	var full []byte
 	for i, g := range cl.hostLimits {
-		if g.total != nil && g.total.slotsFor(o) == 0 {
-			v.fullSets |= 1 << i
+		if g.isFullFor(o) {
+			full = binary.AppendUvarint(full, uint64(i))
 		}
 	}
+	v.fullSets = string(full)
 	return v
 }
+
+func (g *ledger) isFullFor(o *option) bool { return g.total != nil && g.total.slotsFor(o) == 0 }
 
 func (v *sieve) isBare() bool { return v.limits == nil && v.booked == nil }
 
@@ -54,10 +59,16 @@ func (v *sieve) scan() *scan {
 	if v.isBare() {
 		return &v.option.scan
 	}
-	s := v.core.scans[v.sieveKey]
+	c := v.core
+	s := c.scans[v.sieveKey]
 	if s == nil {
+		// Many limits on sets of hosts can be full in ever new combinations.
+		const scansPerClass, spare = 4, 4096
+		if len(c.scans) > scansPerClass*len(c.classes)+spare {
+			clear(c.scans)
+		}
 		s = &scan{}
-		v.core.scans[v.sieveKey] = s
+		c.scans[v.sieveKey] = s
 	}
 	return s
 }
@@ -164,12 +175,12 @@ func (v *sieve) usable(id hostID) int {
 // roomUnderLimits leaves out what a set of hosts has left, which changes without a touch of each.
 func (v *sieve) roomUnderLimits(id hostID) int {
 	slots := maxJobSlots
-	for i, g := range v.limits.hostLimits {
+	for _, g := range v.limits.hostLimits {
 		switch {
 		case !g.limit.members.has(id):
 		case g.total == nil:
 			slots = min(slots, g.counterOn(id).slotsFor(v.option))
-		case v.fullSets>>i&1 != 0:
+		case g.isFullFor(v.option):
 			return 0
 		}
 	}
