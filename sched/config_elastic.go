@@ -7,7 +7,9 @@ type elasticPool struct {
 	ElasticPool
 	users *nameSet
 	// hosts has one for each name, in order of number.
-	hosts   []*host
+	hosts []*host
+	// live counts those that count toward its Min.
+	live    int
 	backoff ElasticBackoff
 	// witness belongs to the plan under way. It is an idle host, which shows what a new one would be like.
 	witness *host

@@ -293,12 +293,13 @@ func joinsOf(c *sched.Core, host sched.ElasticHost) []sched.Change {
 func TestElasticHostsRestoreReplayAndKeepTheirRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := provided{newWorld(t)}
-		replay := w.newCore()
+		replay, plain := w.newCore(), w.newCore(sched.WithoutShortcuts())
 		for in := range w.history {
 			in = w.provide(in)
 			restored, _ := w.restore(w.core.Checkpoint())
 			out := w.round(in)
 			requireSameOutcome(t, "the restored core", out, mustRound(t, restored, in))
+			requireSameOutcome(t, "the core without shortcuts", out, mustRound(t, plain, in))
 			requireSameOutcome(t, "the replay", out, must(replay.Follow(in, out)))
 			if diff := cmp.Diff(w.core.Elastic(), restored.Elastic()); diff != "" {
 				t.Fatalf("the restored pools differ (-want +got):\n%s", diff)

@@ -170,12 +170,7 @@ func (p *elasticPool) firstToStart() int {
 func (c *Core) surplus() map[*elasticPool]int {
 	surplus := make(map[*elasticPool]int, len(c.elasticPools))
 	for _, p := range c.elasticPools {
-		surplus[p] = -p.Min
-	}
-	for _, h := range c.leased {
-		if h.isLive() {
-			surplus[h.lease.pool]++
-		}
+		surplus[p] = p.live - p.Min
 	}
 	return surplus
 }

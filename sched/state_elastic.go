@@ -133,8 +133,14 @@ func (e ElasticHost) applyTo(c *Core) {
 	case e.State != ElasticOff && !listed:
 		c.leased = slices.Insert(c.leased, i, h)
 	}
+	if h.isLive() {
+		l.pool.live--
+	}
 	l.ElasticHost, l.needed = e, false
 	l.retired = e.State != ElasticOff && (l.pool == nil || l.pool.Name != e.Pool || !slices.Equal(l.pool.Users, e.Users))
+	if h.isLive() {
+		l.pool.live++
+	}
 	c.reassess(h)
 }
 
