@@ -56,13 +56,13 @@ type state struct {
 	dependents map[*job]struct{}
 
 	// tasks holds every job that has an allocation, in order of estimated end.
-	tasks     *btree.BTreeG[*task]
+	tasks     *btree.BTreeG[outline]
 	suspended *btree.BTreeG[*task]
 	decaying  *btree.BTreeG[*task]
 	// inPlace has those of suspended that a round may resume, and that are in no tier's resumeLine.
 	inPlace *btree.BTreeG[*task]
 	// byStart has the same as tasks. It is nil until a reservation or a preemption needs it.
-	byStart *btree.BTreeG[*task]
+	byStart *btree.BTreeG[outline]
 	// victimSets has those that preemption has needed so far.
 	victimSets []*victimSet
 	digest     uint64

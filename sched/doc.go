@@ -65,6 +65,7 @@
 //	device       a GPU or a CPU that a charge names; its place is its index in its host's accounts
 //	holding      seats and charges: an Allocation, or part of one, bound to the core's tables
 //	tenure       a holding with its start and estimated end
+//	outline      a tenure's end, host and slots, which the tables of tasks hold in place
 //	task         an element that has an allocation, running or suspended, with its tenure
 //	meter        what is known of a resource in a pool that a licence server reports to: outside use, and holds
 //	hold         what a task is taken to have checked out, and so the least that it is charged

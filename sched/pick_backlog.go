@@ -10,10 +10,10 @@ import (
 type backlog struct {
 	// byHost is by host id, and is set for those in hosts.
 	byHost  []hostBacklog
-	hosts   []*host
+	hosts   []hostID
 	entries []backlogEntry
 	// surplus lists the hosts that may offer more than the tallies have.
-	surplus []*host
+	surplus []hostID
 }
 
 type hostBacklog struct {
@@ -25,13 +25,13 @@ type hostBacklog struct {
 }
 
 type backlogEntry struct {
-	holding *holding
-	older   int32
+	tenure *tenure
+	older  int32
 }
 
 func (b *backlog) reset() {
-	for _, h := range b.hosts {
-		b.byHost[h.id] = hostBacklog{}
+	for _, id := range b.hosts {
+		b.byHost[id] = hostBacklog{}
 	}
 	b.hosts, b.entries, b.surplus = emptied(b.hosts), emptied(b.entries), emptied(b.surplus)
 }
@@ -76,45 +76,45 @@ func (pr *projection) lacksOn(h *host) int {
 	return lacks
 }
 
-// release is add with a sign of -1, for a holding that lasts as long as the projection.
-func (pr *projection) release(h *holding) {
-	if !pr.putsOff || !h.isOnOneHost() || pr.places[h.seats[0].host.id] != 0 {
-		pr.add(h, -1)
+// release is add with a sign of -1, for a tenure that lasts as long as the projection.
+func (pr *projection) release(t outline) {
+	if !pr.putsOff || t.slots == 0 || pr.places[t.host] != 0 {
+		pr.add(&t.tenure.holding, -1)
 		return
 	}
-	b, s := &pr.backlog, h.seats[0]
-	own := pr.backlogOf(s.host)
+	b, own := &pr.backlog, pr.backlogOf(t.host)
 	switch {
-	case int(own.lacks) > s.slots:
-		own.lacks -= int32(s.slots)
+	case own.lacks > t.slots:
+		own.lacks -= t.slots
 	case pr.needsPools && pr.monotone && pr.hasEnoughHosts():
 		if !own.inSurplus {
-			own.lacks, own.inSurplus, b.surplus = 0, true, append(b.surplus, s.host)
+			own.lacks, own.inSurplus, b.surplus = 0, true, append(b.surplus, t.host)
 		}
 	default:
-		pr.add(h, -1)
+		pr.add(&t.tenure.holding, -1)
 		return
 	}
-	b.entries = append(b.entries, backlogEntry{h, own.newest})
+	b.entries = append(b.entries, backlogEntry{t.tenure, own.newest})
 	own.newest = int32(len(b.entries))
-	if !pr.needsPools {
+	if !pr.needsPools || !t.pooled {
 		return
 	}
-	for i := range h.charges {
-		if ch := &h.charges[i]; ch.pool != nil {
+	for i := range t.tenure.holding.charges {
+		if ch := &t.tenure.holding.charges[i]; ch.pool != nil {
 			pr.poolAccount(ch.pool).charge(ch, -1)
 		}
 	}
 }
 
-func (pr *projection) backlogOf(h *host) *hostBacklog {
+func (pr *projection) backlogOf(id hostID) *hostBacklog {
 	b := &pr.backlog
 	if missing := len(pr.core.hosts) - len(b.byHost); missing > 0 {
 		b.byHost = append(b.byHost, make([]hostBacklog, missing)...)
 	}
-	own := &b.byHost[h.id]
+	own := &b.byHost[id]
 	if !own.known {
-		own.lacks, own.known, b.hosts = int32(max(0, pr.lacksOn(h))), true, append(b.hosts, h)
+		pr.core.pass.awaitOn(id, pr.reservation)
+		own.lacks, own.known, b.hosts = int32(max(0, pr.lacksOn(pr.core.hosts[id]))), true, append(b.hosts, id)
 	}
 	return own
 }
@@ -127,7 +127,7 @@ func (pr *projection) clearBacklog(h *host, held *account) {
 	}
 	pr.count(h, held, -1)
 	for at := b.byHost[h.id].newest; at > 0; at = b.entries[at-1].older {
-		released := b.entries[at-1].holding
+		released := &b.entries[at-1].tenure.holding
 		held.seat(released.seats[0], released, -1)
 		for i := range released.charges {
 			if ch := &released.charges[i]; ch.pool == nil {
@@ -153,7 +153,7 @@ func (pr *projection) drawOnSurplus() {
 	b := &pr.backlog
 	for len(b.surplus) > 0 && !pr.hasEnoughHosts() {
 		last := len(b.surplus) - 1
-		pr.hostAccount(b.surplus[last])
+		pr.hostAccount(pr.core.hosts[b.surplus[last]])
 		b.surplus = b.surplus[:last]
 	}
 }

@@ -81,7 +81,7 @@ func (c *Core) plan() {
 	p.planning = true
 	p.schedule()
 	for _, t := range p.tenures {
-		for _, s := range t.holding.seats {
+		for _, s := range t.tenure.holding.seats {
 			if l := s.host.lease; l != nil && (s.host.removed || l.State != ElasticOff) {
 				l.needed = true
 			}

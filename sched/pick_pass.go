@@ -19,7 +19,7 @@ type Pass struct {
 	// pickedFirst means that one of them is First.
 	pickedFirst bool
 	// tenures are those that the overlay has begun, in place of the tasks in altered where there was one.
-	tenures []*tenure
+	tenures []outline
 	altered map[*task]bool
 	// owed is what the overlay's victims have yet to hand back, and claims has the jobs that wait for such licences.
 	owed   []charge
@@ -170,7 +170,7 @@ func (p *Pass) alter(t *task, end int64, h holding) {
 
 func (p *Pass) beginTenure(t tenure) {
 	p.tenureStore = append(p.tenureStore, t)
-	p.tenures = append(p.tenures, &p.tenureStore[len(p.tenureStore)-1])
+	p.tenures = append(p.tenures, outlineOf(&p.tenureStore[len(p.tenureStore)-1], nil))
 }
 
 // schedule is the built-in picker.
@@ -280,7 +280,9 @@ func (j *job) nextUnpicked() int {
 func (p *Pass) dispatch(j *job, position int, h holding) {
 	p.overtaken = p.overtaken || p.budget.failures > 0
 	p.occupy(j, position, h)
-	p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: j.ref(position), Allocation: p.core.allocationOf(&h)})
+	if !p.planning {
+		p.decisions = append(p.decisions, Decision{Kind: Dispatch, Job: j.ref(position), Allocation: p.core.allocationOf(&h)})
+	}
 }
 
 // claim keeps a place for a job for the rest of the pass, and does not start it.

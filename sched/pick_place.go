@@ -82,12 +82,16 @@ func (p *Pass) placeSlots(cl *class, o *option, slots int, heed rules) (holding,
 		f.reservations = p.binding(c.estimatedEnd(cl.runLimit, c.now, 0))
 	}
 	if !o.grouped {
+		if f.isRefusedPools(nil) {
+			return holding{}, false
+		}
 		if h, ok := f.fill(hosts); ok {
 			return h, true
 		}
 	} else {
 		for _, group := range c.groups(o, hosts) {
-			if heed&heedPools != 0 && o.shortPool(c.hosts[group[0]], slots, trialAccount, present) != nil {
+			first := c.hosts[group[0]]
+			if heed&heedPools != 0 && o.shortPool(first, slots, trialAccount, present) != nil || f.isRefusedPools(first) {
 				continue
 			}
 			if h, ok := f.fill(group); ok {
@@ -127,6 +131,21 @@ type filling struct {
 	sieve sieve
 	// reservations are those that the job would outlast. While the attempt lasts, they count what it has taken.
 	reservations []*reservation
+}
+
+// isRefusedPools reports true only if a reservation counts on what the job would take from the pools of a host, wherever
+// it were seated. Where every resource has one pool, h may be nil.
+func (f *filling) isRefusedPools(h *host) bool {
+	o := f.option
+	if len(o.poolNeeds) == 0 || len(f.reservations) == 0 || f.heed&heedPools == 0 {
+		return false
+	}
+	var least holding
+	for i := range o.poolNeeds {
+		n := &o.poolNeeds[i]
+		least.charges = append(least.charges, n.charge(h, n.poolFor(h), n.total(f.slots, o.shape.demand(f.slots).fewestHosts())))
+	}
+	return slices.ContainsFunc(f.reservations, func(r *reservation) bool { return r.projection.monotone && r.refuses(&least) })
 }
 
 // fill seats the job on the best hosts. If a pool or limit then refuses what it would be charged on each of them,

@@ -11,6 +11,8 @@ type projection struct {
 	core    *Core
 	class   *class
 	options []projectedOption
+	// reservation is the place in the pass of the one that it serves, or -1.
+	reservation int
 
 	hosts []projectedHost
 	// places has, by host id, one more than the host's place in hosts.
@@ -114,7 +116,7 @@ func (p *Pass) projectNoHosts(cl *class) *projection {
 	if missing := len(c.hosts) - len(pr.places); missing > 0 {
 		pr.places = append(pr.places, make([]int32, missing)...)
 	}
-	pr.class, pr.monotone = cl, !c.plain && s.isMonotone()
+	pr.class, pr.reservation, pr.monotone = cl, -1, !c.plain && s.isMonotone()
 	pr.putsOff, pr.bookedAlikeBefore = !c.plain && pr.canPutOff(), 0
 	pr.needsPools = slices.ContainsFunc(s.options, func(o *option) bool { return len(o.poolNeeds) > 0 })
 	cl.updateLedgers()
@@ -201,6 +203,7 @@ func extended[T any](items []T) []T {
 
 func (pr *projection) hostAccount(h *host) *account {
 	if pr.places[h.id] == 0 {
+		pr.core.pass.awaitOn(h.id, pr.reservation)
 		pr.hosts = extended(pr.hosts)
 		pr.places[h.id] = int32(len(pr.hosts))
 		own := &pr.hosts[len(pr.hosts)-1]

@@ -105,28 +105,34 @@ func (c *Core) wouldFitIdleUnder(cl *class, heed rules) bool {
 	})
 }
 
+func (p *Pass) projectReserved(r *reservation) *projection {
+	place := p.awaitBefore(r)
+	pr := p.project(r.class)
+	pr.reservation = place
+	pr.countProspects()
+	return pr
+}
+
 // computeReservation releases jobs in order of estimated end until the reserved job fits.
 func (p *Pass) computeReservation(r *reservation) {
 	if r.computed {
 		return
 	}
-	p.awaitBefore(r)
-	pr := p.project(r.class)
-	pr.countProspects()
+	pr := p.projectReserved(r)
 	r.computed, r.time = true, p.core.now
 	fits, someEndUnknown := pr.fits(), false
-	p.eachTenure(p.core.tasks, (*tenure).compare, func(t *tenure) bool {
+	p.eachTenure(p.core.tasks, outline.compareEnds, func(t outline) bool {
 		someEndUnknown = t.end == never
 		fits = fits || !someEndUnknown && r.fitsAfterPeriod(pr, t.end)
 		if someEndUnknown || fits && t.end > r.time {
 			return false
 		}
-		pr.release(&t.holding)
+		pr.release(t)
 		if t.end > r.time {
 			r.time = t.end
 			pr.moveTo(r.time)
 		}
-		r.last, fits = t, pr.fits()
+		r.last, fits = t.tenure, pr.fits()
 		return true
 	})
 	switch {
@@ -144,14 +150,13 @@ func (p *Pass) computeReservation(r *reservation) {
 func (p *Pass) reserveAtUnknownTime(r *reservation, pr *projection) *projection {
 	if r.last != nil || r.time != p.core.now {
 		p.discard(pr)
-		pr = p.project(r.class)
-		pr.countProspects()
+		pr = p.projectReserved(r)
 	}
 	r.time = never
 	fits := false
-	p.eachTenure(p.core.tasksByStart(), (*tenure).compareStarts, func(t *tenure) bool {
-		pr.release(&t.holding)
-		r.last, fits = t, pr.fits()
+	p.eachTenure(p.core.tasksByStart(), outline.compareStarts, func(t outline) bool {
+		pr.release(t)
+		r.last, fits = t.tenure, pr.fits()
 		return !fits
 	})
 	if !fits {
@@ -170,14 +175,14 @@ func (r *reservation) waitsFor(t *tenure) bool {
 }
 
 // eachTenure merges the committed tasks with the overlay's, in the order of the tree.
-func (p *Pass) eachTenure(tasks *btree.BTreeG[*task], order func(a, b *tenure) int, yield func(*tenure) bool) {
+func (p *Pass) eachTenure(tasks *btree.BTreeG[outline], order func(a, b outline) int, yield func(outline) bool) {
 	slices.SortFunc(p.tenures, order)
 	overlay, goOn := p.tenures, true
-	tasks.Scan(func(t *task) bool {
-		for ; goOn && len(overlay) > 0 && order(overlay[0], &t.tenure) < 0; overlay = overlay[1:] {
+	tasks.Scan(func(t outline) bool {
+		for ; goOn && len(overlay) > 0 && order(overlay[0], t) < 0; overlay = overlay[1:] {
 			goOn = yield(overlay[0])
 		}
-		goOn = goOn && (len(p.altered) > 0 && p.altered[t] || yield(&t.tenure))
+		goOn = goOn && (len(p.altered) > 0 && p.altered[t.task] || yield(t))
 		return goOn
 	})
 	for ; goOn && len(overlay) > 0; overlay = overlay[1:] {
@@ -221,17 +226,22 @@ func spareNoSlot(reservations []*reservation, h *host, lasting bool) bool {
 	}
 	least := holding{seats: []seat{{h, 1}}}
 	for _, r := range reservations {
-		r.projection.add(&least, +1)
-		refuses := !r.projection.mayFit()
-		r.projection.add(&least, -1)
-		if refuses && lasting {
+		if !r.refuses(&least) {
+			continue
+		}
+		if lasting {
 			r.countsOn.put(h.id, true)
 		}
-		if refuses {
-			return true
-		}
+		return true
 	}
 	return false
+}
+
+// refuses reports true only if the reserved job would not fit beside the holding.
+func (r *reservation) refuses(h *holding) bool {
+	r.projection.add(h, +1)
+	defer r.projection.add(h, -1)
+	return !r.projection.mayFit()
 }
 
 // isCountedOn reports whether spareNoSlot is known to be true of the host.

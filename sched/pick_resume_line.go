@@ -7,8 +7,8 @@ import "slices"
 
 // putOff is the victims of a tier that the pass has not tried. None of them can resume in it.
 type putOff struct {
-	tier  *tier
-	tried map[*task]bool
+	tier *tier
+	walk *resumeWalk
 	// reservations counts those that were made before, and so do not see the victims.
 	reservations int
 	// onFullHosts means that they only overfill full hosts, which only a projection can tell.
@@ -26,7 +26,7 @@ func (p *Pass) resumeVictims(t *tier) {
 		p.resumeUntried(t, nil)
 		return
 	}
-	walk := resumeWalk{pass: p, line: t.resuming}
+	walk := &resumeWalk{pass: p, line: t.resuming}
 	isLast := p.isLastToWait(t)
 	// What a victim awaits on a host that is jammed, and not full, is seen by any job or pooled victim after it.
 	onFullHosts := !walk.begin(isLast && t.resuming.pooled.Len() == 0)
@@ -40,7 +40,7 @@ func (p *Pass) resumeVictims(t *tier) {
 	}
 	walk.trySeatedBefore(nil)
 	if t.resuming.seated.Len() > 0 || !onFullHosts {
-		p.putOff = append(p.putOff, putOff{t, walk.tried, len(p.reservations), onFullHosts})
+		p.putOff = append(p.putOff, putOff{t, walk, len(p.reservations), onFullHosts})
 	}
 }
 
@@ -57,21 +57,39 @@ func (p *Pass) awaitPutOff(reservations int) {
 	for len(p.putOff) > 0 && p.putOff[0].reservations <= reservations {
 		next, all := p.putOff[0], p.reservations
 		p.putOff, p.reservations = p.putOff[1:], all[:next.reservations]
-		p.resumeUntried(next.tier, next.tried)
+		p.resumeUntried(next.tier, next.walk.tried)
 		p.reservations = all
 	}
 }
 
-// awaitBefore must come before a reservation is worked out. It need not be among those of the pass.
-func (p *Pass) awaitBefore(r *reservation) {
-	if len(p.putOff) == 0 {
-		return
-	}
-	place := slices.Index(p.reservations, r)
+// awaitBefore must come before a reservation is worked out, and returns its place. It need not be among those of the
+// pass. The victims on full hosts are left to awaitOn.
+func (p *Pass) awaitBefore(r *reservation) (place int) {
+	place = slices.Index(p.reservations, r)
 	if place < 0 {
 		place = len(p.reservations)
 	}
-	p.awaitPutOff(place)
+	if n := len(p.putOff); n > 0 && (p.thorough || !p.putOff[n-1].onFullHosts) {
+		p.awaitPutOff(place)
+	}
+	return place
+}
+
+// awaitOn is awaitPutOff for the victims of one host, as a projection first reads it. The reservations before that one
+// have been worked out.
+func (p *Pass) awaitOn(id hostID, reservations int) {
+	all, h := p.reservations, p.core.hosts[id]
+	for _, off := range p.putOff {
+		line := off.walk.line
+		if off.reservations > reservations || !line.hosts.has(id) {
+			continue
+		}
+		p.reservations = all[:off.reservations]
+		for t := line.next(h, nil); t != nil; t = line.next(h, t) {
+			off.walk.try(t)
+		}
+	}
+	p.reservations = all
 }
 
 // awaitBeforeDiagnosis leaves alone the victims that no placement can see.

@@ -46,7 +46,8 @@ func (p *Pass) possibleVictims(cl *class) iter.Seq[victim] {
 			if cl.booking == nil && !slices.ContainsFunc(s.queue.victims, isVictim) {
 				continue
 			}
-			for t := range p.core.tasksByStart().Reverse {
+			for o := range p.core.tasksByStart().Reverse {
+				t := o.task
 				yields := t.suspended == "" && !t.holding.exclusive && isVictim(t.queue()) ||
 					t.mustYieldTo(cl.booking) && t.queue().tierPriority == tier.priority
 				if !yields || t.forced || t.holding.standing.member != 0 || p.altered[t] {

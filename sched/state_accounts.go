@@ -163,7 +163,9 @@ func (c *Core) recount(supplies []*supply) (accounts map[*supply]*account, diges
 	return accounts, digest
 }
 
-func (c *Core) allTasks(yield func(*task) bool) { c.tasks.Scan(yield) }
+func (c *Core) allTasks(yield func(*task) bool) {
+	c.tasks.Scan(func(o outline) bool { return yield(o.task) })
+}
 
 func (a *account) equal(b *account) bool {
 	return a.slots == b.slots && a.exclusive == b.exclusive && a.outsiders() == b.outsiders() && slices.Equal(a.amounts, b.amounts) &&

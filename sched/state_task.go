@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/btree"
-
 	"github.com/myxce/xce/resmgr"
 )
 
@@ -68,14 +66,6 @@ func compareRefs(a, b JobRef) int {
 	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Index, b.Index))
 }
 
-// compare puts jobs whose end is unknown last, oldest first.
-func (a *tenure) compare(b *tenure) int {
-	if a.end != b.end {
-		return cmp.Compare(a.end, b.end)
-	}
-	return a.compareStarts(b)
-}
-
 func (a *tenure) compareStarts(b *tenure) int {
 	if a.started != b.started {
 		return cmp.Compare(a.started, b.started)
@@ -102,21 +92,10 @@ type task struct {
 	kept *Terms
 }
 
-func endsBefore(a, b *task) bool    { return a.compare(&b.tenure) < 0 }
 func startedBefore(a, b *task) bool { return a.compareStarts(&b.tenure) < 0 }
 
 func decaysBefore(a, b *task) bool {
 	return cmp.Or(cmp.Compare(a.nextDecay, b.nextDecay), compareRefs(a.ref, b.ref)) < 0
-}
-
-func (c *Core) tasksByStart() *btree.BTreeG[*task] {
-	if c.byStart == nil {
-		c.byStart = newTree(startedBefore)
-		for t := range c.allTasks {
-			c.byStart.Set(t)
-		}
-	}
-	return c.byStart
 }
 
 func (t *task) queue() *queue { return t.job.class.shape.queue }
@@ -218,10 +197,7 @@ func (c *Core) attach(t *task) {
 	if t.nextDecay != never {
 		c.decaying.Set(t)
 	}
-	c.tasks.Set(t)
-	if c.byStart != nil {
-		c.byStart.Set(t)
-	}
+	c.trackOutline(t, +1)
 	c.account(t, +1)
 	c.trackVictims(t, +1)
 	if t.suspended != "" {
@@ -233,10 +209,7 @@ func (c *Core) attach(t *task) {
 func (c *Core) detach(t *task) {
 	c.trackVictims(t, -1)
 	c.account(t, -1)
-	c.tasks.Delete(t)
-	if c.byStart != nil {
-		c.byStart.Delete(t)
-	}
+	c.trackOutline(t, -1)
 	if t.suspended != "" {
 		c.trackSuspended(t, -1)
 	}
