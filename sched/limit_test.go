@@ -34,12 +34,12 @@ func (f *limitedFarm) config() sched.Config {
 		Policy: oneOf(f, sched.Easy, sched.Easy, sched.Adaptive, sched.FCFS, sched.Greedy),
 		Resources: []resmgr.Definition{
 			{Name: "rack", Kind: resmgr.KindString},
-			{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true},
+			{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Preemptable: f.IntN(2) == 0},
 		},
-		Pools: []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", 3)}}},
+		Pools: []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", oneOf(f, 3, n))}}},
 		Queues: []sched.Queue{
 			{Name: "normal", Shares: oneOf(f, nil, []sched.Share{{Holder: "default", Shares: 1}})},
-			{Name: "urgent", Priority: 1, Preempts: oneOf(f, nil, nil, []string{"normal"})},
+			{Name: "urgent", Priority: 1, Preempts: oneOf(f, nil, []string{"normal"})},
 		},
 	}
 	for range f.IntN(4) {
@@ -112,6 +112,9 @@ func (f *limitedFarm) first() (changes []sched.Change) {
 			"", "rusage[mem=20]", "rusage[mem=45]", "rusage[mem=15/task] span[ptile=2]", "rusage[mem=30] span[hosts=1]", "span[block=2]",
 			"rusage[vcs=1,mem=20]", "rusage[vcs=1||mem=60]", "same[rack]", "select[rack==r1] order[slots]", "select[r1m<2]",
 			"select[slots<4]", "1*{rack==r1} + {rusage[mem=20]}"))
+	}
+	if f.IntN(4) == 0 { // Small jobs then overtake larger ones for licences.
+		f.requirements = []string{f.requirements[0], "rusage[vcs=1]", oneOf(f, "rusage[vcs=3]", "rusage[vcs=3] span[hosts=1]")}
 	}
 	changes = append(changes, f.config())
 	for _, name := range f.hosts {

@@ -2,6 +2,7 @@ package sched_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -138,6 +139,57 @@ func (w *world) oddAllocation(job sched.JobStatus) sched.Change {
 		a.Charges = []sched.Charge{{Host: w.hosts[0], Resource: "disk", Amount: 3 * resmgr.One}}
 	}
 	return sched.Running{Job: job.Ref, Allocation: a, Started: w.now, Since: w.now}
+}
+
+// Urgent jobs come to a farm that is full of jobs of all sizes, and want a part of one host, or licences. The last of
+// them leave the victims to resume with nothing else waiting.
+func TestShortcutsChangeNoOutcomeOnAFullFarm(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		f := &limitedFarm{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
+		fast, plain := sched.New(), sched.New(sched.WithoutShortcuts())
+		hosts, licensed, lowWait := oneOf(f, 3, 8, 20), f.IntN(2) == 0, f.IntN(2) == 0
+		changes := []sched.Change{sched.Config{
+			Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Preemptable: true}},
+			Pools:     []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", 3*hosts)}}},
+			Queues: []sched.Queue{
+				{Name: "low"}, {Name: "middle", Priority: 1, Preempts: oneOf(f, nil, []string{"low"})},
+				{Name: "urgent", Priority: 2, Preempts: []string{"low", "middle"}},
+			},
+		}}
+		submit := func(count int, queues []string, slots ...int) {
+			for range count {
+				f.lastID++
+				j := sched.Job{ID: f.lastID, Queue: oneOf(f, queues...), Slots: oneOf(f, slots...), Requirement: oneOf(f, "", "span[hosts=1]")}
+				j.RunLimit = oneOf(f, 5*time.Minute, 15*time.Minute, time.Hour, 2*time.Hour)
+				if licensed {
+					j.Requirement += fmt.Sprintf(" rusage[vcs=%d]", (j.Slots+1)/2)
+				}
+				changes = append(changes, j)
+			}
+		}
+		for i := range hosts {
+			changes = append(changes, sched.Host{Name: fmt.Sprint("h", i), Slots: 8})
+		}
+		submit(oneOf(f, 3, 6)*hosts, oneOf(f, []string{"low"}, []string{"low", "middle"}), 1, 1, 1, 2, 3)
+		for round := range 16 {
+			f.now += int64(time.Minute)
+			in := sched.Input{Now: f.now, Changes: changes}
+			out := mustRound(t, plain, in)
+			requireSameOutcome(t, "the core with shortcuts", out, mustRound(t, fast, in))
+			changes = nil
+			for job := range plain.Jobs() {
+				if job.State == "RUN" && f.IntN(oneOf(f, 4, 30)) == 0 || job.State == "PEND" && !lowWait {
+					changes = append(changes, sched.Finish{Job: job.Ref})
+				}
+			}
+			if lowWait {
+				submit(f.IntN(hosts), []string{"low", "middle"}, 1, 1, 2, 7)
+			}
+			if round < 10 {
+				submit(f.IntN(hosts/2+1), []string{"urgent"}, 1, 4, 6, 8, 12)
+			}
+		}
+	})
 }
 
 // A search of all victims copies each, and so does a round that tries all suspended ones. So bytes stand for steps.
