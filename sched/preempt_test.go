@@ -141,19 +141,20 @@ func (w *world) oddAllocation(job sched.JobStatus) sched.Change {
 	return sched.Running{Job: job.Ref, Allocation: a, Started: w.now, Since: w.now}
 }
 
-// Urgent jobs come to a farm that is full of jobs of all sizes, and want a part of one host, or licences. The last of
-// them leave the victims to resume with nothing else waiting.
+// Urgent jobs come to a farm that is full of jobs of all sizes, and want a part of one host, or licences. Victims
+// resume among the reservations of three tiers, or with nothing else waiting.
 func TestShortcutsChangeNoOutcomeOnAFullFarm(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		f := &limitedFarm{Rand: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
 		fast, plain := sched.New(), sched.New(sched.WithoutShortcuts())
-		hosts, licensed, lowWait := oneOf(f, 3, 8, 20), f.IntN(2) == 0, f.IntN(2) == 0
+		// licensed is in halves of the jobs.
+		hosts, licensed, lowWait := oneOf(f, 3, 8, 20), f.IntN(3), f.IntN(3) > 0
 		changes := []sched.Change{sched.Config{
-			Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Preemptable: true}},
-			Pools:     []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", 3*hosts)}}},
+			Resources: []resmgr.Definition{{Name: "vcs", Kind: resmgr.KindNumber, Consumable: true, Shared: true, Preemptable: f.IntN(2) == 0}},
+			Pools:     []sched.Pool{{Name: "vcs", Values: []resmgr.NameValue{number("vcs", oneOf(f, 1, 3)*hosts)}}},
 			Queues: []sched.Queue{
-				{Name: "low"}, {Name: "middle", Priority: 1, Preempts: oneOf(f, nil, []string{"low"})},
-				{Name: "urgent", Priority: 2, Preempts: []string{"low", "middle"}},
+				{Name: "low"}, {Name: "middle", Priority: 1, Preempts: oneOf(f, nil, []string{"low"}, []string{"low"})},
+				{Name: "urgent", Priority: 2, Preempts: oneOf(f, nil, []string{"low"}, []string{"low", "middle"})},
 			},
 		}}
 		submit := func(count int, queues []string, slots ...int) {
@@ -161,7 +162,7 @@ func TestShortcutsChangeNoOutcomeOnAFullFarm(t *testing.T) {
 				f.lastID++
 				j := sched.Job{ID: f.lastID, Queue: oneOf(f, queues...), Slots: oneOf(f, slots...), Requirement: oneOf(f, "", "span[hosts=1]")}
 				j.RunLimit = oneOf(f, 5*time.Minute, 15*time.Minute, time.Hour, 2*time.Hour)
-				if licensed {
+				if f.IntN(2) < licensed {
 					j.Requirement += fmt.Sprintf(" rusage[vcs=%d]", (j.Slots+1)/2)
 				}
 				changes = append(changes, j)
