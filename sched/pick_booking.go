@@ -270,7 +270,9 @@ func (t *task) mustYieldTo(b *booking) bool {
 
 // isOverrun reports whether any job has to yield to the booking's members.
 func (c *Core) isOverrun(b *booking) bool {
-	return b != nil && slices.ContainsFunc(b.Hosts, func(p Placement) bool { return c.hostByName[p.Host].isOverrun() })
+	return b != nil && slices.ContainsFunc(c.calendars, func(cal *calendar) bool {
+		return cal.placeOf(b.id) >= 0 && slices.ContainsFunc(cal.hosts, (*host).isOverrun)
+	})
 }
 
 // bookingAgainstResuming returns the active booking that has no room for a victim, or nil. Maintenance lets one go

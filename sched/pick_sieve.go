@@ -41,7 +41,8 @@ func (c *Core) sieveFor(cl *class, o *option, heed rules) sieve {
 	}
 	v.limits = cl.quota.onHosts
 	v.limits.updateLedgers()
-	var full []byte
+	const usual = 16
+	full := make([]byte, 0, usual)
 	for i, g := range cl.hostLimits {
 		if g.isFullFor(o) {
 			full = binary.AppendUvarint(full, uint64(i))
