@@ -94,7 +94,10 @@ func byHost(victims []victim) (groups [][]victim) {
 			if _, seen := places[s.host]; !seen {
 				places[s.host], groups = len(groups), append(groups, nil)
 			}
-			groups[places[s.host]] = append(groups[places[s.host]], v)
+			// An allocation may name a host twice.
+			if group := groups[places[s.host]]; len(group) == 0 || group[len(group)-1].task != v.task {
+				groups[places[s.host]] = append(group, v)
+			}
 		}
 	}
 	return groups

@@ -193,6 +193,21 @@ func TestShortcutsChangeNoOutcomeOnAFullFarm(t *testing.T) {
 	})
 }
 
+func TestAVictimThatNamesItsHostTwiceYieldsOnce(t *testing.T) {
+	c := sched.New()
+	twice := sched.Allocation{Hosts: []sched.Placement{{Host: "h", Slots: 2}, {Host: "h", Slots: 2}}}
+	mustRound(t, c, sched.Input{Now: 1, Changes: []sched.Change{
+		sched.Config{Queues: []sched.Queue{{Name: "low"}, {Name: "urgent", Priority: 1, Preempts: []string{"low"}}}},
+		sched.Host{Name: "h", Slots: 8},
+		sched.Job{ID: 1, Slots: 4}, sched.Running{Job: sched.JobRef{ID: 1}, Allocation: twice, Started: 1, Since: 1},
+		sched.Job{ID: 2, Array: []sched.Range{{First: 1, Last: 4, Step: 1}}},
+	}})
+	urgent := sched.Job{ID: 3, Queue: "urgent", Slots: 8, Requirement: "span[hosts=1]"}
+	if out := mustRound(t, c, sched.Input{Now: 2, Changes: []sched.Change{urgent}}); len(out.Decisions) != 6 {
+		t.Fatalf("got %v, want five victims and a start", out.Decisions)
+	}
+}
+
 // A search of all victims copies each, and so does a round that tries all suspended ones. So bytes stand for steps.
 func TestAStormGrowsWithItsJobs(t *testing.T) {
 	const slots = 4
