@@ -20,8 +20,9 @@ func (p *Pass) resumeVictims(t *tier) {
 	if t.resuming.isEmpty() {
 		return
 	}
-	// Behind a job that has stopped the pass, each victim may ask a projection.
-	if p.core.plain || p.stopped != nil {
+	// Behind a job that has stopped the pass, each victim may ask a projection. One that is astray sees what others
+	// await on a full host.
+	if p.core.plain || p.stopped != nil || t.resuming.astray > 0 {
 		p.awaitPutOff(len(p.reservations))
 		p.resumeUntried(t, nil)
 		return

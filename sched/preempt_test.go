@@ -208,6 +208,26 @@ func TestAVictimThatNamesItsHostTwiceYieldsOnce(t *testing.T) {
 	}
 }
 
+func TestAVictimWaitsBehindThoseOfAHostWhereItIsOnlyCharged(t *testing.T) {
+	victim := func(id int64, host string) []sched.Change {
+		a := sched.Allocation{
+			Hosts: []sched.Placement{{Host: host, Slots: 1}}, Charges: []sched.Charge{{Host: "full", Resource: "disk", Amount: resmgr.One}},
+		}
+		return []sched.Change{sched.Job{ID: id}, sched.Running{Job: sched.JobRef{ID: id}, Allocation: a, Started: id, Suspended: sched.CausePreempted}}
+	}
+	out := mustRound(t, sched.New(), sched.Input{Now: 9, Changes: slices.Concat([]sched.Change{
+		sched.Config{
+			Resources: []resmgr.Definition{{Name: "disk", Kind: resmgr.KindNumber, Consumable: true, Preemptable: true}},
+			Queues:    []sched.Queue{{Name: "normal"}},
+		},
+		sched.Host{Name: "full", Slots: 1, Values: []resmgr.NameValue{number("disk", 1)}}, sched.Host{Name: "idle", Slots: 1},
+		sched.Job{ID: 3}, sched.Running{Job: sched.JobRef{ID: 3}, Allocation: sched.Allocation{Hosts: []sched.Placement{{Host: "full", Slots: 1}}}},
+	}, victim(1, "full"), victim(2, "idle"))})
+	if len(out.Decisions)+len(out.Warnings) > 0 {
+		t.Fatalf("got %v %v, want job 2 to leave the disk to job 1", out.Decisions, out.Warnings)
+	}
+}
+
 // A search of all victims copies each, and so does a round that tries all suspended ones. So bytes stand for steps.
 func TestAStormGrowsWithItsJobs(t *testing.T) {
 	const slots = 4

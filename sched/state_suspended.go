@@ -17,6 +17,8 @@ type resumeLine struct {
 	// pooled has the others, and needs counts those of them that cannot resume without some of a pool.
 	pooled *btree.BTreeG[*task]
 	needs  map[poolColumn]int
+	// astray counts those of them that are charged on a host where they have no slot.
+	astray int
 }
 
 // seatedVictim without a task comes before all those of its host.
@@ -68,6 +70,9 @@ func (l *resumeLine) count(c *Core, t *task, sign int) {
 		return
 	}
 	putInTree(l.pooled, t, sign > 0)
+	if slices.ContainsFunc(t.granted.charges, func(ch charge) bool { return ch.pool == nil && isElsewhere(ch) }) {
+		l.astray += sign
+	}
 	for i, ch := range t.granted.charges {
 		isSame := func(other charge) bool { return other.pool == ch.pool && other.column == ch.column }
 		if ch.pool != nil && c.yields(&ch) && ch.amount > 0 && ch.lapse == 0 &&
