@@ -157,6 +157,20 @@ func (a *Archive) Flush() error {
 	return nil
 }
 
+// maxBacklog ended jobs and elements may wait in memory before Throttle holds their source up.
+const maxBacklog = 500_000
+
+// Throttle is for a caller that ends jobs faster than they are written. Past maxBacklog, it waits for the write under way.
+func (a *Archive) Throttle() {
+	a.mu.Lock()
+	backlog := len(a.jobs) + len(a.elements)
+	a.mu.Unlock()
+	if backlog > maxBacklog {
+		a.writing.Lock()
+		defer a.writing.Unlock()
+	}
+}
+
 // newerThan returns a new map, since an emptied one would keep the memory of its busiest moment.
 func newerThan[K, V comparable](all, written map[K]V) map[K]V {
 	rest := map[K]V{}

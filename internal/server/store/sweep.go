@@ -20,6 +20,7 @@ func (s *Store) Sweep(ctx context.Context, w state.Sweep, targets []state.Target
 	w.Aim(targets)
 	for !w.IsOver() {
 		s.sweepSome(ctx, &w)
+		s.archive.Throttle()
 	}
 }
 
