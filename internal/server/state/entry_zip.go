@@ -11,7 +11,7 @@ import (
 // From version.Second, a long request about many jobs is compressed, since those mostly say the same.
 const (
 	minZippedBytes = 1 << 10
-	zipWindow      = 1 << 20
+	zipWindow      = 64 << 10
 	// zipMagic starts what zstd writes. A Cap'n Proto message starts with its few segments.
 	zipMagic = "\x28\xb5\x2f\xfd"
 )

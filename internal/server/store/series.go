@@ -20,7 +20,7 @@ type Series struct {
 
 	store      *Store
 	maxPending int
-	unanswered []sentJob
+	unanswered []*sentJob
 }
 
 type sentJob struct {
@@ -74,7 +74,7 @@ func (q *Series) namesUnanswered(dependency string) (found bool) {
 	}
 	_, _, err := sched.ResolveDependency(dependency, func(pattern string) ([]int64, error) {
 		name, isPrefix := strings.CutSuffix(pattern, "*")
-		found = found || slices.ContainsFunc(q.unanswered, func(job sentJob) bool {
+		found = found || slices.ContainsFunc(q.unanswered, func(job *sentJob) bool {
 			return state.NameMatches(job.spec.Submission.Name, name, isPrefix)
 		})
 		return []int64{1}, nil // any id lets the search go on
@@ -89,7 +89,7 @@ func (q *Series) prepare(job sentJob) (state.Command, error) {
 func (q *Series) send(job sentJob, c state.Command) {
 	answer := make(chan state.Result, 1)
 	job.answer = answer
-	q.unanswered = append(q.unanswered, job)
+	q.unanswered = append(q.unanswered, &job)
 	q.store.send(state.Request{Key: job.key, Command: c}, proposal{answer: func(res state.Result) { answer <- res }})
 }
 
@@ -119,7 +119,7 @@ func (q *Series) sendAgain(ctx context.Context) error {
 	stale := q.unanswered
 	q.unanswered = nil
 	for _, job := range stale {
-		if err := q.add(ctx, job); err != nil {
+		if err := q.add(ctx, *job); err != nil {
 			return err
 		}
 	}
