@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,7 +46,9 @@ func startRacks(b *testing.B, s *site, hosts int) (f racks) {
 	check(b, err)
 	for first := 0; first < hosts; first += standInsPerRack {
 		last := min(first+standInsPerRack, hosts)
-		f = append(f, clustertest.StartProcess(b, program, standInsArg, fmt.Sprint(first), fmt.Sprint(last), b.TempDir(), strings.Join(s.addresses, ","), s.token))
+		rack := clustertest.StartProcess(b, program, standInsArg, fmt.Sprint(first), fmt.Sprint(last), b.TempDir(), strings.Join(s.addresses, ","), s.token)
+		giveWay(b, rack)
+		f = append(f, rack)
 	}
 	return f
 }
@@ -129,9 +132,9 @@ func (s *standIn) session(conn net.Conn, configure func(agentproto.Config)) (joi
 	defer s.leave()
 	left := make(chan struct{})
 	defer close(left)
-	reports := time.NewTicker(answer.Welcome.Config.Interval)
-	defer reports.Stop()
-	go s.reportLoad(controller, reports.C, left)
+	var config atomic.Pointer[agentproto.Config]
+	config.Store(&answer.Welcome.Config)
+	go s.reportLoad(controller, &config, left)
 	for {
 		command, err := controller.Receive()
 		if err != nil {
@@ -139,7 +142,7 @@ func (s *standIn) session(conn net.Conn, configure func(agentproto.Config)) (joi
 		}
 		if command.Config != nil {
 			configure(*command.Config)
-			reports.Reset(command.Config.Interval)
+			config.Store(command.Config)
 		}
 		s.obey(command)
 	}
@@ -178,12 +181,12 @@ func (s *standIn) obey(command agentproto.Command) {
 	s.running++
 }
 
-func (s *standIn) reportLoad(controller *agentproto.ControllerConn, due <-chan time.Time, left <-chan struct{}) {
+func (s *standIn) reportLoad(controller *agentproto.ControllerConn, config *atomic.Pointer[agentproto.Config], left <-chan struct{}) {
 	for {
 		select {
 		case <-left:
 			return
-		case <-due:
+		case <-time.After(config.Load().Interval):
 			controller.Send(agentproto.Report{Load: new(s.load())})
 		}
 	}
