@@ -31,15 +31,28 @@ func (a *Authority) ServerConfig() *tls.Config {
 // handshakeGate keeps the handshakes of a whole farm from delaying all else, which would cost the leader its lease.
 type handshakeGate struct{ turn sync.Mutex }
 
-// pass lets one handshake begin each time that the other goroutines have had their turn. Controllers go straight on.
-// Anyone can claim to be one here, and gains only that.
+// longestQueue leaves a handshake the time to finish. In a longer queue each would time out after its work was done.
+const longestQueue = 15 * time.Second
+
+var errBusy = errors.New("too many handshakes are waiting")
+
+// pass lets controllers go straight on. Anyone can claim to be one here, and gains only that.
 func (g *handshakeGate) pass(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-	if hello.ServerName != controllerName {
-		g.turn.Lock()
-		defer g.turn.Unlock()
-		runtime.Gosched()
+	if hello.ServerName == controllerName {
+		return nil, nil
 	}
-	return nil, nil
+	return nil, g.awaitTurn(time.Now())
+}
+
+// awaitTurn lets one handshake begin each time that the other goroutines have had their turn.
+func (g *handshakeGate) awaitTurn(since time.Time) error {
+	g.turn.Lock()
+	defer g.turn.Unlock()
+	if time.Since(since) > longestQueue {
+		return errBusy
+	}
+	runtime.Gosched()
+	return nil
 }
 
 // ClientConfig is for a controller that dials another.
