@@ -12,7 +12,7 @@ const (
 	growthPercent = 20
 	leastGrowth   = 64 << 20
 	// It grows by more, up to double, while a collection costs more than mostOverhead of the work since the last.
-	mostOverhead = 0.25
+	mostOverhead = 0.4
 	// ballastBytes keeps the percentage low for a small heap too, as it may apply to a cycle more than it was meant for.
 	ballastBytes = 64 << 20
 )
@@ -37,11 +37,12 @@ type pace struct {
 func setPace(last pace) {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"},
-		{Name: "/cpu/classes/user:cpu-seconds"}, {Name: "/cpu/classes/gc/total:cpu-seconds"},
+		{Name: "/cpu/classes/user:cpu-seconds"},
+		{Name: "/cpu/classes/gc/mark/assist:cpu-seconds"}, {Name: "/cpu/classes/gc/mark/dedicated:cpu-seconds"},
 	}
 	metrics.Read(samples)
 	kept := max(samples[0].Value.Uint64()+samples[1].Value.Uint64(), ballastBytes)
-	next := last.next(kept-ballastBytes, samples[2].Value.Float64(), samples[3].Value.Float64())
+	next := last.next(kept-ballastBytes, samples[2].Value.Float64(), samples[3].Value.Float64()+samples[4].Value.Float64())
 	debug.SetGCPercent(int(next.growth * 100 / kept))
 	runtime.AddCleanup(new(*byte), setPace, next)
 }

@@ -12,9 +12,9 @@ func TestTheHeapGrowsByAFixedAmountOrAShare(t *testing.T) {
 
 func TestTheHeapGrowsByMoreWhileCollectionsAreDear(t *testing.T) {
 	last := pace{growth: 400 << 20, working: 100, collecting: 50}
-	for collecting, want := range map[float64]uint64{0: 200, 1: 200, 2: 400, 4: 800, 80: 1000} {
-		if got := last.next(1000<<20, 108, 50+collecting).growth >> 20; got != want {
-			t.Errorf("after %v s of collection for 8 s of work the heap grows by %d MiB, want %d", collecting, got, want)
+	for collecting, want := range map[float64]uint64{0: 200, 1: 200, 4: 400, 8: 800, 80: 1000} {
+		if got := last.next(1000<<20, 110, 50+collecting).growth >> 20; got != want {
+			t.Errorf("after %v s of collection for 10 s of work the heap grows by %d MiB, want %d", collecting, got, want)
 		}
 	}
 }
