@@ -41,7 +41,14 @@ func (p *Pass) hasUseForVictims(s *shape, cl *class) bool {
 	case !isNear || !c.gainsSteadily(s):
 		return isNear
 	}
+	var booked bitset
+	if cl != nil && len(c.bookings) > 0 {
+		booked = c.bookedViewOf(cl).taken
+	}
 	for id := range p.promisingHosts(s, set).all {
+		if booked.has(id) {
+			continue
+		}
 		switch forShape, forClass := p.gainOn(c.hosts[id], s, cl); {
 		case forClass:
 			return true
