@@ -51,6 +51,9 @@ func (f *Fleet) quiet() time.Duration {
 // The fleet's lock is held.
 func (f *Fleet) searchTime() time.Duration { return 4*f.quiet() - 2*agentproto.DefaultQuiet }
 
+// rejoinTime is what a new leader may take to let a whole farm in. It is no silence of the hosts that wait their turn.
+func rejoinTime(hosts int) time.Duration { return time.Duration(hosts/1000) * 5 * time.Second }
+
 // SendHeartbeats tells agents that the controller is alive, where the answers to their reports are too rare for that.
 // Call it every agentproto.DefaultQuiet.
 func (f *Fleet) SendHeartbeats() {

@@ -19,7 +19,7 @@ func attributes(a agentproto.Attributes) workermgr.Attributes {
 	}
 }
 
-// Restore enters stored hosts as unavailable, and gives each the usual time to return.
+// Restore enters stored hosts as unavailable, and gives them time to return.
 func (l Locked) Restore(hosts []state.Host) []sched.Change { return l.f.restore(hosts...) }
 
 func (f *Fleet) restore(hosts ...state.Host) (changes []sched.Change) {
@@ -41,7 +41,7 @@ func (f *Fleet) restore(hosts ...state.Host) (changes []sched.Change) {
 		}
 		changes = append(changes, f.changed(host))
 		if !stored.Silent {
-			f.awaitReturn(stored.Name, time.Now())
+			f.awaitReturn(stored.Name, time.Now().Add(rejoinTime(len(hosts))))
 		}
 	}
 	f.noteSize()

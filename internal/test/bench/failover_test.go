@@ -28,7 +28,9 @@ func BenchmarkAgentsFailover(b *testing.B) {
 	f := startRacks(b, s, hosts)
 	awaitCount(b, "agents", hosts, func() int { return f.tally().connected })
 	_, user := s.leader()
-	submitAll(b, user, jobs, plainJob(user))
+	job := plainJob(user)
+	job.Rerunnable = true // so a host that is given up shows
+	submitAll(b, user, jobs, job)
 	awaitCount(b, "running jobs", jobs, func() int { return f.tally().running })
 	time.Sleep(3 * time.Second) // for the followers to catch up
 
