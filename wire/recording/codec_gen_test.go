@@ -23,6 +23,7 @@ var generatedUnions = codectest.Unions{
 		sched.Host{},
 		sched.Job{},
 		sched.JobGroupLimit{},
+		sched.JobSet{},
 		sched.Load{},
 		sched.Modify{},
 		sched.PoolEstimate{},
