@@ -24,8 +24,11 @@ func ParseRefs(args []string) ([]sched.JobRef, error) {
 	for _, arg := range args {
 		number, ranges, err := SplitIndices(strings.TrimSpace(arg))
 		id, idErr := strconv.ParseUint(number, 10, 63)
-		if err != nil || idErr != nil || id == 0 {
+		if idErr != nil || id == 0 {
 			return nil, fmt.Errorf("%q is not a job id such as 12, 12[3] or 12[1-5]", arg)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a job id: %w", arg, err)
 		}
 		if ranges == nil {
 			refs = append(refs, sched.JobRef{ID: int64(id)})

@@ -166,8 +166,10 @@ func controlJobs(c *cli.Context, cluster *client.Client, verb wire.Verb, refs []
 
 // notFound says what has become of a job, if the controller can tell.
 func notFound(c *cli.Context, cluster *client.Client, ref sched.JobRef) error {
-	if _, err := cluster.Submission(c.Context, ref.ID); errors.Is(err, wire.ErrNotFound) && ref.Index == 0 {
-		return err
+	if ref.Index == 0 {
+		if _, err := cluster.Submission(c.Context, ref.ID); errors.Is(err, wire.ErrNotFound) {
+			return err
+		}
 	}
 	return fmt.Errorf("job %s is not found", ref)
 }
