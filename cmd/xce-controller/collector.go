@@ -22,36 +22,36 @@ const (
 func paceCollector() (stop func()) {
 	ballast := make([]byte, ballastBytes) // It counts as heap, but its pages are never touched.
 	if os.Getenv("GOGC") == "" {
-		setPace(pace{})
+		setPace(effort{})
 	}
 	return func() { runtime.KeepAlive(ballast) }
 }
 
-// pace is the growth that was allowed after a collection, and the process's CPU seconds until then.
-type pace struct {
-	growth              uint64
+// effort is what the process has done so far. Times are CPU seconds.
+type effort struct {
+	allocated           uint64
 	working, collecting float64
 }
 
 // setPace runs again after each collection.
-func setPace(last pace) {
+func setPace(last effort) {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"},
-		{Name: "/cpu/classes/user:cpu-seconds"},
+		{Name: "/gc/heap/allocs:bytes"}, {Name: "/cpu/classes/user:cpu-seconds"},
 		{Name: "/cpu/classes/gc/mark/assist:cpu-seconds"}, {Name: "/cpu/classes/gc/mark/dedicated:cpu-seconds"},
 	}
 	metrics.Read(samples)
 	kept := max(samples[0].Value.Uint64()+samples[1].Value.Uint64(), ballastBytes)
-	next := last.next(kept-ballastBytes, samples[2].Value.Float64(), samples[3].Value.Float64()+samples[4].Value.Float64())
-	debug.SetGCPercent(int(next.growth * 100 / kept))
-	runtime.AddCleanup(new(*byte), setPace, next)
+	now := effort{samples[2].Value.Uint64(), samples[3].Value.Float64(), samples[4].Value.Float64() + samples[5].Value.Float64()}
+	debug.SetGCPercent(int(growthFor(kept-ballastBytes, last, now) * 100 / kept))
+	runtime.AddCleanup(new(*byte), setPace, now)
 }
 
-func (p pace) next(live uint64, working, collecting float64) pace {
+func growthFor(live uint64, last, now effort) uint64 {
 	growth := max(leastGrowth, live*growthPercent/100)
-	if working > p.working {
-		overhead := (collecting - p.collecting) / (working - p.working)
-		growth = max(growth, uint64(min(float64(live), float64(p.growth)*overhead/mostOverhead)))
+	if now.working <= last.working {
+		return growth
 	}
-	return pace{growth, working, collecting}
+	overhead := (now.collecting - last.collecting) / (now.working - last.working)
+	return max(growth, uint64(min(float64(live), float64(now.allocated-last.allocated)*overhead/mostOverhead)))
 }
