@@ -19,8 +19,10 @@ func (s *Store) Sweep(ctx context.Context, w state.Sweep, targets []state.Target
 	}
 	w.Aim(targets)
 	for !w.IsOver() {
+		if ctx.Err() == nil {
+			s.archive.Throttle()
+		}
 		s.sweepSome(ctx, &w)
-		s.archive.Throttle()
 	}
 }
 
