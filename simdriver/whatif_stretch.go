@@ -188,5 +188,5 @@ func (t *stretch) inheritPast(s *simulation, m *mark) {
 	s.result.Jobs = append(s.result.Jobs, t.result.Jobs[m.rows:]...)
 	t.result = s.result
 	t.ended += s.ended - m.ended
-	t.cluster.slotTimes = s.cluster.slotTimes.extended(m.slotTimes, t.cluster.slotTimes)
+	t.cluster.slotTimes = s.cluster.extended(m.slotTimes, t.cluster.slotTimes)
 }

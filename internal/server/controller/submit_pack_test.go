@@ -63,8 +63,14 @@ func TestRetryOfAPackMakesNoJobTwice(t *testing.T) {
 		user.UID = 61001
 	}
 	jobs := numberedJobs(3)
-	h.ask(user, rpc.Request{Op: rpc.OpSubmit, Key: rpc.PackKey("pack", 0), Submission: &jobs[0]})
-	h.ask(user, rpc.Request{Op: rpc.OpSubmitPack, Key: "pack", Pack: rpc.NewPack(1, jobs[1:2])})
+	for _, earlier := range []rpc.Request{
+		{Op: rpc.OpSubmit, Key: rpc.PackKey("pack", 0), Submission: &jobs[0]},
+		{Op: rpc.OpSubmitPack, Key: "pack", Pack: rpc.NewPack(1, jobs[1:2])},
+	} {
+		if _, code := h.ask(user, earlier); code != "" {
+			t.Fatalf("an earlier try is refused: %v", code)
+		}
+	}
 	reply, _ := h.ask(user, rpc.Request{Op: rpc.OpSubmitPack, Key: "pack", Pack: rpc.NewPack(0, jobs)})
 	var ids []int64
 	for _, receipt := range reply.Pack.Receipts {
