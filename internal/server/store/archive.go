@@ -88,7 +88,7 @@ func (s *Store) archiveKeep() time.Duration {
 // prune brings the ledger up to date, and cuts the archive back from time to time. It waits until the log has been
 // replayed, since an earlier state may have another configuration and other live jobs.
 func (s *Store) prune(replayed uint64) {
-	for s.raft.AppliedIndex() < replayed && s.sleep(leastPruneInterval) {
+	for s.machine.applied.Load() < replayed && s.sleep(leastPruneInterval) {
 	}
 	// Freeing old scripts is in no hurry, so a short run, or a clock that is wrong at boot, costs none.
 	for pruned, prunedFor := time.Now(), time.Duration(0); s.sleep(leastPruneInterval); {

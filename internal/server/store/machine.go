@@ -27,6 +27,8 @@ type machine struct {
 
 	published atomic.Pointer[state.View]
 	expected  atomic.Pointer[expectedEntry]
+	// applied is the latest command's index. raft's own also counts entries that only wait here for their turn.
+	applied atomic.Uint64
 	// logBytes is the size of the entries since the latest snapshot, and snapshotBytes the size of that.
 	logBytes, snapshotBytes atomic.Int64
 
@@ -98,6 +100,7 @@ func (m *machine) decode(data []byte) (state.Entry, error) {
 func (m *machine) Apply(l *raft.Log) any {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	defer m.applied.Store(l.Index)
 	e, err := m.decode(l.Data)
 	if err != nil && m.halted == nil {
 		m.halted = fmt.Errorf("cannot read log entry %d: %w", l.Index, err)

@@ -141,14 +141,26 @@ func (s *Store) open(dir string, opts Options) (err error) {
 	s.closers = append(s.closers, func() error {
 		_ = identity.update(func(c *identityContent) { // without it, an older release gets as far as the log before it stops
 			c.format = max(c.format, int(s.featureLevel()))
-			c.manifest.Applied = max(c.manifest.Applied, s.raft.AppliedIndex())
+			// raft may answer a request before it counts the entry as applied, but not before it counts it as committed.
+			c.manifest.Applied = max(c.manifest.Applied, s.raft.AppliedIndex(), s.raft.CommitIndex())
 		})
 		return nil
 	})
 	s.background(func() { s.keepUp(identity) })
-	last := s.raft.LastIndex()
+	last := s.lastCommand(found.snapshot.Index)
 	s.background(func() { s.prune(last) })
 	return nil
+}
+
+// lastCommand returns the index of the log's last command, or 0 if it has none after an index.
+func (s *Store) lastCommand(after uint64) uint64 {
+	for index := s.raft.LastIndex(); index > after; index-- {
+		var entry raft.Log
+		if s.log.GetLog(index, &entry) == nil && entry.Type == raft.LogCommand {
+			return index
+		}
+	}
+	return 0
 }
 
 // background runs work, which must return once alive ends. Close waits for it.
