@@ -31,8 +31,12 @@ func (a *Authority) ServerConfig() *tls.Config {
 // handshakeGate keeps the handshakes of a whole farm from delaying all else, which would cost the leader its lease.
 type handshakeGate struct{ turn sync.Mutex }
 
-// longestQueue leaves a handshake the time to finish. In a longer queue each would time out after its work was done.
-const longestQueue = 15 * time.Second
+const (
+	// HandshakeTimeout is the least that a server must allow for a handshake, its wait for a turn included.
+	HandshakeTimeout = 30 * time.Second
+	// longestQueue leaves a handshake the time to finish. In a longer queue each would time out after its work was done.
+	longestQueue = HandshakeTimeout / 2
+)
 
 var errBusy = errors.New("too many handshakes are waiting")
 

@@ -16,7 +16,7 @@ import (
 
 const (
 	// helloTimeout is how long a connection may take to say who it is. It allows for a whole farm at once.
-	helloTimeout = 30 * time.Second
+	helloTimeout = pki.HandshakeTimeout
 	// leaderWait is how long a connection is kept waiting for an election before it is told to try again.
 	leaderWait = time.Second
 	// newsWait is how long a visitor that already knows the leader is kept waiting for an election, and then for its end.
