@@ -55,7 +55,7 @@ func TestAuditTellsWhoChangedWhat(t *testing.T) {
 	must(t, err)
 	_, err = h.client.Modify(ctx, id, wire.Modification{Fields: []string{"Queue"}, To: wire.Submission{Queue: "r"}})
 	must(t, err)
-	term, _ := h.leading()
+	term := h.leading()
 	kill := call{who: caller{Caller: rpc.Caller{User: "admin", UID: ownUID}, direct: true}, Request: rpc.Request{Key: "sent twice"}}
 	for range 2 {
 		must(t, term.act(ctx, kill, sched.JobRef{ID: id}, wire.Action{Verb: wire.Kill, Force: true}))

@@ -57,9 +57,8 @@ type Controller struct {
 	term *term
 	// resign ends the present term, or the wait for one.
 	resign context.CancelCauseFunc
-	// begun is closed when the next term is ready.
-	begun chan struct{}
-	news  leaderNews
+
+	news leaderNews
 }
 
 // RecordingDir returns where the controller of dir records.
@@ -73,7 +72,7 @@ func HasState(dir string) bool {
 
 // Open takes the directory, loads its state and binds the sockets. Call Run next, which also releases them.
 func Open(ctx context.Context, options Options) (*Controller, error) {
-	c := &Controller{options: options, log: options.Logger, begun: make(chan struct{})}
+	c := &Controller{options: options, log: options.Logger}
 	if err := c.open(ctx); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
@@ -157,7 +156,7 @@ func (c *Controller) Run(ctx context.Context) error {
 
 // finishTerm stores what only the scheduler knows, before an orderly stop.
 func (c *Controller) finishTerm() {
-	if t, _ := c.leading(); t != nil {
+	if t := c.leading(); t != nil {
 		ctx, cancel := context.WithTimeout(t.ctx, lastSaveTimeout)
 		defer cancel()
 		t.saveMemory(ctx)
@@ -248,17 +247,16 @@ func (c *Controller) announce(t *term) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.term = t
-	close(c.begun)
-	c.begun = make(chan struct{})
+	c.news.announce()
 	c.log.Info("leading", "hosts", len(t.fleet.Hosts()))
 }
 
-// leading returns the present term, or nil and a channel that closes when there is one.
-func (c *Controller) leading() (*term, <-chan struct{}) {
+// leading returns the present term, or nil.
+func (c *Controller) leading() *term {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.term != nil && c.term.ctx.Err() == nil {
-		return c.term, nil
+		return c.term
 	}
-	return nil, c.begun
+	return nil
 }

@@ -76,7 +76,7 @@ hosts: [{match: default, slots: 4, resources: {gpu: 1}}]`
 		checkCopy(t, job, h.job(start.Attempt.Job), "Index", "PendReason", "Reason", "ExitCode", "ExitReason", "ExitMessage", "Ended", "CPUTime", "PeakMemory", "Memory", "Total", "Forecast", "JobSets")
 
 		var scheduled sched.JobStatus
-		term, _ := h.leading()
+		term := h.leading()
 		must(t, term.inspect(t.Context(), func(core *sched.Core) { scheduled, _ = core.Job(start.Attempt.Job) }))
 		checkCopy(t, job, scheduled.Job, "AvoidHosts", "Derived", "First")
 

@@ -15,7 +15,8 @@ type leaderNews struct {
 	changed chan struct{}
 }
 
-// next returns a channel that closes at the next change of leader. Take it before looking who leads.
+// next returns a channel that closes at the next change of leader, or once this controller is ready to lead.
+// Take it before looking who leads.
 func (n *leaderNews) next() <-chan struct{} {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -72,8 +73,7 @@ func (c *Controller) findLeader(ctx context.Context, patience time.Duration) (*t
 	defer cancel()
 	for ctx.Err() == nil {
 		changed := c.news.next()
-		t, begun := c.leading()
-		if t != nil {
+		if t := c.leading(); t != nil {
 			return t, ""
 		}
 		if leader := c.store.Leader(); leader != "" && c.network.isOther(leader) {
@@ -83,7 +83,6 @@ func (c *Controller) findLeader(ctx context.Context, patience time.Duration) (*t
 			break // only after a last look: a leader that is lost and found between two of watchLeader's is no news
 		}
 		select {
-		case <-begun:
 		case <-changed:
 		case <-waiting.Done():
 		}

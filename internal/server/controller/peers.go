@@ -88,7 +88,7 @@ func (c *Controller) watchPeers(ctx context.Context) {
 	var reached map[string]bool
 	for ; ctx.Err() == nil; sleep(ctx, peerCheck) {
 		reached = c.tryPeers(ctx, reached)
-		if t, _ := c.leading(); t != nil {
+		if t := c.leading(); t != nil {
 			_ = c.membership.raiseLevel(t.ctx, reached) // the store has logged a failing disk, and the next turn tries again
 			t.fleet.FollowLevel()
 		}
@@ -127,7 +127,7 @@ func (c *Controller) tryPeers(ctx context.Context, before map[string]bool) (reac
 // keepWorkersAssured sends the heartbeats by which workers tell a frozen leader.
 func (c *Controller) keepWorkersAssured(ctx context.Context) {
 	for ; ctx.Err() == nil; sleep(ctx, agentproto.DefaultQuiet) {
-		if t, _ := c.leading(); t != nil && len(c.store.Peers()) > 1 {
+		if t := c.leading(); t != nil && len(c.store.Peers()) > 1 {
 			t.fleet.SendHeartbeats()
 		}
 	}

@@ -26,7 +26,7 @@ func TestNamePatternsAgreeWithRegexp(t *testing.T) {
 func TestSlowWatcherIsDroppedAndHoldsNobodyUp(t *testing.T) {
 	h := startHarness(t, t.TempDir(), "")
 	ref := h.submit(wire.Submission{})
-	term, _ := h.leading()
+	term := h.leading()
 	job, err := h.store.View().Job(ref)
 	must(t, err)
 	flood := func() error {

@@ -69,7 +69,7 @@ func TestAClosedReservationTakesItsJobsWithIt(t *testing.T) {
 	a.finish(kill.Attempt, 130)
 
 	// The leader is shown a later time, so that the test need not wait for one.
-	leader, _ := h.leading()
+	leader := h.leading()
 	for _, weekly := range []bool{false, true} {
 		if weekly {
 			hour := time.Now().Hour()

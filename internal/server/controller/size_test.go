@@ -31,7 +31,7 @@ func TestLargeJobsAreCutIntoPagesAndEvents(t *testing.T) {
 		t.Errorf("listed %d of %d elements", len(listed), elements)
 	}
 
-	leader, _ := h.leading()
+	leader := h.leading()
 	w := &watcher{}
 	for job, err := range h.store.View().Elements(array.ID, 0) {
 		must(t, err)
