@@ -63,7 +63,7 @@ func (c *Core) AdvanceReservations() []AdvanceReservationStatus {
 	for i, b := range c.bookings {
 		p := b.periodAt(c.now)
 		status := AdvanceReservationStatus{Reservation: b.AdvanceReservation, Active: b.active, From: p.start, Until: known(p.end)}
-		status.Overrunning = slices.SortedFunc(slices.Values(overrunning[b]), compareRefs)
+		status.Overrunning = slices.SortedFunc(slices.Values(overrunning[b]), JobRef.Compare)
 		for _, place := range b.Hosts {
 			h := c.hostByName[place.Host]
 			status.Slots = append(status.Slots, cmp.Or(place.Slots, h.slots))

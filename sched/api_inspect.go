@@ -95,7 +95,7 @@ func (c *Core) hostStatuses(hosts []*host) []HostStatus {
 		}
 	}
 	for i := range statuses {
-		slices.SortFunc(statuses[i].Jobs, compareRefs)
+		slices.SortFunc(statuses[i].Jobs, JobRef.Compare)
 		statuses[i].Devices = c.deviceUses(hosts[i], statuses[i].Jobs)
 	}
 	return statuses

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 )
@@ -21,6 +22,14 @@ func (r JobRef) String() string {
 		return id
 	}
 	return id + "[" + strconv.Itoa(r.Index) + "]"
+}
+
+// Compare orders references by id, then by index.
+func (r JobRef) Compare(other JobRef) int {
+	if r.ID != other.ID {
+		return cmp.Compare(r.ID, other.ID)
+	}
+	return cmp.Compare(r.Index, other.Index)
 }
 
 // Range is the array indices from First to Last, Step apart. All three are at least 1.

@@ -64,7 +64,7 @@ func countsAgainst(wanted *counter) func(*task) bool {
 func (c *Core) explainReserved(e *Explanation, ref JobRef) {
 	starts := c.reservedStarts()
 	var ahead []string
-	for _, other := range slices.SortedFunc(maps.Keys(starts), compareRefs) {
+	for _, other := range slices.SortedFunc(maps.Keys(starts), JobRef.Compare) {
 		cl := c.jobs.get(other.ID).class
 		if other == ref || len(e.Holders) == maxHolders || cl.booking != c.jobs.get(ref.ID).class.booking {
 			continue

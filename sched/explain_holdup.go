@@ -137,7 +137,7 @@ func (f *holdupFinder) blockedBefore(cl *class) *blockedJob {
 	c := f.core
 	if !f.searched {
 		f.searched = true
-		for _, ref := range slices.SortedFunc(maps.Keys(c.reservedStarts()), compareRefs) {
+		for _, ref := range slices.SortedFunc(maps.Keys(c.reservedStarts()), JobRef.Compare) {
 			other := c.jobs.get(ref.ID).class
 			if first := c.emptyPass().classReason(other); first.Cause != CauseReserved {
 				f.blocked = append(f.blocked, blockedJob{other, c.hindrances(other, first)})

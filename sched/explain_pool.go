@@ -137,6 +137,6 @@ func (c *Core) PoolHolders(poolName, resource string) (holders []PoolHolder) {
 			holders = append(holders, holder)
 		}
 	}
-	slices.SortFunc(holders, func(a, b PoolHolder) int { return compareRefs(a.Job, b.Job) })
+	slices.SortFunc(holders, func(a, b PoolHolder) int { return a.Job.Compare(b.Job) })
 	return holders
 }

@@ -25,7 +25,7 @@ type backoffTable struct {
 }
 
 func backoffEndsBefore(a, b Backoff) bool {
-	return cmp.Or(cmp.Compare(a.Until, b.Until), compareRefs(a.Job, b.Job)) < 0
+	return cmp.Or(cmp.Compare(a.Until, b.Until), a.Job.Compare(b.Job)) < 0
 }
 
 func (b Backoff) applyTo(c *Core) {
@@ -80,7 +80,7 @@ func (c *Core) endBackoffs() {
 
 // saveBackoffs comes after the jobs in a checkpoint.
 func (c *Core) saveBackoffs() (changes []Change) {
-	for _, ref := range slices.SortedFunc(maps.Keys(c.backoffs), compareRefs) {
+	for _, ref := range slices.SortedFunc(maps.Keys(c.backoffs), JobRef.Compare) {
 		changes = append(changes, c.backoffs[ref])
 	}
 	return changes

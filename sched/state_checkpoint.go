@@ -208,7 +208,7 @@ func (saved *savedJob) spec() Job {
 // holds an allocation, then a PREEMPT or SUSPEND if it is stopped by one, and a PEND for each that waits.
 func (c *Core) Standing() (decisions []Decision) {
 	for _, j := range c.jobsByID() {
-		for _, t := range slices.SortedFunc(j.tasks, func(a, b *task) int { return compareRefs(a.ref, b.ref) }) {
+		for _, t := range slices.SortedFunc(j.tasks, func(a, b *task) int { return a.ref.Compare(b.ref) }) {
 			decisions = append(decisions, Decision{Kind: Dispatch, Job: t.ref, Allocation: t.allocation})
 			switch t.suspended {
 			case "", CauseHeld:

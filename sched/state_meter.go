@@ -284,7 +284,7 @@ func (c *Core) taskOf(ref JobRef) *task {
 // saveMeters returns the changes that rebuild the meters, once the jobs are in place.
 func (c *Core) saveMeters() (changes []Change) {
 	holds := map[*meter][]PoolHold{}
-	for _, ref := range slices.SortedFunc(maps.Keys(c.holds), compareRefs) {
+	for _, ref := range slices.SortedFunc(maps.Keys(c.holds), JobRef.Compare) {
 		for _, h := range c.holds[ref] {
 			holds[h.meter] = append(holds[h.meter], h.PoolHold)
 		}

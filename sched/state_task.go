@@ -62,15 +62,11 @@ type tenure struct {
 	holding      holding
 }
 
-func compareRefs(a, b JobRef) int {
-	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Index, b.Index))
-}
-
 func (a *tenure) compareStarts(b *tenure) int {
 	if a.started != b.started {
 		return cmp.Compare(a.started, b.started)
 	}
-	return compareRefs(a.ref, b.ref)
+	return a.ref.Compare(b.ref)
 }
 
 // task is a job or array element that holds an allocation. Alter one only between detach and attach.
@@ -95,7 +91,7 @@ type task struct {
 func startedBefore(a, b *task) bool { return a.compareStarts(&b.tenure) < 0 }
 
 func decaysBefore(a, b *task) bool {
-	return cmp.Or(cmp.Compare(a.nextDecay, b.nextDecay), compareRefs(a.ref, b.ref)) < 0
+	return cmp.Or(cmp.Compare(a.nextDecay, b.nextDecay), a.ref.Compare(b.ref)) < 0
 }
 
 func (t *task) queue() *queue { return t.job.class.shape.queue }

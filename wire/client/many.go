@@ -20,10 +20,6 @@ const (
 	jobsPerModification = 1_000
 )
 
-func compareRefs(a, b sched.JobRef) int {
-	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Index, b.Index))
-}
-
 // partsOf splits a filter into some that each name at most n jobs.
 func partsOf(filter wire.Filter, n int) iter.Seq[wire.Filter] {
 	return func(yield func(wire.Filter) bool) {
@@ -44,12 +40,12 @@ func partsOf(filter wire.Filter, n int) iter.Seq[wire.Filter] {
 // Jobs lists the jobs and array elements that filter selects, in order of id and index, a page at a time.
 // An id that names no job is left out. The sequence ends after an error.
 func (c *Client) Jobs(ctx context.Context, filter wire.Filter) iter.Seq2[wire.Job, error] {
-	filter.Jobs = slices.SortedFunc(slices.Values(filter.Jobs), compareRefs)
+	filter.Jobs = slices.SortedFunc(slices.Values(filter.Jobs), sched.JobRef.Compare)
 	return func(yield func(wire.Job, error) bool) {
 		// Two parts may name the same element, as by itself and with its whole array.
 		var last sched.JobRef
 		visit := func(job wire.Job) bool {
-			if compareRefs(job.Ref(), last) <= 0 {
+			if job.Ref().Compare(last) <= 0 {
 				return true
 			}
 			last = job.Ref()

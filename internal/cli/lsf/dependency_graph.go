@@ -197,6 +197,6 @@ func (g *jobGraph) addUser(used, user graphNode) {
 }
 
 func distinctJobs(jobs []wire.Job) []wire.Job {
-	slices.SortFunc(jobs, func(a, b wire.Job) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Index, b.Index)) })
+	slices.SortFunc(jobs, func(a, b wire.Job) int { return a.Ref().Compare(b.Ref()) })
 	return slices.CompactFunc(jobs, func(a, b wire.Job) bool { return a.Ref() == b.Ref() })
 }

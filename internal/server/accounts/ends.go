@@ -66,7 +66,7 @@ func (b Books) Ends(ctx context.Context, q rpc.EndsQuery, show func(state.Job) w
 
 func lastOf(ends []end) []end {
 	slices.SortFunc(ends, func(a, b end) int {
-		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.job.ID, b.job.ID), cmp.Compare(a.job.Index, b.job.Index))
+		return cmp.Or(cmp.Compare(a.at, b.at), a.job.Compare(b.job))
 	})
 	return slices.Delete(ends, 0, max(len(ends)-latestEnds, 0))
 }

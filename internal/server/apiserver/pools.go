@@ -25,9 +25,7 @@ type poolPage struct {
 }
 
 var holderOrders = map[string]func(a, b sched.PoolHolder) int{
-	"job": func(a, b sched.PoolHolder) int {
-		return cmp.Or(cmp.Compare(a.Job.ID, b.Job.ID), cmp.Compare(a.Job.Index, b.Job.Index))
-	},
+	"job":     func(a, b sched.PoolHolder) int { return a.Job.Compare(b.Job) },
 	"user":    func(a, b sched.PoolHolder) int { return strings.Compare(a.User, b.User) },
 	"charged": func(a, b sched.PoolHolder) int { return cmp.Compare(a.Charged, b.Charged) },
 	"note":    func(a, b sched.PoolHolder) int { return strings.Compare(view.HolderNote(a), view.HolderNote(b)) },

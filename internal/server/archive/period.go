@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/myxce/xce/internal/server/boltfile"
@@ -109,7 +108,7 @@ func (a *Archive) survey(p period) (survey, error) {
 	a.mu.Unlock()
 
 	found, hasIndices, err := a.scanPeriod(p)
-	slices.SortFunc(found, func(a, b sched.JobRef) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Index, b.Index)) })
+	slices.SortFunc(found, sched.JobRef.Compare)
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -178,7 +177,8 @@ func (a *Archive) endedSince(user string, since int64) (found []sched.JobRef, er
 
 // from returns the rest of sorted refs, from one on.
 func from(refs []sched.JobRef, id int64, index int) []sched.JobRef {
-	return refs[sort.Search(len(refs), func(i int) bool { return refs[i].ID > id || refs[i].ID == id && refs[i].Index >= index }):]
+	at, _ := slices.BinarySearchFunc(refs, sched.JobRef{ID: id, Index: index}, sched.JobRef.Compare)
+	return refs[at:]
 }
 
 // Indices implements state.Archive.

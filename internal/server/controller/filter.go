@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -17,10 +16,6 @@ import (
 
 // maxNamedJobs is the most jobs that one request may name.
 const maxNamedJobs = 100_000
-
-func compareRefs(a, b sched.JobRef) int {
-	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Index, b.Index))
-}
 
 func waiting(state wire.State) bool { return state == wire.Pending || state == wire.Held }
 
@@ -73,12 +68,12 @@ func (s selection) candidates(from *store.Store, after sched.JobRef) iter.Seq2[s
 // named yields each job and element that refs name once, leaving out those that do not exist.
 func named(from *store.Store, refs []sched.JobRef, after sched.JobRef) iter.Seq2[state.Job, error] {
 	return func(yield func(state.Job, error) bool) {
-		for _, ref := range slices.SortedFunc(slices.Values(refs), compareRefs) {
-			if ref.ID < after.ID || ref.Index != 0 && compareRefs(ref, after) <= 0 {
+		for _, ref := range slices.SortedFunc(slices.Values(refs), sched.JobRef.Compare) {
+			if ref.ID < after.ID || ref.Index != 0 && ref.Compare(after) <= 0 {
 				continue
 			}
 			for job, err := range elements(from, ref, after) {
-				if errors.Is(err, wire.ErrNotFound) || err == nil && compareRefs(job.Ref, after) <= 0 {
+				if errors.Is(err, wire.ErrNotFound) || err == nil && job.Ref.Compare(after) <= 0 {
 					continue
 				}
 				if !yield(job, err) {

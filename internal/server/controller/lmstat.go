@@ -74,9 +74,7 @@ func itemize(pool config.ReportedPool, feature *lmstat.Feature, held map[sched.J
 	for ref, n := range held {
 		report.Checkouts = append(report.Checkouts, sched.Checkout{Job: ref, Amount: licences(n)})
 	}
-	slices.SortFunc(report.Checkouts, func(a, b sched.Checkout) int {
-		return cmp.Or(cmp.Compare(a.Job.ID, b.Job.ID), cmp.Compare(a.Job.Index, b.Job.Index))
-	})
+	slices.SortFunc(report.Checkouts, func(a, b sched.Checkout) int { return a.Job.Compare(b.Job) })
 	return report
 }
 

@@ -160,7 +160,7 @@ func (f *Fleet) Usage(job state.Job) (agentproto.Usage, bool) {
 }
 
 func compareUsage(u agentproto.Usage, a agentproto.Attempt) int {
-	return cmp.Or(cmp.Compare(u.Attempt.Job.ID, a.Job.ID), cmp.Compare(u.Attempt.Job.Index, a.Job.Index), cmp.Compare(u.Attempt.Number, a.Number))
+	return cmp.Or(u.Attempt.Job.Compare(a.Job), cmp.Compare(u.Attempt.Number, a.Number))
 }
 
 func (f *Fleet) describe(entry workermgr.Host) Host {

@@ -83,7 +83,7 @@ type ranking struct {
 func (r *ranking) compare(a, b entry) int {
 	order := cmp.Or(
 		strings.Compare(a.key.text, b.key.text), cmp.Compare(a.key.number, b.key.number),
-		cmp.Compare(a.ref.ID, b.ref.ID), cmp.Compare(a.ref.Index, b.ref.Index),
+		a.ref.Compare(b.ref),
 	)
 	if r.descending {
 		return -order

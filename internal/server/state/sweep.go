@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -68,9 +67,7 @@ func (w *Sweep) Aim(targets []Target) {
 		targets[i].IsLeft = false
 		w.todo[i] = &targets[i]
 	}
-	slices.SortStableFunc(w.todo, func(a, b *Target) int {
-		return cmp.Or(cmp.Compare(a.Ref.ID, b.Ref.ID), cmp.Compare(a.Ref.Index, b.Ref.Index))
-	})
+	slices.SortStableFunc(w.todo, func(a, b *Target) int { return a.Ref.Compare(b.Ref) })
 }
 
 func (w *Sweep) key() Key {
