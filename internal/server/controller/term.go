@@ -215,6 +215,7 @@ func (t *term) config() *config.Config { return t.settings.Load() }
 
 // inspect reads the scheduler once it has seen every change made so far, so that a client reads its own writes.
 func (t *term) inspect(ctx context.Context, read func(*sched.Core)) error {
+	t.store.AwaitObserver()
 	if err := t.driver.Sync(ctx); err != nil {
 		return err
 	}

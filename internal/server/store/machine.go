@@ -32,6 +32,9 @@ type machine struct {
 	// logBytes is the size of the entries since the latest snapshot, and snapshotBytes the size of that.
 	logBytes, snapshotBytes atomic.Int64
 
+	// telling is held from the publication of an entry's view until the observer has heard its effects.
+	telling sync.Mutex
+
 	mu       sync.Mutex
 	state    *state.State
 	observer Observer
@@ -111,7 +114,10 @@ func (m *machine) Apply(l *raft.Log) any {
 	}
 	m.logBytes.Add(int64(len(l.Data)))
 	results, effects := m.state.Apply(e)
-	m.published.Store(m.state.Freeze())
+	view := m.state.Freeze()
+	m.telling.Lock()
+	defer m.telling.Unlock()
+	m.published.Store(view)
 	if m.observer != nil && len(effects) > 0 {
 		m.observer(effects)
 	}

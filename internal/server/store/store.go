@@ -279,4 +279,10 @@ func (s *Store) Close() (err error) {
 // View returns the state as of the latest entry that has been applied.
 func (s *Store) View() *state.View { return s.machine.published.Load() }
 
+// AwaitObserver waits until the observer, which must not call it, has heard of all that View has shown.
+func (s *Store) AwaitObserver() {
+	s.machine.telling.Lock()
+	defer s.machine.telling.Unlock()
+}
+
 func (s *Store) featureLevel() version.Level { return s.View().FeatureLevel() }
