@@ -88,6 +88,7 @@ func TestRefusals(t *testing.T) {
 		job    wire.Submission
 		want   string
 	}{
+		{script: `sleep 1000 & echo no >&2; exit 97`, want: "request aborted by esub.site: no"},
 		{script: `echo name a project >&2; exit $LSB_SUB_ABORT_VALUE`, want: "request aborted by esub.site: name a project"},
 		{script: `exit 3`, want: "it failed (exit status 3)"},
 		{script: `kill -9 $$`, want: "it failed (signal: killed)"},

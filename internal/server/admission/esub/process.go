@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/myxce/xce/internal/config"
 )
 
@@ -23,8 +25,10 @@ const (
 	// maxMessage bounds what a script says to the user, and maxModifyFile each file that it writes.
 	maxMessage    = 4 << 10
 	maxModifyFile = 4 << 20
-	// lingering is how long a script's children may keep its output open after it has exited.
+	// lingering is how long a script's children may keep its output open after it has exited. They are then killed.
 	lingering = 100 * time.Millisecond
+	// draining is how long that output is read, which takes a while on a busy host, and for ever if a child has escaped.
+	draining = time.Second
 
 	parmFile, modifyFile, modifyEnvFile = "parameters", "modify", "modify-env"
 )
@@ -93,15 +97,19 @@ func environment(site *config.Config, r *Request, dir string) []string {
 // run returns what the script has said on stderr, and leaves none of its processes.
 func run(ctx context.Context, cmd *exec.Cmd) (message string, err error) {
 	var stdout, stderr head
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, lingering
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, draining
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
 	ended := make(chan error, 1)
 	go func() {
+		awaitExit(cmd.Process.Pid)
+		killRest := func() { _ = cmd.Cancel() } // as a rule there are none left
+		overdue := time.AfterFunc(lingering, killRest)
 		err := cmd.Wait()
-		_ = cmd.Cancel() // as a rule there are none left
+		overdue.Stop()
+		killRest()
 		ended <- err
 	}()
 	select {
@@ -119,6 +127,12 @@ func run(ctx context.Context, cmd *exec.Cmd) (message string, err error) {
 		return "", errors.New(cmp.Or(said, "it gave no reason"))
 	}
 	return "", errors.New(strings.TrimSuffix(fmt.Sprintf("it failed (%v): %s", err, said), ": "))
+}
+
+// awaitExit leaves the process for Wait to collect.
+func awaitExit(pid int) {
+	for errors.Is(unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT, nil), unix.EINTR) {
+	}
 }
 
 // head keeps the start of what is written to it.
