@@ -21,25 +21,10 @@ import (
 	"github.com/myxce/xce/wire"
 )
 
-// networked returns opts with a listener at its earlier address, or else at a new one.
-func networked(t *testing.T, opts Options, join bool) Options {
-	address := "127.0.0.1:0"
-	if opts.Network != nil {
-		address = opts.Network.Address
-	}
-	listener, err := net.Listen("tcp", address)
-	must(t, err)
-	dial := func(ctx context.Context, address string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", address)
-	}
-	opts.Network = &Network{Address: listener.Addr().String(), Listener: listener, Dial: dial, Join: join}
-	return opts
-}
-
-func addPeers(t *testing.T, leader *fixture) []*fixture {
+func addPeers(t *testing.T, lan *network, leader *fixture) []*fixture {
 	var peers []*fixture
 	for range 2 {
-		peer := start(t, networked(t, Options{}, true))
+		peer := start(t, lan.attach(Options{}, true))
 		must(t, leader.AddPeer(t.Context(), peer.ID(), peer.address))
 		peers = append(peers, peer)
 	}
@@ -59,53 +44,57 @@ func awaitLeader(t *testing.T, among []*fixture) *fixture {
 }
 
 func TestLoneControllerGrowsToThreeAndFailsOver(t *testing.T) {
-	t.Parallel()
-	first := openWithHost(t, Options{trailingEntries: 1})
-	fill(first)
-	first.stop()
-	first = open(t, networked(t, first.opts, false))
-	peers := addPeers(t, first)
-	_, err := peers[0].Submit(t.Context(), "", specOf("ann", wire.Submission{}), 0)
-	refused(t, err, wire.ErrUnavailable)
-	same(t, "the leader's address", peers[0].Leader(), first.address)
+	onNetwork(t, func(t *testing.T, lan *network) {
+		first := openWithHost(t, Options{trailingEntries: 1})
+		fill(first)
+		first.stop()
+		first = open(t, lan.attach(first.opts, false))
+		peers := addPeers(t, lan, first)
+		_, err := peers[0].Submit(t.Context(), "", specOf("ann", wire.Submission{}), 0)
+		refused(t, err, wire.ErrUnavailable)
+		same(t, "the leader's address", peers[0].Leader(), first.address)
 
-	first.stop()
-	leader := awaitLeader(t, peers)
-	checkFilled(t, leader) // the ended jobs can only have come with a snapshot
-	ref := leader.submit(wire.Submission{})
+		first.stop()
+		leader := awaitLeader(t, peers)
+		checkFilled(t, leader) // the ended jobs can only have come with a snapshot
+		ref := leader.submit(wire.Submission{})
 
-	mentions(t, openError(first.opts.Dir), "one of 3")
-	first = start(t, networked(t, first.opts, false))
-	eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
-	must(t, leader.RemovePeer(t.Context(), first.address))
-	same(t, "peers", len(leader.Peers()), 2)
+		mentions(t, openError(first.opts.Dir), "one of 3")
+		first = start(t, lan.attach(first.opts, false))
+		eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
+		must(t, leader.RemovePeer(t.Context(), first.address))
+		same(t, "peers", len(leader.Peers()), 2)
+	})
 }
 
 func TestLeaderWithAFailingDiskMakesWay(t *testing.T) {
-	t.Parallel()
-	var failing atomic.Bool
-	first := open(t, networked(t, Options{fault: func(string) error {
-		if failing.Load() {
-			return syscall.EIO
-		}
-		return nil
-	}}, false))
-	peers := addPeers(t, first)
-	failing.Store(true)
-	_, err := first.Submit(t.Context(), "", specOf("ann", wire.Submission{}), 0)
-	refused(t, err, wire.ErrUnavailable)
-	ref := awaitLeader(t, peers).submit(wire.Submission{})
-	failing.Store(false)
-	eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
+	onNetwork(t, func(t *testing.T, lan *network) {
+		var failing atomic.Bool
+		first := open(t, lan.attach(Options{fault: func(string) error {
+			if failing.Load() {
+				return syscall.EIO
+			}
+			return nil
+		}}, false))
+		peers := addPeers(t, lan, first)
+		failing.Store(true)
+		_, err := first.Submit(t.Context(), "", specOf("ann", wire.Submission{}), 0)
+		refused(t, err, wire.ErrUnavailable)
+		ref := awaitLeader(t, peers).submit(wire.Submission{})
+		failing.Store(false)
+		eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
+	})
 }
 
 func TestPeerThatCannotBeReachedIsNotAdded(t *testing.T) {
-	f := open(t, networked(t, Options{}, false))
-	gone := networked(t, Options{}, true).Network
-	must(t, gone.Listener.Close())
-	mentions(t, f.AddPeer(t.Context(), "other", gone.Address), "cannot reach")
-	refused(t, f.RemovePeer(t.Context(), f.ID()), wire.ErrState)
-	f.submit(wire.Submission{})
+	onNetwork(t, func(t *testing.T, lan *network) {
+		f := open(t, lan.attach(Options{}, false))
+		gone := lan.attach(Options{}, true).Network
+		must(t, gone.Listener.Close())
+		mentions(t, f.AddPeer(t.Context(), "other", gone.Address), "cannot reach")
+		refused(t, f.RemovePeer(t.Context(), f.ID()), wire.ErrState)
+		f.submit(wire.Submission{})
+	})
 }
 
 // A stallingDisk holds up the log's writes from stall until resume.
@@ -130,31 +119,33 @@ func (d *stallingDisk) stall() (resume func()) {
 }
 
 func TestLeaderWithAStalledDiskMakesWay(t *testing.T) {
-	t.Parallel()
-	var disk stallingDisk
-	first := open(t, networked(t, disk.options(), false))
-	peers := addPeers(t, first)
-	resume := disk.stall()
-	defer resume()
-	first.enqueue(state.Decide{}, nil)
-	ref := awaitLeader(t, peers).submit(wire.Submission{})
-	resume()
-	eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
+	onNetwork(t, func(t *testing.T, lan *network) {
+		var disk stallingDisk
+		first := open(t, lan.attach(disk.options(), false))
+		peers := addPeers(t, lan, first)
+		resume := disk.stall()
+		defer resume()
+		first.enqueue(state.Decide{}, nil)
+		ref := awaitLeader(t, peers).submit(wire.Submission{})
+		resume()
+		eventually(t, "the old leader catches up", func() bool { return first.View().Live(ref.ID) })
+	})
 }
 
 func TestLeaderThatNobodyCanReplaceWaitsForItsDisk(t *testing.T) {
-	t.Parallel()
-	var disk stallingDisk
-	opts := networked(t, disk.options(), false)
-	opts.Network.GaveWay = func() { t.Error("it gave way") }
-	f := open(t, opts)
-	resume := disk.stall()
-	defer resume()
-	f.enqueue(state.Decide{}, nil)
-	eventually(t, "the stall is seen", f.disk.isStalled)
-	same(t, "successor", f.findSuccessor(), nil)
-	resume()
-	f.submit(wire.Submission{})
+	onNetwork(t, func(t *testing.T, lan *network) {
+		var disk stallingDisk
+		opts := lan.attach(disk.options(), false)
+		opts.Network.GaveWay = func() { t.Error("it gave way") }
+		f := open(t, opts)
+		resume := disk.stall()
+		defer resume()
+		f.enqueue(state.Decide{}, nil)
+		eventually(t, "the stall is seen", f.disk.isStalled)
+		same(t, "successor", f.findSuccessor(), nil)
+		resume()
+		f.submit(wire.Submission{})
+	})
 }
 
 func TestDiskThatIsAlwaysSlowHasNotStalled(t *testing.T) {
@@ -173,18 +164,19 @@ func TestDiskThatIsAlwaysSlowHasNotStalled(t *testing.T) {
 }
 
 func TestJoinerVotesOnlyOnceItHasCaughtUp(t *testing.T) {
-	t.Parallel()
-	leader := open(t, networked(t, Options{}, false))
-	var disk stallingDisk
-	joiner := start(t, networked(t, disk.options(), true))
-	resume := disk.stall()
-	defer resume()
-	must(t, leader.AddPeer(t.Context(), joiner.ID(), joiner.address))
-	leader.submit(wire.Submission{})
-	same(t, "joining", leader.Peers()[1].Joining, true)
-	refused(t, leader.RemovePeer(t.Context(), leader.ID()), wire.ErrState)
-	resume()
-	eventually(t, "the joiner votes", func() bool { return !leader.Peers()[1].Joining && leader.Peers()[1].Lag == 0 })
+	onNetwork(t, func(t *testing.T, lan *network) {
+		leader := open(t, lan.attach(Options{}, false))
+		var disk stallingDisk
+		joiner := start(t, lan.attach(disk.options(), true))
+		resume := disk.stall()
+		defer resume()
+		must(t, leader.AddPeer(t.Context(), joiner.ID(), joiner.address))
+		leader.submit(wire.Submission{})
+		same(t, "joining", leader.Peers()[1].Joining, true)
+		refused(t, leader.RemovePeer(t.Context(), leader.ID()), wire.ErrState)
+		resume()
+		eventually(t, "the joiner votes", func() bool { return !leader.Peers()[1].Joining && leader.Peers()[1].Lag == 0 })
+	})
 }
 
 // slowConn writes at a rate in bytes a second.
@@ -207,59 +199,61 @@ func (c slowConn) Write(p []byte) (n int, err error) {
 var fullBacklog = flag.Bool("full-backlog", false, "have a follower catch up on 60 MB at 100 Mbit/s, and not on a tenth of each")
 
 func TestFollowerCatchesUpOverASlowLink(t *testing.T) {
-	t.Parallel()
-	megabytes, rate := 6, 1_250_000
-	if *fullBacklog {
-		megabytes, rate = 10*megabytes, 10*rate
-	}
-	opts := networked(t, Options{}, false)
-	dial := opts.Network.Dial
-	opts.Network.Dial = func(ctx context.Context, address string) (net.Conn, error) {
-		conn, err := dial(ctx, address)
-		return slowConn{conn, rate}, err
-	}
-	leader := open(t, opts)
-	var last sched.JobRef
-	for i := range megabytes {
-		last = leader.submit(wire.Submission{Script: strings.Repeat(fmt.Sprintf("#%8d\n", i), 100_000)})
-	}
-	follower := start(t, networked(t, Options{}, true))
-	must(t, leader.AddPeer(t.Context(), follower.ID(), follower.address))
-	eventually(t, "the follower catches up", func() bool { return follower.View().Live(last.ID) })
+	onNetwork(t, func(t *testing.T, lan *network) {
+		megabytes, rate := 6, 1_250_000
+		if *fullBacklog {
+			megabytes, rate = 10*megabytes, 10*rate
+		}
+		opts := lan.attach(Options{}, false)
+		dial := opts.Network.Dial
+		opts.Network.Dial = func(ctx context.Context, address string) (net.Conn, error) {
+			conn, err := dial(ctx, address)
+			return slowConn{conn, rate}, err
+		}
+		leader := open(t, opts)
+		var last sched.JobRef
+		for i := range megabytes {
+			last = leader.submit(wire.Submission{Script: strings.Repeat(fmt.Sprintf("#%8d\n", i), 100_000)})
+		}
+		follower := start(t, lan.attach(Options{}, true))
+		must(t, leader.AddPeer(t.Context(), follower.ID(), follower.address))
+		eventually(t, "the follower catches up", func() bool { return follower.View().Live(last.ID) })
+	})
 }
 
 func TestSurvivorIsRecoveredWithItsWholeLog(t *testing.T) {
-	t.Parallel()
-	first := openWithHost(t, networked(t, Options{}, false))
-	fill(first)
-	peers := addPeers(t, first)
-	survivor, dir := peers[1], peers[1].opts.Dir
-	last := awaitLeader(t, append(peers, first)).submit(wire.Submission{})
-	eventually(t, "the survivor has the job", func() bool { return survivor.View().Live(last.ID) })
-	agree := func([]Peer) error { return nil }
-	_, err := Recover(dir, agree)
-	refused(t, err, ErrLocked)
-	for _, f := range append(peers, first) {
-		f.stop()
-	}
-	_, err = Recover(dir, func([]Peer) error { return context.Canceled })
-	refused(t, err, context.Canceled)
-	mentions(t, openError(dir), "one of 3")
-	earlier := filepath.Join(dir, "state.before-recovery")
-	must(t, os.Mkdir(earlier, 0o700))
-	_, err = Recover(dir, agree)
-	mentions(t, err, "left from an earlier recovery")
-	must(t, os.Remove(earlier))
+	onNetwork(t, func(t *testing.T, lan *network) {
+		first := openWithHost(t, lan.attach(Options{}, false))
+		fill(first)
+		peers := addPeers(t, lan, first)
+		survivor, dir := peers[1], peers[1].opts.Dir
+		last := awaitLeader(t, append(peers, first)).submit(wire.Submission{})
+		eventually(t, "the survivor has the job", func() bool { return survivor.View().Live(last.ID) })
+		agree := func([]Peer) error { return nil }
+		_, err := Recover(dir, agree)
+		refused(t, err, ErrLocked)
+		for _, f := range append(peers, first) {
+			f.stop()
+		}
+		_, err = Recover(dir, func([]Peer) error { return context.Canceled })
+		refused(t, err, context.Canceled)
+		mentions(t, openError(dir), "one of 3")
+		earlier := filepath.Join(dir, "state.before-recovery")
+		must(t, os.Mkdir(earlier, 0o700))
+		_, err = Recover(dir, agree)
+		mentions(t, err, "left from an earlier recovery")
+		must(t, os.Remove(earlier))
 
-	_, err = Recover(dir, agree)
-	must(t, err)
-	_, err = Recover(dir, agree)
-	mentions(t, err, "nothing to recover")
-	recovered := open(t, Options{Dir: dir})
-	same(t, "the last job", recovered.View().Live(last.ID), true)
-	ended, err := recovered.View().Job(sched.JobRef{ID: 1})
-	must(t, err)
-	same(t, "the first job", ended.Ref.ID, 1)
-	same(t, "dismissed", recovered.Dismissed(), []string{first.ID(), peers[0].ID(), survivor.ID()})
-	same(t, "the next id", recovered.submit(wire.Submission{}).ID, last.ID+1+restoreIDGap)
+		_, err = Recover(dir, agree)
+		must(t, err)
+		_, err = Recover(dir, agree)
+		mentions(t, err, "nothing to recover")
+		recovered := open(t, Options{Dir: dir})
+		same(t, "the last job", recovered.View().Live(last.ID), true)
+		ended, err := recovered.View().Job(sched.JobRef{ID: 1})
+		must(t, err)
+		same(t, "the first job", ended.Ref.ID, 1)
+		same(t, "dismissed", recovered.Dismissed(), []string{first.ID(), peers[0].ID(), survivor.ID()})
+		same(t, "the next id", recovered.submit(wire.Submission{}).ID, last.ID+1+restoreIDGap)
+	})
 }
