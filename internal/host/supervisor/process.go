@@ -3,6 +3,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"syscall"
@@ -26,7 +27,7 @@ func (j *job) begin(st step) (process Process, err error) {
 	}
 	j.process = process
 	if _, isLost := process.(lostProcess); st.stage == Main && j.Started.IsZero() && !isLost {
-		j.Started = time.Now()
+		j.Started = cmp.Or(j.launchTime, time.Now())
 		j.save()
 	}
 	if st.stage == Main {
@@ -49,6 +50,7 @@ func (j *job) launch(st step) (Process, error) {
 	var process Process
 	err := j.recordLaunch()
 	if err == nil {
+		j.launchTime = time.Now()
 		process, err = j.awaitStart(c)
 	}
 	if err != nil {
