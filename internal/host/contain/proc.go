@@ -32,6 +32,8 @@ type process struct {
 	parent, session int
 	// busy means running or in an uninterruptible wait.
 	busy bool
+	// inExec means that its new program is not yet in place.
+	inExec bool
 	// stuck means that only its session could be learnt.
 	stuck bool
 	// cpuTime includes the children that it has waited for.
@@ -49,13 +51,13 @@ func readProcess(pid int) (process, bool) {
 	}
 	// The second field is the program's name, which may hold anything. These are the third and onward.
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	if len(fields) < 22 {
+	if len(fields) < 24 {
 		return process{}, false
 	}
 	field := func(n int) int64 { return number(fields[n-3]) }
 	state, threads := fields[0], field(20)
 	return process{
-		parent: int(field(4)), session: int(field(6)), busy: state == "R" || state == "D",
+		parent: int(field(4)), session: int(field(6)), busy: state == "R" || state == "D", inExec: field(26) == 0,
 		cpuTime:  time.Duration(field(14)+field(15)+field(16)+field(17)) * clockTick,
 		resident: field(24) * int64(os.Getpagesize()),
 	}, state != "Z" && state != "X" || threads > 1

@@ -56,8 +56,8 @@ func (t *processTree) forgetEmptySession(pids []int) {
 }
 
 func (t *processTree) owns(pid int) bool {
-	// The environment reads as empty for a moment during exec.
-	for range 20 {
+	// The environment reads as empty during exec, which on a busy host may last long.
+	for tries, began := 1, time.Now(); ; tries++ {
 		p, ok := readProcess(pid)
 		if !ok || p.session == t.leader {
 			return ok
@@ -65,9 +65,11 @@ func (t *processTree) owns(pid int) bool {
 		if environment := readEnvironment(pid); environment != "" || !p.busy {
 			return strings.Contains(environment, tagVariable+"="+t.tag+"\x00")
 		}
+		if tries >= 20 && (!p.inExec || time.Since(began) > readPatience) {
+			return false
+		}
 		time.Sleep(time.Millisecond)
 	}
-	return false
 }
 
 func (t *processTree) Usage() Usage { return Usage{CPUTime: total(t.Processes()).cpuTime} }
