@@ -45,7 +45,7 @@ type farm struct {
 }
 
 func startFarm(t *testing.T, args ...string) *farm {
-	c := clustertest.Start(t, clustertest.Options{Config: farmConfig, NoWorker: true, Args: append(args, "--http", "127.0.0.1:0")})
+	c := clustertest.Start(t, clustertest.Options{Config: farmConfig, NoWorker: true, Args: append(args, "--http", clustertest.OwnAddress())})
 	me, err := user.Current()
 	if err != nil {
 		t.Fatal(err)

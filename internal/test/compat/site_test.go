@@ -46,7 +46,7 @@ func (s *site) token(b build, args ...string) string {
 // serve starts a controller in a new directory, without waiting.
 func (s *site) serve(b build, args ...string) *machine {
 	m := &machine{program: "xce-controller", dir: clustertest.TempDir(s.t)}
-	serve := []string{b.Binary(s.t, m.program), "serve", "--no-worker", "--config", s.configFile, "--dir", m.dir, "--listen", "127.0.0.1:0"}
+	serve := []string{b.Binary(s.t, m.program), "serve", "--no-worker", "--config", s.configFile, "--dir", m.dir, "--listen", clustertest.OwnAddress()}
 	m.Process = clustertest.StartProcess(s.t, append(serve, args...)...)
 	return m
 }

@@ -51,7 +51,7 @@ func TestLostControllerIsReported(t *testing.T) {
 	for range 2 {
 		dir = clustertest.TempDir(t)
 		last = clustertest.StartProcess(t, clustertest.Binary(t, "xce-controller"), "serve", "--no-worker", "--dir", dir,
-			"--listen", "127.0.0.1:0", "--join", c.Controller.Logged("address"), "--token", token)
+			"--listen", clustertest.OwnAddress(), "--join", c.Controller.Logged("address"), "--token", token)
 		last.AwaitLog("joined the other controllers")
 	}
 	address := last.Logged("address")

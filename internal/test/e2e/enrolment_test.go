@@ -22,7 +22,7 @@ func startListening(t *testing.T, config string) (c *clustertest.Cluster, addres
 
 func listen(t *testing.T, config string) (c *clustertest.Cluster, address string) {
 	t.Helper()
-	c = clustertest.Start(t, clustertest.Options{Config: config, NoWorker: true, Args: []string{"--listen", "127.0.0.1:0"}})
+	c = clustertest.Start(t, clustertest.Options{Config: config, NoWorker: true, Args: []string{"--listen", clustertest.OwnAddress()}})
 	c.Controller.AwaitLog("msg=listening")
 	address = regexp.MustCompile(`msg=listening address=(\S+)`).FindStringSubmatch(c.Controller.Log())[1]
 	c.Controller.Args[slices.Index(c.Controller.Args, "--listen")+1] = address

@@ -27,7 +27,7 @@ type head struct {
 func startHead(t *testing.T, args ...string) *head {
 	h := &head{dir: filepath.Join(clustertest.TempDir(t), "xce")}
 	serve := []string{clustertest.Binary(t, "xce-controller"), "serve", "--no-worker", "--dir", h.dir}
-	h.Process = clustertest.StartProcess(t, slices.Concat(serve, args, []string{"--listen", "127.0.0.1:0"})...)
+	h.Process = clustertest.StartProcess(t, slices.Concat(serve, args, []string{"--listen", clustertest.OwnAddress()})...)
 	h.client = clustertest.Connect(t, h.Process, h.dir)
 	h.AwaitLog("listening")
 	h.address = h.Logged("address")
