@@ -59,6 +59,7 @@ func TestWhatUsersDoWorksUnderAnExecutor(t *testing.T) {
 	defer gate.Open()
 	ref := c.Submit(wire.Submission{
 		Script: "echo main; " + gate.Command() + "; exit 3", PreExec: "echo pre", PostExec: "echo post", Stdout: "out", Slots: 4,
+		Hosts: []string{"h1+1", "h2"},
 	})
 	clustertest.Eventually(t, "the job's output", func() bool {
 		text, _ := os.ReadFile(filepath.Join(c.WorkDir, "out")) // it may not exist yet

@@ -335,10 +335,10 @@ func TestFailedStarts(t *testing.T) {
 	r.run(false)
 	own, host := r.job("typo"), r.job("full")
 	r.send(own)
-	r.send(host)
 	if end := r.expect(own, agentproto.NotStarted, "", 126); end.Message != "no such image" {
 		t.Errorf("the message is %q", end.Message)
 	}
+	r.send(host) // only now, since a sick host hands back what has not started
 	if end := r.expect(host, agentproto.PreExecFailed, agentproto.ReasonPreExec, 1); !end.Blameless {
 		t.Errorf("the host's fault counts against the job: %+v", end)
 	}

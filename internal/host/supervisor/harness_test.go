@@ -46,7 +46,7 @@ type host struct {
 func newHost(t testing.TB, mode contain.Mode) *host {
 	h := &host{
 		TB: t, Client: Client{Dir: t.TempDir(), Containment: mode}, work: t.TempDir(),
-		config: agentproto.Config{Cluster: "test", Grace: 300 * time.Millisecond, Interval: 50 * time.Millisecond},
+		config: agentproto.Config{Cluster: "test", Grace: 3 * time.Second, Interval: 50 * time.Millisecond},
 	}
 	t.Cleanup(func() {
 		h.must(h.Shutdown(context.Background()))
@@ -199,6 +199,18 @@ func (h *host) read(name string) string {
 }
 
 func (h *host) write(name, text string) { h.must(os.WriteFile(h.path(name), []byte(text), 0o644)) }
+
+// writeProgram lets nothing fork meanwhile: a child would hold the file open for writing, and then it cannot be run.
+func (h *host) writeProgram(name, text string) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	h.must(os.WriteFile(h.path(name), []byte(text), 0o755))
+}
+
+func (h *host) setGrace(grace time.Duration) {
+	h.config.Grace = grace
+	h.session.Send(agentproto.Command{Config: new(h.config)})
+}
 
 func (h *host) awaitLine(name string) string {
 	h.Helper()

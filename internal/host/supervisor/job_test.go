@@ -24,7 +24,7 @@ func TestExitCodesAndSignals(t *testing.T) {
 	h.expect(h.run(h.job("kill -KILL $$")), agentproto.Exited, agentproto.ReasonSignal, 137)
 	h.expect(h.run(h.job("ulimit -c 0; kill -SEGV $$")), agentproto.Exited, "", 139)
 
-	h.must(os.WriteFile(h.path("script"), []byte("trap 'exit 7' USR1; echo >ready; "+gate), 0o755))
+	h.writeProgram("script", "trap 'exit 7' USR1; echo >ready; "+gate)
 	a := h.start(h.job("./script 'an argument'"))
 	h.awaitLine("ready")
 	h.session.Send(agentproto.Command{Signal: &agentproto.Signal{Attempt: a, Number: int(syscall.SIGUSR1)}})

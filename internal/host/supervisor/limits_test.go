@@ -21,6 +21,19 @@ import (
 // hold64MB is a command that keeps 64 MB of memory, as it waits on a reader that never reads.
 const hold64MB = "dd if=/dev/zero bs=64M count=1 2>/dev/null | sleep 1000"
 
+func briefPeak(megabytes int64) string {
+	return fmt.Sprintf("dd if=/dev/zero of=/dev/null bs=%dM count=1", megabytes)
+}
+
+// peakToBeat is in MB. A brief job's peak is known only if it is above the supervisor's, which starts from that of this process.
+func peakToBeat(t *testing.T) int64 {
+	var own syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &own); err != nil {
+		t.Fatal(err)
+	}
+	return own.Maxrss >> 10
+}
+
 func TestNoProcessOutlivesItsJob(t *testing.T) {
 	t.Parallel()
 	inEachMode(t, func(t *testing.T, h *host) {
@@ -38,13 +51,13 @@ func TestNoProcessOutlivesItsJob(t *testing.T) {
 func TestKillEscalates(t *testing.T) {
 	t.Parallel()
 	inEachMode(t, func(t *testing.T, h *host) {
+		h.setGrace(100 * time.Millisecond)
 		a := h.start(h.job("trap '' INT TERM; echo >stubborn; sleep 1000"))
 		h.awaitLine("stubborn")
 		h.kill(a)
 		h.expect(h.end(a), agentproto.Killed, "TERM_OWNER", 137)
 
-		h.config.Grace = time.Hour
-		h.session.Send(agentproto.Command{Config: &h.config})
+		h.setGrace(time.Hour)
 		a = h.start(h.job(`trap 'exit 0' INT; sh -c 'trap "echo tidy >tidied; exit" TERM; echo >ready; ` + gate + `' & wait`))
 		h.awaitLine("ready")
 		h.kill(a)
@@ -124,7 +137,7 @@ func TestCPULimitCountsEveryProcess(t *testing.T) {
 func TestMemoryLimit(t *testing.T) {
 	t.Parallel()
 	inEachMode(t, func(t *testing.T, h *host) {
-		for _, command := range []string{hold64MB, "dd if=/dev/zero of=/dev/null bs=256M count=1; true"} {
+		for _, command := range []string{hold64MB, briefPeak(peakToBeat(t)+200) + "; true"} {
 			job := h.job(command)
 			job.MemoryLimit, job.Stdout = 32<<20, "o"
 			end := h.run(job)
@@ -158,13 +171,8 @@ func TestMemoryIsMeasured(t *testing.T) {
 		if peak := h.end(attempts[0]).PeakMemory >> 20; peak < 64 {
 			t.Errorf("the peak is %d MB", peak)
 		}
-		// A job's peak is known only if it is above the supervisor's, which starts from that of this process.
-		var own syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &own); err != nil {
-			t.Fatal(err)
-		}
-		size := own.Maxrss>>10 + 200
-		if peak := h.run(h.job(fmt.Sprintf("dd if=/dev/zero of=/dev/null bs=%dM count=1", size))).PeakMemory >> 20; peak < size-10 || peak > size+30 {
+		size := peakToBeat(t) + 200
+		if peak := h.run(h.job(briefPeak(size))).PeakMemory >> 20; peak < size-10 || peak > size+30 {
 			t.Errorf("the peak of a brief job is %d MB, want about %d", peak, size)
 		}
 	})
@@ -244,6 +252,9 @@ func TestMemoryLimitChanges(t *testing.T) {
 		}
 		for _, c := range []struct{ from, to int64 }{{32, 256}, {32, 0}, {256, 32}, {0, 32}} {
 			job := h.job(gate + "rm go; dd if=/dev/zero of=/dev/null bs=64M count=50")
+			if c.to == 32 {
+				job.Command = gate + "rm go; " + hold64MB // a sample may come late
+			}
 			job.MemoryLimit = c.from << 20
 			a := h.start(job)
 			sampled(a)

@@ -173,7 +173,7 @@ func TestSpoolSurvivesACleaner(t *testing.T) {
 	h := newHost(t, contain.Auto)
 	for range 2 {
 		job := h.job("")
-		job.Script = `cat "$LSB_DJOB_HOSTFILE"; rm -r "${0%/*}"`
+		job.Script = `cat "$LSB_DJOB_HOSTFILE"; mv "${0%/*}" gone$LSB_JOBID`
 		equal(t, "the host file", h.output(job), "h1\n")
 	}
 }

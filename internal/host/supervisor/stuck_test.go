@@ -29,7 +29,7 @@ func testDeadMount(t *testing.T, h *host) {
 	}
 	nfs := newFileServer(t)
 	h.must(os.Symlink(nfs.dir+"/python", h.path("link")))
-	h.must(os.WriteFile(h.path("wrapper"), []byte("#!"+nfs.dir+"/python\n"), 0o755))
+	h.writeProgram("wrapper", "#!"+nfs.dir+"/python\n")
 	var stuck []agentproto.Attempt
 	start := func(change func(*agentproto.Start)) {
 		job := h.job("true")
@@ -85,7 +85,7 @@ func testDeadMount(t *testing.T, h *host) {
 func TestStarterIsUnseen(t *testing.T) {
 	t.Parallel()
 	h := newHost(t, contain.Auto)
-	h.must(os.WriteFile(h.path("wrapper"), []byte("#!/bin/bash\ngreet\numask\nls /proc/self/fd\n"), 0o755))
+	h.writeProgram("wrapper", "#!/bin/bash\ngreet\numask\nls /proc/self/fd\n")
 	job := h.job("")
 	job.Script, job.Umask = "#!"+h.path("wrapper")+"\n", 0o027
 	job.Env = append(job.Env, "BASH_FUNC_greet%%=() { echo hello; }")

@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"pgregory.net/rapid"
 
@@ -13,20 +14,23 @@ import (
 )
 
 func TestCloseDeliversWhatWasSentInOrder(t *testing.T) {
-	near, far := net.Pipe()
-	controller, agent := ToAgent(near), ToController(far)
-	for n := range 3 {
-		controller.Send(Command{Ack: &Attempt{Number: n}})
-	}
-	controller.Close()
-	for n := range 3 {
-		if command, err := agent.Receive(); err != nil || command.Ack.Number != n {
-			t.Fatalf("message %d is %+v, %v", n, command, err)
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		controller, agent := ToAgent(near), ToController(far)
+		defer agent.Close()
+		for n := range 3 {
+			controller.Send(Command{Ack: &Attempt{Number: n}})
 		}
-	}
-	if _, err := agent.Receive(); !errors.Is(err, io.EOF) {
-		t.Errorf("the end is %v", err)
-	}
+		controller.Close()
+		for n := range 3 {
+			if command, err := agent.Receive(); err != nil || command.Ack.Number != n {
+				t.Fatalf("message %d is %+v, %v", n, command, err)
+			}
+		}
+		if _, err := agent.Receive(); !errors.Is(err, io.EOF) {
+			t.Errorf("the end is %v", err)
+		}
+	})
 }
 
 func TestPeerThatDoesNotReadIsDropped(t *testing.T) {

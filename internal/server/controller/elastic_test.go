@@ -35,8 +35,8 @@ func (p provider) serve(dir, pool string) *harness {
 func (p provider) run(ctx context.Context, command elastic.Command) error {
 	select {
 	case p.asked <- command:
-	case <-ctx.Done():
-		return ctx.Err()
+	case <-p.t.Context().Done(): // not ctx: the test must also see a command that is given up at once
+		return p.t.Context().Err()
 	}
 	select {
 	case err := <-p.answers:

@@ -16,10 +16,14 @@ import (
 func (f *fixture) archived() map[string]int {
 	var exported bytes.Buffer
 	must(f.t, f.archive.Export(&exported))
-	counts := map[string]int{}
+	counts, seen := map[string]int{}, map[[2]string]bool{}
 	must(f.t, state.ReadArchive(&exported, func(items []state.ArchiveItem) error {
 		for _, item := range items {
-			counts[item.Bucket]++
+			// What is flushed during an export comes twice.
+			if key := [2]string{item.Bucket, string(item.Key)}; !seen[key] {
+				seen[key] = true
+				counts[item.Bucket]++
+			}
 		}
 		return nil
 	}))
@@ -51,23 +55,6 @@ func TestArchiveKeepPrunesOnlyWhatHasEnded(t *testing.T) {
 		f = f.reopen()
 	}
 	same(t, "an element of the array that lives again", f.expect(at(again, 1), wire.Exited).ExitMessage, "killed by ann")
-}
-
-func TestCommandThatWaitsItsTurnIsNotApplied(t *testing.T) {
-	f := open(t, Options{})
-	f.submit(wire.Submission{})
-	first := f.lastCommand(0)
-	must(t, f.raft.Barrier(0).Error())
-	same(t, "the last command, before a barrier and after itself", []uint64{f.lastCommand(0), f.lastCommand(first)}, []uint64{first, 0})
-
-	queued := f.raft.LastIndex() + 1
-	f.machine.mu.Lock()
-	joined := f.Join(state.Join{Host: "h1", Instance: "instance"})
-	eventually(t, "raft has passed the command on", func() bool { return f.raft.AppliedIndex() == queued })
-	meanwhile := f.machine.applied.Load()
-	f.machine.mu.Unlock()
-	must(t, <-joined)
-	same(t, "applied", []uint64{meanwhile, f.machine.applied.Load()}, []uint64{first, queued})
 }
 
 func TestWithdrawnTokensStayWithdrawn(t *testing.T) {

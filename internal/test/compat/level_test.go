@@ -54,19 +54,24 @@ func (s *site) checkLevel(released int) {
 	}
 }
 
-// checkAdaptiveIsRefused needs a leader of today.
-func (s *site) checkAdaptiveIsRefused() {
+// checkAdaptiveIsRefused asks a leader of today. On a busy machine an old controller can take the lead at any time.
+func (s *site) checkAdaptiveIsRefused(old build) {
 	if s.level() >= int(version.Second) {
 		return
 	}
-	old, err := os.ReadFile(s.configFile)
+	good, err := os.ReadFile(s.configFile)
 	must(s.t, err)
-	must(s.t, os.WriteFile(s.configFile, []byte("policy: adaptive\n"), 0o644))
-	_, err = s.leader().client.Reload(s.t.Context())
+	clustertest.Eventually(s.t, "the answer of a leader of today", func() bool {
+		s.elect(today{}, old)
+		leader := s.leader()
+		must(s.t, os.WriteFile(s.configFile, []byte("policy: adaptive\n"), 0o644))
+		_, err = leader.client.Reload(s.t.Context())
+		must(s.t, os.WriteFile(s.configFile, good, 0o644))
+		return s.runs(leader, today{}) && s.leader() == leader
+	})
 	if err == nil || !strings.Contains(err.Error(), "until every controller has been upgraded") {
 		s.t.Fatalf("got %v, want a refusal", err)
 	}
-	must(s.t, os.WriteFile(s.configFile, old, 0o644))
 }
 
 // awaitHostLevels waits until a leader of today shows each host at a level.

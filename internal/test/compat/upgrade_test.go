@@ -40,7 +40,7 @@ func TestRollingUpgrade(t *testing.T) {
 		}{
 			{"a follower is upgraded", func() { s.restart(s.next(old), today{}) }},
 			{"it takes the lead", func() { s.elect(today{}, old) }},
-			{"it refuses a policy that the others lack", s.checkAdaptiveIsRefused},
+			{"it refuses a policy that the others lack", func() { s.checkAdaptiveIsRefused(old) }},
 			{"an old controller takes it back", func() { s.elect(old, today{}) }},
 			{"a worker is upgraded", func() { s.restart(s.workers[0], today{}) }},
 			{"a second controller is upgraded", func() { s.restart(s.next(old), today{}) }},

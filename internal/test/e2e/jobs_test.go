@@ -239,8 +239,12 @@ func TestDeadlineEndsAWaitingJobAcrossARestart(t *testing.T) {
 	early := c.Submit(wire.Submission{Command: "true", Deadline: time.Now().Add(time.Hour)})
 	late := c.Submit(wire.Submission{Command: "true", Deadline: time.Now().Add(time.Hour)})
 	bring := func(ref sched.JobRef) {
-		_, err := c.Client.Modify(c.Context(), ref.ID, wire.Modification{
-			Fields: []string{"Deadline"}, To: wire.Submission{Deadline: time.Now().Add(500 * time.Millisecond)},
+		var err error
+		clustertest.Eventually(t, "a near deadline to arrive before it has passed", func() bool {
+			_, err = c.Client.Modify(c.Context(), ref.ID, wire.Modification{
+				Fields: []string{"Deadline"}, To: wire.Submission{Deadline: time.Now().Add(500 * time.Millisecond)},
+			})
+			return err == nil || !strings.Contains(err.Error(), "has passed")
 		})
 		must(t, err)
 	}
