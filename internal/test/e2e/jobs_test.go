@@ -78,6 +78,7 @@ func TestJobOnTwoHostsGetsItsSurroundings(t *testing.T) {
 	array := c.Submit(wire.Submission{
 		Name: "wide", Array: []sched.Range{{First: 3, Last: 3, Step: 1}}, Slots: 4, Env: []string{"COLOUR=red"}, Stdout: "out.%J.%I",
 		Script: "#!/bin/sh\necho $LSB_JOBID $LSB_JOBINDEX $LSB_QUEUE $LSB_MCPU_HOSTS $COLOUR $PWD\nexit 5\n",
+		Hosts:  []string{"h1+1", "h2"}, // or their load decides which is first
 	})
 	if job := c.Wait(array); job.State != wire.Exited || job.ExitCode != 5 || job.Index != 3 {
 		t.Errorf("got %+v, want element 3 to EXIT with 5", job)
