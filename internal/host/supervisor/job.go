@@ -63,7 +63,7 @@ type job struct {
 	unattended bool
 	// limitsChanged means that the process has yet to be told.
 	limitsChanged bool
-	// launchTime is taken before the latest start, as a program may be well under way by the time that returns.
+	// launchTime is taken before the latest fork, as a program may be well under way by the time that returns.
 	launchTime time.Time
 	// complaint is the last fault logged, so that a lasting one is logged once.
 	complaint string

@@ -50,7 +50,9 @@ func (j *job) launch(st step) (Process, error) {
 	var process Process
 	err := j.recordLaunch()
 	if err == nil {
-		j.launchTime = time.Now()
+		if !j.s.adopts { // another executor may first take minutes to fetch an image
+			j.launchTime = time.Now()
+		}
 		process, err = j.awaitStart(c)
 	}
 	if err != nil {
