@@ -43,15 +43,16 @@ func (d *daemon) provide(_ context.Context, command elastic.Command) error {
 	if old != nil {
 		w.t.Errorf("%s is started while %s exists", host, old.name)
 	}
-	luck := d.random.IntN(8)
-	if luck == 0 {
+	// Enough failures in a row would make the pool back off for longer than a test waits, so they end with the storm.
+	unlucky := func() bool { return !w.calm && d.random.IntN(7) == 0 }
+	if unlucky() {
 		return errors.New("no capacity")
 	}
 	m := w.rent(host, command.Env, rand.New(rand.NewPCG(d.random.Uint64(), 0)))
-	switch luck {
-	case 1:
+	if unlucky() {
 		return errors.New("the answer was lost")
-	case 2:
+	}
+	if unlucky() {
 		w.after(upTo(m.random, 4*time.Second), m.scrap)
 	}
 	return nil

@@ -132,6 +132,7 @@ func (w *world) storm() {
 			m.daemon.trap = nil
 		}
 	}
+	w.calm = true
 	w.mu.Unlock()
 	w.note("the storm is over")
 	time.Sleep(longestFault)

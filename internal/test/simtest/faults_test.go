@@ -200,5 +200,6 @@ func jumpClock(s strike) {
 	s.count()
 	jump := pick(s.random, time.Second, time.Minute, 3*time.Hour) * pick[time.Duration](s.random, -1, 1)
 	s.clockError += jump
+	s.w.namesExpired = s.w.namesExpired || jump.Abs() > time.Hour && slices.Contains(s.w.controllers, s.machine)
 	s.w.after(s.lasts, func() { s.clockError -= jump })
 }

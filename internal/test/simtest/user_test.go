@@ -84,7 +84,9 @@ func (u *user) noteAnswer(k *ticket, receipt wire.Receipt, err error) bool {
 	defer w.mu.Unlock()
 	w.note("submitted %q: job %d, %v", k.Name, receipt.ID, err)
 	k.id = receipt.ID
-	if outlived := k.Reservation != "" && errors.Is(err, wire.ErrInvalid); !outlived && !errors.Is(err, wire.ErrStorage) {
+	outlived := k.Reservation != "" && errors.Is(err, wire.ErrInvalid)
+	forgotten := w.namesExpired && err != nil && strings.Contains(err.Error(), "has no job named")
+	if !outlived && !forgotten && !errors.Is(err, wire.ErrStorage) {
 		w.check(err)
 	}
 	return err == nil

@@ -64,6 +64,10 @@ type world struct {
 	connections                    int
 	cloned                         map[string]bool
 	ledger                         *ledger
+	// calm is true once the storm is over.
+	calm bool
+	// namesExpired means that a controller's clock has jumped past clean_period.
+	namesExpired bool
 	// rented has the machine of each elastic host that has been started and not stopped.
 	rented map[string]*machine
 	// injected counts the faults by name.
