@@ -74,7 +74,7 @@ func (j refJob) bracesText() string {
 	return strings.Join(alternatives, " || ") + fmt.Sprintf(" rusage[vcs=%d]", j.licences)
 }
 
-// seatBraces tries every way to seat each alternative, best first, and returns the first that is allowed.
+// seatBraces returns the first alternative that is allowed. It tries every way to seat a compound one, best first.
 func (r *reference) seatBraces(run refRun, runs []refRun, at int64, allowed func(refRun) bool) (found refRun, ok bool) {
 	var seat func(run refRun, terms []refJob, hosts []string, need int) bool
 	seat = func(run refRun, terms []refJob, hosts []string, need int) bool {
@@ -95,7 +95,16 @@ func (r *reference) seatBraces(run refRun, runs []refRun, at int64, allowed func
 		}
 		return false
 	}
-	ok = slices.ContainsFunc(run.alternatives(), func(terms []refJob) bool { return seat(run, terms, r.ranked(terms[0]), terms[0].slots) })
+	for _, terms := range run.alternatives() {
+		if len(terms) == 1 {
+			found, ok = r.seatSimple(run, terms[0], runs, at, allowed)
+		} else {
+			ok = seat(run, terms, r.ranked(terms[0]), terms[0].slots)
+		}
+		if ok {
+			break
+		}
+	}
 	return found, ok
 }
 

@@ -241,19 +241,25 @@ func (r *reference) place(j refJob, reservations []*refReservation) (refRun, boo
 		run, ok := r.seatBraces(run, r.running, r.now, spared)
 		return run, ok && r.fitsPool(j, r.running)
 	}
+	run, ok := r.seatSimple(run, j, r.running, r.now, spared)
+	return run, ok && r.fitsPool(j, r.running)
+}
+
+// seatSimple takes all that is allowed on each host in turn, and never goes back on a seat.
+func (r *reference) seatSimple(run refRun, j refJob, runs []refRun, at int64, allowed func(refRun) bool) (refRun, bool) {
 	need := j.slots
 	for _, host := range r.ranked(j) {
-		for take := min(need, r.capacity(j, r.running, host, r.now)); take > 0 && (!j.oneHost || take == need); take-- {
+		for take := min(need, r.capacity(j, runs, host, at)); take > 0 && (!j.oneHost || take == need); take-- {
 			wider := run.with(host, take, j.mem)
-			gpus, _ := j.devices.pickGPUs(r.running, host)
+			gpus, _ := j.devices.pickGPUs(runs, host)
 			wider.gpus = slices.Concat(run.gpus, gpus)
-			if spared(wider) {
+			if allowed(wider) {
 				run, need = wider, need-take
 				break
 			}
 		}
 	}
-	return run, need == 0 && r.fitsPool(j, r.running)
+	return run, need == 0
 }
 
 func (r *reference) ranked(j refJob) []string {
