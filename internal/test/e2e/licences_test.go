@@ -20,6 +20,11 @@ import (
 // awaitPool waits until the first pool of a resource reads as wanted.
 func awaitPool(t *testing.T, c *clustertest.Cluster, resource, want string) (pool wire.Pool) {
 	t.Helper()
+	defer func() {
+		if t.Failed() {
+			t.Logf("the pool is %+v", pool)
+		}
+	}()
 	clustertest.Eventually(t, resource+" to be "+want, func() bool {
 		resources, err := c.Client.Resources(c.Context())
 		must(t, err)
@@ -52,6 +57,12 @@ queues: [{name: normal, when_preempted: requeue}, {name: urgent, priority: 80, p
 
 	c.AwaitState(tool("urgent", "rusage[vcs=1]"), wire.Running)
 	c.AwaitState(victim, wire.Pending)
+	// Until then, a restarted controller would take the first job's checkout for the urgent one's.
+	clustertest.Eventually(t, "the urgent job's checkout", func() bool {
+		taken, err := os.ReadDir(seats)
+		must(t, err)
+		return len(taken) == 4
+	})
 	c.Controller.Kill()
 	c.Controller.Start()
 	if pool := awaitPool(t, c, "vcs", "4: ours 3, outside 1, reported 0"); pool.Holders[0].Job != first || pool.Holders[0].Charged != resmgr.One {
